@@ -1,0 +1,1 @@
+"""Results: deficits, statistics, figures and the export."""

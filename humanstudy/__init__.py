@@ -1,0 +1,1 @@
+"""People: lists, consent, trials, recruiters and payments."""

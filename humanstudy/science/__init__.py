@@ -1,0 +1,1 @@
+"""Counterbalancing, without Django."""

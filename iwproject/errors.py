@@ -1,0 +1,21 @@
+"""The one exception that is meant for a user's eyes."""
+
+from collections.abc import Callable
+
+
+class Refusal(Exception):
+    """One sentence that says what is wrong and what to do next.
+
+    A command prints it and exits non-zero, the dashboard shows it, and a job records it. The sentence is a
+    `str.format` template kept apart from its values, so that it can be translated where it is shown.
+    """
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        super().__init__(template)
+        self.template, self.values = template, values
+
+    def __str__(self) -> str:
+        return self.told(str)
+
+    def told(self, translate: Callable[[str], str]) -> str:
+        return translate(self.template).format(**self.values) if self.values else translate(self.template)

@@ -1,0 +1,97 @@
+"""Slow work other than scoring: queued by a request, done by the child of `serve`.
+
+A job is a module-level function with JSON arguments. It may return the dashboard address of what it made.
+It runs again if its process dies, so it writes in one transaction.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.db.models import F
+from django.utils import timezone, translation
+from django.utils.module_loading import import_string
+from tqdm import tqdm
+
+from iwproject.errors import Refusal
+from iwproject.models import Job
+
+T = TypeVar("T")
+MAX_ATTEMPTS = 3
+RETRY_AFTER = timedelta(seconds=3)
+
+logger = logging.getLogger(__name__)
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+class NotYet(Exception):
+    """Raised by a job that waits for something else; the message says for what."""
+
+
+def enqueue(function: Callable[..., str | None], title: str, owner: Any = None, /, **arguments: Any) -> Job:
+    """Queue a call, unless the same call is queued or running already. Only its `owner` sees it."""
+    path = f"{function.__module__}.{function.__qualname__}"
+    pending = Job.objects.filter(function=path, owner=owner, state__in=[Job.State.WAITING, Job.State.RUNNING])
+    same = next((job for job in pending if job.arguments == arguments), None)
+    return same or Job.objects.create(
+        function=path, title=title, arguments=arguments, language=translation.get_language(), owner=owner
+    )
+
+
+def run_next() -> bool:
+    """Do the job that has waited longest, and say whether there was one."""
+    waiting = Job.objects.filter(state=Job.State.WAITING)
+    job = waiting.filter(due_at__lte=timezone.now()).order_by("due_at").first()
+    if not job or not waiting.filter(pk=job.pk).update(state=Job.State.RUNNING, attempts=F("attempts") + 1):
+        return False
+    token = _current.set(job)
+    try:
+        with translation.override(job.language):
+            outcome = _perform(job)
+    finally:
+        _current.reset(token)
+    Job.objects.filter(pk=job.pk).update(attempts=0, **outcome)
+    return True
+
+
+def _perform(job: Job) -> dict[str, Any]:
+    try:
+        url = import_string(job.function)(**job.arguments)
+    except NotYet as reason:
+        return {"state": Job.State.WAITING, "message": str(reason), "due_at": timezone.now() + RETRY_AFTER}
+    except Refusal as refusal:
+        return {"state": Job.State.FAILED, "message": refusal.told(translation.gettext)}
+    except Exception as error:
+        logger.exception("Job %s failed", job.pk)
+        return {
+            "state": Job.State.FAILED,
+            "message": f"{type(error).__name__}; the server's log has the details.",
+        }
+    return {"state": Job.State.DONE, "message": "", "result_url": url or ""}
+
+
+def recover() -> None:
+    """Queue again what a dead worker left, but give up on a job that keeps killing it."""
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    running.filter(attempts__gte=MAX_ATTEMPTS).update(
+        state=Job.State.FAILED, message="The worker died each time; it may have run out of memory."
+    )
+    running.update(state=Job.State.WAITING)
+
+
+def progress(things: Iterable[T], unit: str, total: int | None = None) -> Iterator[T]:
+    """Count `things` off on the running job's page or, in a command, on the terminal."""
+    job = _current.get()
+    if job is None:
+        yield from tqdm(things, total=total, unit=f" {unit}", disable=None, leave=False)
+        return
+    shown = time.monotonic()
+    for done, thing in enumerate(things):
+        if time.monotonic() - shown > 1:
+            shown = time.monotonic()
+            count = f"{done:,} of {total:,}" if total else f"{done:,}"
+            Job.objects.filter(pk=job.pk).update(message=f"{count} {unit}")
+        yield thing

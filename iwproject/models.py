@@ -1,0 +1,73 @@
+"""Rows that researchers call by name, and the queue of slow work for the site's own host."""
+
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from iwproject.errors import Refusal
+
+NAME_LENGTH = 100
+
+
+class Named(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    created_at = models.DateTimeField("created", auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        found = cls._default_manager.filter(name=name).first()
+        if found is None:
+            known = ", ".join(cls._default_manager.order_by("-pk").values_list("name", flat=True)[:10])
+            raise Refusal(
+                "There is no {kind} named “{name}” (there are: {known}).",
+                kind=cls._meta.verbose_name,
+                name=name,
+                known=known or "none",
+            )
+        return found
+
+    @classmethod
+    def check_new_name(cls, name: str) -> None:
+        if not (name.strip() and name.isprintable() and len(name) <= NAME_LENGTH):
+            raise Refusal("A name takes 1 to {most} characters on one line.", most=NAME_LENGTH)
+        if cls._default_manager.filter(name=name).exists():
+            raise Refusal(
+                "A {kind} named “{name}” exists already; choose another name.", kind=cls._meta.verbose_name, name=name
+            )
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    title = models.CharField(max_length=300)
+    function = models.CharField(max_length=200)
+    arguments = models.JSONField()
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
+    language = models.CharField(max_length=10)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    message = models.TextField(blank=True, help_text="How far it is, what it waits for, or why it failed.")
+    result_url = models.CharField(max_length=500, blank=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField("created", auto_now_add=True)
+    due_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "background job"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:iwproject_job_change", args=[self.pk])

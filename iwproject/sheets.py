@@ -1,0 +1,153 @@
+"""Tables as people really save them, and tables that a spreadsheet opens unharmed."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import PurePath
+from typing import IO, Any
+
+import charset_normalizer
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from iwproject.errors import Refusal
+
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 20
+MAX_UNPACKED_BYTES = 2**30
+
+csv.field_size_limit(2**30)
+
+
+@dataclass(frozen=True)
+class Row:
+    """`number` is the row that a spreadsheet shows; `cells` are stripped text by `column_key`."""
+
+    number: int
+    cells: dict[str, str]
+
+
+def decode(data: bytes, name: str) -> str:
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    if match is None:
+        raise Refusal("{name} is not text in a known encoding; save it as UTF-8.", name=name)
+    return str(match).removeprefix("\ufeff")
+
+
+def column_key(header: str) -> str:
+    """`Payee Name`, `payee_name` and ` PAYEE-NAME ` are one column."""
+    return "_".join(header.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def read(data: bytes, name: str, needed: Collection[str | Collection[str]]) -> list[Row]:
+    """The filled rows under the header of a CSV, TSV or XLSX file.
+
+    The header is the first row that has every `needed` column (a collection stands for any one of its names),
+    so neither a title above it nor the separator has to be guessed.
+    """
+    choices = [[names] if isinstance(names, str) else list(names) for names in needed]
+    closest: list[str] = []
+    for table in _tables(data, name):
+        top = list(islice(table, HEADER_WITHIN))
+        for index, cells in enumerate(top):
+            keys = [column_key(cell) for cell in cells]
+            if all(set(names) & set(keys) for names in choices):
+                if twice := [key for key in chain(*choices) if keys.count(key) > 1]:
+                    raise Refusal("{name} has two columns named “{column}”; rename one.", name=name, column=twice[0])
+                return list(_body(name, keys, enumerate(chain(top[index + 1 :], table), index + 2)))
+            if index < 3 and len(filled := [key[:30] for key in keys if key]) > len(closest) and len(max(keys)) < 60:
+                closest = filled
+    raise Refusal(
+        "{name} needs a header row with the columns {needed} (found: {found}).",
+        name=name,
+        needed=", ".join(names[0] for names in choices),
+        found=", ".join(closest[:12]) or "—",
+    )
+
+
+def _body(name: str, keys: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
+    for number, cells in rows:
+        cells = [cell.strip() for cell in cells]
+        if any(cells[len(keys) :]):
+            raise Refusal(
+                "Row {row} of {name} has more cells than the header; put quotes around text that holds the separator.",
+                row=number,
+                name=name,
+            )
+        if any(cells) and [column_key(cell[:100]) for cell in cells] != keys:
+            yield Row(number, dict(zip(keys, chain(cells, [""] * len(keys)), strict=False)))
+
+
+def _tables(data: bytes, name: str) -> Iterator[Iterator[list[str]]]:
+    """Each way to see the file as a table: its sheets, or its text cut at each separator."""
+    if PurePath(name).suffix.lower() == ".xls":
+        raise Refusal("{name} is in Excel's old format; save it as .xlsx or .csv.", name=name)
+    if not data.startswith(b"PK\x03\x04"):
+        text = decode(data, name)
+        for separator in SEPARATORS:
+            yield csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        return
+    try:
+        unpack(data, name)
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    except (KeyError, ValueError, OSError) as error:
+        raise Refusal("{name} is not a workbook that can be read; save it again as .xlsx.", name=name) from error
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()
+        yield ([_as_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+
+
+def _as_text(value: object) -> str:
+    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def unpack(data: bytes, name: str) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except zipfile.BadZipFile as error:
+        raise Refusal("{name} is damaged or incomplete; save it again.", name=name) from error
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise Refusal("{name} unpacks to more than 1 GB; split it.", name=name)
+    return archive
+
+
+def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write to a UTF-8 file opened with `newline=""`. None and NaN become empty cells."""
+    file.write("\ufeff")  # Excel garbles UTF-8 without the mark.
+    writer = csv.writer(file)
+    writer.writerow(columns)
+    writer.writerows([_harmless(value) for value in row] for row in rows)
+
+
+def _harmless(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value
+    return None if value != value else value
+
+
+def write_xlsx(file: IO[bytes], tables: Mapping[str, tuple[Sequence[str], Iterable[Sequence[Any]]]]) -> None:
+    """Write a sheet for each name from its columns and rows. Strings stay text: no formula, no rounded id."""
+    book = openpyxl.Workbook(write_only=True)
+    for name, (columns, rows) in tables.items():
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "A2"
+        for index, column in enumerate(columns, 1):
+            sheet.column_dimensions[openpyxl.utils.get_column_letter(index)].width = max(14, len(column) + 2)
+        for row in chain([columns], rows):
+            sheet.append([_cell(sheet, value) for value in row])
+    book.save(file)
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    if not isinstance(value, str):
+        return None if value != value else value
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+    cell.data_type, cell.number_format = "s", "@"
+    return cell

@@ -1,0 +1,1 @@
+"""Language models: loading and scoring them, in runs made of shards."""

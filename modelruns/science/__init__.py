@@ -1,0 +1,1 @@
+"""Scoring prompts with a model, without Django."""

@@ -1,0 +1,105 @@
+"""Corpora, and the frozen stimulus sets drawn from them."""
+
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from iwproject.models import Named
+from stimuli.science.design import Design
+from stimuli.science.prompts import Span
+from stimuli.science.words import LANGUAGES
+
+
+class Corpus(Named):
+    language = models.CharField(max_length=2, choices=LANGUAGES)
+    filters = models.JSONField()
+    dropped = models.JSONField(help_text="How many articles were left out, by reason.")
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        verbose_name_plural = "corpora"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:stimuli_corpus_change", args=[self.pk])
+
+
+class Article(models.Model):
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="articles")
+    digest = models.CharField(max_length=64)
+    title = models.TextField()
+    domain = models.TextField(blank=True)
+    credit = models.TextField(blank=True)
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["corpus", "digest"], name="article_once_per_corpus")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class StimulusSet(Named):
+    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="stimulus_sets")
+    language = models.CharField(max_length=2, choices=LANGUAGES)
+    preset = models.CharField(max_length=30)
+    settings = models.JSONField()
+    for_people = models.BooleanField()
+    digest = models.CharField(max_length=64)
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:stimuli_stimulusset_change", args=[self.pk])
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.from_json(self.settings)
+
+
+class WordPool(models.Model):
+    """The sample of running text that `random` draws from; apart from its set because it is large."""
+
+    stimuli = models.OneToOneField(StimulusSet, models.CASCADE, related_name="pool")
+    words = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Random words of {self.stimuli}"
+
+
+class Item(models.Model):
+    stimuli = models.ForeignKey(StimulusSet, models.CASCADE, related_name="items")
+    number = models.PositiveIntegerField(help_text="From 1, in order of distance. The exports' `item`.")
+    article = models.ForeignKey(Article, models.PROTECT, related_name="items")
+    domain = models.TextField(blank=True)
+    key = models.CharField(max_length=32)
+    distance = models.PositiveSmallIntegerField()
+    words = models.JSONField()
+    marker = models.TextField(blank=True)
+    target = models.TextField()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["stimuli", "number"], name="item_number_once")]
+
+    def __str__(self) -> str:
+        return f"Item {self.number}"
+
+    def span(self, language: str) -> Span:
+        return Span(self.key, language, tuple(self.words), self.distance, self.marker)
+
+
+class Prompt(models.Model):
+    """A text exactly as people see it and models score it. Only sets for people store theirs."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="prompts")
+    condition = models.CharField(max_length=12)
+    window = models.PositiveSmallIntegerField(null=True, help_text="None for `normal`, which serves every window.")
+    text = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "condition", "window"], name="prompt_once"),
+            models.UniqueConstraint(fields=["item"], condition=models.Q(window=None), name="normal_prompt_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.item}, {self.condition}" + (f", window {self.window}" if self.window else "")

@@ -1,0 +1,93 @@
+"""Articles as the study needs them: one paragraph a line, past the paper's filters."""
+
+import hashlib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import regex
+
+from stimuli.science.words import JOINER, LANGUAGES
+
+MAX_CHARACTERS = 2_000_000
+WRAP_WIDTH = {"en": 135, "zh": 85}
+
+_OTHER_SCRIPT = {
+    "zh": regex.compile(r"(?V1)[\p{L}--\p{Han}--\p{Common}]"),
+    "en": regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}]"),
+}
+_INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u2060\ufeff]--\s]")
+_ENDS_IN_STOP = regex.compile(r"""[.!?。！？][\p{Pe}\p{Pf}"']*$""")
+
+
+@dataclass(frozen=True)
+class Article:
+    text: str
+    title: str = ""
+    domain: str = ""
+    credit: str = ""
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the words alone, so that layout changes neither which articles are duplicates nor what is drawn."""
+        return hashlib.sha256("".join(self.text.split()).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Filters:
+    """`min_length` counts words in English and characters in Chinese."""
+
+    min_length: int = 300
+    keep_other_scripts: bool = False
+
+
+def select(articles: Iterable[Article], language: str, filters: Filters) -> tuple[list[Article], dict[str, int]]:
+    """The tidied articles that pass, in an order of their own, and how many were dropped for each reason."""
+    kept: dict[str, Article] = {}
+    dropped: Counter[str] = Counter()
+    for raw in articles:
+        article = replace(raw, text=tidy(raw.text, language), domain=raw.domain.strip().casefold())
+        if reason := "duplicate" if article.digest in kept else _fault(article.text, language, filters):
+            dropped[reason] += 1
+        else:
+            kept[article.digest] = article
+    return [kept[digest] for digest in sorted(kept)], dict(dropped)
+
+
+def _fault(text: str, language: str, filters: Filters) -> str | None:
+    if not text:
+        return "empty"
+    if len(text) > MAX_CHARACTERS:
+        return f"over {MAX_CHARACTERS:,} characters"
+    if not filters.keep_other_scripts and _OTHER_SCRIPT[language].search(text):
+        return f"letters of another script than {LANGUAGES[language]}"
+    pieces = text.split()
+    length, unit = (len(pieces), "words") if language == "en" else (sum(map(len, pieces)), "characters")
+    return f"under {filters.min_length:,} {unit}" if length < filters.min_length else None
+
+
+def tidy(text: str, language: str) -> str:
+    """One paragraph a line, with single spaces and nothing invisible."""
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    return "\n".join(filter(None, _unwrap(lines, language)))
+
+
+def _unwrap(lines: list[str], language: str) -> list[str]:
+    """Join hard-wrapped lines: in a narrow text, those that had no room left for the next word."""
+    lengths = sorted(len(line) for line in lines if line)
+    width = lengths[len(lengths) * 9 // 10] if lengths else 0
+    full = [line for line in lines if len(line) >= 0.8 * width]
+    # A text with one sentence a line is narrow too, but its lines end where sentences do.
+    if width > WRAP_WIDTH[language] or 2 * sum(bool(_ENDS_IN_STOP.search(line)) for line in full) > len(full):
+        return lines
+    paragraphs: list[list[str]] = []
+    for previous, line in zip(["", *lines], lines, strict=False):
+        next_word = line.partition(" ")[0] if language == "en" else line[:2]
+        if previous and line and len(previous) + 1 + len(next_word) > 0.85 * width:
+            paragraphs[-1].append(line)
+        else:
+            paragraphs.append([line])
+    return [JOINER[language].join(paragraph) for paragraph in paragraphs]

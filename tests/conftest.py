@@ -1,0 +1,74 @@
+import itertools
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
+
+from stimuli.corpora import create_corpus
+from stimuli.science.articles import Filters
+from stimuli.sets import make_stimuli
+from tests import servers, texts
+
+settings.register_profile(
+    "iwlab",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("iwlab")
+
+
+@pytest.fixture
+def new_stimuli(db):
+    """Makes a stimulus set from made-up articles; keywords change the preset's design."""
+    numbers = itertools.count(1)
+
+    def make(language="zh", preset="human", **changes):
+        name = f"{language}-{next(numbers)}"
+        articles = texts.made_up(language, changes.get("items", 50) + 3)
+        return make_stimuli(name, create_corpus(name, articles, language, Filters()), preset, **changes)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = servers.Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def redis():
+    server = servers.Redis()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def new_lab(tmp_path):
+    """Makes a migrated installation; keywords are its environment variables."""
+    labs = []
+
+    def make(**environment):
+        labs.append(servers.Lab(tmp_path / f"lab{len(labs)}", **environment))
+        labs[-1].run("migrate")
+        return labs[-1]
+
+    yield make
+    for lab in labs:
+        lab.close()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            args=["--disable-quic", "--disable-background-networking", "--disable-component-update"],
+        )
+        yield chromium
+        chromium.close()

@@ -1,0 +1,138 @@
+"""Throwaway servers on loopback: PostgreSQL, Redis, and iwlab as a user runs it."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=120):
+    """The first true value of `check()`. The limit only ends a hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"gave up after {seconds} s"
+        time.sleep(0.1)
+    return value
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Postgres:
+    def __init__(self):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+        self.bin = debian[-1] if debian else Path(shutil.which("pg_ctl") or "pg_ctl is not installed").parent
+        self.folder = Path(tempfile.mkdtemp(prefix="iwlab-postgres-"))
+        self.port = free_port()
+        self.names = (f"iwlab{n}" for n in itertools.count())
+        # PostgreSQL refuses to run as root.
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self._run("initdb", "--username=iwlab", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        self.start()
+
+    def _run(self, program, *arguments):
+        command = [self.bin / program, "-D", self.folder / "data", *arguments]
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -N 300"
+        self._run("pg_ctl", "start", "--wait", "-l", self.folder / "log", "-o", options)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def new_database(self):
+        server, name = f"postgres://iwlab@127.0.0.1:{self.port}", next(self.names)
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+
+class Redis:
+    """Without persistence: a restart forgets the queue."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.start()
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        eventually(lambda: listens(self.port))
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Lab:
+    """An installation in its own data folder, driven through the `iwlab` command."""
+
+    def __init__(self, folder, **environment):
+        self.folder = folder
+        self.folder.mkdir(parents=True, exist_ok=True)
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")}
+        self.environment = inherited | {"IWLAB_DATA_DIR": str(folder / "data")} | environment
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = folder / "log"
+        self.processes = []
+
+    def _options(self, arguments):
+        return {
+            "args": [sys.executable, "-m", "iwproject", *map(str, arguments)],
+            "env": self.environment,
+            "cwd": ROOT,
+        }
+
+    def attempt(self, *arguments):
+        return subprocess.run(**self._options(arguments), capture_output=True, text=True, timeout=600)
+
+    def run(self, *arguments):
+        """What a command that must succeed printed."""
+        result = self.attempt(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def python(self, code):
+        return self.run("shell", "--verbosity=0", "--command", code).strip()
+
+    def start(self, *arguments):
+        with self.log.open("a") as log:
+            self.processes.append(subprocess.Popen(**self._options(arguments), stdout=log, stderr=log))
+        return self.processes[-1]
+
+    def serve(self):
+        server = self.start("serve", "--port", self.port)
+        eventually(lambda: listens(self.port) or server.poll() is not None)
+        assert server.poll() is None, self.log.read_text()
+        return server
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()

@@ -1,0 +1,21 @@
+"""The real settings, on a throwaway data folder and with nothing taken from the developer's environment."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith(("IWLAB_", "DATABASE_URL", "CELERY_"))]:
+    del os.environ[name]
+os.environ["IWLAB_DATA_DIR"] = tempfile.mkdtemp(prefix="iwlab-test-")
+atexit.register(shutil.rmtree, os.environ["IWLAB_DATA_DIR"], ignore_errors=True)
+# Playwright keeps an event loop running in the thread that the tests query from.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+
+from iwproject.settings import *  # noqa: E402, F403
+from iwproject.settings import DATA_DIR, DATABASES  # noqa: E402
+
+# On disk, so that threads meet the locks that real requests do.
+DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+AXES_ENABLED = False
