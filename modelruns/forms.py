@@ -1,0 +1,60 @@
+"""Choosing models in the dashboard."""
+
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from modelruns.models import MODEL_LENGTH
+from modelruns.names import PAPER_MODELS, is_hub_id
+
+
+def offered_models() -> list[str]:
+    """The paper's models, then the names of the folders in MODELS_DIR."""
+    return [*PAPER_MODELS, *sorted(file.parent.name for file in settings.MODELS_DIR.glob("*/config.json"))]
+
+
+def allowed_model(name: str) -> str:
+    """A Hugging Face id as it is, or the path of a folder under MODELS_DIR. A form may name no other folder."""
+    folder = settings.MODELS_DIR / name
+    inside = folder.is_relative_to(settings.MODELS_DIR) and ".." not in Path(name).parts
+    if inside and name.isprintable() and len(str(folder).encode()) < 255 and (folder / "config.json").is_file():
+        return str(folder)
+    if is_hub_id(name) and not Path(name).exists():
+        return name
+    raise forms.ValidationError(
+        gettext("Give a Hugging Face id such as openai-community/gpt2, or the name of a model's folder in %(folder)s."),
+        params={"folder": settings.MODELS_DIR},
+    )
+
+
+class ModelInput(forms.TextInput):
+    """A text box that suggests models."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        box = super().render(name, value, (attrs or {}) | {"list": f"{name}-models", "spellcheck": "false"}, renderer)
+        options = format_html_join("", '<option value="{}"></option>', ((model,) for model in offered_models()))
+        return format_html('{}<datalist id="{}-models">{}</datalist>', box, name, options)
+
+
+class ModelField(forms.CharField):
+    """Offers the paper's models, and takes any Hugging Face id or a folder under MODELS_DIR."""
+
+    widget = ModelInput
+
+    def __init__(self, **options: Any) -> None:
+        defaults: dict[str, Any] = {
+            "label": _("Model"),
+            "help_text": _("One of the paper's models, or the Hugging Face id of any causal language model."),
+            "max_length": MODEL_LENGTH,
+        }
+        super().__init__(**defaults | options)
+
+    def clean(self, value: Any) -> str:
+        name = super().clean(value)
+        return name and allowed_model(name)

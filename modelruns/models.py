@@ -1,0 +1,173 @@
+"""A model's run over a stimulus set, the shards it is scored in, and the workers that score them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from iwproject.errors import Refusal
+from modelruns.science.predictions import DEFAULT_SAMPLES, UNRESOLVED, joint_digest
+from stimuli.models import StimulusSet
+from stimuli.science.design import WINDOW_ONLY
+
+MODEL_LENGTH = 500
+
+
+def prompts_per_item(stimuli: StimulusSet, seeds: int) -> int:
+    """`normal` and `window-only` are the same under every seed, and count once."""
+    design = stimuli.design
+    return 1 + len(design.windows) * sum(1 if name == WINDOW_ONLY else seeds for name in design.conditions)
+
+
+class Run(models.Model):
+    class State(models.TextChoices):
+        WAITING = "waiting", _("waiting")
+        RUNNING = "running", _("running")
+        DONE = "done", _("done")
+        FAILED = "failed", _("failed")
+        CANCELLED = "cancelled", _("cancelled")
+
+    ACTIVE = (State.WAITING, State.RUNNING)
+
+    stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="runs", verbose_name=_("stimulus set"))
+    model = models.CharField(_("model"), max_length=MODEL_LENGTH)
+    # A folder's file sizes and dates, so that new weights under an old name make a new run.
+    stamp = models.CharField(max_length=64, blank=True, default="")
+    untrained = models.BooleanField(_("untrained"), default=False)
+    seeds = models.PositiveSmallIntegerField(_("seeds"), default=1)
+    samples = models.PositiveIntegerField(_("samples"), default=DEFAULT_SAMPLES)
+    asked_precision = models.CharField(max_length=10, default="auto")
+
+    # The first worker to load the model settles these three, and every other obeys.
+    precision = models.CharField(_("precision"), max_length=10, blank=True)
+    revision = models.CharField(_("revision"), max_length=64, blank=True)
+    parameters = models.BigIntegerField(_("parameters"), null=True)
+
+    state = models.CharField(_("state"), max_length=10, choices=State, default=State.WAITING, db_index=True)
+    error = models.TextField(blank=True)
+    # The error as a template and its values, to be told in the reader's language.
+    refusal = models.JSONField(null=True)
+    items = models.PositiveIntegerField(_("items"), default=0)
+    items_done = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    finished_at = models.DateTimeField(_("finished"), null=True)
+
+    class Meta:
+        verbose_name = _("model run")
+        verbose_name_plural = _("model runs")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["stimuli", "model", "stamp", "untrained", "seeds", "samples", "asked_precision"],
+                name="run_once",
+            ),
+            models.CheckConstraint(condition=Q(items_done__lte=F("items")), name="no_item_scored_twice"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.source} · {self.stimuli}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:modelruns_run_change", args=[self.pk])
+
+    @property
+    def source(self) -> str:
+        return self.model + (" (untrained)" if self.untrained else "")
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in self.ACTIVE
+
+    @property
+    def prompts_per_item(self) -> int:
+        return prompts_per_item(self.stimuli, self.seeds)
+
+    def told_error(self, translate: Callable[[str], str]) -> str:
+        return Refusal(self.refusal[0], **self.refusal[1]).told(translate) if self.refusal else self.error
+
+    def provenance(self) -> dict[str, Any]:
+        """What produced the results so far."""
+        shards = list(self.shards.exclude(finished_at=None).values_list("digest", "facts"))
+
+        def seen(name: str) -> list[str]:
+            return sorted({facts[name] for _digest, facts in shards})
+
+        record = {
+            "source": self.source,
+            "model": self.model,
+            "untrained": self.untrained,
+            "revision": self.revision,
+            "precision": self.precision,
+            "parameters": self.parameters,
+            "seeds": self.seeds,
+            "devices": seen("device"),
+            "paths": seen("path"),
+            "versions": {name: seen(name) for name in ("iwlab", "torch", "transformers")},
+            "prompt_digest": joint_digest([digest for digest, _facts in shards]),
+            "tokens": sum(facts["tokens"] for _digest, facts in shards),
+            "unknown_tokens": sum(facts["unknown_tokens"] for _digest, facts in shards),
+        }
+        if self.stimuli.for_people:
+            record |= {"samples": self.samples} if self.stimuli.language == "en" else {"unresolved": UNRESOLVED}
+        return record
+
+
+class Worker(models.Model):
+    """A living process that scores shards."""
+
+    id = models.UUIDField(primary_key=True)
+    host = models.CharField(_("host"), max_length=255)
+    pid = models.PositiveIntegerField(_("process"))
+    device = models.TextField(_("device"), blank=True)
+    seen_at = models.DateTimeField(_("last seen"))
+
+    class Meta:
+        verbose_name = _("worker")
+        verbose_name_plural = _("workers")
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.pid}"
+
+
+class Shard(models.Model):
+    """Items `first` to `last` of a run, under all its seeds.
+
+    A run begins as one shard. Each worker cuts off as much as it can score in half a minute.
+    """
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="shards")
+    first = models.PositiveIntegerField()
+    last = models.PositiveIntegerField()
+    worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="shards")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # Items a second, as its worker managed in the shard before.
+    speed = models.FloatField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    digest = models.CharField(max_length=64, blank=True)
+    facts = models.JSONField(null=True)
+    result = models.BinaryField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "first"], condition=Q(finished_at=None), name="unfinished_shards")]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "first"], name="shard_once"),
+            models.CheckConstraint(condition=Q(first__lte=F("last")), name="shard_has_items"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Items {self.first} to {self.last}"
+
+    @property
+    def size(self) -> int:
+        return self.last - self.first + 1
+
+
+class Site(models.Model):
+    """One row, from which a GPU host learns which version the site runs."""
+
+    version = models.CharField(max_length=50)
+
+    def __str__(self) -> str:
+        return self.version

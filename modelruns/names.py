@@ -1,0 +1,36 @@
+"""How a run names its model: by Hugging Face id, or by a folder's absolute path."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from iwproject.errors import Refusal
+from modelruns.models import MODEL_LENGTH
+
+PAPER_MODELS = ("Qwen/Qwen2.5-1.5B", "openai-community/gpt2", "uer/gpt2-chinese-cluecorpussmall")
+_HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+
+
+def is_hub_id(model: str) -> bool:
+    return bool(_HUB_ID.fullmatch(model)) and ".." not in model
+
+
+def canonical(model: str | Path) -> str:
+    """An absolute path need not exist here: the folder may be on the GPU hosts alone."""
+    name = os.path.expanduser(str(model).strip())  # noqa: PTH111  Path.expanduser raises on an unknown user.
+    if name and name.isprintable() and len(name) <= MODEL_LENGTH:
+        if Path(name).is_absolute() or Path(name, "config.json").is_file():
+            return os.path.normpath(Path(name).absolute())
+        if is_hub_id(name):
+            return name
+    raise Refusal("“{model}” is neither a Hugging Face id nor a model's folder.", model=name[:100])
+
+
+def stamp(model: str) -> str:
+    """Changes when a folder's files do, without reading them; "" for anything but a folder on this host."""
+    folder = Path(model)
+    if not (folder.is_absolute() and folder.is_dir()):
+        return ""
+    files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file()]
+    return hashlib.sha256(repr(sorted(files)).encode()).hexdigest()

@@ -1,0 +1,103 @@
+"""What scoring yields, in forms that need no torch, and how it is stored."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+PRECISIONS = ("auto", "float32", "bfloat16", "float16")
+DEFAULT_SAMPLES = 500
+# A first-character distribution may lack this share of its mass: characters too unlikely to be spelt out.
+UNRESOLVED = 1e-3
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What a model answers to one prompt, by unit, likeliest first.
+
+    `weights` are probabilities that sum to 1 or, if `sampled`, counts of valid samples. `left_out` is the
+    probability of everything that people may not answer.
+    """
+
+    units: list[str]
+    weights: np.ndarray
+    sampled: bool
+    left_out: float
+
+
+@dataclass(frozen=True)
+class ItemDeficits:
+    """`values[item, condition, window, seed]` is the exact Jensen-Shannon divergence in nats, as float32.
+
+    `items` are the items' numbers, ascending. Conditions and windows are in the order of the design.
+    """
+
+    items: NDArray[np.int64]
+    distances: NDArray[np.int64]
+    values: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class ItemScore:
+    """One item's deficits [condition, window, seed], with the digest and the token counts of its prompts.
+
+    In a set for people it also has a prediction per (condition, window), and says whether the item's text ends
+    inside one of the model's tokens.
+    """
+
+    deficits: NDArray[np.float32]
+    digest: str
+    tokens: int
+    unknown_tokens: int
+    predictions: dict[tuple[str, int | None], Prediction] = field(default_factory=dict)
+    is_split: bool = False
+
+
+def joint_digest(digests: Sequence[str]) -> str:
+    """The sum of SHA-256 digests, which is the same however the items were divided into shards."""
+    return f"{sum(int(digest, 16) for digest in digests) % 2**256:064x}"
+
+
+def pack(scores: Sequence[ItemScore]) -> bytes:
+    """Consecutive items' scores as a NumPy archive."""
+    cells = [(index, *cell, said) for index, score in enumerate(scores) for cell, said in score.predictions.items()]
+    listing = [(*cell, said.units, said.sampled, said.left_out) for *cell, said in cells]
+    archive = io.BytesIO()
+    np.savez_compressed(
+        archive,
+        deficits=np.stack([score.deficits for score in scores]),
+        split=np.array([score.is_split for score in scores]),
+        listing=np.frombuffer(json.dumps(listing, ensure_ascii=False).encode(), np.uint8),
+        weights=np.concatenate([[], *(said.weights for *_, said in cells)], dtype=np.float32),
+    )
+    return archive.getvalue()
+
+
+def unpack_deficits(packed: bytes) -> NDArray[np.float32]:
+    return np.load(io.BytesIO(packed))["deficits"]
+
+
+def unpack_split(packed: bytes) -> list[int]:
+    """The places in the archive of the items that end inside a token."""
+    return np.load(io.BytesIO(packed))["split"].nonzero()[0].tolist()
+
+
+def unpack_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Prediction]:
+    """By (the item's place in the archive, condition, window)."""
+    archive = np.load(io.BytesIO(packed))
+    remaining = archive["weights"].astype(np.float64)
+    # Every prompt lists much the same thousands of characters; one string each is enough.
+    strings: dict[str, str] = {}
+    predictions = {}
+    for index, condition, window, units, sampled, left_out in json.loads(archive["listing"].tobytes()):
+        weights, remaining = np.split(remaining, [len(units)])
+        predictions[index, condition, window] = Prediction(
+            [strings.setdefault(unit, unit) for unit in units],
+            weights.astype(np.int64) if sampled else weights / weights.sum(),
+            sampled,
+            left_out,
+        )
+    return predictions

@@ -1,0 +1,92 @@
+"""Handing out shards and taking them back. The database alone knows who is doing what.
+
+Each change first locks its run's row, so that changes to one run happen in turn on either database.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Greatest, Now
+
+from iwproject.errors import Refusal
+from modelruns.models import Run, Shard, Worker
+from modelruns.science.predictions import ItemScore, joint_digest, pack
+
+MAX_ATTEMPTS = 4
+SHARD_SECONDS = 30
+
+
+def free() -> QuerySet[Shard]:
+    return Shard.objects.filter(finished_at=None, worker=None, run__state__in=Run.ACTIVE)
+
+
+def _lock(run_id: int) -> None:
+    Run.objects.select_for_update().filter(pk=run_id).first()
+
+
+def _urgency(run: Run) -> tuple[bool, int, int]:
+    """Sets for people come first, then whichever run has least left to do."""
+    return not run.stimuli.for_people, (run.items - run.items_done) * run.prompts_per_item, run.pk
+
+
+def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) -> Shard | None:
+    """Cut the next shard for a worker, given the items a second that it manages in each run; one item if unknown."""
+    runs = Run.objects.filter(pk__in=free().values("run")).select_related("stimuli")
+    for run in sorted(runs.filter(pk=only.pk) if only else runs, key=_urgency):
+        with transaction.atomic():
+            _lock(run.pk)
+            shard = free().filter(run=run).order_by("first").first()
+            if shard is None:
+                continue
+            if shard.attempts >= MAX_ATTEMPTS:
+                fail(run, _deadly(shard))
+                continue
+            shard.speed = speeds.get(run.pk)
+            last = shard.first + max(1, int((shard.speed or 0) * SHARD_SECONDS)) - 1
+            if last < shard.last:
+                run.shards.create(first=last + 1, last=shard.last, attempts=shard.attempts)
+                shard.last = last
+            shard.worker, shard.attempts = worker, shard.attempts + 1
+            shard.save()
+            Run.objects.filter(pk=run.pk).update(state=Run.State.RUNNING)
+            return shard
+    return None
+
+
+def _deadly(shard: Shard) -> Refusal:
+    return Refusal(
+        "A worker died {times} times while scoring from item {item}, most likely for lack of memory; "
+        "its log may say more.",
+        times=shard.attempts,
+        item=shard.first,
+    )
+
+
+def store(shard: Shard, scores: Sequence[ItemScore], facts: dict[str, Any]) -> None:
+    """Keep a shard's result. It is dropped if another worker was quicker, or has cut the shard since."""
+    columns = {
+        "result": pack(scores),
+        "digest": joint_digest([score.digest for score in scores]),
+        "facts": facts | {name: sum(getattr(s, name) for s in scores) for name in ("tokens", "unknown_tokens")},
+    }
+    with transaction.atomic():
+        _lock(shard.run_id)
+        unchanged = Shard.objects.filter(pk=shard.pk, last=shard.last, finished_at=None)
+        if unchanged.update(finished_at=Now(), worker=None, **columns):
+            run = Run.objects.filter(pk=shard.run_id)
+            run.update(items_done=F("items_done") + shard.size)
+            run.filter(items_done=F("items")).update(state=Run.State.DONE, finished_at=Now(), error="", refusal=None)
+
+
+def give_back(worker: Worker) -> None:
+    """Free what a living worker holds. That does not count against the shard."""
+    worker.shards.update(worker=None, attempts=Greatest(F("attempts") - 1, 0))
+
+
+def fail(run: Run, refusal: Refusal) -> None:
+    values = {name: value if isinstance(value, int | float) else str(value) for name, value in refusal.values.items()}
+    Run.objects.filter(pk=run.pk, state__in=Run.ACTIVE).update(
+        state=Run.State.FAILED, error=str(refusal), refusal=[refusal.template, values]
+    )
