@@ -1,22 +1,24 @@
 """The pages on which a researcher waits for a background job."""
 
-from typing import Any
-
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 
-from iwproject.dashboard import ReadOnlyAdmin, page
+from iwproject.dashboard import PagedAdmin, page
 from iwproject.models import Job
 
 
 @admin.register(Job)
-class JobAdmin(ReadOnlyAdmin):
+class JobAdmin(PagedAdmin):
     list_display = ["title", "state", "message", "created_at"]
     list_filter = ["state"]
 
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        job = get_object_or_404(Job, pk=object_id if object_id.isdecimal() else 0)
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
+        jobs = super().get_queryset(request)
+        return jobs if request.user.is_superuser else jobs.filter(owner=request.user)
+
+    def object_page(self, request: HttpRequest, job: Job) -> HttpResponse:
         if job.result_url:
             return redirect(job.result_url)
         return page(request, "iwproject/job.html", job.title, job=job)

@@ -5,12 +5,14 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.models import CHANGE, LogEntry
+from django.db import transaction
 from django.db.models import Model
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.text import capfirst
 from django.utils.translation import gettext
 
 from iwproject.errors import Refusal
@@ -28,7 +30,9 @@ def form_page(
     *,
     title: str,
     button: str,
-    intro: str = "",
+    template: str = "iwproject/form.html",
+    initial: dict[str, Any] | None = None,
+    **context: Any,
 ) -> HttpResponse:
     """Show a form and pass its cleaned fields to `act`. A refusal comes back on the form, as it was filled in."""
     if request.method == "POST":
@@ -39,8 +43,8 @@ def form_page(
             except Refusal as refusal:
                 form.add_error(None, refusal.told(gettext))
     else:
-        form = form_class(initial=request.GET.dict())
-    return page(request, "iwproject/form.html", title, form=form, button=button, intro=intro)
+        form = form_class(initial=initial or request.GET.dict())
+    return page(request, template, title, form=form, button=button, **context)
 
 
 def log(request: HttpRequest, subject: Model, action: str) -> None:
@@ -51,6 +55,12 @@ def log(request: HttpRequest, subject: Model, action: str) -> None:
 class ReadOnlyAdmin(admin.ModelAdmin):
     """For rows that only the project's own functions change."""
 
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active and request.user.is_staff
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_module_permission(request)
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -59,6 +69,44 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+class PagedAdmin(ReadOnlyAdmin):
+    """The admin's list of rows, with pages of our own behind it: `add_page`, `object_page` and `remove`."""
+
+    ordering = ["-pk"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return hasattr(self, "add_page")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._part("add_page")(request)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._part("object_page")(request, self._row(request, object_id))
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        row = self._row(request, object_id)
+        if request.method != "POST":
+            return redirect(row)
+        with transaction.atomic():
+            log(request, row, "Deleted")
+            self._part("remove")(row)
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
+
+    def _part(self, name: str) -> Callable[..., Any]:
+        if not hasattr(self, name):
+            raise Http404
+        return getattr(self, name)
+
+    def _row(self, request: HttpRequest, object_id: str) -> Any:
+        row = self.get_object(request, object_id)
+        if row is None:
+            raise Http404
+        return row
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -5,6 +5,7 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from iwproject.errors import Refusal
 
@@ -12,8 +13,8 @@ NAME_LENGTH = 100
 
 
 class Named(models.Model):
-    name = models.CharField(max_length=NAME_LENGTH, unique=True)
-    created_at = models.DateTimeField("created", auto_now_add=True)
+    name = models.CharField(_("name"), max_length=NAME_LENGTH, unique=True)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
         abstract = True
@@ -46,25 +47,28 @@ class Named(models.Model):
 
 class Job(models.Model):
     class State(models.TextChoices):
-        WAITING = "waiting"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
+        WAITING = "waiting", _("Waiting")
+        RUNNING = "running", _("Running")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
 
-    title = models.CharField(max_length=300)
+    title = models.CharField(_("job"), max_length=300)
     function = models.CharField(max_length=200)
     arguments = models.JSONField()
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     language = models.CharField(max_length=10)
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
-    message = models.TextField(blank=True, help_text="How far it is, what it waits for, or why it failed.")
+    state = models.CharField(_("state"), max_length=10, choices=State, default=State.WAITING, db_index=True)
+    message = models.TextField(
+        _("message"), blank=True, help_text="How far it is, what it waits for, or why it failed."
+    )
     result_url = models.CharField(max_length=500, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
-    created_at = models.DateTimeField("created", auto_now_add=True)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
     due_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        verbose_name = "background job"
+        verbose_name = _("background job")
+        verbose_name_plural = _("background jobs")
 
     def __str__(self) -> str:
         return self.title

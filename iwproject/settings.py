@@ -30,6 +30,7 @@ if not _key_file.exists():
     _key_file.write_text(secrets.token_urlsafe(50))
 SECRET_KEY = _key_file.read_text()
 
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DEBUG = env.bool("IWLAB_DEBUG", default=False)
 PUBLIC_URL = env("IWLAB_PUBLIC_URL", default="").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]

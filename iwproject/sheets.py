@@ -3,7 +3,9 @@
 import csv
 import io
 import zipfile
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import PurePath
@@ -44,30 +46,48 @@ def column_key(header: str) -> str:
     return "_".join(header.casefold().replace("_", " ").replace("-", " ").split())
 
 
-def read(data: bytes, name: str, needed: Collection[str | Collection[str]]) -> list[Row]:
+def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> list[Row]:
     """The filled rows under the header of a CSV, TSV or XLSX file.
 
-    The header is the first row that has every `needed` column (a collection stands for any one of its names),
+    The header is the first row that has every `needed` column (a sequence stands for any one of its names),
     so neither a title above it nor the separator has to be guessed.
     """
-    choices = [[names] if isinstance(names, str) else list(names) for names in needed]
-    closest: list[str] = []
+    choices = [[names] if isinstance(names, str) else names for names in needed]
+    faults = []
     for table in _tables(data, name):
-        top = list(islice(table, HEADER_WITHIN))
-        for index, cells in enumerate(top):
-            keys = [column_key(cell) for cell in cells]
-            if all(set(names) & set(keys) for names in choices):
-                if twice := [key for key in chain(*choices) if keys.count(key) > 1]:
-                    raise Refusal("{name} has two columns named “{column}”; rename one.", name=name, column=twice[0])
-                return list(_body(name, keys, enumerate(chain(top[index + 1 :], table), index + 2)))
-            if index < 3 and len(filled := [key[:30] for key in keys if key]) > len(closest) and len(max(keys)) < 60:
-                closest = filled
+        try:
+            for number, cells in enumerate(islice(table, HEADER_WITHIN), 1):
+                keys = [column_key(cell) for cell in cells]
+                if not _missing(keys, choices):
+                    if twice := [key for key in chain(*choices) if keys.count(key) > 1]:
+                        raise Refusal("{name} has two columns named “{key}”; rename one.", name=name, key=twice[0])
+                    return list(_body(name, keys, enumerate(table, number + 1)))
+        except Refusal as fault:
+            faults.append(fault)
+    found = columns(data, name)
+    if faults and not _missing(found, choices):
+        raise faults[0]
     raise Refusal(
-        "{name} needs a header row with the columns {needed} (found: {found}).",
+        "{name} has no column named {missing} (its columns: {found}).",
         name=name,
-        needed=", ".join(names[0] for names in choices),
-        found=", ".join(closest[:12]) or "—",
+        missing=", ".join(_missing(found, choices)),
+        found=", ".join(found[:20]) or "—",
     )
+
+
+def columns(data: bytes, name: str) -> list[str]:
+    """What looks most like the header: near the top, the first row with the most cells, all of them short."""
+    candidates: list[list[str]] = [[]]
+    for table in _tables(data, name):
+        with suppress(Refusal):
+            for cells in islice(table, 5):
+                if all(len(cell) <= 40 for cell in cells):
+                    candidates.append([column_key(cell) for cell in cells if cell.strip()])
+    return max(candidates, key=len)
+
+
+def _missing(keys: Collection[str], choices: Sequence[Sequence[str]]) -> list[str]:
+    return [names[0] for names in choices if not set(names) & set(keys)]
 
 
 def _body(name: str, keys: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
@@ -90,7 +110,8 @@ def _tables(data: bytes, name: str) -> Iterator[Iterator[list[str]]]:
     if not data.startswith(b"PK\x03\x04"):
         text = decode(data, name)
         for separator in SEPARATORS:
-            yield csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+            yield _cut(text, name, delimiter=separator)
+        yield _cut(text, name, delimiter="\t", quoting=csv.QUOTE_NONE)
         return
     try:
         unpack(data, name)
@@ -100,6 +121,16 @@ def _tables(data: bytes, name: str) -> Iterator[Iterator[list[str]]]:
     for sheet in book.worksheets:
         sheet.reset_dimensions()
         yield ([_as_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+
+
+def _cut(text: str, name: str, **dialect: Any) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text, newline=None), skipinitialspace=True, strict=True, **dialect)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise Refusal(
+            "{name} has a stray quotation mark at or before line {line}.", name=name, line=reader.line_num
+        ) from error
 
 
 def _as_text(value: object) -> str:
@@ -114,6 +145,13 @@ def unpack(data: bytes, name: str) -> zipfile.ZipFile:
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise Refusal("{name} unpacks to more than 1 GB; split it.", name=name)
     return archive
+
+
+def member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    try:
+        return archive.read(entry)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise Refusal("{name} is damaged or has a password; zip it again without one.", name=entry.filename) from error
 
 
 def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

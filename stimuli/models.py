@@ -4,21 +4,23 @@ from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 from iwproject.models import Named
+from stimuli.labels import LANGUAGES
 from stimuli.science.design import Design
 from stimuli.science.prompts import Span
-from stimuli.science.words import LANGUAGES
 
 
 class Corpus(Named):
-    language = models.CharField(max_length=2, choices=LANGUAGES)
+    language = models.CharField(_("language"), max_length=2, choices=LANGUAGES)
     filters = models.JSONField()
     dropped = models.JSONField(help_text="How many articles were left out, by reason.")
     digest = models.CharField(max_length=64)
 
     class Meta:
-        verbose_name_plural = "corpora"
+        verbose_name = _("corpus")
+        verbose_name_plural = _("corpora")
 
     def get_absolute_url(self) -> str:
         return reverse("admin:stimuli_corpus_change", args=[self.pk])
@@ -31,6 +33,7 @@ class Article(models.Model):
     domain = models.TextField(blank=True)
     credit = models.TextField(blank=True)
     text = models.TextField()
+    onset = models.PositiveIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["corpus", "digest"], name="article_once_per_corpus")]
@@ -40,12 +43,16 @@ class Article(models.Model):
 
 
 class StimulusSet(Named):
-    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="stimulus_sets")
-    language = models.CharField(max_length=2, choices=LANGUAGES)
-    preset = models.CharField(max_length=30)
+    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="stimulus_sets", verbose_name=_("corpus"))
+    language = models.CharField(_("language"), max_length=2, choices=LANGUAGES)
+    preset = models.CharField(_("experiment"), max_length=30)
     settings = models.JSONField()
-    for_people = models.BooleanField()
+    for_people = models.BooleanField(_("for people"))
     digest = models.CharField(max_length=64)
+
+    class Meta:
+        verbose_name = _("stimulus set")
+        verbose_name_plural = _("stimulus sets")
 
     def get_absolute_url(self) -> str:
         return reverse("admin:stimuli_stimulusset_change", args=[self.pk])
@@ -53,6 +60,12 @@ class StimulusSet(Named):
     @cached_property
     def design(self) -> Design:
         return Design.from_json(self.settings)
+
+    @property
+    def is_used(self) -> bool:
+        """Whether a study or a run rests on it; from then on it never changes."""
+        users = (link for link in self._meta.related_objects if link.on_delete is models.PROTECT)
+        return any(getattr(self, str(link.get_accessor_name())).exists() for link in users)
 
 
 class WordPool(models.Model):

@@ -2,19 +2,22 @@
 
 import hashlib
 import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Count
+from django.utils.translation import gettext as _
 
 from iwproject import jobs
 from iwproject.errors import Refusal
 from stimuli.models import Corpus, Item, Prompt, StimulusSet, WordPool
-from stimuli.science import items
+from stimuli.science import drawing
 from stimuli.science.articles import Article
-from stimuli.science.design import PRESETS, Design
-from stimuli.science.prompts import item_prompts
+from stimuli.science.design import NO_CUE, PRESETS, Design
+from stimuli.science.prompts import Text, item_prompts
 
 FROZEN_SEED = 0
 
@@ -23,52 +26,101 @@ def make_stimuli(name: str, corpus: Corpus, preset: str, **changes: Any) -> Stim
     """`changes` are fields of `Design` that differ from the preset."""
     StimulusSet.check_new_name(name)
     design = replace(PRESETS[preset], **changes)
-    rows = corpus.articles.order_by("digest").values_list("text", "title", "domain")
-    articles = jobs.progress((Article(*row) for row in rows), "articles", len(rows))
-    drawn = items.draw(articles, corpus.language, design)
-    if not drawn.items:
-        raise Refusal(f"No article of “{corpus}” has an item for this design. {advice(corpus, design)}")
-    return _freeze(name, corpus, preset, design, drawn)
-
-
-def _freeze(name: str, corpus: Corpus, preset: str, design: Design, drawn: items.Draw) -> StimulusSet:
-    content = [design.to_json(), [vars(item.span) for item in drawn.items], drawn.pool]
-    digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-    article_ids = dict(corpus.articles.values_list("digest", "pk"))
+    drawn = _draw(corpus, design)
+    stimuli = StimulusSet(name=name, corpus=corpus, language=corpus.language, preset=preset)
     with transaction.atomic():
-        stimuli = StimulusSet.objects.create(
-            name=name,
-            corpus=corpus,
-            language=corpus.language,
-            preset=preset,
-            settings=design.to_json(),
-            for_people=design.for_people,
-            digest=digest,
-        )
-        WordPool.objects.create(stimuli=stimuli, words=drawn.pool)
-        rows = [
-            Item(
-                stimuli=stimuli,
-                number=number,
-                article_id=article_ids[item.article],
-                domain=item.domain,
-                target=item.target,
-                key=item.span.key,
-                distance=item.span.distance,
-                words=item.span.words,
-                marker=item.span.marker,
-            )
-            for number, item in enumerate(drawn.items, 1)
-        ]
-        Item.objects.bulk_create(rows, batch_size=500)
-        if design.for_people:
-            prompts = [
-                Prompt(item=row, condition=prompt.condition, window=prompt.window, text=prompt.text)
-                for row, item in zip(rows, drawn.items, strict=True)
-                for prompt in item_prompts(item.span, design, FROZEN_SEED, drawn.pool)
-            ]
-            Prompt.objects.bulk_create(prompts, batch_size=500)
+        _freeze(stimuli, design, drawn)
     return stimuli
+
+
+def strike(stimuli: StimulusSet, numbers: Collection[int]) -> None:
+    """Pass over the articles of these items. The next in rank take their numbers; all other items stay."""
+    check_unused(stimuli)
+    articles = stimuli.items.filter(number__in=numbers).values_list("article__digest", flat=True)
+    design = replace(stimuli.design, struck=(*stimuli.design.struck, *articles))
+    drawn = _draw(stimuli.corpus, design)
+
+    before = {(d, key): number for d, key, number in stimuli.items.values_list("distance", "key", "number")}
+    after = [(item.span.distance, item.span.key) for item in drawn.items]
+    freed = defaultdict(list)
+    for place in sorted(before.keys() - set(after), key=before.__getitem__):
+        freed[place[0]].append(before[place])
+    order = [(d, before.get((d, key)) or (freed[d] or [len(before) + 1]).pop(0)) for d, key in after]
+    items = [item for _place, item in sorted(zip(order, drawn.items, strict=True))]
+    with transaction.atomic():
+        check_unused(StimulusSet.objects.select_for_update().get(pk=stimuli.pk))
+        stimuli.items.all().delete()
+        _freeze(stimuli, design, replace(drawn, items=items))
+
+
+def make_in_background(name: str, corpus: int, preset: str, **changes: Any) -> str:
+    return make_stimuli(name, Corpus.objects.get(pk=corpus), preset, **changes).get_absolute_url()
+
+
+def strike_in_background(pk: int, numbers: list[int]) -> str:
+    stimuli = StimulusSet.objects.get(pk=pk)
+    strike(stimuli, numbers)
+    return stimuli.get_absolute_url()
+
+
+def check_unused(stimuli: StimulusSet) -> None:
+    if stimuli.is_used:
+        raise Refusal("“{name}” is frozen, since a study or a run uses it; make a new set.", name=stimuli.name)
+
+
+def _draw(corpus: Corpus, design: Design) -> drawing.Draw:
+    rows = corpus.articles.order_by("digest").values("text", "title", "domain", "onset")
+    articles = jobs.progress((Article(**row) for row in rows), _("articles"), len(rows))
+    drawn = drawing.draw(articles, corpus.language, design, lambda items: jobs.progress(items, _("items"), len(items)))
+    if not drawn.items:
+        raise Refusal(
+            "No article of “{corpus}” has an item for this design. {advice}",
+            corpus=corpus,
+            advice=_advice(corpus, design),
+        )
+    return drawn
+
+
+def _freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
+    content = [design.to_json(), [vars(item.span) for item in drawn.items], drawn.pool]
+    stimuli.digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    stimuli.settings, stimuli.design, stimuli.for_people = design.to_json(), design, design.for_people
+    stimuli.save()
+    WordPool.objects.update_or_create(stimuli=stimuli, defaults={"words": drawn.pool})
+    article_ids = dict(stimuli.corpus.articles.values_list("digest", "pk"))
+    rows = [
+        Item(
+            stimuli=stimuli,
+            number=number,
+            article_id=article_ids[item.article],
+            domain=item.domain,
+            target=item.target,
+            key=item.span.key,
+            distance=item.span.distance,
+            words=item.span.words,
+            marker=item.span.marker,
+        )
+        for number, item in enumerate(drawn.items, 1)
+    ]
+    Item.objects.bulk_create(rows, batch_size=500)
+    if design.for_people:
+        prompts = [
+            Prompt(item=row, condition=prompt.condition, window=prompt.window, text=prompt.text)
+            for row, item in zip(rows, drawn.items, strict=True)
+            for prompt in item_prompts(item.span, design, FROZEN_SEED, drawn.pool)
+        ]
+        Prompt.objects.bulk_create(prompts, batch_size=500)
+
+
+def prompts_of(stimuli: StimulusSet, item: Item, seed: int = FROZEN_SEED) -> Iterator[Text]:
+    """An item's prompts: the stored ones if people see them, else regenerated."""
+    span = item.span(stimuli.language)
+    if not stimuli.for_people:
+        yield from item_prompts(span, stimuli.design, seed, stimuli.pool.words)
+        return
+    for prompt in item.prompts.order_by("pk"):
+        start = len(prompt.text) - len(span.window(prompt.window)) if prompt.window else None
+        yield Text(prompt.condition, prompt.window, prompt.text, start)
 
 
 def found(stimuli: StimulusSet) -> dict[int, int]:
@@ -80,18 +132,22 @@ def found(stimuli: StimulusSet) -> dict[int, int]:
 def shortfall(stimuli: StimulusSet) -> str:
     """Which distances have fewer items than were asked for and what would give more; "" if none has."""
     design = stimuli.design
-    short = [f"{count} at distance {d}" for d, count in found(stimuli).items() if count < design.items]
+    short = [f"{count:,} (d = {distance})" for distance, count in found(stimuli).items() if count < design.items]
     if not short:
         return ""
-    return f"Fewer than the {design.items:,} items asked for: {', '.join(short)}. {advice(stimuli.corpus, design)}"
+    told = _("Fewer than the {wanted:,} items asked for: {short}.").format(wanted=design.items, short=", ".join(short))
+    return f"{told} {_advice(stimuli.corpus, design)}"
 
 
-def advice(corpus: Corpus, design: Design) -> str:
-    ways = []
-    if design.start_at_sentence:
-        ways.append("let spans start at any word")
-    if design.span > Design.span:
-        ways.append("shorten the span")
-    if filtered := sum(count for reason, count in corpus.dropped.items() if reason.startswith(("under", "letters"))):
-        ways.append(f"import the corpus with looser filters, which dropped {filtered:,} articles")
-    return f"To get more, {', or '.join([*ways, 'use a larger corpus'])}."
+def _advice(corpus: Corpus, design: Design) -> str:
+    filtered = corpus.dropped.get("short", 0) + corpus.dropped.get("script", 0)
+    ways = {
+        _("Items that start with a name or “I” are left out."): design.manipulation == NO_CUE,
+        _("Letting spans start at any word would give more."): design.start_at_sentence,
+        _("A shorter span would give more."): design.span > Design.span,
+        _("The corpus's filters dropped {count:,} articles; importing it with looser ones would give more.").format(
+            count=filtered
+        ): filtered,
+        _("An article gives at most one item a distance, so a larger corpus would give more."): True,
+    }
+    return " ".join(way for way, applies in ways.items() if applies)

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import regex
 
+from stimuli.science.articles import OTHER_SCRIPT
 from stimuli.science.words import ALNUM
 
 UNIT_NAME = {"zh": "first character", "en": "first word"}
@@ -16,7 +17,7 @@ _FIRST_WORD = regex.compile(rf"""["“(\[]?([\p{{L}}\p{{N}}]{ALNUM}*(?:['.\-]{AL
 _ENGLISH_WORD = regex.compile(rf"{ALNUM}\S*")
 _FOREIGN = {
     "zh": regex.compile(r"(?V1)[[\p{L}\p{N}]--\p{Han}]"),
-    "en": regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}]"),
+    "en": OTHER_SCRIPT["en"],
 }
 _UNWRITABLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]--[\t\r\n]]")
 _SPELLING = str.maketrans({"’": "'", "ʼ": "'", "‐": "-"})

@@ -9,25 +9,30 @@ from functools import cached_property
 
 import regex
 
-from stimuli.science.words import JOINER, LANGUAGES
+from iwproject.errors import Refusal
+from stimuli.science.words import JOINER, segment
 
 MAX_CHARACTERS = 2_000_000
 WRAP_WIDTH = {"en": 135, "zh": 85}
 
-_OTHER_SCRIPT = {
+OTHER_SCRIPT = {
     "zh": regex.compile(r"(?V1)[\p{L}--\p{Han}--\p{Common}]"),
     "en": regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}]"),
 }
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u2060\ufeff]--\s]")
+_MARK = regex.compile("[|｜]")
 _ENDS_IN_STOP = regex.compile(r"""[.!?。！？][\p{Pe}\p{Pf}"']*$""")
 
 
 @dataclass(frozen=True)
 class Article:
+    """`onset` is the index of the first word after the boundary, where the researcher marked one."""
+
     text: str
     title: str = ""
     domain: str = ""
     credit: str = ""
+    onset: int | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -37,10 +42,14 @@ class Article:
 
 @dataclass(frozen=True)
 class Filters:
-    """`min_length` counts words in English and characters in Chinese."""
+    """`min_length` counts words in English and characters in Chinese.
+
+    `marked` texts are the researcher's own: each has a | at its boundary, and may be of any length.
+    """
 
     min_length: int = 300
     keep_other_scripts: bool = False
+    marked: bool = False
 
 
 def select(articles: Iterable[Article], language: str, filters: Filters) -> tuple[list[Article], dict[str, int]]:
@@ -48,7 +57,10 @@ def select(articles: Iterable[Article], language: str, filters: Filters) -> tupl
     kept: dict[str, Article] = {}
     dropped: Counter[str] = Counter()
     for raw in articles:
-        article = replace(raw, text=tidy(raw.text, language), domain=raw.domain.strip().casefold())
+        title, domain, credit = (_one_line(label) for label in (raw.title, raw.domain.casefold(), raw.credit))
+        article = Article(tidy(raw.text, language), title, domain, credit)
+        if filters.marked and article.text:
+            article = _take_mark(article, language)
         if reason := "duplicate" if article.digest in kept else _fault(article.text, language, filters):
             dropped[reason] += 1
         else:
@@ -56,23 +68,33 @@ def select(articles: Iterable[Article], language: str, filters: Filters) -> tupl
     return [kept[digest] for digest in sorted(kept)], dict(dropped)
 
 
+def _take_mark(article: Article, language: str) -> Article:
+    parts = [part.strip() for part in _MARK.split(article.text)]
+    if len(parts) != 2 or not all(parts):
+        raise Refusal("{title} needs exactly one | in it, just after the boundary's punctuation.", title=article.title)
+    return replace(article, text=JOINER[language].join(parts), onset=len(segment(parts[0], language)))
+
+
 def _fault(text: str, language: str, filters: Filters) -> str | None:
     if not text:
         return "empty"
     if len(text) > MAX_CHARACTERS:
-        return f"over {MAX_CHARACTERS:,} characters"
-    if not filters.keep_other_scripts and _OTHER_SCRIPT[language].search(text):
-        return f"letters of another script than {LANGUAGES[language]}"
+        return "long"
+    if not filters.keep_other_scripts and OTHER_SCRIPT[language].search(text):
+        return "script"
     pieces = text.split()
-    length, unit = (len(pieces), "words") if language == "en" else (sum(map(len, pieces)), "characters")
-    return f"under {filters.min_length:,} {unit}" if length < filters.min_length else None
+    length = len(pieces) if language == "en" else sum(map(len, pieces))
+    return "short" if length < filters.min_length and not filters.marked else None
 
 
 def tidy(text: str, language: str) -> str:
     """One paragraph a line, with single spaces and nothing invisible."""
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    lines = [" ".join(line.split()) for line in text.splitlines()]
+    lines = [_one_line(line) for line in text.splitlines()]
     return "\n".join(filter(None, _unwrap(lines, language)))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def _unwrap(lines: list[str], language: str) -> list[str]:

@@ -1,5 +1,7 @@
 """The settings of a stimulus set, and the paper's experiments as presets of them."""
 
+import re
+import unicodedata
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -7,6 +9,14 @@ from iwproject.errors import Refusal
 
 NORMAL, WINDOW_ONLY, SHUFFLED, RANDOM = "normal", "window-only", "shuffled", "random"
 DAMAGED = (WINDOW_ONLY, SHUFFLED, RANDOM)
+
+SENTENCE, COMMA = "sentence", "comma"
+CONJUNCTIONS = {
+    "en": ("and", "or", "but"),
+    "zh": ("而", "而且", "并", "并且", "和", "或", "或者", "但", "但是", "可是", "然而"),
+}
+NO_MARKER, NO_CUE, MEANINGLESS = "no-marker", "no-cue", "meaningless"
+MANIPULATIONS = (NO_MARKER, NO_CUE, MEANINGLESS)
 
 MAX_SPAN = 2_000
 MAX_ITEMS = 100_000
@@ -18,7 +28,7 @@ class Design:
     """`items` is per distance. `conditions` are the damaged ones: `normal` is always there.
 
     A set `for_people` has its prompts frozen under seed 0; any other is a grid, which models score under
-    many seeds.
+    many seeds. No `conjunctions` means the language's own list. `struck` are digests of articles to pass over.
     """
 
     distances: tuple[int, ...] = tuple(range(1, 21))
@@ -28,23 +38,33 @@ class Design:
     span: int = 100
     for_people: bool = False
     start_at_sentence: bool = False
+    boundary: str = SENTENCE
+    conjunctions: tuple[str, ...] = ()
+    manipulation: str = ""
     seed: int = 0
+    struck: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not 2 <= self.span <= MAX_SPAN:
-            raise Refusal(f"The span takes 2 to {MAX_SPAN:,} words.")
-        if not 1 <= self.items <= MAX_ITEMS:
-            raise Refusal(f"Ask for 1 to {MAX_ITEMS:,} items a distance.")
-        for name in ("distances", "windows"):
-            lengths = tuple(sorted(set(getattr(self, name))))
-            if not lengths or lengths[0] < 1 or lengths[-1] >= self.span:
-                raise Refusal(f"Give {name} from 1 to {self.span - 1}: the span has {self.span} words.")
-            object.__setattr__(self, name, lengths)
+        for name in ("distances", "windows", "conjunctions", "struck"):
+            object.__setattr__(self, name, tuple(sorted(set(getattr(self, name)))))
         if not self.conditions or set(self.conditions) - set(DAMAGED):
-            raise Refusal(f"Choose conditions among {', '.join(DAMAGED)}; normal is always there.")
+            raise Refusal("Choose conditions among {names}; normal is always there.", names=", ".join(DAMAGED))
         object.__setattr__(self, "conditions", tuple(name for name in DAMAGED if name in self.conditions))
+
+        if not 2 <= self.span <= MAX_SPAN:
+            raise Refusal("The span takes 2 to {most:,} words.", most=MAX_SPAN)
+        if not 1 <= self.items <= MAX_ITEMS:
+            raise Refusal("Ask for 1 to {most:,} items a distance.", most=MAX_ITEMS)
+        if not all(
+            lengths and lengths[0] > 0 and lengths[-1] < self.span for lengths in (self.distances, self.windows)
+        ):
+            raise Refusal("Distances and windows go from 1 to {most}, one less than the span.", most=self.span - 1)
+        if self.boundary not in (SENTENCE, COMMA) or self.manipulation not in ("", *MANIPULATIONS):
+            raise Refusal("The boundary is sentence or comma; a manipulation is no-marker, no-cue or meaningless.")
+        if self.manipulation == NO_CUE and self.boundary == COMMA:
+            raise Refusal("No capital follows a comma, so no-cue has nothing to remove; use no-marker.")
         if self.for_people and self.items * len(self.distances) * self.prompts_per_item > MAX_FROZEN_PROMPTS:
-            raise Refusal(f"A set for people holds at most {MAX_FROZEN_PROMPTS:,} prompts; ask for fewer items.")
+            raise Refusal("A set for people holds at most {most:,} prompts; ask for fewer.", most=MAX_FROZEN_PROMPTS)
 
     @property
     def prompts_per_item(self) -> int:
@@ -62,4 +82,28 @@ class Design:
 PRESETS = {
     "human": Design(distances=(10,), windows=(8, 9, 10, 11, 12), conditions=(RANDOM,), items=50, for_people=True),
     "exp1": Design(),
+    "exp2-no-marker": Design(manipulation=NO_MARKER),
+    "exp2-no-cue": Design(manipulation=NO_CUE),
+    "exp2-meaningless": Design(manipulation=MEANINGLESS),
+    "exp3-comma": Design(boundary=COMMA),
+    "exp3-no-comma": Design(boundary=COMMA, manipulation=NO_MARKER),
+    "long-context": Design(span=1_000),
 }
+
+
+def parse_lengths(text: str) -> tuple[int, ...]:
+    """Numbers and ranges as people type them: `8-12`, `3, 10`, `1..20`."""
+    plain = re.sub(r"\s*(?:\.\.+|[-–—~])\s*", "-", unicodedata.normalize("NFKC", text))
+    lengths: list[int] = []
+    for part in re.findall(r"[^\s,;、]+", plain) or [""]:
+        found = re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part)
+        if not found or int(found[1]) > int(found[2] or found[1]):
+            raise Refusal("“{text}” is not a list of lengths; write it like 8-12 or 5, 10.", text=text)
+        lengths += range(int(found[1]), int(found[2] or found[1]) + 1)
+    return tuple(lengths)
+
+
+def format_lengths(lengths: tuple[int, ...]) -> str:
+    if len(lengths) > 2 and lengths[-1] - lengths[0] == len(lengths) - 1:
+        return f"{lengths[0]}–{lengths[-1]}"
+    return ", ".join(map(str, lengths))

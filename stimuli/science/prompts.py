@@ -27,6 +27,11 @@ class Span:
         """The `normal` prompt."""
         return JOINER[self.language].join(self.words)
 
+    def window(self, length: int) -> str:
+        """The last words, led by the marker when they are exactly those after the boundary."""
+        marker = (self.marker,) if self.marker and length == self.distance else ()
+        return JOINER[self.language].join(marker + self.words[-length:])
+
 
 @dataclass(frozen=True)
 class Text:
@@ -60,11 +65,9 @@ def damaged(span: Span, condition: str, windows: Sequence[int], seed: int, pool:
     for window in windows:
         cut = length - window
         source = list(span.words[:cut])
-        shown = joiner.join(span.words[cut:])
         takes_marker = window == span.distance and span.marker
         if takes_marker:
-            source[-1] = source[-1].removesuffix(span.marker)
-            shown = span.marker + joiner + shown
+            source[-1] = source[-1].removesuffix(span.marker).rstrip()
 
         if condition == WINDOW_ONLY:
             context = ""
@@ -72,5 +75,5 @@ def damaged(span: Span, condition: str, windows: Sequence[int], seed: int, pool:
             words = [source[i] for i in order if i < cut] if condition == SHUFFLED else drawn[:cut]
             context = joiner.join(words)
             context = without_trail(context) if takes_marker else context + joiner
-        prompts.append(Text(condition, window, context + shown, len(context)))
+        prompts.append(Text(condition, window, context + span.window(window), len(context)))
     return prompts

@@ -46,8 +46,8 @@ def segment(text: str, language: str) -> list[Word]:
             if token.isalpha():
                 words.append(Word(lead, token, ""))
                 lead = ""
-            elif parts := _PARTS.fullmatch(token):
-                words.append(Word(lead + parts[1], parts[2], parts[3]))
+            elif found := _PARTS.fullmatch(token):
+                words.append(Word(lead + found[1], found[2], found[3]))
                 lead = ""
             elif lead or not words or _OPENING.fullmatch(token) or (token in '"＂' and quotes % 2 == 0):
                 lead += token + joiner
@@ -57,6 +57,11 @@ def segment(text: str, language: str) -> list[Word]:
         if words:
             words[-1].ends_line = True
     return words
+
+
+def parts(word: str) -> tuple[str, str, str]:
+    """A written word as the marks before it, its text and the marks after it."""
+    return ("", word, "") if word.isalpha() else _PARTS.fullmatch(word).groups()
 
 
 def without_trail(word: str) -> str:

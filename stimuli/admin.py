@@ -1,0 +1,168 @@
+"""Dashboard pages for corpora and stimulus sets."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from iwproject import jobs
+from iwproject.dashboard import PagedAdmin, form_page, log, page
+from iwproject.errors import Refusal
+from stimuli import corpora, labels, sets, uploads
+from stimuli.forms import ImportForm, StimuliForm, UploadForm
+from stimuli.models import Corpus, StimulusSet
+from stimuli.science.design import PRESETS, format_lengths
+
+ITEMS_A_PAGE = 50
+
+
+@admin.register(Corpus)
+class CorpusAdmin(PagedAdmin):
+    list_display = ["name", "language", "articles", "created_at"]
+    search_fields = ["name"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Corpus]:
+        return super().get_queryset(request).annotate(size=Count("articles"))
+
+    @admin.display(description=gettext_lazy("articles"), ordering="size")
+    def articles(self, corpus: Any) -> int:
+        return corpus.size
+
+    def get_urls(self) -> list[URLPattern]:
+        preview = self.admin_site.admin_view(self.preview_page)
+        return [path("upload/<slug:upload>/", preview, name="stimuli_corpus_preview"), *super().get_urls()]
+
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        def upload(files: list[Any], language: str) -> HttpResponse:
+            arguments = {"upload": uploads.keep(files), "language": language}
+            return redirect(jobs.enqueue(uploads.make_preview, _("Reading the upload"), request.user, **arguments))
+
+        intro = _("A corpus is the articles that items are drawn from. You see a preview before anything is imported.")
+        return form_page(request, UploadForm, upload, title=_("Add a corpus"), button=_("Preview"), intro=intro)
+
+    def preview_page(self, request: HttpRequest, upload: str) -> HttpResponse:
+        shown = uploads.preview(upload)
+        if "column" in request.POST:
+            arguments = {"upload": upload, "language": shown["language"], "text_column": request.POST["column"]}
+            return redirect(jobs.enqueue(uploads.make_preview, _("Reading the upload"), request.user, **arguments))
+
+        def start(name: str, **choices: Any) -> HttpResponse:
+            Corpus.check_new_name(name)
+            choices |= {"upload": upload, "name": name, "text_column": shown["text_column"]}
+            return redirect(jobs.enqueue(uploads.import_upload, _("Importing the corpus"), request.user, **choices))
+
+        return form_page(
+            request,
+            ImportForm,
+            start,
+            title=_("Preview"),
+            button=_("Import"),
+            initial=shown,
+            template="stimuli/preview.html",
+            shown=shown,
+        )
+
+    def object_page(self, request: HttpRequest, corpus: Any) -> HttpResponse:
+        domains = corpus.articles.values_list("domain").annotate(Count("pk")).order_by("domain")
+        return page(
+            request, "stimuli/corpus.html", corpus.name, corpus=corpus, domains=domains, dropped=corpora.dropped(corpus)
+        )
+
+    def remove(self, corpus: Corpus) -> None:
+        if corpus.stimulus_sets.exists():
+            raise Refusal("Stimulus sets were drawn from “{name}”; delete them first.", name=corpus.name)
+        corpus.delete()
+
+
+@admin.register(StimulusSet)
+class StimulusSetAdmin(PagedAdmin):
+    list_display = ["name", "preset", "language", "corpus", "for_people", "created_at"]
+    search_fields = ["name"]
+
+    def get_urls(self) -> list[URLPattern]:
+        item = self.admin_site.admin_view(self.item_page)
+        return [path("<int:pk>/item/<int:number>/", item, name="stimuli_item"), *super().get_urls()]
+
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        if not Corpus.objects.exists():
+            self.message_user(request, _("Stimuli are drawn from a corpus, so add one first."))
+            return redirect("admin:stimuli_corpus_add")
+
+        def start(name: str, corpus: Corpus, preset: str, **fields: Any) -> HttpResponse:
+            changes = {field: value for field, value in fields.items() if value not in (None, "", [])}
+            StimulusSet.check_new_name(name)
+            replace(PRESETS[preset], **changes)  # Refuses a bad design while the form is still there.
+            changes |= {"name": name, "corpus": corpus.pk, "preset": preset}
+            return redirect(jobs.enqueue(sets.make_in_background, _("Drawing the items"), request.user, **changes))
+
+        intro = _("An item is a stretch of an article that stops a set number of words into a sentence.")
+        return form_page(request, StimuliForm, start, title=_("Make stimuli"), button=_("Draw the items"), intro=intro)
+
+    def object_page(self, request: HttpRequest, stimuli: Any) -> HttpResponse:
+        if request.method == "POST":
+            return self.strike(request, stimuli)
+        design, query = stimuli.design, request.GET.get("q", "").strip()
+        items = stimuli.items.select_related("article").defer("article__text")
+        if request.GET.get("distance", "").isdecimal():
+            items = items.filter(distance=request.GET["distance"])
+        if query:
+            items = [item for item in items if query.casefold() in item.span(stimuli.language).text.casefold()]
+        shown = Paginator(items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
+        rows = []
+        for item in shown:
+            span = item.span(stimuli.language)
+            sentence = span.window(item.distance)
+            rows.append((item, span.text.removesuffix(sentence), sentence))
+        settings = {
+            _("Language"): stimuli.get_language_display(),
+            _("Items"): sum(sets.found(stimuli).values()),
+            _("Distances"): format_lengths(design.distances),
+            _("Windows"): format_lengths(design.windows),
+            _("Span"): design.span,
+        }
+        return page(
+            request,
+            "stimuli/set.html",
+            stimuli.name,
+            stimuli=stimuli,
+            settings=settings,
+            boundary=labels.BOUNDARIES[design.boundary],
+            manipulation=labels.MANIPULATIONS.get(design.manipulation),
+            shortfall=sets.shortfall(stimuli),
+            frozen=stimuli.is_used,
+            shown=shown,
+            rows=rows,
+            query=query,
+        )
+
+    def strike(self, request: HttpRequest, stimuli: StimulusSet) -> HttpResponse:
+        sets.check_unused(stimuli)
+        numbers = [int(number) for number in request.POST.getlist("strike") if number.isdecimal()]
+        if not numbers:
+            raise Refusal("Tick the items to strike out first.")
+        log(request, stimuli, f"Struck out items {numbers}")
+        title = _("Drawing replacements")
+        return redirect(jobs.enqueue(sets.strike_in_background, title, request.user, pk=stimuli.pk, numbers=numbers))
+
+    def item_page(self, request: HttpRequest, pk: int, number: int) -> HttpResponse:
+        stimuli = get_object_or_404(StimulusSet, pk=pk)
+        item = get_object_or_404(stimuli.items, number=number)
+        prompts = [
+            (prompt, prompt.text[: prompt.window_start], prompt.text[prompt.window_start :] if prompt.window else "")
+            for prompt in sets.prompts_of(stimuli, item)
+            if not prompt.window or request.GET.get("window", str(prompt.window)) == str(prompt.window)
+        ]
+        title = _("Item {number}").format(number=number)
+        has_next = stimuli.items.filter(number=number + 1).exists()
+        return page(request, "stimuli/item.html", title, stimuli=stimuli, item=item, prompts=prompts, has_next=has_next)
+
+    def remove(self, stimuli: StimulusSet) -> None:
+        sets.check_unused(stimuli)
+        stimuli.delete()

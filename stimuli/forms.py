@@ -1,0 +1,112 @@
+"""The forms that lead from files to a stimulus set."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from iwproject.errors import Refusal
+from iwproject.models import NAME_LENGTH
+from stimuli import labels, uploads
+from stimuli.models import Corpus
+from stimuli.science.articles import Filters
+from stimuli.science.design import DAMAGED, parse_lengths
+
+AS_PRESET = {"": _("As in the experiment")}
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.Field):
+    widget = FilesInput
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if sum(file.size for file in value) > uploads.MAX_BYTES:
+            raise forms.ValidationError(_("An upload holds at most 200 MB; zip it, or use the import_corpus command."))
+
+
+class LengthsField(forms.CharField):
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        try:
+            return parse_lengths(text) if text else None
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.told(gettext)) from refusal
+
+
+class UploadForm(forms.Form):
+    files = FilesField(
+        label=_("Files"),
+        help_text=_(
+            "JSONL, JSON, CSV, TSV or XLSX with one article a row; text files, one an article; or a ZIP of them."
+        ),
+    )
+    language = forms.ChoiceField(label=_("Language"), choices={"": "—"} | labels.LANGUAGES)
+
+
+class ImportForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
+    language = forms.ChoiceField(label=_("Language"), choices=labels.LANGUAGES)
+    min_length = forms.IntegerField(
+        label=_("Shortest article"),
+        min_value=0,
+        initial=Filters.min_length,
+        help_text=_("In words (English) or characters (Chinese). Shorter articles are dropped."),
+    )
+    keep_other_scripts = forms.BooleanField(
+        label=_("Keep articles with letters of another script"),
+        required=False,
+        help_text=_("The paper drops them: “DNA” in a Chinese article, for example."),
+    )
+    marked = forms.BooleanField(
+        label=_("These are my own items"),
+        required=False,
+        help_text=_("Each text has one | just after its boundary, and may be of any length."),
+    )
+    advanced = ("min_length", "keep_other_scripts", "marked")
+
+
+class StimuliForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
+    corpus = forms.ModelChoiceField(Corpus.objects.order_by("-pk"), label=_("Corpus"), empty_label=None)
+    preset = forms.ChoiceField(label=_("Experiment"), choices=labels.PRESETS)
+    items = forms.IntegerField(
+        label=_("Items a distance"),
+        required=False,
+        help_text=_("Empty takes the paper's: 50 for people, 1,000 for models."),
+    )
+    distances = LengthsField(
+        label=_("Distances"), required=False, help_text=_("Words from the boundary to the target, such as 10 or 1-20.")
+    )
+    windows = LengthsField(label=_("Windows"), required=False, help_text=_("Words left intact, such as 8-12."))
+    conditions = forms.MultipleChoiceField(
+        label=_("Damaged conditions"),
+        choices={name: name for name in DAMAGED},
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("None ticked takes the experiment's."),
+    )
+    manipulation = forms.ChoiceField(label=_("Manipulation"), choices=AS_PRESET | labels.MANIPULATIONS, required=False)
+    boundary = forms.ChoiceField(label=_("Boundary"), choices=AS_PRESET | labels.BOUNDARIES, required=False)
+    conjunctions = forms.CharField(
+        label=_("Conjunctions"), required=False, help_text=_("For the comma boundary. Empty takes the paper's.")
+    )
+    span = forms.IntegerField(
+        label=_("Span"), required=False, help_text=_("Words before the target; 100 in the paper.")
+    )
+    start_at_sentence = forms.BooleanField(
+        label=_("Start every span at a sentence start"), required=False, help_text=_("This gives far fewer items.")
+    )
+    seed = forms.IntegerField(label=_("Seed"), required=False, help_text=_("Another number draws other items."))
+    advanced = (
+        *("distances", "windows", "conditions", "manipulation", "boundary", "conjunctions"),
+        *("span", "start_at_sentence", "seed"),
+    )
+
+    def clean_conjunctions(self) -> list[str]:
+        return re.findall(r"\w+", self.cleaned_data["conjunctions"])

@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from stimuli import corpora, reading
+from stimuli.science.articles import Filters
+from stimuli.science.words import LANGUAGES
+
+
+class Command(BaseCommand):
+    help = "Read articles from a JSONL, JSON, CSV, TSV, XLSX or text file, or a folder or ZIP of them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("path", type=Path)
+        parser.add_argument("--language", choices=LANGUAGES, required=True)
+        parser.add_argument("--text-column", default="", help="where the column is not named text")
+        parser.add_argument(
+            "--min-length", type=int, default=Filters.min_length, help="in English words or Chinese characters (300)"
+        )
+        parser.add_argument("--keep-other-scripts", action="store_true", help="keep articles with foreign letters")
+        parser.add_argument("--marked", action="store_true", help="your own texts, each with a | at its boundary")
+
+    def handle(self, *args: Any, name: str, path: Path, language: str, **options: Any) -> None:
+        filters = Filters(options["min_length"], options["keep_other_scripts"], options["marked"])
+        corpus = corpora.create_corpus(name, reading.read(path, options["text_column"]), language, filters)
+        self.stdout.write(f"Kept {corpus.articles.count():,} articles. Dropped: {corpora.summary(corpus)}.")

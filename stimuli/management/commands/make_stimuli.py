@@ -1,0 +1,37 @@
+from argparse import ArgumentParser
+from dataclasses import fields
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from stimuli import sets
+from stimuli.models import Corpus, Prompt
+from stimuli.science.design import COMMA, DAMAGED, MANIPULATIONS, PRESETS, SENTENCE, Design, parse_lengths
+
+
+class Command(BaseCommand):
+    help = "Draw a stimulus set from a corpus. Every option after --preset changes one setting of the preset."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--corpus", required=True)
+        parser.add_argument("--preset", choices=PRESETS, required=True)
+        parser.add_argument("--items", type=int, help="per distance")
+        parser.add_argument("--distances", type=parse_lengths, help="such as 10 or 1-20")
+        parser.add_argument("--windows", type=parse_lengths, help="such as 8-12")
+        parser.add_argument("--conditions", nargs="+", choices=DAMAGED)
+        parser.add_argument("--span", type=int, help="words before the target")
+        parser.add_argument("--start-at-sentence", action="store_true", default=None)
+        parser.add_argument("--boundary", choices=[SENTENCE, COMMA])
+        parser.add_argument("--conjunctions", nargs="+", help="that make a comma a boundary")
+        parser.add_argument("--manipulation", choices=MANIPULATIONS)
+        parser.add_argument("--seed", type=int)
+
+    def handle(self, *args: Any, name: str, corpus: str, preset: str, **options: Any) -> None:
+        changes = {field.name: options[field.name] for field in fields(Design) if options.get(field.name) is not None}
+        stimuli = sets.make_stimuli(name, Corpus.named(corpus), preset, **changes)
+        self.stdout.write(f"Drew {stimuli.items.count():,} items.")
+        if stimuli.for_people:
+            self.stdout.write(f"Froze {Prompt.objects.filter(item__stimuli=stimuli).count():,} prompts.")
+        if shortfall := sets.shortfall(stimuli):
+            self.stdout.write(shortfall)

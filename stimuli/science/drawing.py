@@ -1,0 +1,108 @@
+"""Drawing a set of items from articles."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice, zip_longest
+
+from iwproject.errors import Refusal
+from stimuli.science import chance
+from stimuli.science.articles import Article
+from stimuli.science.design import MEANINGLESS, NO_CUE, NO_MARKER, Design
+from stimuli.science.items import Search
+from stimuli.science.manipulations import Names, without_cue, without_marker
+from stimuli.science.meaningless import Lexicon
+from stimuli.science.prompts import Span
+from stimuli.science.words import Word, segment
+
+POOL_SIZE = 200_000
+
+
+@dataclass(frozen=True, order=True)
+class Item:
+    rank: int
+    span: Span = field(compare=False)
+    target: str = field(compare=False)
+    article: str = field(compare=False)
+    domain: str = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """The items in order of distance, and the sample of running text that `random` takes its words from."""
+
+    items: list[Item]
+    pool: list[str]
+
+
+def draw(
+    articles: Iterable[Article],
+    language: str,
+    design: Design,
+    progress: Callable[[list[Item]], Iterable[Item]] = iter,
+) -> Draw:
+    """Draw up to `design.items` items a distance: at most one an article, evenly over domains.
+
+    A candidate's rank depends on the seed and its article alone. So a smaller set is part of a larger one,
+    the manipulated variants of a design have the same items, and memory holds only the best.
+    """
+    if design.manipulation == NO_CUE and language != "en":
+        raise Refusal("Only English has capitals for no-cue to remove; use no-marker.")
+    # A study needs all its items, so there the next in rank stands in for an item that starts with a name.
+    wanted = design.items * (5 if design.manipulation == NO_CUE and design.for_people else 1)
+
+    best: dict[int, dict[str, list[Item]]] = {distance: defaultdict(list) for distance in design.distances}
+    pool: list[str] = []
+    stride = 1
+    lexicon, names = Lexicon(language), Names()
+    for article in articles:
+        words = segment(article.text, language)
+        written = [str(word) for word in words]
+        pool += written[chance.number(article.digest) % stride :: stride]
+        if len(pool) > POOL_SIZE:
+            pool, stride = pool[::2], stride * 2
+        if design.manipulation == MEANINGLESS:
+            lexicon.learn(written)
+        elif design.manipulation == NO_CUE:
+            names.learn(words)
+        for item in _candidates(article, words, written, language, design):
+            heap = best[item.span.distance][item.domain]
+            (heapq.heappush if len(heap) < wanted else heapq.heappushpop)(heap, item)
+
+    items: list[Item] = []
+    for by_domain in best.values():
+        ranked = islice(_in_turn(by_domain), wanted)
+        fit = (item for item in ranked if design.manipulation != NO_CUE or not names.start(item.span))
+        items += islice(fit, design.items)
+    manipulate = {NO_MARKER: without_marker, NO_CUE: without_cue, MEANINGLESS: lambda s: lexicon.swap(s, design.seed)}
+    if change := manipulate.get(design.manipulation):
+        items = [replace(item, span=change(item.span)) for item in progress(items)]
+    return Draw(items, pool)
+
+
+def _candidates(
+    article: Article, words: list[Word], written: list[str], language: str, design: Design
+) -> Iterator[Item]:
+    """The article's one item at each distance where it has any."""
+    if article.digest in design.struck:
+        return
+    search = Search(words, language, design)
+    if article.onset is None:
+        found = search.onsets()
+    else:
+        search.check(article.onset, article.title)
+        found = {distance: [article.onset] for distance in design.distances}
+    for distance, onsets in found.items():
+        onset = onsets[chance.number(design.seed, article.digest, distance, "place") % len(onsets)]
+        target = onset + distance
+        key = f"{article.digest[:16]}-{target}"
+        span = Span(key, language, tuple(written[target - design.span : target]), distance, search.markers[onset - 1])
+        rank = chance.number(design.seed, article.digest, distance, "rank")
+        yield Item(rank, span, words[target].text, article.digest, article.domain)
+
+
+def _in_turn(by_domain: dict[str, list[Item]]) -> Iterator[Item]:
+    """The best of each domain, then each one's second best, and so on."""
+    for turn in zip_longest(*(sorted(items, reverse=True) for items in by_domain.values())):
+        yield from sorted(filter(None, turn), reverse=True)

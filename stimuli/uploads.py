@@ -1,0 +1,70 @@
+"""A corpus that comes through the dashboard: kept on disk, previewed, then imported, the last two as jobs."""
+
+import json
+import secrets
+import shutil
+import time
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.urls import reverse
+from django.utils.translation import gettext
+
+from iwproject.errors import Refusal
+from stimuli import corpora, reading
+from stimuli.science.articles import Filters
+
+MAX_BYTES = 200 * 2**20
+KEEP_SECONDS = 24 * 3600
+SHOWN = 3
+
+
+def keep(files: Iterable[UploadedFile]) -> str:
+    """Store the files and return the upload's name. Uploads that were never imported go after a day."""
+    for old in settings.UPLOADS_DIR.glob("corpus-*"):
+        if old.stat().st_mtime < time.time() - KEEP_SECONDS:
+            shutil.rmtree(old, ignore_errors=True)
+    upload = f"corpus-{secrets.token_hex(16)}"
+    folder = settings.UPLOADS_DIR / upload / "files"
+    folder.mkdir(parents=True)
+    for file in files:
+        with (folder / str(file.name)).open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+    return upload
+
+
+def _source(upload: str) -> Path:
+    folder = settings.UPLOADS_DIR / upload / "files"
+    if not folder.is_dir():
+        raise Refusal("This upload is gone; upload the files again.")
+    files = list(folder.iterdir())
+    return files[0] if len(files) == 1 else folder
+
+
+def make_preview(upload: str, language: str, text_column: str = "") -> str:
+    source = _source(upload)
+    shown: dict[str, Any] = {"language": language, "text_column": text_column, "columns": reading.columns(source)}
+    try:
+        articles = (article for article in reading.read(source, text_column) if article.text)
+        shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in islice(articles, SHOWN)]
+    except Refusal as refusal:
+        shown["problem"] = refusal.told(gettext)
+    (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown | {"name": source.stem[:90]}))
+    return reverse("admin:stimuli_corpus_preview", args=[upload])
+
+
+def preview(upload: str) -> dict[str, Any]:
+    file = settings.UPLOADS_DIR / upload / "preview.json"
+    if not file.is_file():
+        raise Refusal("This upload is gone; upload the files again.")
+    return json.loads(file.read_text())
+
+
+def import_upload(upload: str, name: str, language: str, text_column: str, **filters: Any) -> str:
+    corpus = corpora.create_corpus(name, reading.read(_source(upload), text_column), language, Filters(**filters))
+    shutil.rmtree(settings.UPLOADS_DIR / upload)
+    return corpus.get_absolute_url()
