@@ -1,0 +1,93 @@
+"""The ledger, where people are paid, and course credit."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from humanstudy.models.participant import Participant
+
+
+class Payment(models.Model):
+    """An entry of the ledger. Its amount never changes: a correction is a new entry.
+
+    Researchers are recorded by name, so that the record outlives their accounts.
+    """
+
+    class Kind(models.TextChoices):
+        FEE = "fee", _("fee")
+        PART = "part", _("part payment")
+        BONUS = "bonus", _("bonus")
+        CORRECTION = "correction", _("correction")
+
+    class State(models.TextChoices):
+        OWED = "owed", _("owed")
+        APPROVED = "approved", _("approved")
+        ON_SHEET = "on sheet", _("on a payout sheet")
+        SENDING = "sending", _("being sent")
+        UNKNOWN = "unknown", _("outcome unknown")
+        PAID = "paid", _("paid")
+
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="payments")
+    key = models.CharField(max_length=64, help_text="Names the occasion, so that a repeated request adds nothing.")
+    kind = models.CharField(max_length=10, choices=Kind)
+    amount = models.IntegerField()
+    currency = models.CharField(max_length=3)
+    note = models.CharField(max_length=300, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.OWED, db_index=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    created_by = models.CharField(max_length=150, blank=True)
+    approved_at = models.DateTimeField(null=True)
+    approved_by = models.CharField(max_length=150, blank=True)
+    batch = models.CharField(max_length=64, blank=True, help_text="The payout sheet or Prolific bonus that has it.")
+    sent_at = models.DateTimeField(null=True)
+    paid_at = models.DateTimeField(null=True)
+    paid_by = models.CharField(max_length=150, blank=True)
+    reference = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "key"], name="payment_once"),
+            models.UniqueConstraint(fields=["participant"], condition=Q(kind="fee"), name="one_fee_per_person"),
+            models.CheckConstraint(condition=Q(amount__gt=0) | Q(kind="correction"), name="only_corrections_subtract"),
+            models.CheckConstraint(condition=~Q(state="paid") | Q(paid_at__isnull=False), name="paid_says_when"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Payment {self.pk}"
+
+
+class Payee(models.Model):
+    """Where to send one person's money. Only the finance role sees it."""
+
+    class Method(models.TextChoices):
+        ALIPAY = "alipay", _("Alipay")
+        WECHAT = "wechat", _("WeChat Pay")
+        BANK = "bank", _("Bank transfer")
+
+    participant = models.OneToOneField(Participant, models.CASCADE, related_name="payee")
+    method = models.CharField(max_length=10, choices=Method)
+    name = models.CharField(max_length=100)
+    account = models.CharField(max_length=100)
+    bank = models.CharField(max_length=100, blank=True)
+
+    def __str__(self) -> str:
+        return f"Payee {self.pk}"
+
+
+class Credit(models.Model):
+    """Course credit that SONA is to grant to a finisher."""
+
+    class State(models.TextChoices):
+        DUE = "due", _("due")
+        GRANTED = "granted", _("granted")
+        FAILED = "failed", _("failed")
+
+    participant = models.OneToOneField(Participant, models.PROTECT, related_name="credit")
+    state = models.CharField(max_length=10, choices=State, default=State.DUE, db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    due_at = models.DateTimeField(default=timezone.now)
+    message = models.CharField(max_length=300, blank=True)
+
+    def __str__(self) -> str:
+        return f"Credit {self.pk}"

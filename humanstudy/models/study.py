@@ -1,0 +1,162 @@
+"""A study: its design, its texts, its team and its recruiter."""
+
+import secrets
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from humanstudy import money
+from humanstudy.models.participant import INCLUDED
+from iwproject.models import Named
+from stimuli.models import StimulusSet
+
+MAX_SIZE = 100_000
+MAX_TEXT = 50_000
+LOCALES = {"zh": "zh-hans", "en": "en"}
+PLAIN_CODE = RegexValidator(r"\A[A-Za-z0-9_-]*\Z", _("Use letters and digits only."))
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(12)
+
+
+def between(least: int, most: int) -> list:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+class Study(Named):
+    class State(models.TextChoices):
+        DRAFT = "draft", _("draft")
+        OPEN = "open", _("open")
+        PAUSED = "paused", _("paused")
+        CLOSED = "closed", _("closed")
+
+    class Recruiter(models.TextChoices):
+        LINK = "link", _("Anybody with the link or QR code")
+        INVITATION = "invitation", _("Personal invitations only")
+        PROLIFIC = "prolific", "Prolific"
+        SONA = "sona", "SONA"
+
+    stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="studies", verbose_name=_("stimulus set"))
+    key = models.CharField(max_length=32, unique=True, default=new_key)
+    state = models.CharField(_("state"), max_length=10, choices=State, default=State.DRAFT)
+    simulated_from = models.CharField(_("simulated from"), max_length=500, blank=True)
+    size = models.PositiveIntegerField(_("participants"), validators=between(1, MAX_SIZE))
+
+    distances = models.JSONField(_("distances"))
+    windows = models.JSONField(_("windows"))
+    conditions = models.JSONField(_("damaged conditions"))
+    trials = models.PositiveSmallIntegerField(_("trials per person"), validators=between(1, 1_000))
+    lists = models.PositiveIntegerField(_("lists"))
+    shortest = models.PositiveSmallIntegerField(_("shortest answer"), default=1, validators=between(1, 20))
+    longest = models.PositiveSmallIntegerField(_("longest answer"), default=6, validators=between(1, 20))
+    practice = models.PositiveSmallIntegerField(_("practice trials"), default=0, validators=between(0, 3))
+    checks = models.PositiveSmallIntegerField(_("attention checks"), default=0, validators=between(0, 5))
+    questions = models.TextField(_("screening and background questions"), max_length=MAX_TEXT, blank=True)
+
+    title = models.CharField(_("title that participants see"), max_length=200)
+    contact = models.CharField(_("contact"), max_length=300, blank=True)
+    information = models.TextField(_("information sheet"), max_length=MAX_TEXT)
+    statements = models.TextField(_("consent statements"), max_length=MAX_TEXT)
+    instructions = models.TextField(_("instructions"), max_length=MAX_TEXT)
+    debriefing = models.TextField(_("debriefing"), max_length=MAX_TEXT, blank=True)
+
+    minutes = models.PositiveSmallIntegerField(_("expected minutes"), validators=between(1, 600))
+    idle_minutes = models.PositiveIntegerField(_("idle minutes"), default=30, validators=between(1, 43_200))
+    currency = models.CharField(_("currency"), max_length=3, choices={code: code for code in money.SYMBOLS})
+    fee = models.PositiveIntegerField(_("fee"), validators=between(0, money.MAX_AMOUNT))
+    budget = models.PositiveBigIntegerField(_("budget"), null=True, blank=True)
+    pays_part = models.BooleanField(_("pay people who stop for the trials that they did"), default=True)
+    asks_payee = models.BooleanField(_("ask for bank, Alipay or WeChat details at the end"), default=False)
+
+    recruiter = models.CharField(_("who can take part"), max_length=10, choices=Recruiter, default=Recruiter.LINK)
+    earlier = models.ManyToManyField("self", symmetrical=False, blank=True, verbose_name=_("refuse people from"))
+    prolific_study = models.CharField(_("Prolific study id"), max_length=64, blank=True, validators=[PLAIN_CODE])
+    completion_code = models.CharField(_("completion code"), max_length=64, blank=True, validators=[PLAIN_CODE])
+    no_consent_code = models.CharField(_("no-consent code"), max_length=64, blank=True, validators=[PLAIN_CODE])
+    screen_out_code = models.CharField(_("screen-out code"), max_length=64, blank=True, validators=[PLAIN_CODE])
+
+    class Meta:
+        verbose_name = _("study")
+        verbose_name_plural = _("studies")
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:humanstudy_study_change", args=[self.pk])
+
+    @property
+    def entry_path(self) -> str:
+        return reverse("humanstudy:entry", args=[self.key])
+
+    @property
+    def language(self) -> str:
+        return self.stimuli.language
+
+    @property
+    def locale(self) -> str:
+        return LOCALES[self.language]
+
+    @property
+    def quota(self) -> int:
+        """Included people wanted on each list."""
+        return self.size // self.lists
+
+    @property
+    def is_complete(self) -> bool:
+        """Slots are spread equally over the lists, so all of them are held only when every list has its quota."""
+        return self.participants.filter(INCLUDED).count() >= self.size
+
+    def lock(self) -> None:
+        """Take turns with whoever else changes this study's slots or money, until the transaction ends.
+
+        It comes before any other write, so that locks are always taken in one order, and reloads the study.
+        """
+        self.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+
+
+class Consent(models.Model):
+    """One version of what people agree to, as they saw it. It is never edited."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="consents")
+    version = models.PositiveIntegerField()
+    information = models.TextField()
+    statements = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        get_latest_by = "version"
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="consent_version_once")]
+
+    def __str__(self) -> str:
+        return f"Consent text {self.version}"
+
+
+class Member(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner", _("owner")
+        ANALYST = "analyst", _("analyst")
+        FINANCE = "finance", _("finance")
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user", "role"], name="role_once")]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"
+
+
+class Credential(models.Model):
+    """Prolific's API token or SONA's credit address; apart from the study so that no copy or export takes it."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="credential")
+    secret = models.TextField()
+    checked_at = models.DateTimeField(null=True)
+    report = models.JSONField(default=dict, help_text="What the last check of Prolific's submissions found.")
+
+    def __str__(self) -> str:
+        return f"Credential of study {self.study_id}"

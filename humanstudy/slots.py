@@ -1,0 +1,47 @@
+"""Places on the lists. Slot s is on list s % lists + 1, so a study whose slots are all held has equal lists.
+
+Every function here is called with the study locked.
+"""
+
+from collections import Counter
+
+from humanstudy.models import Participant, Study
+
+
+def list_of(study: Study, slot: int) -> int:
+    return slot % study.lists + 1
+
+
+def free(study: Study) -> list[int]:
+    held = set(study.participants.filter(slot__isnull=False).values_list("slot", flat=True))
+    return [slot for slot in range(study.size) if slot not in held]
+
+
+def is_full(study: Study) -> bool:
+    return study.participants.filter(slot__isnull=False).count() >= study.size
+
+
+def for_newcomer(study: Study) -> int | None:
+    """A free slot on the emptiest list."""
+    slots = free(study)
+    room = Counter(slot % study.lists for slot in slots)
+    return max(slots, key=lambda slot: room[slot % study.lists], default=None)
+
+
+def retake(person: Participant) -> None:
+    """Give somebody who lost their slot one on their own list, if it has room. The caller saves them."""
+    if person.slot is None and person.origin in ("real", "simulated") and not person.excluded:
+        person.slot = next((slot for slot in free(person.study) if list_of(person.study, slot) == person.list), None)
+
+
+def promote(study: Study) -> None:
+    """Hand free slots to those who are without one on the same list: finishers, earliest first, then people at work."""
+    waiting = study.participants.filter(slot=None, excluded=False, origin=Participant.Origin.REAL)
+    finished = waiting.filter(progress=Participant.Progress.FINISHED).order_by("finished_at", "pk")
+    people = [*finished, *waiting.filter(progress=Participant.Progress.ACTIVE).order_by("pk")]
+    slots = free(study) if people else []
+    for person in people:
+        slot = next((slot for slot in slots if list_of(study, slot) == person.list), None)
+        if slot is not None:
+            slots.remove(slot)
+            Participant.objects.filter(pk=person.pk).update(slot=slot)

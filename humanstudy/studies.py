@@ -1,0 +1,162 @@
+"""Making, changing, opening and closing a study."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from humanstudy import access, money, questions, slots, texts, trials
+from humanstudy.models import Credential, Participant, Study
+from humanstudy.science import lists
+from iwproject.errors import Refusal
+from stimuli.models import StimulusSet
+
+State = Study.State
+
+FACTORS = ("distances", "windows", "conditions")
+# Fixed once the study has opened or holds anybody's answers.
+LOCKED = (*FACTORS, "trials", "shortest", "longest", "practice", "checks", "questions", "currency", "recruiter")
+# All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
+SETTINGS = (*LOCKED, *texts.TEXTS, "size", "contact", "minutes", "idle_minutes", "fee", "budget", "pays_part")
+SETTINGS += ("asks_payee",)
+
+
+@transaction.atomic
+def create_study(
+    name: str, stimuli: StimulusSet, *, size: int | None = None, owner: Any = None, **settings: Any
+) -> Study:
+    """A draft. `settings` are fields of `Study`; `size` is 100 or the nearest number that can be balanced."""
+    Study.check_new_name(name)
+    if not stimuli.for_people:
+        raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
+    defaults = {text: texts.template(text, stimuli.language) for text in texts.TEXTS}
+    defaults["currency"] = money.USUAL_CURRENCY[stimuli.language]
+    study = Study(name=name, stimuli=stimuli, **defaults | settings | {"size": size})
+    _complete(study)
+    if owner:
+        access.grant(study, owner, access.OWNER)
+    return study
+
+
+@transaction.atomic
+def change_study(study: Study, *, secret: str = "", earlier: Any = None, **settings: Any) -> list[str]:
+    """Apply the settings and say which differed. `secret` replaces the recruiter's credential."""
+    study.lock()
+    changed = [name for name, value in settings.items() if getattr(study, name) != value]
+    if is_locked(study):
+        if fixed := [name for name in changed if name in LOCKED]:
+            raise Refusal(
+                "“{setting}” is locked, since the study has started; copy the study to change it.",
+                setting=_label(fixed[0]),
+            )
+        if (settings.get("size", study.size) or 0) < study.size:
+            raise Refusal("A study that has started can only grow; close it to stop early.")
+    if "name" in changed:
+        Study.check_new_name(settings["name"])
+    if "recruiter" in changed:
+        Credential.objects.filter(study=study).delete()
+    for name in changed:
+        setattr(study, name, settings[name])
+    _complete(study)
+    if secret:
+        Credential.objects.update_or_create(study=study, defaults={"secret": secret})
+        changed.append("credential")
+    if earlier is not None and set(earlier) != set(study.earlier.all()):
+        study.earlier.set(earlier)
+        changed.append("earlier")
+    if study.state == State.OPEN:
+        _check_recruiter(study)
+    slots.promote(study)
+    return changed
+
+
+def _complete(study: Study) -> None:
+    """Fill in what was left to follow from the rest, check the whole, and store it."""
+    for factor in FACTORS:
+        offered = getattr(study.stimuli.design, factor)
+        chosen = getattr(study, factor) or offered
+        if set(chosen) - set(offered):
+            raise Refusal(
+                "Choose {factor} among those of the stimulus set: {offered}.",
+                factor=_label(factor),
+                offered=", ".join(map(str, offered)),
+            )
+        setattr(study, factor, [level for level in offered if level in chosen])
+    items = study.stimuli.items.filter(distance__in=study.distances).count()
+    if not items:
+        raise Refusal("The stimulus set has no item at these distances.")
+    cells = len(study.windows) * (1 + len(study.conditions))
+    study.trials, study.size, study.lists = lists.balance(items, cells, study.trials, study.size)
+    study.minutes = study.minutes or money.usual_minutes(study.trials + study.practice + study.checks)
+    if study.fee is None:
+        study.fee = 0 if study.recruiter == Study.Recruiter.SONA else money.usual_fee(study.minutes, study.currency)
+    try:
+        study.clean_fields()
+    except ValidationError as error:
+        name, problems = next(iter(error.message_dict.items()))
+        raise Refusal("{setting}: {problem}", setting=_label(name), problem=problems[0]) from error
+    if study.shortest > study.longest:
+        raise Refusal("The shortest answer cannot be longer than the longest.")
+    questions.parse(study.questions)
+    study.save()
+    texts.publish_consent(study)
+
+
+def _label(setting: str) -> str:
+    return str(Study._meta.get_field(setting).verbose_name)  # type: ignore[union-attr]
+
+
+def is_locked(study: Study) -> bool:
+    return study.state != State.DRAFT or study.participants.exclude(origin=Participant.Origin.PREVIEW).exists()
+
+
+def settings_of(study: Study) -> dict[str, Any]:
+    """What `create_study` needs to make the same study again. It is JSON, without people's data or secrets."""
+    return {name: getattr(study, name) for name in SETTINGS}
+
+
+@transaction.atomic
+def copy_study(study: Study, name: str, owner: Any = None) -> Study:
+    copy = create_study(name, study.stimuli, owner=owner, **settings_of(study))
+    copy.earlier.set(study.earlier.all())
+    return copy
+
+
+@transaction.atomic
+def open_study(study: Study) -> None:
+    study.lock()
+    if study.simulated_from:
+        raise Refusal("“{name}” is simulated and takes no real people; copy it and open the copy.", name=study.name)
+    _check_recruiter(study)
+    _enter(study, State.OPEN)
+
+
+def _check_recruiter(study: Study) -> None:
+    if study.recruiter == Study.Recruiter.PROLIFIC and not study.completion_code:
+        raise Refusal("Enter Prolific's completion code under Recruitment first.")
+    if study.recruiter == Study.Recruiter.SONA and not Credential.objects.filter(study=study).exists():
+        raise Refusal("Enter SONA's completion URL under Recruitment first.")
+
+
+def pause_study(study: Study) -> None:
+    """Admit nobody new. Whoever has started can go on."""
+    _enter(study, State.PAUSED)
+
+
+def close_study(study: Study) -> None:
+    """Admit nobody new and no drop-out back. Whoever is at work can finish."""
+    _enter(study, State.CLOSED)
+
+
+def _enter(study: Study, state: str) -> None:
+    study.state = state
+    study.save(update_fields=["state"])
+
+
+@transaction.atomic
+def delete_study(study: Study) -> None:
+    study.lock()
+    if study.participants.filter(origin__in=[Participant.Origin.REAL, Participant.Origin.IMPORTED]).exists():
+        raise Refusal("“{name}” holds people's answers or payments, so it cannot be deleted.", name=study.name)
+    trials.discard(study.participants.all())
+    study.delete()

@@ -1,0 +1,78 @@
+"""What participants read: the templates, their placeholders, and the versions of the consent text."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from django.utils import translation
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext, ngettext
+from markdown_it import MarkdownIt
+
+from humanstudy import money
+from humanstudy.models import Consent, Study
+
+TEXTS = ("title", "information", "statements", "instructions", "debriefing")
+
+# No image either: it would tell its host who is taking part.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+@cache
+def template(name: str, language: str) -> str:
+    return (Path(__file__).parent / "wording" / language / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def html(markdown: str) -> SafeString:
+    return mark_safe(_MARKDOWN.render(markdown))
+
+
+def answer_length(language: str, shortest: int, longest: int) -> str:
+    """Such as “1 to 6 words”, in the active language."""
+    count = gettext("%(least)d to %(most)d") % {"least": shortest, "most": longest} if shortest < longest else longest
+    if language == "zh":
+        return ngettext("%s Chinese character", "%s Chinese characters", longest) % count
+    return ngettext("%s word", "%s words", longest) % count
+
+
+def filled(study: Study, text: str) -> str:
+    """`text` with the study's own values for {trials}, {length}, {minutes}, {fee}, {payment} and {contact}."""
+    with translation.override(study.locale):
+        values = {
+            "trials": study.trials + study.checks,
+            "length": answer_length(study.language, study.shortest, study.longest),
+            "minutes": study.minutes,
+            "fee": money.written(study.fee, study.currency),
+            "payment": _payment(study),
+            "contact": study.contact or gettext("the researcher who invited you"),
+        }
+    return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), text)
+
+
+def _payment(study: Study) -> str:
+    if not study.fee:
+        if study.recruiter == Study.Recruiter.SONA:
+            return gettext("You receive course credit through SONA when you finish.")
+        return gettext("Taking part is unpaid.")
+    fee = money.written(study.fee, study.currency)
+    if study.pays_part:
+        return gettext("You receive %s when you finish. If you stop early, you are paid for the part you did.") % fee
+    return gettext("You receive %s when you finish.") % fee
+
+
+def publish_consent(study: Study) -> None:
+    """Make the study's present texts the version that newcomers see. One that nobody accepted gives up its number."""
+    lines = (line.strip().removeprefix("- ") for line in filled(study, study.statements).splitlines())
+    text = {"information": filled(study, study.information), "statements": [line for line in lines if line]}
+    latest = study.consents.order_by("version").last()
+    if latest and all(getattr(latest, name) == value for name, value in text.items()):
+        return
+    version = latest.version + 1 if latest else 1
+    if latest and not latest.participants.exists():
+        version = latest.version
+        latest.delete()
+    study.consents.create(version=version, **text)
+
+
+def current_consent(study: Study) -> Consent:
+    return study.consents.latest()

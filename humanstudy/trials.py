@@ -1,0 +1,65 @@
+"""Laying out a person's trials."""
+
+from django.db.models import QuerySet
+
+from humanstudy import texts
+from humanstudy.models import Participant, Study, Trial
+from humanstudy.science import lists
+from stimuli.models import Prompt
+from stimuli.science import chance
+from stimuli.science.design import NORMAL
+
+
+class Layout:
+    """A study's lists, and the prompts behind their cells."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.conditions = [NORMAL, *study.conditions]
+        self.prompts = Prompt.objects.filter(item__stimuli=study.stimuli_id, item__distance__in=study.distances)
+        rows = list(self.prompts.values_list("item__number", "item__distance", "condition", "window", "pk"))
+        self.distances = {item: distance for item, distance, *_ in rows}
+        self._prompt_ids = {(item, condition, window): pk for item, _, condition, window, pk in rows}
+
+    def cells(self, list_number: int) -> list[lists.Cell]:
+        return lists.one(list_number, self.distances, self.study.windows, self.conditions, self.study.trials)
+
+    def order(self, person: Participant) -> list[lists.Cell]:
+        return lists.shuffled(self.cells(person.list or 1), self.study.stimuli.digest, person.number or person.token)
+
+    def prompt_id(self, cell: lists.Cell) -> int:
+        return self._prompt_ids[cell.item, cell.condition, None if cell.condition == NORMAL else cell.window]
+
+    def trial(self, person: Participant, position: int, cell: lists.Cell, answer: str = "") -> Trial:
+        return Trial(
+            participant=person,
+            step=position,
+            position=position,
+            prompt_id=self.prompt_id(cell),
+            window=cell.window,
+            answer=answer,
+        )
+
+
+def lay_out(person: Participant) -> None:
+    """Store the practice trials, then the person's list in their own order, with the checks spread through it."""
+    study = person.study
+    layout = Layout(study)
+    trials = [layout.trial(person, position, cell) for position, cell in enumerate(layout.order(person), 1)]
+    checks = [line.split(" | ") for line in texts.template("checks", study.language).splitlines()]
+    for index, chosen in enumerate(chance.permutation(len(checks), "checks", person.token)[: study.checks]):
+        text, expected = checks[chosen]
+        check = Trial(participant=person, kind=Trial.Kind.CHECK, text=text, expected=expected)
+        trials.insert(index + study.trials * (index + 1) // (study.checks + 1), check)
+    passages = texts.template("practice", study.language).splitlines()[: study.practice]
+    trials[:0] = [Trial(participant=person, kind=Trial.Kind.PRACTICE, text=text) for text in passages]
+    for step, trial in enumerate(trials, 1):
+        trial.step = step
+    Trial.objects.bulk_create(trials)
+
+
+def discard(people: QuerySet[Participant]) -> None:
+    """Delete the previews and simulated participants among `people`."""
+    unreal = people.filter(origin__in=[Participant.Origin.PREVIEW, Participant.Origin.SIMULATED])
+    Trial.objects.filter(participant__in=unreal).delete()
+    unreal.delete()

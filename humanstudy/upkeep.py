@@ -1,0 +1,5 @@
+"""What keeps studies moving while nobody looks."""
+
+
+def tend() -> None:
+    pass
