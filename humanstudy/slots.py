@@ -7,6 +7,8 @@ from collections import Counter
 
 from humanstudy.models import Participant, Study
 
+Origin = Participant.Origin
+
 
 def list_of(study: Study, slot: int) -> int:
     return slot % study.lists + 1
@@ -21,22 +23,16 @@ def is_full(study: Study) -> bool:
     return study.participants.filter(slot__isnull=False).count() >= study.size
 
 
-def for_newcomer(study: Study) -> int | None:
-    """A free slot on the emptiest list."""
+def for_newcomer(study: Study) -> int:
+    """A free slot on the emptiest list of a study that is not full."""
     slots = free(study)
     room = Counter(slot % study.lists for slot in slots)
-    return max(slots, key=lambda slot: room[slot % study.lists], default=None)
-
-
-def retake(person: Participant) -> None:
-    """Give somebody who lost their slot one on their own list, if it has room. The caller saves them."""
-    if person.slot is None and person.origin in ("real", "simulated") and not person.excluded:
-        person.slot = next((slot for slot in free(person.study) if list_of(person.study, slot) == person.list), None)
+    return max(slots, key=lambda slot: room[slot % study.lists])
 
 
 def promote(study: Study) -> None:
     """Hand free slots to those who are without one on the same list: finishers, earliest first, then people at work."""
-    waiting = study.participants.filter(slot=None, excluded=False, origin=Participant.Origin.REAL)
+    waiting = study.participants.filter(slot=None, excluded=False, origin__in=[Origin.REAL, Origin.SIMULATED])
     finished = waiting.filter(progress=Participant.Progress.FINISHED).order_by("finished_at", "pk")
     people = [*finished, *waiting.filter(progress=Participant.Progress.ACTIVE).order_by("pk")]
     slots = free(study) if people else []

@@ -1,5 +1,31 @@
 """What keeps studies moving while nobody looks."""
 
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from humanstudy import progress, trials
+from humanstudy.models import Participant, Study
+
+PREVIEW_LIFE = timedelta(days=1)
+
 
 def tend() -> None:
-    pass
+    free_idle_slots()
+    discard_previews()
+
+
+def free_idle_slots() -> None:
+    at_work = Participant.objects.filter(progress=Participant.Progress.ACTIVE, origin=Participant.Origin.REAL)
+    for study in Study.objects.filter(pk__in=at_work.values("study")):
+        idle = timedelta(minutes=study.idle_minutes)
+        for person in at_work.filter(study=study, seen_at__lte=timezone.now() - idle):
+            progress.drop(person, idle)
+
+
+def discard_previews() -> None:
+    old = Participant.objects.filter(number=None, seen_at__lt=timezone.now() - PREVIEW_LIFE)
+    if old.exists():
+        with transaction.atomic():
+            trials.discard(old)

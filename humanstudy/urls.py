@@ -1,10 +1,14 @@
-"""The participants' addresses."""
+"""The participants' addresses. Every personal one starts with /p/ and the token, which the logs mask."""
 
-from django.http import HttpResponse
 from django.urls import path
+
+from humanstudy.pages import entry, personal, trial
 
 app_name = "humanstudy"
 urlpatterns = [
-    path("s/<slug:key>/", lambda request, key: HttpResponse(status=501), name="entry"),
-    path("p/<slug:token>/", lambda request, token: HttpResponse(status=501), name="personal"),
+    path("s/<slug:key>/", entry.entry, name="entry"),
+    path("p/<slug:token>/", personal.personal, name="personal"),
+    path("p/<slug:token>/answer/", trial.answer, name="answer"),
+    path("p/<slug:token>/consent/", personal.consent_copy, name="consent"),
+    path("p/<slug:token>/withdraw/", personal.withdraw, name="withdraw"),
 ]

@@ -1,0 +1,21 @@
+"""Rendering a page in its study's language."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import translation
+
+from humanstudy import texts
+from humanstudy.models import Study
+
+
+def show(request: HttpRequest, study: Study, name: str, status: int = 200, **context: Any) -> HttpResponse:
+    with translation.override(study.locale):
+        response = render(request, f"humanstudy/participant/{name}.html", {"study": study, **context}, status=status)
+    response["Content-Language"] = study.locale
+    return response
+
+
+def prose(study: Study, markdown: str) -> str:
+    return texts.html(texts.filled(study, markdown))

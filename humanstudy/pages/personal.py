@@ -1,0 +1,104 @@
+"""A participant's own link, which always shows the page that they have reached."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import translation
+
+from humanstudy import ledger, money, payees, progress, questions, recruiters, texts
+from humanstudy.models import Credit, Participant
+from humanstudy.pages import entry
+from humanstudy.pages.forms import PayeeForm, QuestionsForm
+from humanstudy.pages.frame import prose, show
+from humanstudy.pages.guards import public
+from humanstudy.pages.trial import trial_page
+from iwproject import links
+
+Stage = Participant.Stage
+PEOPLE = Participant.objects.select_related("study__stimuli").filter(
+    origin__in=[Participant.Origin.REAL, Participant.Origin.PREVIEW]
+)
+
+
+@public
+def personal(request: HttpRequest, token: str) -> HttpResponse:
+    person = PEOPLE.filter(token=token).first()
+    if person is None:
+        return entry.invited(request, token)
+    if person.consented_at is None:
+        return entry.previewed(request, person)
+    pages = {Stage.QUESTIONS: _questions, Stage.INSTRUCTIONS: _instructions, Stage.TRIALS: trial_page}
+    stage = Stage(person.stage) if progress.may_go_on(person.progress, person.study.state) else None
+    # Every form names its page, so that one sent twice cannot act on the page after it.
+    if request.method == "POST" and request.POST.get("page") != (stage or "end"):
+        return redirect(person.path)
+    with translation.override(person.study.locale):
+        return (pages[stage] if stage else _end)(request, person)
+
+
+def _questions(request: HttpRequest, person: Participant) -> HttpResponse:
+    form = QuestionsForm(questions.parse(person.study.questions), request.POST or None)
+    if form.is_valid():
+        progress.answer_questions(person, form.background())
+        return redirect(person.path)
+    return show(request, person.study, "questions", person=person, form=form)
+
+
+def _instructions(request: HttpRequest, person: Participant) -> HttpResponse:
+    if request.method == "POST":
+        progress.start_trials(person)
+        return redirect(person.path)
+    instructions, link = prose(person.study, person.study.instructions), links.absolute(person.path, request)
+    return show(request, person.study, "instructions", person=person, instructions=instructions, link=link)
+
+
+def _end(request: HttpRequest, person: Participant) -> HttpResponse:
+    study = person.study
+    form = PayeeForm(request.POST or None) if payees.is_asked(person) else None
+    if form and form.is_valid():
+        payees.store(person, **form.cleaned_data)
+        return redirect(person.path)
+    earned = ledger.total(person.payments.all())
+    if person.is_preview and person.finished_at:
+        earned = person.fee
+    code = ""
+    if person.finished_at:
+        code = study.completion_code if study.recruiter == study.Recruiter.PROLIFIC else ""
+    elif person.progress == Participant.Progress.SCREENED_OUT:
+        code = study.screen_out_code
+    return show(
+        request,
+        study,
+        "end",
+        person=person,
+        code=(person.finished_at and code) or person.code,
+        exit_url="" if person.is_preview else recruiters.exit_url(study, code),
+        earned=earned and money.written(earned, study.currency),
+        paid=earned and earned == ledger.total(person.payments.filter(state=ledger.State.PAID)),
+        credit=Credit.objects.filter(participant=person).first(),
+        form=form,
+        has_payee=hasattr(person, "payee"),
+        debriefing=prose(study, study.debriefing) if person.answered else "",
+        link=links.absolute(person.path, request),
+    )
+
+
+@public
+def consent_copy(request: HttpRequest, token: str) -> HttpResponse:
+    """The text that this person agreed to, to read again, print or save."""
+    person = get_object_or_404(PEOPLE, token=token)
+    consent, saving = person.consent or texts.current_consent(person.study), "save" in request.GET
+    context = {"person": person, "consent": consent, "information": texts.html(consent.information)}
+    response = show(request, person.study, "consent_file" if saving else "consent_copy", 200, **context)
+    if saving:
+        response["Content-Disposition"] = 'attachment; filename="consent.html"'
+    return response
+
+
+@public
+def withdraw(request: HttpRequest, token: str) -> HttpResponse:
+    person = get_object_or_404(PEOPLE, token=token)
+    if request.method == "POST":
+        progress.withdraw(person)
+    if person.progress == Participant.Progress.WITHDRAWN:
+        return redirect(person.path)
+    return show(request, person.study, "withdraw", person=person)

@@ -1,0 +1,85 @@
+"""The trial page and its endpoint. The page also works as a plain form."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import translation
+from django.utils.translation import gettext
+from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from humanstudy import answering, texts
+from humanstudy.answering import Invalid, Step
+from humanstudy.models import Participant, Trial
+from humanstudy.models.study import LOCALES
+from humanstudy.pages.frame import show
+from humanstudy.pages.guards import public
+from stimuli.science.answers import Problem
+
+
+class AnswerView(APIView):
+    """Takes `step`, `answer` and the measures. Replies with the `trial` to show now, or null to reload the page."""
+
+    authentication_classes = permission_classes = throttle_classes = ()
+    parser_classes = (JSONParser,)
+    schema = None
+
+    def post(self, request: Request, token: str) -> Response:
+        sent = request.data
+        if not (isinstance(sent, dict) and type(sent.get("step")) is int and isinstance(sent.get("answer"), str)):
+            return Response({"detail": "Send the trial's `step` and the `answer`."}, status=400)
+        try:
+            step = answering.submit(token, sent["step"], sent["answer"], sent)
+        except Invalid as invalid:
+            return Response({"error": _explained(invalid)}, status=422)
+        return Response({"trial": step and _shown(step)})
+
+
+answer = public(AnswerView.as_view())
+
+
+def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
+    typed, number = request.POST.get("answer", ""), request.POST.get("step", "")
+    error, step = "", answering.current(person.token)
+    if step and request.method == "POST":
+        try:
+            answering.submit(person.token, step.number if number == str(step.number) else 0, typed, {})
+            step = None
+        except Invalid as invalid:
+            error = _explained(invalid)
+    if step is None:
+        return redirect(person.path)
+    with translation.override(person.study.locale):
+        length = texts.answer_length(step.language, step.shortest, step.longest)
+    context = {"trial": _shown(step), "typed": typed, "error": error, "length": length}
+    return show(request, person.study, "trial", 200, person=person, **context)
+
+
+def _shown(step: Step) -> dict[str, Any]:
+    """Nothing here hints at the condition or the window. Practice is counted by itself."""
+    practice = step.kind == Trial.Kind.PRACTICE
+    number, count = (
+        (step.number, step.practice) if practice else (step.number - step.practice, step.steps - step.practice)
+    )
+    return {"step": step.number, "text": step.text, "practice": practice, "number": number, "count": count}
+
+
+def _explained(invalid: Invalid) -> str:
+    step = invalid.step
+    chinese = step.language == "zh"
+    with translation.override(LOCALES[step.language]):
+        length = texts.answer_length(step.language, *step.lengths)
+        if invalid.problem == Problem.SCRIPT:
+            if chinese:
+                return gettext("Please write in Chinese characters, without letters or digits.")
+            return gettext("Please write in English.")
+        if invalid.problem == Problem.START:
+            if chinese:
+                return gettext("Please start with a Chinese character, not with punctuation.")
+            return gettext("Please start with a word, not with punctuation.")
+        if invalid.problem == Problem.LONG:
+            return gettext("That is too long. Please type %s.") % length
+        return gettext("Please type %s.") % length

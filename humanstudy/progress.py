@@ -1,0 +1,123 @@
+"""The turns that a participant's way can take, and what each does to their slot and their pay."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+
+from humanstudy import ledger, questions, slots
+from humanstudy.models import Credit, Participant, Study, Trial
+from humanstudy.science import flags
+from iwproject.errors import Refusal
+from stimuli.science import answers
+
+Progress, Stage = Participant.Progress, Participant.Stage
+UNFINISHED = (Progress.ACTIVE, Progress.DROPPED)
+
+# Sent with `study` after a withdrawal is committed, so that whatever was derived from the answers can go too.
+answers_erased = Signal()
+
+
+@contextmanager
+def changing(person: Participant) -> Iterator[None]:
+    """Reload `person` under lock and save them afterwards; then any slot that came free is handed on."""
+    study = person.study
+    with transaction.atomic():
+        study.lock()
+        person.refresh_from_db(from_queryset=Participant.objects.select_for_update(no_key=True))
+        person.study = study
+        yield
+        person.save()
+        slots.promote(study)
+
+
+def may_go_on(progress: str, study_state: str) -> bool:
+    return progress == Progress.ACTIVE or (progress == Progress.DROPPED and study_state != Study.State.CLOSED)
+
+
+def wake(person: Participant) -> bool:
+    """Within `changing`: note a sign of life, and say whether the person may go on.
+
+    A drop-out who comes back gets a slot again if their list has one free.
+    """
+    if not may_go_on(person.progress, person.study.state):
+        return False
+    person.progress, person.seen_at = Progress.ACTIVE, timezone.now()
+    return True
+
+
+def answer_questions(person: Participant, background: dict[str, str]) -> None:
+    with changing(person):
+        if person.stage != Stage.QUESTIONS or not wake(person):
+            return
+        asked = questions.parse(person.study.questions)
+        if any(background.get(question.text) in question.screens_out for question in asked):
+            person.progress, person.slot = Progress.SCREENED_OUT, None
+        else:
+            person.background, person.stage = background, Stage.INSTRUCTIONS
+
+
+def start_trials(person: Participant) -> None:
+    with changing(person):
+        if person.stage == Stage.INSTRUCTIONS and wake(person):
+            person.stage = Stage.TRIALS
+
+
+def finish(person: Participant) -> None:
+    """Within `changing`, in the transaction that stores the last answer."""
+    person.progress, person.finished_at = Progress.FINISHED, timezone.now()
+    _flag(person)
+    ledger.earn_fee(person)
+    if person.study.recruiter == Study.Recruiter.SONA and not person.is_preview:
+        Credit.objects.create(participant=person)
+
+
+def drop(person: Participant, idle: timedelta = timedelta(0)) -> None:
+    """Free the slot of somebody who has been silent for `idle`. They can still come back."""
+    with changing(person):
+        if person.progress == Progress.ACTIVE and person.seen_at <= timezone.now() - idle:
+            person.progress, person.slot = Progress.DROPPED, None
+            _flag(person)
+            ledger.earn_part(person)
+
+
+def withdraw(person: Participant) -> None:
+    """Erase the person's answers. Their consent record and what they are owed stay."""
+    with changing(person):
+        if person.progress in UNFINISHED:
+            ledger.earn_part(person)
+        person.trials.all().delete()
+        person.progress, person.slot = Progress.WITHDRAWN, None
+        person.background, person.flags, person.exclusion_reason = {}, "", ""
+        if not person.is_preview:
+            transaction.on_commit(lambda: answers_erased.send(Study, study=person.study), robust=True)
+
+
+def exclude(person: Participant, reason: str) -> None:
+    """Leave the person out of the results and free their slot. Their pay is not touched."""
+    if not reason.strip():
+        raise Refusal("Give a reason for the exclusion; it is kept with the record.")
+    with changing(person):
+        person.excluded, person.exclusion_reason, person.slot = True, reason.strip(), None
+
+
+def reinstate(person: Participant) -> None:
+    """Undo an exclusion. If their list has filled meanwhile, the person is surplus."""
+    with changing(person):
+        person.excluded, person.exclusion_reason = False, ""
+
+
+def _flag(person: Participant) -> None:
+    given = person.trials.exclude(answer="")
+    main = given.filter(kind=Trial.Kind.MAIN).values_list("answer", "submit_ms", "pastes")
+    checks = given.filter(kind=Trial.Kind.CHECK).values_list("answer", "expected")
+    failed = sum(not passes(answer, expected, person.study.language) for answer, expected in checks)
+    person.flags = " ".join(flags.flags([flags.Answer(*row) for row in main], failed))
+
+
+def passes(answer: str, expected: str, language: str) -> bool:
+    """Whether an attention check was read: the first unit decides, so 花園 passes for 花园."""
+    return answers.unit(answer, language) == answers.unit(expected, language)

@@ -1,0 +1,149 @@
+// Sends each answer without leaving the page, and holds on to it until the server says that it is stored.
+// If this script fails, the form still works by itself.
+"use strict";
+
+const TIMEOUT_MS = 30000;
+const LONGEST_PAUSE_MS = 8000;
+const LONGEST_SENT = 1000;
+
+const byId = (id) => document.getElementById(id);
+const form = byId("trial");
+const input = byId("answer");
+const button = form.querySelector("button");
+const step = form.elements.step;
+
+let shownAt, measures;
+let composing = false;
+let confirmedAt = -Infinity;
+let sending = false;
+
+// The draft outlives a reload. Private modes may refuse storage, which costs only that.
+function draft(value) {
+  try {
+    if (value === undefined) return JSON.parse(sessionStorage.getItem(location.pathname));
+    if (value) sessionStorage.setItem(location.pathname, JSON.stringify({ step: step.value, value }));
+    else sessionStorage.removeItem(location.pathname);
+  } catch (error) {}
+  return null;
+}
+
+const elapsed = () => Math.round(performance.now() - shownAt);
+
+function begin() {
+  shownAt = performance.now();
+  measures = { first_key_ms: null, pastes: 0, focus_losses: 0 };
+}
+
+function noteKey() {
+  if (measures.first_key_ms === null) measures.first_key_ms = elapsed();
+}
+
+function complain(message) {
+  byId("error").textContent = message;
+  input.setAttribute("aria-invalid", Boolean(message));
+}
+
+function show(trial) {
+  step.value = trial.step;
+  input.value = "";
+  byId("passage").textContent = trial.text;
+  byId("practice").hidden = !trial.practice;
+  byId("count").textContent = `${trial.number} / ${trial.count}`;
+  byId("progress").max = trial.count;
+  byId("progress").value = trial.number - 1;
+  input.focus({ preventScroll: true });
+  scrollTo(0, 0);
+  begin();
+}
+
+function pause(milliseconds) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, milliseconds);
+    addEventListener("online", resolve, { once: true });
+  });
+}
+
+// Sending twice is harmless: the server stores one answer per step.
+async function deliver(body) {
+  for (let wait = 500; ; wait = Math.min(2 * wait, LONGEST_PAUSE_MS)) {
+    const abort = new AbortController();
+    const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
+    const slow = setTimeout(() => (byId("status").textContent = form.dataset.busy), 3000);
+    try {
+      const headers = { "Content-Type": "application/json" };
+      const response = await fetch(form.dataset.url, { method: "POST", headers, body, signal: abort.signal });
+      if (response.ok || response.status === 422) return await response.json();
+      byId("status").textContent = form.dataset.busy;
+    } catch (error) {
+      byId("status").textContent = form.dataset.offline;
+    } finally {
+      clearTimeout(timer);
+      clearTimeout(slow);
+    }
+    await pause(wait * (1 + Math.random()));
+  }
+}
+
+function setSending(value) {
+  sending = value;
+  form.setAttribute("aria-busy", value);
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  // The Enter that confirms an input method's candidate is not meant for the form.
+  if (sending || performance.now() - confirmedAt < 50) return;
+  // A double click's second half lands on the next trial.
+  if (!input.value && elapsed() < 500) return;
+  // Taking the focus makes the input method commit what it is composing.
+  if (composing) input.blur();
+  setSending(true);
+  complain("");
+  const answer = input.value.slice(0, LONGEST_SENT);
+  const reply = await deliver(JSON.stringify({ step: Number(step.value), answer, submit_ms: elapsed(), ...measures }));
+  byId("status").textContent = "";
+  if (reply.error) {
+    complain(reply.error);
+    input.focus();
+  } else {
+    draft("");
+    if (!reply.trial) return location.replace(location.pathname);
+    show(reply.trial);
+  }
+  setSending(false);
+});
+
+input.addEventListener("keydown", (event) => {
+  // Safari ends the composition before it reports that Enter, and marks the key with code 229.
+  if (event.key === "Enter" && (event.isComposing || event.keyCode === 229)) confirmedAt = performance.now();
+  else confirmedAt = -Infinity;
+});
+input.addEventListener("compositionstart", () => {
+  composing = true;
+  noteKey();
+});
+input.addEventListener("compositionend", () => (composing = false));
+// Not `readOnly` while sending: that would fold a phone's keyboard away after every trial.
+input.addEventListener("beforeinput", (event) => sending && event.preventDefault());
+// Handwriting, dictation and some input methods commit text without any key press.
+input.addEventListener("input", () => {
+  noteKey();
+  draft(input.value);
+});
+for (const name of ["paste", "drop"]) input.addEventListener(name, () => measures.pastes++);
+button.addEventListener("pointerdown", () => (confirmedAt = -Infinity));
+
+// Leaving the page fires `blur`, `visibilitychange` or both, by platform.
+let away = false;
+function setAway(value) {
+  if (value && !away) measures.focus_losses++;
+  away = value;
+}
+addEventListener("blur", () => setAway(true));
+addEventListener("focus", () => setAway(false));
+document.addEventListener("visibilitychange", () => setAway(document.hidden));
+
+const kept = draft();
+if (kept && kept.step === step.value && !input.value) input.value = kept.value;
+begin();
+scrollTo(0, 0);

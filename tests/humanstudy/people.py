@@ -1,0 +1,55 @@
+"""Participants for tests: through the real pages, or straight through the functions behind them."""
+
+import re
+from datetime import timedelta
+
+from django.utils import timezone
+
+from humanstudy import answering, enrolment, progress, texts, upkeep
+from humanstudy.models import Participant
+
+WORDS = {
+    "zh": list("春夏秋冬东南西北山水"),
+    "en": ["red", "blue", "green", "cat", "dog", "bird", "tree", "rock", "sun", "moon"],
+}
+
+
+def consent_form(page):
+    """The consent page's form with every statement ticked."""
+    html = page.content.decode()
+    hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', html))
+    return hidden | {"agree": re.findall(r'name="agree" value="(\d+)"', html)}
+
+
+def agree(client, url, **extra):
+    """Consent through the page at `url`, and return the participant."""
+    response = client.post(url, consent_form(client.get(url)), **extra)
+    return Participant.objects.get(token=response.url.split("/")[2])
+
+
+def join(study, recruiter_id="", submission=""):
+    """Somebody who has consented and read the instructions."""
+    person = enrolment.enrol(study, texts.current_consent(study).pk, enrolment.Arrival(recruiter_id, submission))
+    progress.start_trials(person)
+    return person
+
+
+def work(person, count=None, **measures):
+    """Answer `count` more trials, or all."""
+    step = answering.current(person.token)
+    while step and count != 0:
+        word = WORDS[step.language][step.number % 10]
+        step, count = answering.submit(person.token, step.number, word, measures), count and count - 1
+    person.refresh_from_db()
+    return person
+
+
+def finisher(study, *ids):
+    return work(join(study, *ids))
+
+
+def go_idle(person):
+    Participant.objects.filter(pk=person.pk).update(seen_at=timezone.now() - timedelta(days=1))
+    upkeep.free_idle_slots()
+    person.refresh_from_db()
+    return person

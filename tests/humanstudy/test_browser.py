@@ -1,0 +1,221 @@
+"""The participant pages in Chromium, on a phone's screen."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from humanstudy import responses, studies, texts
+from humanstudy.models import Participant, Payee, Payment, Trial
+from tests.humanstudy.people import WORDS, join, work
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def new_phone(browser, live_server):
+    contexts = []
+
+    def make(**options):
+        contexts.append(
+            browser.new_context(base_url=live_server.url, viewport={"width": 360, "height": 740}, **options)
+        )
+        contexts[-1].set_default_timeout(60_000)
+        return contexts[-1].new_page()
+
+    yield make
+    for context in contexts:
+        context.close()
+
+
+def go_on(page):
+    page.get_by_test_id("continue").click()
+
+
+def agree(page):
+    for box in page.get_by_role("checkbox").all():
+        box.check()
+    go_on(page)
+
+
+def answer(page, text, then):
+    page.fill("#answer", text)
+    page.press("#answer", "Enter")
+    expect(page.locator("#count")).to_have_text(then)
+
+
+def stored():
+    return list(Trial.objects.exclude(answer="").order_by("step").values_list("answer", flat=True))
+
+
+def test_a_chinese_study_from_consent_to_code(new_study, new_phone):
+    study = new_study("zh", items=50, size=100, fee=None)
+    page = new_phone()
+    problems = []
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.goto(study.entry_path)
+    expect(page.get_by_test_id("continue")).to_have_text("我同意参加")
+    agree(page)
+    expect(page.locator("h1")).to_have_text("实验说明")
+    go_on(page)
+
+    shown, typed = [], [WORDS["zh"][number % 10] + "天" for number in range(50)]
+    for number, text in enumerate(typed, 1):
+        expect(page.locator("#count")).to_have_text(f"{number} / 50")
+        shown.append(page.get_by_test_id("prompt").text_content())
+        page.fill("#answer", text)
+        page.press("#answer", "Enter")
+
+    person = Participant.objects.get()
+    expect(page.get_by_test_id("code")).to_have_text(person.code)
+    expect(page.get_by_test_id("amount")).to_have_text("¥23.00")
+    assert shown == [trial.prompt.text for trial in person.trials.order_by("step")]
+    assert [row.answer for row in responses.responses(study) if row.included] == typed
+    assert list(Payment.objects.values_list("amount", "state")) == [(2300, "owed")]
+    assert page.context.cookies() == []
+    assert problems == []
+
+
+def test_the_enter_that_confirms_a_candidate_does_not_submit(new_study, new_phone):
+    page = new_phone()
+    page.goto(join(new_study("zh")).path)
+    sent = []
+    page.on("request", lambda request: request.post_data and sent.append(request.post_data_json["answer"]))
+    ime = page.context.new_cdp_session(page)
+    page.focus("#answer")
+    enter = {"type": "keyDown", "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 229}
+
+    pinyin = "zhong hua ren min gong he"
+    ime.send("Input.imeSetComposition", {"text": pinyin, "selectionStart": len(pinyin), "selectionEnd": len(pinyin)})
+    expect(page.locator("#answer")).to_have_value(pinyin)
+    ime.send("Input.dispatchKeyEvent", enter | {"text": ""})
+    ime.send("Input.insertText", {"text": "中华人民共和"})
+    # As in Safari: the composition is over, and only the key code tells.
+    ime.send("Input.dispatchKeyEvent", enter)
+    ime.send("Input.insertText", {"text": "。"})
+    page.keyboard.press("Enter")
+
+    expect(page.locator("#count")).to_have_text("2 / 10")
+    assert sent == stored() == ["中华人民共和。"]
+    assert Trial.objects.get(step=1).first_key_ms is not None
+
+
+def test_an_invalid_answer_is_explained_and_kept_even_over_a_reload(new_study, new_phone):
+    page = new_phone()
+    page.goto(join(new_study("zh")).path)
+    page.fill("#answer", "nihao")
+    go_on(page)
+    expect(page.get_by_role("alert")).to_have_text("请只输入汉字，不要包含字母或数字。")
+    page.reload()
+    expect(page.locator("#answer")).to_have_value("nihao")
+    assert stored() == []
+
+
+def test_an_answer_outlasts_going_offline_a_busy_server_and_a_lost_reply(study, new_phone):
+    page = new_phone()
+    page.goto(join(study).path)
+    page.context.set_offline(True)
+    answer(page, "while offline", then="1 / 10")
+    expect(page.get_by_role("status")).to_contain_text("No connection")
+    expect(page.locator("#answer")).to_have_value("while offline")
+    page.context.set_offline(False)
+    expect(page.locator("#count")).to_have_text("2 / 10")
+
+    page.route("**/answer/", lambda route: route.fulfill(status=503))
+    answer(page, "while busy", then="2 / 10")
+    expect(page.get_by_role("status")).to_contain_text("Please wait")
+    page.unroute("**/answer/")
+    expect(page.locator("#count")).to_have_text("3 / 10")
+
+    page.route("**/answer/", lambda route: route.fetch() and route.abort(), times=1)
+    answer(page, "reply lost", then="4 / 10")
+    expect(page.get_by_role("status")).to_be_empty()
+    assert stored() == ["while offline", "while busy", "reply lost"]
+
+
+def test_the_link_alone_resumes_on_another_device_even_without_javascript(study, new_phone):
+    first = new_phone()
+    first.goto(join(study).path)
+    answer(first, "first device", then="2 / 10")
+
+    second = new_phone(java_script_enabled=False)
+    second.goto(first.url)
+    answer(second, "second device", then="3 / 10")
+    answer(first, "stale tab", then="3 / 10")
+    assert stored() == ["first device", "second device"]
+
+
+def test_times_pastes_and_loss_of_focus_are_recorded_per_trial(study, new_phone):
+    page = new_phone()
+    page.goto(join(study).path)
+    page.fill("#answer", "copied")
+    for keys in ("Control+a", "Control+x", "Control+v"):
+        page.keyboard.press(keys)
+    page.evaluate("['blur', 'blur', 'focus', 'blur', 'focus'].forEach(name => dispatchEvent(new Event(name)))")
+    page.get_by_test_id("continue").dblclick()
+    expect(page.locator("#count")).to_have_text("2 / 10")
+    answer(page, "typed", then="3 / 10")
+
+    rows = responses.responses(study)
+    assert [(row.answer, row.pastes, row.focus_losses) for row in rows] == [("copied", 1, 2), ("typed", 0, 0)]
+    assert all(row.first_key_ms <= row.submit_ms for row in rows)
+
+
+def test_declining_stores_nothing(study, new_phone):
+    page = new_phone()
+    page.goto(study.entry_path)
+    page.get_by_test_id("decline").click()
+    expect(page.locator("main")).to_contain_text("Nothing about you was stored")
+    assert not Participant.objects.exists()
+
+
+def test_withdrawing_mid_study_erases_the_answers_and_keeps_the_pay(study, new_phone):
+    page = new_phone()
+    page.goto(work(join(study), 4).path)
+    page.get_by_role("link", name="Withdraw from the study").click()
+    go_on(page)
+    expect(page.get_by_test_id("withdrawn")).to_be_visible()
+    expect(page.get_by_test_id("amount")).to_have_text("£2.00")
+    assert not Trial.objects.exists()
+
+
+@pytest.mark.parametrize(("language", "scheme"), [("zh", "light"), ("en", "dark")])
+def test_every_page_is_accessible_narrow_and_light(new_study, new_phone, language, scheme):
+    study = new_study(language, questions=texts.template("questions", language), practice=1, asks_payee=True)
+    page = new_phone(color_scheme=scheme)
+    loaded = []
+    page.on("response", lambda response: loaded.append(response))
+
+    def check(marker):
+        expect(page.locator(marker).first).to_be_visible()
+        page.wait_for_load_state()
+        assert [violation["id"] for violation in Axe().run(page).response["violations"]] == []
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    page.goto(study.entry_path)
+    check("[name=agree]")
+    agree(page)
+    check("[name=q1]")
+    page.locator("[name=q1]").nth(1).check()
+    page.locator("[name=q2]").first.check()
+    go_on(page)
+    check("blockquote")
+    loaded.clear()
+    go_on(page)
+    expect(page.locator("#practice")).to_be_visible()
+    page.wait_for_load_state()
+    assert 5_000 < sum(len(response.body()) for response in loaded if response.status == 200) < 50_000
+    answer(page, "!", then="1 / 1")
+    check("#error")
+    work(Participant.objects.get())
+    page.reload()
+    check("[name=account]")
+    page.locator("[name=method]").first.check()
+    page.fill("[name=name]", "A")
+    page.fill("[name=account]", "007")
+    go_on(page)
+    expect(page.locator("[name=account]")).to_be_hidden()
+    assert Payee.objects.get().account == "007"
+    studies.close_study(study)
+    page.goto(study.entry_path)
+    check("[data-testid=closed]")
