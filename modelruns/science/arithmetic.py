@@ -1,0 +1,87 @@
+"""Making a network compute the same function faster.
+
+In `bfloat16` and `float16` only the layers' matrix products are in 16 bits. Embeddings, residuals, norms and
+the output head stay in float32: GPT-2 wholly in bfloat16 would move predictions hundreds of times further.
+"""
+
+import math
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
+
+_TANH_GELUS = {"NewGELUActivation", "FastGELUActivation", "GELUTanh", "PytorchGELUTanh"}
+
+
+class QuickGelu(nn.Module):
+    """GPT-2's activation: one fused kernel on a GPU.
+
+    On a CPU that kernel's tanh is slow, so it is written as the sigmoid that it equals, over pieces that stay in
+    the cache.
+    """
+
+    SLOPE = math.sqrt(8 / math.pi)
+    PIECE = 2**17
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.device.type != "cpu" or x.dtype != torch.float32:
+            return nn.functional.gelu(x, approximate="tanh")
+        result, slope = x.new_empty(x.shape), x.new_tensor(self.SLOPE)
+        for piece, out in zip(x.flatten().split(self.PIECE), result.view(-1).split(self.PIECE), strict=True):
+            torch.addcmul(slope, piece, piece, value=0.044715 * self.SLOPE, out=out).mul_(piece).sigmoid_().mul_(piece)
+        return result
+
+
+def computing_in(precision: str, device: torch.device) -> AbstractContextManager[Any]:
+    if precision == "float32":
+        return nullcontext()
+    return torch.autocast(device.type, getattr(torch, precision), cache_enabled=False)
+
+
+def tune(network: Any) -> None:
+    """Swap in the quick activation, and keep the output head out of 16-bit arithmetic."""
+    for module in list(network.modules()):
+        for name, child in module.named_children():
+            if type(child).__name__ in _TANH_GELUS:
+                setattr(module, name, QuickGelu())
+        if isinstance(module, Conv1D):
+            # Laid out in memory as a Linear's weight is, which multiplies faster.
+            module.weight.data = module.weight.data.T.contiguous().T
+
+    head = network.get_output_embeddings()
+    project = head.forward
+
+    def in_float32(hidden: Tensor) -> Tensor:
+        with torch.autocast(hidden.device.type, enabled=False):
+            return project(hidden.float())
+
+    head.forward = in_float32
+
+
+def _products(network: Any) -> list[Any]:
+    head = network.get_output_embeddings()
+    return [module for module in network.modules() if isinstance(module, nn.Linear | Conv1D) and module is not head]
+
+
+def store_for(precision: str, network: Any) -> None:
+    """Cast each weight once to the type that it is computed in."""
+    narrow = {id(weight) for module in _products(network) for weight in module.parameters()}
+    for weight in network.parameters():
+        # Stacked matrices are a mixture's experts.
+        is_narrow = id(weight) in narrow or weight.ndim > 2
+        weight.data = weight.data.to(getattr(torch, precision) if is_narrow else torch.float32)
+
+
+def multiply_with_onednn(network: Any) -> None:
+    """For float32 on a CPU."""
+    for module in _products(network):
+        if type(module) in (nn.Linear, Conv1D):
+            weight = module.weight.T if isinstance(module, Conv1D) else module.weight
+            module.forward = partial(_onednn_product, weight=weight, bias=module.bias)
+
+
+def _onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")

@@ -1,0 +1,88 @@
+"""The exact distribution of the first character that a model writes, given that it is a Han character."""
+
+import heapq
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from iwproject.errors import Refusal
+from modelruns.science.language_model import LanguageModel
+from modelruns.science.predictions import UNRESOLVED, Prediction
+from modelruns.science.trees import Tokens
+from stimuli.science.answers import unit
+
+AT_ONCE = 128
+
+
+@cache
+def _han() -> tuple[list[str], dict[bytes, int], set[bytes]]:
+    """Every character that is a unit, each one's place by its bytes, and every proper start of those bytes."""
+    characters = [chr(point) for point in range(0x2E80, 0x40000) if unit(chr(point), "zh")]
+    places = {character.encode(): place for place, character in enumerate(characters)}
+    return characters, places, {written[:length] for written in places for length in range(1, len(written))}
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """What tokens do to a character that is begun: finish it as one of `characters`, or take it further."""
+
+    finishing: NDArray[np.int64]
+    characters: NDArray[np.int64]
+    furthering: NDArray[np.int64]
+
+
+class FirstCharacters:
+    def __init__(self, model: LanguageModel) -> None:
+        self.model, self.spellings = model, model.vocabulary.spellings
+        self._continuing = [row for row, written in enumerate(self.spellings) if 0x80 <= written[0] < 0xC0]
+        self._steps: dict[bytes, _Steps] = {}
+
+    def steps(self, begun: bytes) -> _Steps:
+        if begun not in self._steps:
+            _, places, starts = _han()
+            finishing, characters, furthering = [], [], []
+            for row in self._continuing if begun else range(len(self.spellings)):
+                written = begun + self.spellings[row]
+                if written in starts:
+                    furthering.append(row)
+                elif (place := places.get(written[:3], places.get(written[:4]))) is not None:
+                    finishing.append(row)
+                    characters.append(place)
+            self._steps[begun] = _Steps(*(np.array(rows, np.int64) for rows in (finishing, characters, furthering)))
+        return self._steps[begun]
+
+    def predict(self, prompt: Tokens) -> tuple[Prediction, NDArray[np.float64]]:
+        """The prediction, and its probabilities over all Han characters in one fixed order.
+
+        Tokens that stop inside a character are followed, likeliest first, until all that is left of them could
+        add no more than `UNRESOLVED` to the mass found.
+        """
+        characters = _han()[0]
+        mass = np.zeros(len(characters))
+        # (minus probability, tokens after the prompt, their bytes)
+        open_ends: list[tuple[float, tuple[int, ...], bytes]] = [(-1.0, (), b"")]
+        unresolved = 1.0
+        while open_ends and unresolved > UNRESOLVED * mass.sum():
+            followed, allowed = [], UNRESOLVED * mass.sum()
+            floor = -open_ends[0][0] / 1000
+            while open_ends and len(followed) < AT_ONCE and unresolved > allowed and -open_ends[0][0] >= floor:
+                followed.append(heapq.heappop(open_ends))
+                unresolved += followed[-1][0]
+            predictions = self.model.predict_after(prompt, [ending for _, ending, _ in followed]).cpu().numpy()
+            for (minus, ending, begun), after in zip(followed, predictions, strict=True):
+                steps = self.steps(begun)
+                np.add.at(mass, steps.characters, -minus * after[steps.finishing].astype(np.float64))
+                for row, share in zip(steps.furthering.tolist(), after[steps.furthering].tolist(), strict=True):
+                    heapq.heappush(open_ends, (minus * share, (*ending, row), begun + self.spellings[row]))
+                    unresolved -= minus * share
+
+        found = mass.sum()
+        self.model.check_finite(torch.tensor(found))
+        if not found:
+            raise Refusal("{model} cannot write Chinese characters.", model=self.model.name)
+        order = np.argsort(-mass, kind="stable")[: np.count_nonzero(mass)]
+        mass /= found
+        return Prediction([characters[place] for place in order], mass[order], False, max(0, 1 - found)), mass

@@ -1,0 +1,74 @@
+"""Finding a model's files, in a folder or on the Hugging Face Hub, and telling their revision."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import errors, snapshot_download
+
+from iwproject.errors import Refusal
+
+_SETTINGS = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = [["model*.safetensors"], ["pytorch_model*.bin"]]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`revision` is the commit on the Hub, or a digest of a folder's files."""
+
+    model: str
+    folder: Path
+    revision: str
+
+    def fetch_weights(self) -> None:
+        """Safetensors where there are any; otherwise PyTorch's files, of which only tensors are ever read."""
+        for patterns in _WEIGHTS:
+            if not Path(self.model).is_dir():
+                _download(self.model, self.revision, patterns)
+            if any(self.folder.glob(patterns[0])):
+                return
+        raise Refusal("{model} has no weights in safetensors or PyTorch format.", model=self.model)
+
+
+def locate(model: str, revision: str = "") -> Checkpoint:
+    """A model's configuration and tokenizer, at `revision` if one is given. Its weights are fetched apart."""
+    folder = Path(model)
+    if not (folder.is_absolute() or folder.is_dir()):
+        folder = _download(model, revision, _SETTINGS)
+        return Checkpoint(model, folder, folder.name)
+    if not (folder / "config.json").is_file():
+        raise Refusal("The worker finds no model in the folder {model}: it has no config.json.", model=model)
+    found = _digest(folder)
+    if revision and found != revision:
+        raise Refusal("The files in {model} are not those that this run began with.", model=model)
+    return Checkpoint(model, folder, found)
+
+
+def _digest(folder: Path) -> str:
+    whole = hashlib.sha256()
+    for file in sorted(file for patterns in [_SETTINGS, *_WEIGHTS] for p in patterns for file in folder.glob(p)):
+        with file.open("rb") as content:
+            whole.update(file.name.encode() + hashlib.file_digest(content, "sha256").digest())
+    return whole.hexdigest()
+
+
+def _download(model: str, revision: str, patterns: list[str]) -> Path:
+    try:
+        return Path(snapshot_download(model, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*"))
+    except errors.GatedRepoError as error:
+        raise Refusal(
+            "{model} is gated: accept its terms on Hugging Face and set HF_TOKEN where the worker runs.", model=model
+        ) from error
+    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError) as error:
+        raise Refusal(
+            "Hugging Face has no model {model}; check its spelling, or set HF_TOKEN if it is private.", model=model
+        ) from error
+    except Exception as error:
+        # The client passes on whatever its transport and the disk raise.
+        cause = error.__cause__ or error
+        status = getattr(getattr(cause, "response", None), "status_code", None)
+        raise Refusal(
+            "{model} could not be downloaded from Hugging Face ({cause}); check the network, or give a model's folder.",
+            model=model,
+            cause=f"HTTP {status}" if status else getattr(cause, "strerror", None) or type(cause).__name__,
+        ) from error

@@ -1,0 +1,92 @@
+"""The hardware that this process may use, and where on it a model goes."""
+
+import ctypes
+import sys
+from typing import Any
+
+import psutil
+import torch
+from accelerate import infer_auto_device_map
+from accelerate.utils import get_balanced_memory
+
+# Weights may fill this share of a device; the rest is for the batches.
+WEIGHTS_SHARE = 0.85
+
+
+def kind() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def describe() -> str:
+    if kind() == "cuda":
+        cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
+        return " + ".join(f"{card.name} ({card.total_memory / 2**30:.0f} GiB)" for card in cards)
+    processor = torch.cpu.get_capabilities().get("cpu_name") or "CPU"
+    return f"{processor} (MPS)" if kind() == "mps" else f"{processor} (CPU, {torch.get_num_threads()} threads)"
+
+
+def quick_precisions() -> list[str]:
+    """The arithmetics that this hardware does faster than float32, in the order to try them."""
+    if kind() == "cuda":
+        generation = torch.cuda.get_device_capability()[0]
+        return ["bfloat16", "float16"] if generation >= 8 else ["float16"] if generation == 7 else []
+    if kind() == "mps":
+        return ["float16"]
+    offers = torch.cpu.get_capabilities()
+    return ["bfloat16"] if offers.get("avx512_bf16") or offers.get("amx_bf16") else []
+
+
+def prefers_onednn() -> bool:
+    """PyTorch's default library leaves AVX-512 unused on AMD processors. With AVX2 alone it is the faster one."""
+    offers = torch.cpu.get_capabilities()
+    is_wide_amd = "AMD" in offers.get("cpu_name", "") and bool(offers.get("avx512_f"))
+    return kind() == "cpu" and is_wide_amd and torch.backends.mkldnn.is_available()
+
+
+def room() -> dict[Any, int]:
+    """Bytes free for weights, by device."""
+    free: dict[Any, int]
+    if kind() == "cuda":
+        free = {index: torch.cuda.mem_get_info(index)[0] for index in range(torch.cuda.device_count())}
+    elif kind() == "mps":
+        free = {"mps": torch.mps.recommended_max_memory()}
+    else:
+        free = {"cpu": psutil.virtual_memory().available}
+    return {device: int(size * WEIGHTS_SHARE) for device, size in free.items()}
+
+
+def layout(skeleton: Any, room: dict[Any, int]) -> dict[str, Any] | None:
+    """The device of each part of a model: one for all if it fits, else whole layers over all GPUs, else None."""
+    size = sum(weight.nbytes for weight in skeleton.parameters())
+    roomiest = max(room, key=room.__getitem__)
+    if size <= room[roomiest]:
+        return {"": roomiest}
+    if size > sum(room.values()):
+        return None
+    layers = list(skeleton._no_split_modules or [])
+    for memory in (get_balanced_memory(skeleton, dict(room), layers), dict(room)):
+        places = infer_auto_device_map(skeleton, memory, layers)
+        if set(places.values()) <= set(room):
+            return dict(places)
+    return None
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has an exception of its own for it."""
+    told = any(phrase in str(error) for phrase in ("out of memory", "can't allocate memory", "Invalid buffer size"))
+    return told or isinstance(error, torch.OutOfMemoryError | MemoryError)
+
+
+def release_memory() -> None:
+    if kind() != "cpu":
+        getattr(torch, kind()).empty_cache()
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse a layer's buffers. By default it returns them, and each is then faulted in page by page."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt(trim_threshold, 2**30)
+        mallopt(mmap_threshold, 2**27)

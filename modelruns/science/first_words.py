@@ -1,0 +1,80 @@
+"""The first word that a model writes, sampled at temperature 1 from its whole distribution."""
+
+import codecs
+from collections import Counter, defaultdict
+from functools import lru_cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from iwproject.errors import Refusal
+from modelruns.science.language_model import LanguageModel
+from modelruns.science.predictions import Prediction
+from modelruns.science.trees import Tokens
+from stimuli.science import chance
+from stimuli.science.answers import unit
+
+# A word that has not ended after this many tokens is taken as it stands.
+MAX_TOKENS = 16
+AT_ONCE = 256
+MAX_DRAWN_PER_SAMPLE = 100
+
+
+@lru_cache(maxsize=100_000)
+def read(written: bytes) -> tuple[str | None, bool]:
+    """The unit of what a sample has written so far, and whether more could change it."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(written)
+    if text and not text[0].isspace():
+        return None, False
+    word = unit(text, "en")
+    return word, any(unit(text + more, "en") != word for more in "a0")
+
+
+class FirstWords:
+    def __init__(self, model: LanguageModel) -> None:
+        self.model, self.spellings = model, model.vocabulary.spellings
+        self._may_start = np.array([any(read(written)) for written in self.spellings])
+
+    def predict(self, prompt: Tokens, first: NDArray[np.float32], samples: int, key: str) -> Prediction:
+        """At least `samples` valid first words, given the prompt's next-token distribution. `key` seeds them.
+
+        A first token that cannot start a word is never drawn, which equals drawing it and trying again.
+        """
+        starts = np.cumsum(first * self._may_start, dtype=np.float64)
+        words: Counter[str] = Counter()
+        drawn = 0
+        while (lacking := samples - words.total()) > 0:
+            if drawn >= MAX_DRAWN_PER_SAMPLE * samples or not starts[-1]:
+                raise Refusal("{model} hardly ever starts an English word.", model=self.model.name)
+            count = min(int(1.05 * lacking * (drawn + 1) / (words.total() + 1)) + 10, 10 * samples + 10)
+            dice = (chance.numbers(count * MAX_TOKENS, key, drawn, "first word") >> 11) / 2**53
+            words += self._sample(prompt, starts, dice.reshape(count, MAX_TOKENS))
+            drawn += count
+        units, counts = zip(*sorted(words.items(), key=lambda entry: (-entry[1], entry[0])), strict=True)
+        return Prediction(list(units), np.array(counts), True, max(0, 1 - starts[-1] * words.total() / drawn))
+
+    def _sample(self, prompt: Tokens, starts: NDArray[np.float64], dice: NDArray[np.float64]) -> Counter[str]:
+        """One sample for each row of uniform numbers. Samples that have written the same tokens go on together."""
+        words: Counter[str] = Counter()
+        going: dict[tuple[int, ...], list[int]] = defaultdict(list)
+
+        def draw(ending: tuple[int, ...], rows: list[int], cumulative: NDArray[np.float64]) -> None:
+            written = b"".join(self.spellings[token] for token in ending)
+            tokens = cumulative.searchsorted(dice[rows, len(ending)] * cumulative[-1], side="right")
+            for row, token in zip(rows, tokens.tolist(), strict=True):
+                word, is_open = read(written + self.spellings[token])
+                if is_open and len(ending) + 1 < MAX_TOKENS:
+                    going[*ending, token].append(row)
+                elif word:
+                    words[word] += 1
+
+        draw((), list(range(len(dice))), starts)
+        while going:
+            # Each lot's next step comes soon after it, while the model still remembers the lot.
+            lot = [going.popitem() for _ in range(min(AT_ONCE, len(going)))]
+            predictions = self.model.predict_after(prompt, [ending for ending, _ in lot]).cpu()
+            self.model.check_finite(predictions[:, 0])
+            for (ending, rows), after in zip(lot, predictions, strict=True):
+                draw(ending, rows, after.cumsum(0, dtype=torch.float64).numpy())
+        return words

@@ -1,0 +1,207 @@
+"""A loaded model: prompts in, next-token distributions out, by the fast path where that is sound."""
+
+import inspect
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+from iwproject.errors import Refusal
+from modelruns.science import arithmetic, devices, trees
+from modelruns.science.trees import Branches, Growth, Tokens, Tree
+from modelruns.science.vocabulary import Vocabulary
+
+T = TypeVar("T")
+TREE_ATTENTION = "iwlab_prefix_tree"
+AttentionInterface.register(TREE_ATTENTION, trees.attention)
+
+# Tokens in a batch. A CPU is quickest when a layer's buffers stay in its cache, a GPU when it has much to do.
+BUDGET = {"cpu": 2_048, "mps": 8_192, "cuda": 32_768}
+# Prompts that share prefixes stay together beyond the budget, up to this many tokens.
+LIMIT = 32_768
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Batch:
+    """`tree` is None on the plain path; `size` is the number of tokens to compute."""
+
+    prompts: list[Tokens]
+    tree: Branches | None
+    size: int
+
+
+class LanguageModel:
+    def __init__(self, name: str, revision: str, network: Any, tokenizer: Any, precision: str) -> None:
+        self.name, self.revision, self.network, self.precision = name, revision, network, precision
+        self.parameters = sum(weight.numel() for weight in network.parameters())
+        self.device = network.get_input_embeddings().weight.device
+        self.budget, self.limit = BUDGET[self.device.type], LIMIT
+        self.is_fast = False
+
+        config = network.config.get_text_config()
+        self.vocabulary = Vocabulary(tokenizer, len(network.get_output_embeddings().weight), name)
+        self.context = getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)
+        # Beyond these lengths attention slides or positions are rescaled, which a tree knows nothing of.
+        reaches = ("sliding_window", "attention_chunk_size", "original_max_position_embeddings")
+        self._reach = min(filter(None, (getattr(config, name, None) for name in reaches)), default=float("inf"))
+        self._layers = getattr(config, "num_hidden_layers", None)
+        self._own_attention = self._attention = network.config._attn_implementation
+        self._takes_rows = "logits_to_keep" in inspect.signature(network.forward).parameters
+        stacks = (part for part in network.modules() if isinstance(part, nn.ModuleList) and len(part) == self._layers)
+        self._last_mlp = getattr(next(stacks, [None])[-1], "mlp", None)
+        self._growth: Growth | None = None
+
+    def encode(self, texts: Sequence[str], spare: int = 0) -> list[list[int]]:
+        """A prompt is refused, never cut, unless it leaves `spare` tokens of the model's context."""
+        prompts = self.vocabulary.encode(texts)
+        longest = max(map(len, prompts)) + spare
+        if self.context and longest > self.context:
+            raise Refusal(
+                "A prompt needs {tokens:,} tokens, but {model} reads at most {context:,}; "
+                "use a shorter span or another model.",
+                tokens=longest,
+                model=self.name,
+                context=self.context,
+            )
+        return prompts
+
+    def batches(self, families: Iterable[Sequence[Tokens]]) -> Iterator[Batch]:
+        """Fill batches up to the budget, in order, without parting a family of prompts that share prefixes."""
+        prompts: list[Tokens] = []
+        size = 0
+        for family in families:
+            tokens = self._size(family)
+            if prompts and size + tokens > min(self.budget, self.limit):
+                yield self._batch(prompts)
+                prompts, size = [], 0
+            prompts += family
+            size += tokens
+        yield self._batch(prompts)
+
+    def _fits_tree(self, longest: int) -> bool:
+        return self.is_fast and longest <= self._reach
+
+    def _size(self, prompts: Sequence[Tokens]) -> int:
+        shared = sum(trees.shared_lengths(sorted(prompts))) if self.is_fast else 0  # type: ignore[type-var]
+        return sum(map(len, prompts)) - shared
+
+    def _batch(self, prompts: list[Tokens]) -> Batch:
+        if not self._fits_tree(max(map(len, prompts))):
+            return Batch(prompts, None, sum(map(len, prompts)))
+        tree = Branches.of(prompts, self.device)
+        return Batch(prompts, tree, len(tree.tokens))
+
+    @torch.inference_mode()
+    def reduce(self, batch: Batch, summarise: Callable[[Tensor], T]) -> list[T]:
+        """Summarise the batch's distributions [prompt, token] where they lie: in order, in one piece or several.
+
+        A batch that runs out of memory is halved, and no later one is tried at that size.
+        """
+        if batch.size <= self.limit or len(batch.prompts) == 1:
+            try:
+                logits = self._tree_logits(batch.tree) if batch.tree else self._plain_logits(batch.prompts)
+                return [summarise(logits.softmax(-1))]
+            except (RuntimeError, MemoryError) as error:
+                self._shrink(error, batch.size, can_split=len(batch.prompts) > 1)
+            logits = torch.empty(0)
+            devices.release_memory()
+        half = len(batch.prompts) // 2
+        parts = batch.prompts[:half], batch.prompts[half:]
+        return [piece for part in parts for piece in self.reduce(self._batch(part), summarise)]
+
+    def _shrink(self, error: Exception, size: int, *, can_split: bool) -> None:
+        if not devices.is_out_of_memory(error):
+            raise error
+        if not can_split:
+            raise Refusal("{model} runs out of memory on a single prompt.", model=self.name) from error
+        self.limit = size * 2 // 3
+        logger.warning("Out of memory; batches now hold at most %s tokens.", self.limit)
+
+    def predict(self, prompts: Sequence[Tokens]) -> Tensor:
+        """The probability of every next token, [prompt, token]."""
+        return torch.cat([piece for batch in self.batches([prompts]) for piece in self.reduce(batch, lambda p: p)])
+
+    @torch.inference_mode()
+    def predict_after(self, prompt: Tokens, endings: Sequence[Tokens]) -> Tensor:
+        """The same for one prompt with each ending. Whatever the call before computed is not computed again."""
+        if not self._fits_tree(len(prompt) + max(map(len, endings))):
+            return self.predict([[*prompt, *ending] for ending in endings])
+        if len(endings) <= max(1, self.limit):
+            try:
+                growth = Growth.of(prompt, endings, self._growth, self.device)
+                probabilities = self._tree_logits(growth).softmax(-1)
+                self._growth, growth.earlier = growth, []
+                return probabilities
+            except (RuntimeError, MemoryError) as error:
+                self._shrink(error, len(endings), can_split=len(endings) > 1)
+            devices.release_memory()
+        half = len(endings) // 2
+        return torch.cat([self.predict_after(prompt, part) for part in (endings[:half], endings[half:])])
+
+    def forget(self) -> None:
+        """Drop what `predict_after` remembers, so that even the rounding of what follows owes nothing to it."""
+        self._growth = None
+
+    def check_finite(self, numbers: Tensor) -> None:
+        if not numbers.isfinite().all():
+            raise Refusal(
+                "{model} overflows in {precision}; run it in a more exact precision.",
+                model=self.name,
+                precision=self.precision,
+            )
+
+    def _run(self, attention: str, **inputs: Any) -> Tensor:
+        if attention != self._attention:
+            self.network.set_attn_implementation(attention)
+            self._attention = attention
+        with arithmetic.computing_in(self.precision, self.device):
+            return self.network(use_cache=False, **inputs).logits.to(self.device, torch.float32)
+
+    def _plain_logits(self, prompts: Sequence[Tokens]) -> Tensor:
+        """Prompts of one length go together: without padding, any architecture gets them right."""
+        by_length = defaultdict(list)
+        for row, prompt in enumerate(prompts):
+            by_length[len(prompt)].append(row)
+        logits = torch.empty(len(prompts), self.vocabulary.rows, device=self.device)
+        last_only = {"logits_to_keep": 1} if self._takes_rows else {}
+        for rows in by_length.values():
+            tokens = torch.tensor([prompts[row] for row in rows], device=self.device)
+            inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)} | last_only
+            logits[rows] = self._run(self._own_attention, **inputs)[:, -1]
+        return logits
+
+    def _tree_logits(self, tree: Tree) -> Tensor:
+        """Nothing reads the last layer's output at other nodes than the ends, so its MLP skips them."""
+
+        def only_ends(module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+            return inputs[0][:, tree.ends.to(inputs[0].device)], *inputs[1:]
+
+        def among_zeros(module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+            whole = output.new_zeros(1, len(tree.tokens), output.shape[-1])
+            whole[:, tree.ends.to(output.device)] = output
+            return whole
+
+        mlp = self._last_mlp
+        hooks = [mlp.register_forward_pre_hook(only_ends), mlp.register_forward_hook(among_zeros)] if mlp else []
+        try:
+            logits = self._run(
+                TREE_ATTENTION,
+                input_ids=tree.tokens[None],
+                position_ids=tree.positions[None],
+                # Indices on the CPU serve whichever GPU holds the last layer.
+                logits_to_keep=tree.ends if len(getattr(self.network, "hf_device_map", "")) < 2 else tree.ends.tolist(),
+                prefix_tree=tree,
+            )
+        finally:
+            for hook in hooks:
+                hook.remove()
+        if tree.layers_seen != self._layers:
+            raise NotImplementedError("Some layers mix tokens in another way than attention.")
+        return logits[0]

@@ -1,0 +1,176 @@
+"""Prompts as a prefix tree, so that a token which several of them share is computed once.
+
+The network sees the tree's nodes as one long row with their true positions. Only attention needs the tree's
+shape, and `attention` stands in for the network's own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+Tokens = Sequence[int]
+
+
+@dataclass
+class Tree:
+    """The nodes to compute. `ends` are those whose predictions are wanted, one for each prompt."""
+
+    tokens: Tensor
+    positions: Tensor
+    ends: Tensor
+    layers_seen: int = field(default=0, init=False)
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
+        """Each is [node, head, dimension]."""
+        raise NotImplementedError
+
+
+def attention(module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any) -> tuple[Tensor, None]:
+    """An attention function as transformers calls it, with the tree among the options."""
+    if mask is not None or any(options.get(name) is not None for name in ("softcap", "s_aux", "position_bias")):
+        raise NotImplementedError("This attention is more than a softmax of products.")
+    tree = options["prefix_tree"]
+    query, key, value = (part[0].transpose(0, 1).to(value.dtype) for part in (query, key, value))
+    mixed = tree.attend(query, key, value, options.get("scaling"))
+    tree.layers_seen += 1
+    return mixed[None], None
+
+
+def _mix(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float | None) -> Tensor:
+    """Each is [batch, node, head, dimension]; `mask` is [batch, query, key]."""
+    if (shared := query.shape[2] // key.shape[2]) > 1:
+        key, value = key.repeat_interleave(shared, 2), value.repeat_interleave(shared, 2)
+    query, key, value = (part.transpose(1, 2) for part in (query, key, value))
+    return scaled_dot_product_attention(query, key, value, mask[:, None].to(query.device), scale=scale).transpose(1, 2)
+
+
+def _gather(nodes: Tensor, index: Tensor) -> Tensor:
+    return nodes.index_select(0, index.flatten().to(nodes.device)).unflatten(0, index.shape)
+
+
+def shared_lengths(prompts: Sequence[Tokens]) -> list[int]:
+    """How many tokens each prompt has in common with the one before it."""
+    lengths = [0]
+    for before, prompt in zip(prompts, prompts[1:], strict=False):
+        differing = (place for place, (a, b) in enumerate(zip(before, prompt, strict=False)) if a != b)
+        lengths.append(next(differing, min(len(before), len(prompt))))
+    return lengths
+
+
+@dataclass
+class Branches(Tree):
+    """A whole tree at once. Each prompt's own nodes attend to its own path, and to nothing else.
+
+    One mask over all nodes would cost the square of the tree's size. Instead, branches of like length are padded
+    into blocks of (queries, keys, mask), and `order` finds each node among the blocks' rows.
+    """
+
+    blocks: list[tuple[Tensor, Tensor, Tensor]]
+    order: Tensor
+
+    @classmethod
+    def of(cls, prompts: Sequence[Tokens], device: torch.device) -> "Branches":
+        ranks = sorted(range(len(prompts)), key=prompts.__getitem__)
+        ranked = [prompts[rank] for rank in ranks]
+        shares = shared_lengths(ranked)
+        ends = np.empty(len(prompts), np.int64)
+        branches, path, count = [], np.empty(0, np.int64), 0
+        for rank, prompt, shared in zip(ranks, ranked, shares, strict=True):
+            own = len(prompt) - shared
+            path = np.concatenate([path[:shared], np.arange(count, count + own)])
+            ends[rank], count = path[-1], count + own
+            if own:
+                branches.append((own, path))
+
+        def likeness(branch: tuple[int, np.ndarray]) -> tuple[int, int]:
+            """Steps of a factor 1.4 in its own length, and of 4 in its path's."""
+            return (max(branch[0], 8) ** 2).bit_length(), len(branch[1]).bit_length() // 2
+
+        blocks, positions, order, rows = [], np.empty(count, np.int64), np.empty(count, np.int64), 0
+        for _, alike in groupby(sorted(branches, key=likeness), likeness):
+            owns, paths = zip(*alike, strict=True)
+            queries = np.zeros((len(owns), max(owns)), np.int64)
+            keys = np.zeros((len(owns), max(map(len, paths))), np.int64)
+            for row, (own, path) in enumerate(zip(owns, paths, strict=True)):
+                queries[row], keys[row, : len(path)] = path[-1], path
+                queries[row, :own] = path[-own:]
+                positions[path[-own:]] = np.arange(len(path) - own, len(path))
+                order[path[-own:]] = rows + row * max(owns) + np.arange(own)
+            rows += queries.size
+            blocks.append((queries, keys, np.arange(keys.shape[1]) <= positions[queries][:, :, None]))
+
+        def put(array: Any) -> Tensor:
+            return torch.as_tensor(array, device=device)
+
+        tokens = list(chain.from_iterable(prompt[shared:] for prompt, shared in zip(ranked, shares, strict=True)))
+        return cls(put(tokens), put(positions), put(ends), [(put(q), put(k), put(m)) for q, k, m in blocks], put(order))
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
+        query, key, value = query.contiguous(), key.contiguous(), value.contiguous()
+        rows = [
+            _mix(_gather(query, queries), _gather(key, keys), _gather(value, keys), mask, scale).flatten(0, 1)
+            for queries, keys, mask in self.blocks
+        ]
+        return _gather(torch.cat(rows), self.order)
+
+
+@dataclass
+class Growth(Tree):
+    """A tree that takes over the keys and values it shares with the one before, and computes only the rest.
+
+    It suits many short endings to one text: all its nodes lie under one mask.
+    """
+
+    # (parent, token) -> node, the roots' parent being -1; and each node's row in `memory`.
+    nodes: dict[tuple[int, int], int]
+    rows: np.ndarray
+    mask: Tensor
+    kept: Tensor
+    earlier: list[tuple[Tensor, Tensor]]
+    memory: list[tuple[Tensor, Tensor]]
+
+    @classmethod
+    def of(cls, text: Tokens, endings: Sequence[Tokens], before: "Growth | None", device: torch.device) -> "Growth":
+        nodes: dict[tuple[int, int], int] = {}
+        known = before.nodes if before else {}
+        # Each node's counterpart in the tree before; the last entry serves the roots' parent.
+        counterparts: dict[int, int | None] = {-1: -1}
+
+        def walk(node: int, tokens: Tokens) -> int:
+            for token in tokens:
+                parent, node = node, nodes.setdefault((node, token), len(nodes))
+                counterparts[node] = known.get((counterparts[parent], token))  # type: ignore[arg-type]
+            return node
+
+        trunk = walk(-1, text)
+        ends = [walk(trunk, ending) for ending in endings]
+        counterparts.update(dict.fromkeys(ends))
+        fresh = [node for node in nodes.values() if counterparts[node] is None]
+        old = [node for node in nodes.values() if counterparts[node] is not None]
+        rows = np.argsort(old + fresh)
+        kept = before.rows[[counterparts[node] for node in old]] if before and old else np.empty(0, np.int64)
+
+        sees = np.zeros((len(nodes) + 1, len(nodes)), bool)
+        for (parent, _), node in nodes.items():
+            sees[node] = sees[parent]
+            sees[node, rows[node]] = True
+        tokens, mask = np.array([token for _, token in nodes])[fresh], sees[fresh]
+
+        def put(array: Any) -> Tensor:
+            return torch.as_tensor(array, device=device)
+
+        places = put(tokens), put(mask.sum(1) - 1), put(rows[ends] - len(old))
+        return cls(*places, nodes, rows, put(mask), put(kept), before.memory if before else [], [])
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
+        if len(self.kept):
+            old_key, old_value = self.earlier[self.layers_seen]
+            key, value = torch.cat([_gather(old_key, self.kept), key]), torch.cat([_gather(old_value, self.kept), value])
+        self.memory.append((key, value))
+        return _mix(query[None], key[None], value[None], self.mask[None], scale)[0]
