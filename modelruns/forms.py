@@ -5,13 +5,17 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.db.models import Count
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from modelruns.models import MODEL_LENGTH
+from modelruns import runs
+from modelruns.models import MODEL_LENGTH, prompts_per_item
 from modelruns.names import PAPER_MODELS, is_hub_id
+from modelruns.science.predictions import PRECISIONS
+from stimuli.models import StimulusSet
 
 
 def offered_models() -> list[str]:
@@ -58,3 +62,61 @@ class ModelField(forms.CharField):
     def clean(self, value: Any) -> str:
         name = super().clean(value)
         return name and allowed_model(name)
+
+
+class SizedSelect(forms.Select):
+    """Each stimulus set carries its size, from which the page works out the run's."""
+
+    def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        option = super().create_option(name, value, *args, **kwargs)
+        if value:
+            stimuli = value.instance
+            once = prompts_per_item(stimuli, 1 if stimuli.for_people else 0)
+            per_seed = 0 if stimuli.for_people else prompts_per_item(stimuli, 1) - once
+            option["attrs"] |= {"data-items": stimuli.size, "data-once": once, "data-per-seed": per_seed}
+        return option
+
+
+class RunForm(forms.Form):
+    stimuli = forms.ModelChoiceField(
+        StimulusSet.objects.annotate(size=Count("items")).order_by("-pk"),
+        label=_("Stimulus set"),
+        empty_label=None,
+        widget=SizedSelect,
+    )
+    models = forms.MultipleChoiceField(
+        label=_("Models"),
+        choices=lambda: [(model, model) for model in offered_models()],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    model = ModelField(
+        label=_("Another model"), help_text=_("The Hugging Face id of any causal language model."), required=False
+    )
+    control = forms.BooleanField(
+        label=_("Also run each with random weights, as a control"),
+        required=False,
+    )
+    seeds = forms.IntegerField(
+        label=_("Seeds"),
+        help_text=_("How many times a grid's contexts are shuffled and replaced. A set for people has one."),
+        initial=runs.DEFAULT_SEEDS,
+        min_value=1,
+        max_value=runs.MAX_SEEDS,
+        required=False,
+    )
+    precision = forms.ChoiceField(
+        label=_("Precision"),
+        help_text=_("auto takes the fastest arithmetic that stays within 0.0001 nats of the most exact."),
+        choices=[(name, name) for name in PRECISIONS],
+        required=False,
+    )
+    advanced = ("seeds", "precision")
+
+    def clean(self) -> dict[str, Any]:
+        chosen = self.cleaned_data
+        models = [*map(allowed_model, chosen.get("models", [])), chosen.pop("model", "")]
+        chosen["models"] = list(dict.fromkeys(filter(None, models)))
+        if not (chosen["models"] or self.errors):
+            raise forms.ValidationError(gettext("Choose at least one model."))
+        return chosen | {"precision": chosen.get("precision") or "auto"}

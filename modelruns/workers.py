@@ -23,6 +23,7 @@ from filelock import FileLock, Timeout
 from iwproject.errors import Refusal
 from modelruns import shards
 from modelruns.models import Run, Shard, Worker
+from modelruns.science.errors import TooBig
 
 if TYPE_CHECKING:
     from modelruns.scoring import Scorer
@@ -32,10 +33,6 @@ SILENCE = timedelta(seconds=45)
 IDLE_SECONDS = 60
 
 logger = logging.getLogger(__name__)
-
-
-class StepAside(Exception):
-    """This worker cannot score the run, but another could: the run has not failed."""
 
 
 def _lock_file(worker_id: uuid.UUID) -> Path:
@@ -63,10 +60,11 @@ def _is_locked(file: Path) -> bool:
 class ThisWorker:
     """This process as a worker. It imports torch and joins the list of workers when it first has work."""
 
-    def __init__(self, on_beat: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, on_idle: Callable[[], None] = lambda: None, can_spread: bool = False) -> None:
+        """If it `can_spread`, a model too big for it is raised to the caller instead of failing the run."""
         self.row = Worker(id=uuid.uuid4(), host=socket.gethostname(), pid=os.getpid())
-        self.busy = threading.Lock()
-        self._on_beat = on_beat
+        self._busy = threading.Lock()
+        self._on_idle, self._can_spread = on_idle, can_spread
         self._alive = FileLock(_lock_file(self.row.id), thread_local=False)
         self._left = threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
@@ -118,31 +116,33 @@ class ThisWorker:
             try:
                 close_old_connections()
                 self._report()
-                if self.busy.acquire(blocking=False):
+                if self._busy.acquire(blocking=False):
                     try:
                         # It holds a shard while idle only if the database was away when the shard ended.
                         shards.give_back(self.row)
-                        self._on_beat()
+                        self._on_idle()
                     finally:
-                        self.busy.release()
+                        self._busy.release()
             except DatabaseError as error:
                 logger.warning("The database cannot be reached (%s); trying again.", str(error).strip())
         connection.close()
 
-    def take_turn(self, only: Run | None = None) -> bool:
-        """Score the most urgent shard, and say whether there was one."""
-        with self.busy:
+    def take_turn(self, only: Run | None = None) -> Run | None:
+        """Score the most urgent shard, if there is one, and return its run."""
+        with self._busy:
             if not shards.free().exists():
-                return False
+                return None
             self.join()
             shard = shards.claim(self.row, self._speeds, only)
             if shard is None:
-                return False
+                return None
             try:
                 self._score(shard)
-            except (DatabaseError, StepAside):
+            except DatabaseError:
                 raise
             except Refusal as refusal:
+                if self._can_spread and isinstance(refusal, TooBig):
+                    raise
                 shards.fail(shard.run, refusal)
             except Exception as error:
                 logger.exception("Scoring %s failed", shard.run)
@@ -150,7 +150,7 @@ class ThisWorker:
             finally:
                 self._worked_at = time.monotonic()
                 shards.give_back(self.row)
-            return True
+            return shard.run
 
     def _score(self, shard: Shard) -> None:
         self.scorer.prepare(shard.run)

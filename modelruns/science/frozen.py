@@ -27,7 +27,10 @@ class Respondent:
 
     def score(self, texts: Mapping[Cell, str], target: str, design: Design, samples: int) -> ItemScore:
         """One item, from its text for each (condition, window). English deficits are between next tokens."""
-        cells: list[Cell] = [(NORMAL, None), *((name, window) for name in design.conditions for window in design.windows)]
+        cells: list[Cell] = [
+            (NORMAL, None),
+            *((name, window) for name in design.conditions for window in design.windows),
+        ]
         ordered = [texts[cell] for cell in cells]
         prompts = self.model.encode(ordered, _SPARE[self.language])
         self.model.forget()

@@ -14,6 +14,7 @@ from iwproject.errors import Refusal
 from modelruns.science import arithmetic, checkpoints, devices
 from modelruns.science.checkpoints import Checkpoint
 from modelruns.science.divergence import jensen_shannon
+from modelruns.science.errors import TooBig
 from modelruns.science.language_model import LanguageModel
 
 UNTRAINED_SEED = 0
@@ -27,10 +28,6 @@ _PASSAGE = (
 TRIAL = tuple(_PASSAGE[:end] for end in range(len(_PASSAGE)) if _PASSAGE[end] == " ")
 
 logger = logging.getLogger(__name__)
-
-
-class TooBig(Refusal):
-    """The model does not fit the devices that this process sees."""
 
 
 def load(

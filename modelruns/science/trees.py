@@ -171,6 +171,9 @@ class Growth(Tree):
     def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
         if len(self.kept):
             old_key, old_value = self.earlier[self.layers_seen]
-            key, value = torch.cat([_gather(old_key, self.kept), key]), torch.cat([_gather(old_value, self.kept), value])
+            key, value = (
+                torch.cat([_gather(old_key, self.kept), key]),
+                torch.cat([_gather(old_value, self.kept), value]),
+            )
         self.memory.append((key, value))
         return _mix(query[None], key[None], value[None], self.mask[None], scale)[0]

@@ -52,9 +52,11 @@ class Vocabulary:
         spellings = [STOP] * self.rows
         for token, row in self.tokenizer.get_vocab().items():
             if row < self.rows:
-                spellings[row] = STOP if row in added and added[row].special else (
-                    token.encode() if row in added else spell(token)
-                ) or STOP
+                spellings[row] = (
+                    STOP
+                    if row in added and added[row].special
+                    else (token.encode() if row in added else spell(token)) or STOP
+                )
 
         probe = self.encode(["the end of it"])[0][len(self.start) :]
         if self.unknown not in probe and b"".join(spellings[row] for row in probe).strip() != b"the end of it":

@@ -14,7 +14,7 @@ class Command(BaseCommand):
         background.follow_parent()
         with ThisWorker() as worker:
 
-            def score_next_shard() -> bool:
+            def score_next_shard() -> object:
                 if worker.is_spent:
                     sys.exit()
                 return worker.take_turn()

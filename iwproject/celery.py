@@ -1,0 +1,27 @@
+"""The Celery application through which GPU hosts are called to work."""
+
+import os
+
+from celery import Celery
+from django.conf import settings
+
+QUEUE = "iwlab"
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "iwproject.settings")
+app = Celery("iwlab", broker=settings.CELERY_BROKER_URL)
+app.conf.update(
+    task_default_queue=QUEUE,
+    task_ignore_result=True,
+    # A busy worker leaves the next message to an idle one.
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    # A message that cannot be sent is not waited for: the next upkeep sends another.
+    task_publish_retry=False,
+    broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 5, "socket_keepalive": True},
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+)

@@ -1,0 +1,95 @@
+"""Dashboard pages for model runs and their workers."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, log, page
+from iwproject.errors import Refusal
+from modelruns import runs
+from modelruns.forms import RunForm
+from modelruns.models import Run, Shard, Worker
+from modelruns.progress import progress
+from stimuli.models import StimulusSet
+
+
+def _workers() -> dict[str, Any]:
+    held = Shard.objects.exclude(worker=None).select_related("run__stimuli").defer("result")
+    shards = {shard.worker_id: shard for shard in held}
+    workers = [(worker, shards.get(worker.pk)) for worker in Worker.objects.order_by("host", "pid")]
+    return {"workers": workers, "has_broker": bool(settings.CELERY_BROKER_URL)}
+
+
+@admin.register(Run)
+class RunAdmin(PagedAdmin):
+    list_display = ["source", "stimuli", "seeds", "precision", "status", "created_at"]
+    list_filter = ["state", "stimuli"]
+    list_select_related = ["stimuli"]
+    search_fields = ["model"]
+
+    @admin.display(description=gettext_lazy("model"), ordering="model")
+    def source(self, run: Run) -> str:
+        return run.source
+
+    @admin.display(description=gettext_lazy("state"), ordering="state")
+    def status(self, run: Run) -> str:
+        return render_to_string("modelruns/status.html", {"run": run, "progress": progress(run)})
+
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        @transaction.atomic
+        def launch(stimuli: StimulusSet, models: list[str], control: bool, **options: Any) -> HttpResponse:
+            started = [
+                runs.start_run(stimuli, model, untrained=untrained, **options)
+                for model in models
+                for untrained in ([False, True] if control else [False])
+            ]
+            for run in started:
+                log(request, run, "Started")
+            return redirect(started[0] if len(started) == 1 else "admin:modelruns_run_changelist")
+
+        return form_page(
+            request,
+            RunForm,
+            launch,
+            title=_("Run models"),
+            button=_("Start"),
+            template="modelruns/add.html",
+            **_workers(),
+        )
+
+    def object_page(self, request: HttpRequest, run: Run) -> HttpResponse:
+        if request.method == "POST":
+            for action, change in {"cancel": runs.cancel, "resume": runs.resume}.items():
+                if action in request.POST:
+                    change(run)
+                    log(request, run, action.capitalize())
+            return redirect(run)
+        return page(
+            request,
+            "modelruns/run.html",
+            str(run),
+            run=run,
+            error=run.told_error(_),
+            prompts=run.items * run.prompts_per_item,
+            progress=progress(run),
+            provenance=run.provenance() if run.items_done and not run.is_active else None,
+            **_workers(),
+        )
+
+    def remove(self, run: Run) -> None:
+        if run.is_active:
+            raise Refusal("Cancel the run before deleting it.")
+        run.delete()
+
+
+@admin.register(Worker)
+class WorkerAdmin(ReadOnlyAdmin):
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return page(request, "modelruns/workers.html", _("Workers"), **_workers())

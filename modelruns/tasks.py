@@ -1,0 +1,81 @@
+"""A Celery worker process, and the one message that it answers.
+
+The message names no shard. It only says "take a turn", and the database says what is most urgent. So a lost or
+doubled message does no harm, and a small run never queues behind a large one's messages.
+"""
+
+import logging
+import os
+from typing import NoReturn
+
+from django.db import close_old_connections
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from iwproject.celery import QUEUE, app
+from iwproject.errors import Refusal
+from modelruns import hosts, upkeep
+from modelruns.models import Worker
+from modelruns.science.errors import TooBig
+from modelruns.workers import ThisWorker
+
+logger = logging.getLogger(__name__)
+
+
+class Process:
+    """What `consume` has made of this process."""
+
+    worker: ThisWorker
+    share: hosts.Share
+
+
+def call_workers() -> None:
+    """Leave a message for each idle worker, unless there are that many already."""
+    idle = max(1, Worker.objects.filter(shards=None).count())
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            for _ in range(idle - connection.default_channel.queue_declare(QUEUE).message_count):
+                take_turn.apply_async(connection=connection)
+    except (OperationalError, RedisError, OSError) as error:
+        logger.warning("The broker cannot be reached (%s); runs wait until it is back.", error)
+
+
+@app.task(name="iwlab.take_turn")
+def take_turn() -> None:
+    close_old_connections()
+    try:
+        hosts.check_version()
+        run = Process.worker.take_turn()
+    except TooBig:
+        _exit(hosts.SPREAD)
+    except Refusal:
+        _exit(0)
+    if run:
+        run.refresh_from_db()
+        if Process.share == hosts.Share.SPREAD and not run.is_active:
+            _exit(0)
+        upkeep.revive()
+
+
+def _while_idle() -> None:
+    if Process.worker.is_spent:
+        _exit(0)
+    upkeep.revive()
+
+
+def _exit(status: int) -> NoReturn:
+    """The parent decides what to start next. Celery would catch anything gentler."""
+    Process.worker.leave()
+    os._exit(status)
+
+
+def consume(share: hosts.Share) -> None:
+    """Work until told to stop. Tasks run in this very process, since CUDA does not survive a fork."""
+    with ThisWorker(on_idle=_while_idle, can_spread=share == hosts.Share.ONE_OF_MANY) as worker:
+        Process.worker, Process.share = worker, share
+        print(f"Worker {worker.row} scores on {worker.scorer.device}.", flush=True)
+        worker.join()
+        upkeep.revive()
+        alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.start(["--quiet", "worker", "--pool=solo", "--concurrency=1", "--loglevel=WARNING", *alone])
