@@ -188,7 +188,7 @@ class LanguageModel:
             whole[:, tree.ends.to(output.device)] = output
             return whole
 
-        mlp = self._last_mlp
+        mlp, tree.layers_seen = self._last_mlp, 0
         hooks = [mlp.register_forward_pre_hook(only_ends), mlp.register_forward_hook(among_zeros)] if mlp else []
         try:
             logits = self._run(

@@ -6,7 +6,7 @@ shape, and `attention` stands in for the network's own.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def _gather(nodes: Tensor, index: Tensor) -> Tensor:
 def shared_lengths(prompts: Sequence[Tokens]) -> list[int]:
     """How many tokens each prompt has in common with the one before it."""
     lengths = [0]
-    for before, prompt in zip(prompts, prompts[1:], strict=False):
+    for before, prompt in pairwise(prompts):
         differing = (place for place, (a, b) in enumerate(zip(before, prompt, strict=False)) if a != b)
         lengths.append(next(differing, min(len(before), len(prompt))))
     return lengths

@@ -48,7 +48,7 @@ class Vocabulary:
         backend = getattr(self.tokenizer, "backend_tokenizer", None)
         decoder = json.dumps(json.loads(backend.to_str())["decoder"]) if backend else ""
         spell = _byte_level if "ByteLevel" in decoder else _word_piece if "WordPiece" in decoder else _sentence_piece
-        added = {row: token for row, token in self.tokenizer.added_tokens_decoder.items()}
+        added = dict(self.tokenizer.added_tokens_decoder.items())
         spellings = [STOP] * self.rows
         for token, row in self.tokenizer.get_vocab().items():
             if row < self.rows:
