@@ -20,19 +20,19 @@ class QuickGelu(nn.Module):
     """GPT-2's activation: one fused kernel on a GPU.
 
     On a CPU that kernel's tanh is slow, so it is written as the sigmoid that it equals, over pieces that stay in
-    the cache.
+    the cache. It then overwrites its input, which an MLP has no further use for.
     """
 
     SLOPE = math.sqrt(8 / math.pi)
-    PIECE = 2**17
+    PIECE = 2**16
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.device.type != "cpu" or x.dtype != torch.float32:
+        if x.device.type != "cpu" or x.dtype != torch.float32 or x.requires_grad or not x.is_contiguous():
             return nn.functional.gelu(x, approximate="tanh")
-        result, slope = x.new_empty(x.shape), x.new_tensor(self.SLOPE)
-        for piece, out in zip(x.flatten().split(self.PIECE), result.view(-1).split(self.PIECE), strict=True):
-            torch.addcmul(slope, piece, piece, value=0.044715 * self.SLOPE, out=out).mul_(piece).sigmoid_().mul_(piece)
-        return result
+        slope = x.new_tensor(self.SLOPE)
+        for piece in x.view(-1).split(self.PIECE * torch.get_num_threads()):
+            piece.mul_(torch.addcmul(slope, piece, piece, value=0.044715 * self.SLOPE).mul_(piece).sigmoid_())
+        return x
 
 
 def computing_in(precision: str, device: torch.device) -> AbstractContextManager[Any]:
@@ -45,7 +45,7 @@ def tune(network: Any) -> None:
     """Swap in the quick activation, and keep the output head out of 16-bit arithmetic."""
     for module in list(network.modules()):
         for name, child in module.named_children():
-            if type(child).__name__ in _TANH_GELUS:
+            if type(child).__name__ in _TANH_GELUS and type(module).__name__.endswith("MLP"):
                 setattr(module, name, QuickGelu())
         if isinstance(module, Conv1D):
             # Laid out in memory as a Linear's weight is, which multiplies faster.

@@ -12,15 +12,15 @@ from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import UNRESOLVED, Prediction
 from modelruns.science.trees import Tokens
-from stimuli.science.answers import unit
+from stimuli.science.answers import HAN
 
 AT_ONCE = 128
 
 
 @cache
 def _han() -> tuple[list[str], dict[bytes, int], set[bytes]]:
-    """Every character that is a unit, each one's place by its bytes, and every proper start of those bytes."""
-    characters = [chr(point) for point in range(0x2E80, 0x40000) if unit(chr(point), "zh")]
+    """Every Han character, each one's place by its bytes, and every proper start of those bytes."""
+    characters = HAN.findall("".join(map(chr, range(0x40000))))
     places = {character.encode(): place for place, character in enumerate(characters)}
     return characters, places, {written[:length] for written in places for length in range(1, len(written))}
 

@@ -47,7 +47,7 @@ class FirstWords:
         while (lacking := samples - words.total()) > 0:
             if drawn >= MAX_DRAWN_PER_SAMPLE * samples or not starts[-1]:
                 raise Refusal("{model} hardly ever starts an English word.", model=self.model.name)
-            count = min(int(1.05 * lacking * (drawn + 1) / (words.total() + 1)) + 10, 10 * samples + 10)
+            count = min(int(1.01 * lacking * (drawn + 1) / (words.total() + 1)) + 3, 10 * samples + 10)
             dice = (chance.numbers(count * MAX_TOKENS, key, drawn, "first word") >> 11) / 2**53
             words += self._sample(prompt, starts, dice.reshape(count, MAX_TOKENS))
             drawn += count
