@@ -23,7 +23,8 @@ def supervise(command: str) -> None:
             with subprocess.Popen([sys.executable, "-m", "iwproject", command], stdin=subprocess.PIPE) as child:
                 status = child.wait()
             time.sleep(2)
-            logger.warning("%s ended with status %s; starting it again.", command, status)
+            if status:
+                logger.warning("%s ended with status %s; starting it again.", command, status)
 
     threading.Thread(target=restart_for_ever, daemon=True).start()
 

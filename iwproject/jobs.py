@@ -82,6 +82,11 @@ def recover() -> None:
     running.update(state=Job.State.WAITING)
 
 
+def current() -> Job | None:
+    """The job that is calling, or None in a command."""
+    return _current.get()
+
+
 def progress(things: Iterable[T], unit: str, total: int | None = None) -> Iterator[T]:
     """Count `things` off on the running job's page or, in a command, on the terminal."""
     job = _current.get()

@@ -1,5 +1,6 @@
 """Rows that researchers call by name, and the queue of slow work for the site's own host."""
 
+from datetime import timedelta
 from typing import Self
 
 from django.conf import settings
@@ -75,3 +76,7 @@ class Job(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("admin:iwproject_job_change", args=[self.pk])
+
+    @property
+    def has_waited(self) -> bool:
+        return self.due_at - self.created_at > timedelta(seconds=1)

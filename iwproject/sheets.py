@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from iwproject.errors import Refusal
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+HAN_IN_WORD = re.compile(r"[A-Za-z][\u3400-\u9fff](?![^\0-\x7f])|(?<![^\0-\x7f])[\u3400-\u9fff][a-z]")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20
 MAX_UNPACKED_BYTES = 2**30
@@ -35,10 +37,11 @@ class Row:
 
 
 def decode(data: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    if not matches:
         raise Refusal("{name} is not text in a known encoding; save it as UTF-8.", name=name)
-    return str(match).removeprefix("\ufeff")
+    # A nearly all-ASCII text fits both old encodings. A wrong reading splits a sign in two, or makes `née` `n閑`.
+    return min(map(str, matches), key=lambda text: len(text) + 2 * len(HAN_IN_WORD.findall(text))).lstrip("\ufeff")
 
 
 def column_key(header: str) -> str:
@@ -55,18 +58,19 @@ def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> lis
     choices = [[names] if isinstance(names, str) else names for names in needed]
     faults = []
     for table in _tables(data, name):
-        try:
-            for number, cells in enumerate(islice(table, HEADER_WITHIN), 1):
-                keys = [column_key(cell) for cell in cells]
-                if not _missing(keys, choices):
-                    if twice := [key for key in chain(*choices) if keys.count(key) > 1]:
-                        raise Refusal("{name} has two columns named “{key}”; rename one.", name=name, key=twice[0])
+        for number, cells in enumerate(_top(table, HEADER_WITHIN), 1):
+            keys = [column_key(cell) for cell in cells]
+            if not _missing(keys, choices):
+                if twice := [key for key in chain(*choices) if keys.count(key) > 1]:
+                    raise Refusal("{name} has two columns named “{key}”; rename one.", name=name, key=twice[0])
+                try:
                     return list(_body(name, keys, enumerate(table, number + 1)))
-        except Refusal as fault:
-            faults.append(fault)
-    found = columns(data, name)
-    if faults and not _missing(found, choices):
+                except Refusal as fault:
+                    faults.append(fault)
+                    break
+    if faults:
         raise faults[0]
+    found = columns(data, name)
     raise Refusal(
         "{name} has no column named {missing} (its columns: {found}).",
         name=name,
@@ -77,13 +81,14 @@ def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> lis
 
 def columns(data: bytes, name: str) -> list[str]:
     """What looks most like the header: near the top, the first row with the most cells, all of them short."""
-    candidates: list[list[str]] = [[]]
-    for table in _tables(data, name):
-        with suppress(Refusal):
-            for cells in islice(table, 5):
-                if all(len(cell) <= 40 for cell in cells):
-                    candidates.append([column_key(cell) for cell in cells if cell.strip()])
-    return max(candidates, key=len)
+    rows = (cells for table in _tables(data, name) for cells in _top(table, 5) if all(len(c) <= 40 for c in cells))
+    return max(([column_key(cell) for cell in cells if cell.strip()] for cells in rows), key=len, default=[])
+
+
+def _top(table: Iterator[list[str]], count: int) -> Iterator[list[str]]:
+    """The first rows, as far as they make sense under this separator."""
+    with suppress(Refusal):
+        yield from islice(table, count)
 
 
 def _missing(keys: Collection[str], choices: Sequence[Sequence[str]]) -> list[str]:

@@ -26,7 +26,7 @@ def make_stimuli(name: str, corpus: Corpus, preset: str, **changes: Any) -> Stim
     """`changes` are fields of `Design` that differ from the preset."""
     StimulusSet.check_new_name(name)
     design = replace(PRESETS[preset], **changes)
-    drawn = _draw(corpus, design)
+    drawn = draw(corpus, design)
     stimuli = StimulusSet(name=name, corpus=corpus, language=corpus.language, preset=preset)
     with transaction.atomic():
         _freeze(stimuli, design, drawn)
@@ -38,7 +38,7 @@ def strike(stimuli: StimulusSet, numbers: Collection[int]) -> None:
     check_unused(stimuli)
     articles = stimuli.items.filter(number__in=numbers).values_list("article__digest", flat=True)
     design = replace(stimuli.design, struck=(*stimuli.design.struck, *articles))
-    drawn = _draw(stimuli.corpus, design)
+    drawn = draw(stimuli.corpus, design)
 
     before = {(d, key): number for d, key, number in stimuli.items.values_list("distance", "key", "number")}
     after = [(item.span.distance, item.span.key) for item in drawn.items]
@@ -68,7 +68,7 @@ def check_unused(stimuli: StimulusSet) -> None:
         raise Refusal("“{name}” is frozen, since a study or a run uses it; make a new set.", name=stimuli.name)
 
 
-def _draw(corpus: Corpus, design: Design) -> drawing.Draw:
+def draw(corpus: Corpus, design: Design) -> drawing.Draw:
     rows = corpus.articles.order_by("digest").values("text", "title", "domain", "onset")
     articles = jobs.progress((Article(**row) for row in rows), _("articles"), len(rows))
     drawn = drawing.draw(articles, corpus.language, design, lambda items: jobs.progress(items, _("items"), len(items)))

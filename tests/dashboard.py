@@ -1,0 +1,16 @@
+"""Driving the dashboard through Django's test client."""
+
+from iwproject import jobs
+
+
+def do_jobs():
+    while jobs.run_next():
+        pass
+
+
+def follow_job(client, url, data=None):
+    """Send a form, do the job that it queues, and give the page that the job's page moves on to."""
+    response = client.post(url, data or {})
+    assert response.status_code == 302, response.text
+    do_jobs()
+    return client.get(response.url, follow=True)

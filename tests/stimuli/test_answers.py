@@ -1,0 +1,55 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stimuli.science.answers import Problem, problem, unit
+
+
+@pytest.mark.parametrize(
+    ("answer", "language", "expected"),
+    [
+        ("\u3000你好", "zh", "你"),
+        ("𠮷野家", "zh", "𠮷"),
+        ("，你", "zh", None),
+        (" The END.", "en", "the"),
+        ("Don’t go", "en", "don't"),
+        ("well-known, yes", "en", "well-known"),
+        ("“Hello,” he", "en", "hello"),
+        ("yes,but", "en", "yes"),
+        ("ｈｏｕｓｅ", "en", "house"),
+        ("3.5 m", "en", "3.5"),
+        ("'s house", "en", None),
+        (", and", "en", None),
+    ],
+)
+def test_unit(answer, language, expected):
+    assert unit(answer, language) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "language", "expected"),
+    [
+        ("一二三四五六。", "zh", None),
+        ("𠮷𠮷𠮷𠮷𠮷𠮷", "zh", None),
+        ("一二三四五六七", "zh", Problem.LONG),
+        ("nihao", "zh", Problem.SCRIPT),
+        ("你hao", "zh", Problem.SCRIPT),
+        ("。", "zh", Problem.START),
+        (" ", "zh", Problem.EMPTY),
+        ("one two – three four five six!", "en", None),
+        ("a b c d e f g", "en", Problem.LONG),
+        ("a" * 201, "en", Problem.LONG),
+        ("go 家", "en", Problem.SCRIPT),
+        ("go\0", "en", Problem.SCRIPT),
+        ("=1+1", "en", Problem.START),
+    ],
+)
+def test_problem(answer, language, expected):
+    assert problem(answer, language) == expected
+
+
+@given(st.text("aZé1 '’-.,\"你𠮷。ß", max_size=8), st.sampled_from(["en", "zh"]))
+def test_the_unit_of_a_valid_answer_is_a_valid_answer_with_that_unit(answer, language):
+    if problem(answer, language) is None:
+        first = unit(answer, language)
+        assert (problem(first, language), unit(first, language)) == (None, first)
