@@ -36,6 +36,15 @@ def totals(study: Study) -> dict[str, int]:
     return dict.fromkeys(State.values, 0) | dict(entries(study).values_list("state").annotate(Sum("amount")))
 
 
+def unsettled(study: Study) -> QuerySet[Participant]:
+    """The people to whom something is owed or on its way."""
+    unpaid = entries(study).filter(state__in=AT_HAND).values("participant").annotate(sum=Sum("amount"))
+    under_way = entries(study).filter(state__in=UNDER_WAY)
+    return study.participants.filter(
+        Q(pk__in=unpaid.filter(sum__gt=0).values("participant")) | Q(pk__in=under_way.values("participant"))
+    )
+
+
 def _enter(person: Participant, key: str, kind: str, amount: int, **fields: str) -> None:
     if amount and person.origin == Participant.Origin.REAL:
         defaults = {"kind": kind, "amount": amount, "currency": person.study.currency, **fields}
@@ -98,6 +107,11 @@ def net(some: Iterable[Payment]) -> int:
 
 def rows(groups: Iterable[Iterable[Payment]]) -> Entries:
     return Payment.objects.filter(pk__in=[entry.pk for group in groups for entry in group])
+
+
+def dispatch(some: Entries, state: str, batch: str) -> None:
+    """Take payable entries out of everybody else's reach before their money moves."""
+    some.update(state=state, batch=batch, sent_at=timezone.now())
 
 
 def record_paid(some: Entries, by: str, reference: str) -> int:

@@ -1,7 +1,9 @@
 """Where people want their money sent: asked at the end, erased once they are paid."""
 
+from collections import defaultdict
+
 from django.db import transaction
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import QuerySet
 
 from humanstudy import ledger
 from humanstudy.models import Participant, Payee, Study
@@ -25,16 +27,24 @@ def store(person: Participant, **details: str) -> None:
 
 def settled(study: Study) -> QuerySet[Payee]:
     """The details of people to whom nothing is owed or on its way."""
-    payments = ledger.entries(study)
-    unpaid = payments.values("participant").annotate(sum=Sum("amount", filter=Q(state__in=ledger.AT_HAND)))
-    return (
-        Payee.objects.filter(participant__study=study, participant__origin=Participant.Origin.REAL)
-        .exclude(participant__in=unpaid.filter(sum__gt=0).values("participant"))
-        .exclude(participant__in=payments.filter(state__in=ledger.UNDER_WAY).values("participant"))
-    )
+    real = Payee.objects.filter(participant__study=study, participant__origin=Participant.Origin.REAL)
+    return real.exclude(participant__in=ledger.unsettled(study))
 
 
 @transaction.atomic
 def erase_settled(study: Study) -> int:
     study.lock()
     return settled(study).delete()[0]
+
+
+def sharing_an_account(study: Study) -> list[list[int]]:
+    """Groups of participant numbers that gave one account: perhaps one person who took part twice."""
+    numbers = defaultdict(list)
+    real = Payee.objects.filter(participant__study=study, participant__origin=Participant.Origin.REAL)
+    for account, number in real.order_by("participant__number").values_list("account", "participant__number"):
+        numbers[plain(account)].append(number or 0)
+    return [group for group in numbers.values() if len(group) > 1]
+
+
+def plain(account: str) -> str:
+    return "".join(account.split()).casefold().lstrip("'")

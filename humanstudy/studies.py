@@ -5,8 +5,9 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from humanstudy import access, money, questions, slots, texts, trials
-from humanstudy.models import Credential, Participant, Study
+from humanstudy import access, ledger, money, questions, slots, texts, trials
+from humanstudy.models import Credential, Credit, Participant, Payee, Study
+from humanstudy.recruiters import prolific, sona
 from humanstudy.science import lists
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
@@ -16,9 +17,9 @@ State = Study.State
 FACTORS = ("distances", "windows", "conditions")
 # Fixed once the study has opened or holds anybody's answers.
 LOCKED = (*FACTORS, "trials", "shortest", "longest", "practice", "checks", "questions", "currency", "recruiter")
+PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
-SETTINGS = (*LOCKED, *texts.TEXTS, "size", "contact", "minutes", "idle_minutes", "fee", "budget", "pays_part")
-SETTINGS += ("asks_payee",)
+SETTINGS = (*LOCKED, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes")
 
 
 @transaction.atomic
@@ -30,7 +31,8 @@ def create_study(
     if not stimuli.for_people:
         raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
     defaults = {text: texts.template(text, stimuli.language) for text in texts.TEXTS}
-    defaults["currency"] = money.USUAL_CURRENCY[stimuli.language]
+    on_prolific = settings.get("recruiter") == Study.Recruiter.PROLIFIC
+    defaults["currency"] = money.USUAL_CURRENCY["en" if on_prolific else stimuli.language]
     study = Study(name=name, stimuli=stimuli, **defaults | settings | {"size": size})
     _complete(study)
     if owner:
@@ -59,6 +61,7 @@ def change_study(study: Study, *, secret: str = "", earlier: Any = None, **setti
         setattr(study, name, settings[name])
     _complete(study)
     if secret:
+        secret = sona.checked_url(secret) if study.recruiter == Study.Recruiter.SONA else prolific.checked_token(secret)
         Credential.objects.update_or_create(study=study, defaults={"secret": secret})
         changed.append("credential")
     if earlier is not None and set(earlier) != set(study.earlier.all()):
@@ -134,6 +137,8 @@ def open_study(study: Study) -> None:
 def _check_recruiter(study: Study) -> None:
     if study.recruiter == Study.Recruiter.PROLIFIC and not study.completion_code:
         raise Refusal("Enter Prolific's completion code under Recruitment first.")
+    if study.recruiter == Study.Recruiter.PROLIFIC and study.currency not in money.PROLIFIC_MINIMUM:
+        raise Refusal("Prolific pays in GBP or USD; choose your account's currency under Pay first.")
     if study.recruiter == Study.Recruiter.SONA and not Credential.objects.filter(study=study).exists():
         raise Refusal("Enter SONA's completion URL under Recruitment first.")
 
@@ -160,3 +165,21 @@ def delete_study(study: Study) -> None:
         raise Refusal("“{name}” holds people's answers or payments, so it cannot be deleted.", name=study.name)
     trials.discard(study.participants.all())
     study.delete()
+
+
+@transaction.atomic
+def erase_identifiers(study: Study) -> None:
+    """Cut the last ties between a finished study's answers and the people who gave them.
+
+    Personal links go on working, so that people can still withdraw.
+    """
+    study.lock()
+    people = study.participants.filter(origin=Participant.Origin.REAL)
+    if study.state != State.CLOSED or people.filter(progress=Participant.Progress.ACTIVE).exists():
+        raise Refusal("Close the study and let everybody finish first.")
+    if ledger.unsettled(study).exists() or people.filter(credit__state=Credit.State.DUE).exists():
+        raise Refusal("Some people are still to be paid or credited; settle that first.")
+    people.update(recruiter_id="", submission="")
+    study.invitations.all().delete()
+    Payee.objects.filter(participant__study=study).delete()
+    Credential.objects.filter(study=study).delete()

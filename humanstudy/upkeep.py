@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from humanstudy import progress, trials
 from humanstudy.models import Participant, Study
+from humanstudy.recruiters import prolific, sona
 
 PREVIEW_LIFE = timedelta(days=1)
 
@@ -14,6 +15,8 @@ PREVIEW_LIFE = timedelta(days=1)
 def tend() -> None:
     free_idle_slots()
     discard_previews()
+    sona.send_due()
+    prolific.watch()
 
 
 def free_idle_slots() -> None:

@@ -77,7 +77,7 @@ class Participant(models.Model):
 
     progress = models.CharField(max_length=12, choices=Progress, default=Progress.ACTIVE)
     stage = models.CharField(max_length=12, choices=Stage, default=Stage.INSTRUCTIONS)
-    steps = models.PositiveIntegerField(help_text="Trials of every kind.")
+    steps = models.PositiveIntegerField(default=0, help_text="Trials of every kind.")
     answered = models.PositiveIntegerField(default=0)
     seen_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)

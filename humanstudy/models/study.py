@@ -156,7 +156,8 @@ class Credential(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, related_name="credential")
     secret = models.TextField()
     checked_at = models.DateTimeField(null=True)
-    report = models.JSONField(default=dict, help_text="What the last check of Prolific's submissions found.")
+    check_notes = models.JSONField(default=list, help_text="What the last check of Prolific found.")
+    payment_notes = models.JSONField(default=list, help_text="What the last payment through Prolific left undone.")
 
     def __str__(self) -> str:
         return f"Credential of study {self.study_id}"

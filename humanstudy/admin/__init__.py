@@ -1,0 +1,81 @@
+"""Studies in the dashboard. Nothing else of this app is registered, so every look-up passes a study's roles."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from humanstudy import access, studies
+from humanstudy.admin import frame, overview, payments, people, team
+from humanstudy.admin.forms import NewStudyForm
+from humanstudy.models import INCLUDED, Participant, Study
+from iwproject.dashboard import PagedAdmin, form_page, log
+from stimuli.models import StimulusSet
+
+PAGES = {
+    "state": ("state/", overview.change_state),
+    "settings": ("settings/<slug:section>/", overview.settings),
+    "copy": ("copy/", overview.copy),
+    "preview": ("preview/", overview.preview),
+    "qr": ("qr.png", overview.qr_code),
+    "people": ("people/", people.people),
+    "person": ("people/<int:number>/", people.person),
+    "invitations": ("invitations/", people.invitations),
+    "prompts": ("prompts/", people.prompts),
+    "import_responses": ("people/import/", people.import_responses),
+    "payments": ("payments/", payments.payments),
+    "account": ("payments/<int:number>/", payments.account),
+    "add_entry": ("payments/add/", payments.add_entry),
+    "sheet": ("payments/sheet/<slug:batch>/", payments.sheet),
+    "import_sheet": ("payments/import/", payments.import_sheet),
+    "team": ("team/", team.team),
+}
+
+
+@admin.register(Study)
+class StudyAdmin(PagedAdmin):
+    list_display = ["name", "state", "included", "stimuli", "simulated_from", "created_at"]
+    search_fields = ["name"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Study]:
+        counted = Participant.objects.filter(INCLUDED, study=OuterRef("pk")).values("study").annotate(n=Count("pk"))
+        return access.studies_for(request.user).annotate(count=Subquery(counted.values("n"))).order_by("-pk")
+
+    @admin.display(description=gettext_lazy("included"))
+    def included(self, study: Any) -> str:
+        return f"{study.count or 0} / {study.size}"
+
+    def get_urls(self) -> list[URLPattern]:
+        ours = [
+            path(f"<int:pk>/{route}", self.admin_site.admin_view(view), name=f"humanstudy_{name}")
+            for name, (route, view) in PAGES.items()
+        ]
+        return ours + super().get_urls()
+
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        if not StimulusSet.objects.filter(for_people=True).exists():
+            self.message_user(request, _("A study needs stimuli made for people, so make those first."))
+            return redirect("admin:stimuli_stimulusset_add")
+
+        def create(recruiter: str, **fields: Any) -> HttpResponse:
+            study = studies.create_study(owner=request.user, recruiter=recruiter or Study.Recruiter.LINK, **fields)
+            log(request, study, "Created")
+            return redirect(study)
+
+        intro = _("The study starts as a draft with the paper's design. You can preview and change it before it opens.")
+        return form_page(request, NewStudyForm, create, title=_("Create a study"), button=_("Create"), intro=intro)
+
+    def object_page(self, request: HttpRequest, study: Study) -> HttpResponse:
+        return overview.overview(request, study)
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        frame.require(request, self._row(request, object_id), access.OWNER)
+        return super().delete_view(request, object_id)
+
+    def remove(self, study: Study) -> None:
+        studies.delete_study(study)

@@ -1,0 +1,185 @@
+"""The forms of a study's pages."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext_lazy as _
+
+from humanstudy import access, imported, money, studies, texts
+from humanstudy.models import Credential, Member, Payment, Study
+from humanstudy.models.study import MAX_SIZE
+from iwproject.models import NAME_LENGTH
+from stimuli.models import StimulusSet
+
+SECTIONS = {
+    "design": ["name", "size", "trials", *studies.FACTORS, "shortest", "longest", "practice", "checks", "questions"],
+    "texts": ["title", "contact", "information", "statements", "instructions", "debriefing"],
+    "pay": ["minutes", "currency", "fee", "budget", "pays_part", "asks_payee"],
+    "recruitment": ["recruiter", "idle_minutes"],
+}
+PROLIFIC_FIELDS = ["prolific_study", "completion_code", "no_consent_code", "screen_out_code"]
+HELP = {
+    "size": _("People whose answers count. Drop-outs and excluded people are replaced."),
+    "trials": _("With more items than trials, each person sees a part of them. Empty: as near 50 as can be balanced."),
+    "longest": _("In Chinese characters or English words."),
+    "practice": _("Up to 3. They count nowhere."),
+    "checks": _("Up to 5 extra trials that ask for a given word. A failure flags the person; it rejects nobody."),
+    "questions": _(
+        "A question on one line, then each choice on a line that starts with a hyphen. Without choices, it takes "
+        "free text. A choice that ends in [screen out] ends the study for whoever picks it."
+    ),
+    "contact": _("Who answers participants' questions, and how to reach them. The texts show it as {contact}."),
+    "information": _(
+        "Markdown. In every text, {trials}, {length}, {minutes}, {fee}, {payment} and {contact} are filled in. "
+        "Once somebody has consented, a change makes a new version."
+    ),
+    "statements": _("One on each line. A participant must tick them all."),
+    "minutes": _("Empty: estimated from the number of trials."),
+    "fee": _("For finishing. Empty: a usual rate for the expected time. People keep the fee that they agreed to."),
+    "budget": _("For participants' pay, without a recruiter's charges. You are warned before it is passed."),
+    "asks_payee": _("Only the finance role sees them."),
+    "recruiter": _("Save to see the settings of Prolific or SONA."),
+    "idle_minutes": _("After this long without an answer a slot goes to somebody else. Its holder can still finish."),
+    "prolific_study": _("From the study's address on Prolific. Links from any other study are then turned away."),
+    "completion_code": _("Prolific's code for a completed submission."),
+    "no_consent_code": _("Without one, people who decline are asked to return their submission."),
+}
+
+
+class MoneyField(forms.DecimalField):
+    """Shows units, and gives hundredths."""
+
+    def __init__(self, *, least: int = 0, most: int = money.MAX_AMOUNT, **options: Any) -> None:
+        super().__init__(decimal_places=2, min_value=money.decimal(least), max_value=money.decimal(most), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return money.decimal(value) if isinstance(value, int) else value
+
+    def clean(self, value: Any) -> int | None:
+        amount: Decimal | None = super().clean(money.decimal(value) if isinstance(value, int) else value)
+        return None if amount is None else money.hundredths(amount)
+
+
+class SettingsForm(forms.Form):
+    """One section of a study's settings. What is locked is shown but cannot be changed."""
+
+    def __init__(self, study: Study, user: Any, section: str, *args: Any, **kwargs: Any) -> None:
+        names = list(SECTIONS[section])
+        if section == "recruitment" and study.recruiter == Study.Recruiter.PROLIFIC:
+            names += PROLIFIC_FIELDS
+        super().__init__(*args, initial=forms.model_to_dict(study, names))
+        self.study, locked = study, studies.is_locked(study)
+        self.fields.update(forms.fields_for_model(Study, names, help_texts=HELP))
+        for name, field in self.fields.items():
+            if name in studies.FACTORS:
+                levels = getattr(study.stimuli.design, name)
+                field = forms.TypedMultipleChoiceField(
+                    label=field.label,
+                    choices=[(level, level) for level in levels],
+                    coerce=type(levels[0]),
+                    widget=forms.CheckboxSelectMultiple(attrs={"class": "iw-levels"}),
+                )
+            elif name in ("fee", "budget"):
+                most = money.MAX_AMOUNT * (MAX_SIZE if name == "budget" else 1)
+                field = MoneyField(label=field.label, help_text=field.help_text, most=most)
+            field.required &= name not in ("trials", "minutes", "fee", "budget")
+            field.disabled = locked and name in studies.LOCKED
+            if isinstance(field.widget, forms.Textarea):
+                field.widget.attrs["rows"] = {"information": 18, "statements": 4}.get(name, 9)
+            self.fields[name] = field
+        if section == "design" and not (locked or study.questions):
+            label = _("Add the standard questions: age, native language and way of typing")
+            self.fields["standard_questions"] = forms.BooleanField(label=label, required=False)
+        if section == "recruitment":
+            self._add_recruitment(user)
+
+    def _add_recruitment(self, user: Any) -> None:
+        labels = {"prolific": _("Prolific API token (optional)"), "sona": _("SONA completion URL")}
+        if self.study.recruiter in labels:
+            stored = Credential.objects.filter(study=self.study).exists()
+            self.fields["secret"] = forms.CharField(
+                label=labels[self.study.recruiter],
+                help_text=_("One is stored; type here to replace it.") if stored else _("It is never shown again."),
+                required=False,
+                max_length=1_000,
+                widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
+            )
+        self.mine = access.studies_for(user).exclude(pk=self.study.pk).filter(simulated_from="")
+        if self.mine.exists():
+            self.fields["earlier"] = forms.ModelMultipleChoiceField(
+                self.mine,
+                label=_("Refuse people who took part in"),
+                help_text=_("People are recognised by their Prolific id or the label of their invitation."),
+                initial=self.study.earlier.all(),
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
+            )
+
+    def clean(self) -> dict[str, Any]:
+        # Browsers send line ends as CRLF, which is no change of the text.
+        data = {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in self.cleaned_data.items()}
+        if data.pop("standard_questions", False):
+            standard = texts.template("questions", self.study.language)
+            data["questions"] = f"{standard}\n\n{data.get('questions', '')}".strip()
+        if "earlier" in data:
+            data["earlier"] = [*data["earlier"], *self.study.earlier.exclude(pk__in=self.mine)]
+        if data.get("recruiter") != self.study.recruiter:
+            data.pop("secret", None)
+        return {name: value for name, value in data.items() if not (name in self.fields and self.fields[name].disabled)}
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH, help_text=_("Participants do not see it."))
+
+
+class NewStudyForm(NameForm):
+    stimuli = forms.ModelChoiceField(
+        StimulusSet.objects.filter(for_people=True).order_by("-pk"), label=_("Stimulus set"), empty_label=None
+    )
+    size = forms.IntegerField(
+        label=_("Participants"), help_text=HELP["size"], initial=100, min_value=1, max_value=MAX_SIZE, required=False
+    )
+    recruiter = forms.ChoiceField(label=_("Who can take part"), choices=Study.Recruiter, required=False)
+    trials = forms.IntegerField(label=_("Trials per person"), help_text=HELP["trials"], min_value=1, required=False)
+    advanced = ["trials"]
+
+
+class MemberForm(forms.Form):
+    user = forms.ModelChoiceField(
+        User.objects.filter(is_staff=True, is_active=True).order_by("username"), label=_("Researcher")
+    )
+    role = forms.ChoiceField(label=_("Role"), choices=Member.Role)
+
+
+class InvitationForm(forms.Form):
+    labels = forms.CharField(
+        label=_("People to invite"),
+        help_text=_("One label on each line, such as a student number. It is stored, so prefer that to a name."),
+        widget=forms.Textarea,
+    )
+
+
+class SheetForm(forms.Form):
+    file = forms.FileField(label=_("CSV or XLSX file"), help_text=_("At most 50 MB."))
+
+    def clean_file(self) -> UploadedFile:
+        if self.cleaned_data["file"].size > imported.MAX_BYTES:
+            raise forms.ValidationError(self.fields["file"].help_text)
+        return self.cleaned_data["file"]
+
+
+class EntryForm(forms.Form):
+    key = forms.SlugField(widget=forms.HiddenInput, min_length=20, max_length=64)
+    people = forms.CharField(
+        label=_("Participants"), help_text=_("Their numbers, such as 3, 7, 12; or * for everybody who finished.")
+    )
+    kind = forms.ChoiceField(
+        label=_("Kind"), choices=[(kind.value, kind.label) for kind in (Payment.Kind.BONUS, Payment.Kind.CORRECTION)]
+    )
+    amount = MoneyField(
+        label=_("Amount for each"), help_text=_("A correction may be negative."), least=-money.MAX_AMOUNT
+    )
+    note = forms.CharField(label=_("Reason"), max_length=300)

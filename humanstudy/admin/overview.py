@@ -1,0 +1,105 @@
+"""A study's front page and its settings."""
+
+import io
+from functools import partial
+
+import segno
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from humanstudy import enrolment, monitoring, recruiters, responses, studies
+from humanstudy.access import ANALYST, OWNER
+from humanstudy.admin import frame
+from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm
+from humanstudy.admin.frame import for_roles
+from humanstudy.models import Participant, Study
+from iwproject import links
+from iwproject.dashboard import log
+
+AT_WORK_SHOWN = 30
+CHANGES = {
+    "open": (studies.open_study, "Opened"),
+    "pause": (studies.pause_study, "Paused"),
+    "close": (studies.close_study, "Closed"),
+    "erase": (studies.erase_identifiers, "Erased recruiter ids, payee details and the credential"),
+}
+
+
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    people, flow = responses.people(study), responses.flow(study)
+    labels = dict(Participant.Progress.choices + Participant.Inclusion.choices) | {"consented": _("consented")}
+    link = links.absolute(study.entry_path, request) + recruiters.LINK_SUFFIX.get(study.recruiter, "")
+    launching = not study.simulated_from and study.state != Study.State.CLOSED
+    return frame.page(
+        request,
+        study,
+        "overview",
+        "overview",
+        link=link,
+        checklist=monitoring.checklist(study) if launching else [],
+        included=flow["included"],
+        flow={labels[name]: count for name, count in flow.items() if name != "included"},
+        fill=monitoring.fill(study),
+        at_work=people.filter(progress=Participant.Progress.ACTIVE).order_by("-seen_at")[:AT_WORK_SHOWN],
+        flagged=people.exclude(flags="").filter(excluded=False).count(),
+        median=monitoring.median_minutes(study),
+        spent=monitoring.spending(study),
+        deletable=study.simulated_from or not flow["consented"],
+    )
+
+
+@for_roles(OWNER, post_only=True)
+def change_state(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.POST.get("action") not in CHANGES:
+        raise Http404
+    change, done = CHANGES[request.POST["action"]]
+    change(study)
+    log(request, study, done)
+    if change is studies.erase_identifiers:
+        messages.success(request, _("Recruiter ids, payee details and the recruiter's credential are erased."))
+    return redirect(study)
+
+
+@for_roles(OWNER)
+def settings(request: HttpRequest, study: Study, section: str) -> HttpResponse:
+    if section not in SECTIONS:
+        raise Http404
+
+    def save(**values: object) -> HttpResponse:
+        # On a copy: after a refusal, the page must show the study as it is stored.
+        if changed := studies.change_study(Study.objects.get(pk=study.pk), **values):  # type: ignore[arg-type]
+            log(request, study, f"Changed {', '.join(changed)}")
+        messages.success(request, _("Saved."))
+        return redirect(request.path)
+
+    locked = section == "design" and studies.is_locked(study)
+    intro = _("The study has started, so its design is locked. Copy the study to try another.") if locked else ""
+    form = partial(SettingsForm, study, request.user, section)
+    return frame.form_page(request, study, section, form, save, button=_("Save"), intro=intro)
+
+
+@for_roles(OWNER, ANALYST)
+def copy(request: HttpRequest, study: Study) -> HttpResponse:
+    def make(name: str) -> HttpResponse:
+        made = studies.copy_study(study, name, request.user)
+        log(request, made, "Created as a copy")
+        return redirect(made)
+
+    intro = _("The copy has the same stimuli, design, texts and pay, but no participants and no recruiter's codes.")
+    initial = {"name": _("{name} (copy)").format(name=study.name)}
+    return frame.form_page(request, study, "overview", NameForm, make, button=_("Copy"), intro=intro, initial=initial)
+
+
+@for_roles(OWNER, ANALYST, post_only=True)
+def preview(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect(enrolment.preview(study, frame.posted_number(request, "list")).path)
+
+
+@for_roles()
+def qr_code(request: HttpRequest, study: Study) -> HttpResponse:
+    """A PNG, since WeChat reads codes from pictures."""
+    image = io.BytesIO()
+    segno.make_qr(links.absolute(study.entry_path, request), error="m").save(image, kind="png", scale=12)
+    return HttpResponse(image.getvalue(), content_type="image/png")

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from humanstudy.imported import COLUMNS, import_responses
+from humanstudy.models import Study
+
+
+class Command(BaseCommand):
+    help = "Add answers that were collected elsewhere to a study: every row, or none."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("path", type=Path, help=f"CSV or XLSX with the columns {', '.join(COLUMNS)}")
+
+    def handle(self, *args: Any, study: str, path: Path, **options: Any) -> None:
+        added = import_responses(Study.named(study), path.read_bytes(), path.name)
+        self.stdout.write(f"Added {added:,} answers." if added else "All these answers were there already.")

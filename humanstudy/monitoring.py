@@ -1,0 +1,112 @@
+"""How a study stands: before launch, while it runs, and in money. No function's queries grow with its size."""
+
+import statistics
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Count, Q
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from humanstudy import ledger, money, texts
+from humanstudy.models import INCLUDED, Participant, Study
+
+
+class Check(NamedTuple):
+    """Something to see to before launch, and the page on which to do it, if there is one."""
+
+    name: str
+    text: str
+    url: str = ""
+
+
+class Fill(NamedTuple):
+    list: int
+    included: int
+    at_work: int
+
+
+class Spending(NamedTuple):
+    """In hundredths. `expected` is the whole ledger plus a fee for each slot without an included finisher."""
+
+    unpaid: int
+    paid: int
+    expected: int
+    hourly: int
+    over_budget: bool
+    below_minimum: bool
+
+
+def fill(study: Study) -> list[Fill]:
+    at_work = Q(progress=Participant.Progress.ACTIVE, slot__isnull=False)
+    tallies = {"included": Count("pk", filter=INCLUDED), "at_work": Count("pk", filter=at_work)}
+    rows = study.participants.values_list("list").annotate(**tallies)
+    counts = {number: rest for number, *rest in rows}
+    return [Fill(number, *counts.get(number, (0, 0))) for number in range(1, study.lists + 1)]
+
+
+def median_minutes(study: Study) -> float | None:
+    finishers = study.participants.filter(origin=Participant.Origin.REAL).exclude(finished_at=None)
+    times = finishers.values_list("consented_at", "finished_at")
+    minutes = [(end - start).total_seconds() / 60 for start, end in times if start and end]
+    return statistics.median(minutes) if minutes else None
+
+
+def hourly_rate(study: Study) -> int:
+    """The fee per hour at the median time, or at the expected time until somebody has finished."""
+    return int(study.fee * 60 / (median_minutes(study) or study.minutes))
+
+
+def spending(study: Study) -> Spending:
+    totals = ledger.totals(study)
+    to_come = 0 if study.state == Study.State.CLOSED else study.size - study.participants.filter(INCLUDED).count()
+    expected = sum(totals.values()) + max(to_come, 0) * study.fee
+    hourly = hourly_rate(study)
+    unpaid_work = not study.fee and study.recruiter != Study.Recruiter.PROLIFIC
+    return Spending(
+        unpaid=sum(totals.values()) - totals[ledger.State.PAID],
+        paid=totals[ledger.State.PAID],
+        expected=expected,
+        hourly=hourly,
+        over_budget=study.budget is not None and expected > study.budget,
+        below_minimum=not unpaid_work and hourly < money.PROLIFIC_MINIMUM.get(study.currency, 0),
+    )
+
+
+def checklist(study: Study) -> list[Check]:
+    """What is still to be seen to before real people come. None of it stops a study from opening."""
+
+    def section(name: str) -> str:
+        return reverse("admin:humanstudy_settings", args=[study.pk, name])
+
+    checks = []
+    if study.information.split() == texts.template("information", study.language).split():
+        text = _("The information sheet is still the template. Put in the text that your ethics board approved.")
+        checks.append(Check("consent", text, section("texts")))
+    if not study.contact and "{contact}" in study.information:
+        checks.append(Check("contact", _("Participants are not told whom to contact."), section("texts")))
+    checks += [Check("pay", text, section("pay")) for text in money_warnings(study, spending(study))]
+    if not settings.PUBLIC_URL:
+        text = _("The link works only on this computer. Ask your administrator to set IWLAB_PUBLIC_URL.")
+        checks.append(Check("link", text))
+    if not study.stimuli.runs.exclude(state__in=["failed", "cancelled"]).exists():
+        url = study.stimuli.get_absolute_url()
+        checks.append(Check("model", _("No model has been run on these stimuli yet."), url))
+    if study.trials % (len(study.windows) * (1 + len(study.conditions))):
+        text = _("The lists are balanced, but one person's trials do not divide evenly among windows and conditions.")
+        checks.append(Check("cells", text, section("design")))
+    return checks
+
+
+def money_warnings(study: Study, spent: Spending) -> list[str]:
+    warnings = []
+    if spent.below_minimum:
+        rates = {"rate": spent.hourly, "minimum": money.PROLIFIC_MINIMUM[study.currency]}
+        text = _("The pay is {rate} an hour, below Prolific's minimum of {minimum}.")
+        warnings.append(text.format(**{name: money.written(rate, study.currency) for name, rate in rates.items()}))
+    if spent.over_budget:
+        text = _("The study is set to cost {expected}, which is over its budget.")
+        warnings.append(text.format(expected=money.written(spent.expected, study.currency)))
+    if study.recruiter == Study.Recruiter.SONA and study.fee:
+        warnings.append(_("Participants are promised a fee as well as SONA's credit; set it to 0 for credit alone."))
+    return warnings

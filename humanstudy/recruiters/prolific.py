@@ -1,0 +1,186 @@
+"""Checking a study against Prolific's submissions, and paying through Prolific.
+
+An entry is marked as being sent, and that is committed, before the call that moves its money. Whatever happens
+next, nothing sends it again unless Prolific said no or a person says that it did not arrive.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from itertools import islice
+
+from django.db import transaction
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from humanstudy import ledger, money, progress
+from humanstudy.ledger import Entries, Kind, State
+from humanstudy.models import Credential, Participant, Payment, Study
+from humanstudy.recruiters.prolific_api import Api, Declined, Submission, Unclear
+from iwproject.errors import Refusal
+
+AWAITING, APPROVED, RETURNED, TIMED_OUT = "AWAITING REVIEW", "APPROVED", "RETURNED", "TIMED-OUT"
+SCREENED_OUT, REJECTED, NOT_FOUND = "SCREENED OUT", "REJECTED", "NOT FOUND"
+WATCH_EVERY = timedelta(minutes=1)
+SENDING_AT_MOST = timedelta(minutes=10)
+BONUSES_A_CALL = 200
+
+
+def checked_token(pasted: str) -> str:
+    if not re.fullmatch(r"[\x21-\x7e]+", token := pasted.strip()):
+        raise Refusal("That is not an API token; copy it again from Prolific's settings.")
+    return token
+
+
+def api_for(study: Study) -> Api:
+    credential = Credential.objects.filter(study=study).first()
+    if not (study.recruiter == Study.Recruiter.PROLIFIC and study.prolific_study and credential):
+        raise Refusal("Enter the Prolific study id and an API token under Recruitment first.")
+    return Api(credential.secret, study.prolific_study)
+
+
+def watch() -> None:
+    """Check open studies every minute: Prolific sends a replacement as soon as somebody returns their place."""
+    abandoned = Payment.objects.filter(state=State.SENDING, sent_at__lt=timezone.now() - SENDING_AT_MOST)
+    if abandoned.exists():
+        abandoned.update(state=State.UNKNOWN)
+    due = Q(credential__checked_at=None) | Q(credential__checked_at__lt=timezone.now() - WATCH_EVERY)
+    connected = Study.objects.filter(recruiter=Study.Recruiter.PROLIFIC, credential__isnull=False)
+    for study in connected.filter(due, state=Study.State.OPEN).exclude(prolific_study=""):
+        check(study.pk)
+
+
+def check(study_id: int) -> str:
+    """A job: compare our participants with Prolific's submissions."""
+    study = Study.objects.get(pk=study_id)
+    try:
+        notes = _compare(study, api_for(study))
+    except Refusal as refusal:
+        notes = [refusal]
+    return _report(study, notes, "check_notes")
+
+
+def pay(study_id: int, by: str) -> str:
+    """A job: pay every approved entry, a fee by approving its submission and anything else as a bonus."""
+    study = Study.objects.get(pk=study_id)
+    api, notes = api_for(study), []
+    try:
+        _report(study, _compare(study, api), "check_notes")
+        if (reward := api.reward()) != study.fee:
+            raise Refusal(
+                "Prolific's reward is {reward} but the study's fee is {fee}; make them equal before paying.",
+                reward=money.decimal(reward),
+                fee=money.decimal(study.fee),
+            )
+        for person in ledger.payable(study, ledger.entries(study)):
+            if person.submission_status == AWAITING:
+                notes += _approve(study, api, person, by)
+        while _pay_bonuses(study, api, by):
+            pass
+        notes += [
+            Refusal(
+                "Participant {number} was not paid, with the status {status} on Prolific; settle that by hand.",
+                number=person.number,
+                status=person.submission_status,
+            )
+            for person in ledger.payable(study, ledger.entries(study))
+        ]
+    except Refusal as refusal:
+        notes.insert(0, refusal)
+    return _report(study, notes, "payment_notes")
+
+
+def _report(study: Study, notes: list[Refusal], field: str) -> str:
+    report = [[note.template, {name: str(value) for name, value in note.values.items()}] for note in notes]
+    Credential.objects.filter(study=study).update(checked_at=timezone.now(), **{field: report})
+    return reverse("admin:humanstudy_payments", args=[study.pk])
+
+
+def _compare(study: Study, api: Api) -> list[Refusal]:
+    # Ours first: whoever consents during the listing is not yet expected in it.
+    people = list(study.participants.filter(origin=Participant.Origin.REAL).exclude(submission=""))
+    submissions = {(row.id, row.participant): row for row in api.submissions()}
+    unpaid_fees = ledger.entries(study).filter(kind=Kind.FEE).exclude(state=State.PAID)
+    waiting = set(unpaid_fees.values_list("participant", flat=True))
+    notes = []
+    for person in people:
+        status = submissions.get((person.submission, person.recruiter_id), Submission("", "", NOT_FOUND)).status[:40]
+        if status != person.submission_status:
+            Participant.objects.filter(pk=person.pk).update(submission_status=status)
+            if status in (RETURNED, TIMED_OUT):
+                progress.drop(person)
+        if status == NOT_FOUND:
+            notes.append(Refusal("Prolific knows no submission of participant {number}.", number=person.number))
+        if status == APPROVED and person.pk in waiting:
+            with transaction.atomic():
+                study.lock()
+                ledger.record_paid(unpaid_fees.filter(participant=person), "Prolific", person.submission)
+    finishers = set(study.participants.exclude(finished_at=None).values_list("submission", "recruiter_id"))
+    return notes + [
+        Refusal("{id} is {status} on Prolific but did not finish here.", id=row.participant, status=row.status)
+        for key, row in submissions.items()
+        if row.status in (AWAITING, APPROVED) and key not in finishers
+    ]
+
+
+def _approve(study: Study, api: Api, person: Participant, by: str) -> list[Refusal]:
+    """Approval pays the whole reward, so it is only for somebody who is owed at least that."""
+    with transaction.atomic():
+        study.lock()
+        due = ledger.payable(study, person.payments.all()).get(person, [])
+        fee = [entry for entry in due if entry.kind == Kind.FEE and entry.amount == study.fee]
+        if not fee or ledger.net(due) < study.fee:
+            return []
+        claimed = ledger.rows([due if ledger.net(due) == study.fee else fee])
+        ledger.dispatch(claimed, State.SENDING, person.submission)
+    try:
+        _send(claimed, partial(api.approve, person.submission), by, person.submission)
+    except Declined as declined:
+        if declined.values.get("status") != 400:
+            raise
+        return [Refusal("Prolific would not approve participant {number}.", number=person.number)]
+    Participant.objects.filter(pk=person.pk).update(submission_status=APPROVED)
+    return []
+
+
+def _takes_bonus(study: Study, person: Participant, due: list[Payment]) -> bool:
+    """Whether no approval on Prolific, past or future, covers this money as well."""
+    if person.submission_status in (RETURNED, REJECTED, SCREENED_OUT):
+        return True
+    if person.submission_status == TIMED_OUT:
+        return not person.finished_at and not progress.may_go_on(person.progress, study.state)
+    has_fee = any(entry.kind == Kind.FEE for entry in due)
+    return person.submission_status == APPROVED and person.finished_at is not None and not has_fee
+
+
+def _pay_bonuses(study: Study, api: Api, by: str) -> bool:
+    """Pay one batch, and say whether there was any."""
+
+    def batch() -> dict[Participant, list[Payment]]:
+        payable = ledger.payable(study, ledger.entries(study)).items()
+        return dict(islice(((p, due) for p, due in payable if _takes_bonus(study, p, due)), BONUSES_A_CALL))
+
+    if not (due := batch()):
+        return False
+    bonus = api.prepare_bonus({person.recruiter_id: ledger.net(entries) for person, entries in due.items()})
+    with transaction.atomic():
+        study.lock()
+        if batch() != due:
+            return True
+        ledger.dispatch(ledger.rows(due.values()), State.SENDING, bonus)
+    _send(ledger.rows(due.values()), partial(api.pay_bonus, bonus), by, bonus)
+    return True
+
+
+def _send(claimed: Entries, call: Callable[[], None], by: str, reference: str) -> None:
+    try:
+        call()
+    except Declined:
+        ledger.release(claimed)
+        raise
+    except Unclear:
+        claimed.filter(state=State.SENDING).update(state=State.UNKNOWN)
+        raise
+    ledger.record_paid(claimed, by, reference)

@@ -1,0 +1,86 @@
+"""The five calls that we make to Prolific, and what a failure of each leaves open."""
+
+import itertools
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import httpx
+
+from humanstudy import money
+from iwproject.errors import Refusal
+
+BASE_URL = "https://api.prolific.com/api/v1"
+TIMEOUT_SECONDS = 20
+PAGE_SIZE = 100
+PAUSES = (1, 2, 4, 8)
+
+
+class Declined(Refusal):
+    """Prolific certainly did nothing."""
+
+
+class Unclear(Refusal):
+    """Prolific may or may not have acted."""
+
+
+class Submission(NamedTuple):
+    id: str
+    participant: str
+    status: str
+
+
+class Api:
+    def __init__(self, token: str, study_id: str) -> None:
+        self.token, self.study_id = token, study_id
+
+    def reward(self) -> int:
+        """What approving a submission pays, in hundredths."""
+        return self._call("GET", f"/studies/{self.study_id}/", "reward")["reward"]
+
+    def submissions(self) -> Iterator[Submission]:
+        for page in itertools.count(1):
+            query = {"study": self.study_id, "ordering": "started_at", "page": page, "page_size": PAGE_SIZE}
+            reply = self._call("GET", "/submissions/", "results", params=query)
+            for row in reply["results"]:
+                yield Submission(row["id"], row["participant_id"], row["status"].replace("_", " "))
+            if not (reply["results"] and (reply.get("_links", {}).get("next") or {}).get("href")):
+                return
+
+    def approve(self, submission: str) -> None:
+        self._call("POST", f"/submissions/{submission}/transition/", json={"action": "APPROVE"})
+
+    def prepare_bonus(self, amounts: Mapping[str, int]) -> str:
+        """Set up a bonus by participant id, which pays nothing yet. Amounts go in as decimals and return in cents."""
+        lines = "\n".join(f"{participant},{money.decimal(amount)}" for participant, amount in amounts.items())
+        body = {"study_id": self.study_id, "csv_bonuses": lines}
+        reply = self._call("POST", "/submissions/bonus-payments/", "id", "amount", json=body)
+        if reply["amount"] != sum(amounts.values()):
+            raise Declined("Prolific added up the bonuses differently, so none was paid.")
+        return reply["id"]
+
+    def pay_bonus(self, bonus: str) -> None:
+        """Every call that gets through pays, so this one is never repeated, not even after a 429."""
+        self._call("POST", f"/bulk-bonus-payments/{bonus}/pay/", patient=False)
+
+    def _call(self, method: str, path: str, *expected: str, patient: bool = True, **options: Any) -> Any:
+        headers = {"Authorization": f"Token {self.token}"}
+        for pause in (*(PAUSES if patient else ()), None):
+            try:
+                response = httpx.request(method, BASE_URL + path, headers=headers, timeout=TIMEOUT_SECONDS, **options)
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                raise Declined("Prolific cannot be reached; try again later.") from None
+            except httpx.HTTPError as error:
+                raise Unclear("Prolific gave no clear reply ({cause}).", cause=type(error).__name__) from None
+            if response.status_code != 429 or pause is None:
+                break
+            time.sleep(pause)
+        if response.is_client_error and response.status_code != 408:
+            said = response.text.replace(self.token, "…")[:200]
+            raise Declined("Prolific refused (HTTP {status}): {said}", status=response.status_code, said=said)
+        with suppress(ValueError):
+            reply = response.json() if expected else {}
+            if response.is_success and isinstance(reply, dict) and reply.keys() >= set(expected):
+                return reply
+        raise Unclear("Prolific gave no clear reply ({cause}).", cause=f"HTTP {response.status_code}")

@@ -1,0 +1,74 @@
+"""Granting SONA credit from the server, so that participants never see the study's credit token."""
+
+import re
+from datetime import timedelta
+from urllib.parse import parse_qsl, urlencode, urlsplit
+from xml.etree import ElementTree
+
+import httpx
+from django.db.models import F
+from django.utils import timezone
+
+from humanstudy.models import Credential, Credit, Study
+from iwproject.errors import Refusal
+
+HOST = re.compile(r"[a-z0-9][a-z0-9-]*\.sona-systems\.(com|net)")
+PATH = "/services/SonaAPI.svc/WebstudyCredit"
+TIMEOUT_SECONDS = 10
+MAX_ATTEMPTS = 12
+FIRST_PAUSE = timedelta(seconds=30)
+
+
+def checked_url(pasted: str) -> str:
+    """The server-side address, rebuilt from either of the completion URLs that SONA shows, and on SONA's hosts only."""
+    try:
+        parts = urlsplit(pasted.strip())
+    except ValueError:
+        parts = urlsplit("")
+    host, query = parts.netloc.lower(), dict(parse_qsl(parts.query))
+    needed = {name: query.get(name, "") for name in ("experiment_id", "credit_token")}
+    if not (HOST.fullmatch(host) and all(needed.values())):
+        raise Refusal(
+            "Paste SONA's whole completion URL: it is on sona-systems.com or sona-systems.net, "
+            "and holds an experiment_id and a credit_token."
+        )
+    return f"https://{host}{PATH}?{urlencode(needed)}"
+
+
+def send_due() -> None:
+    """SONA credits a sign-up only once, so a call whose outcome is unclear is safely made again later."""
+    due = Credit.objects.filter(state=Credit.State.DUE, due_at__lte=timezone.now())
+    resting = set()
+    for credit in due.select_related("participant").order_by("due_at")[:20]:
+        person = credit.participant
+        credential = Credential.objects.filter(study=person.study_id).first()
+        if credential is None or person.study_id in resting:
+            continue
+        state, message = _request(credential.secret, person.recruiter_id)
+        if state == Credit.State.DUE:
+            resting.add(person.study_id)
+            state = state if credit.attempts + 1 < MAX_ATTEMPTS else Credit.State.FAILED
+        later = timezone.now() + FIRST_PAUSE * 2**credit.attempts
+        due.filter(pk=credit.pk).update(state=state, message=message, attempts=F("attempts") + 1, due_at=later)
+
+
+def _request(url: str, survey_code: str) -> tuple[str, str]:
+    """The credit's new state, and what SONA said. No message quotes the token."""
+    try:
+        response = httpx.get(f"{url}&survey_code={survey_code}", timeout=TIMEOUT_SECONDS)
+        if response.status_code != 200:
+            passing = response.status_code == 429 or response.is_server_error
+            return Credit.State.DUE if passing else Credit.State.FAILED, f"HTTP {response.status_code}"
+        reply = ElementTree.fromstring(response.content)
+    except (httpx.HTTPError, ElementTree.ParseError) as error:
+        return Credit.State.DUE, type(error).__name__
+    errors = " ".join(text.strip() for node in reply.iterfind(".//{*}Errors") for text in node.itertext()).strip()
+    errors = errors.replace(dict(parse_qsl(urlsplit(url).query))["credit_token"], "…")[:300]
+    if reply.findtext(".//{*}credit_status") == "G" or re.search("already (received credit|participated)", errors):
+        return Credit.State.GRANTED, errors
+    return Credit.State.FAILED, errors
+
+
+def retry_failed(study: Study) -> int:
+    failed = Credit.objects.filter(participant__study=study, state=Credit.State.FAILED)
+    return failed.update(state=Credit.State.DUE, attempts=0, due_at=timezone.now())

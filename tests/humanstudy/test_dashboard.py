@@ -1,0 +1,313 @@
+import io
+import re
+
+import openpyxl
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from humanstudy import access, ledger, monitoring, payees, payouts, responses, simulated, studies, texts
+from humanstudy.admin import PAGES
+from humanstudy.admin.frame import url
+from humanstudy.models import Credential, Participant, Payee, Payment, Study
+from iwproject import jobs
+from iwproject.models import Job
+from tests.humanstudy.people import agree, finisher, go_idle, join, work
+
+HOSTILE = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def as_member(db):
+    """A signed-in researcher with these roles in a study."""
+
+    def sign_in(study, *roles):
+        user = User.objects.create_user(f"{'-'.join(roles) or 'stranger'}{User.objects.count()}", is_staff=True)
+        for role in roles:
+            access.grant(study, user, role)
+        client = Client()
+        client.force_login(user)
+        client.user = user
+        return client
+
+    return sign_in
+
+
+def save(client, study, section, **changes):
+    """Send a settings form as a browser would, with some fields changed."""
+    address = url(study, "settings", section)
+    form = client.get(address).context["form"]
+    values = {field.name: field.value() for field in form if not field.field.disabled} | changes
+    sent = {name: value for name, value in values.items() if value is not None and value is not False}
+    response = client.post(address, {k: v.replace("\n", "\r\n") if isinstance(v, str) else v for k, v in sent.items()})
+    study.refresh_from_db()
+    return response
+
+
+def test_a_researcher_creates_opens_and_watches_a_study(new_stimuli, as_member, client):
+    stimuli, researcher = new_stimuli("zh", items=10), as_member(None)
+    add = reverse("admin:humanstudy_study_add")
+    form = researcher.get(add, {"stimuli": stimuli.pk, "size": 25}).context["form"]
+    assert (form["stimuli"].value(), form["size"].value()) == (str(stimuli.pk), "25")
+    assert (
+        "nearest numbers that can: 20, 30"
+        in researcher.post(add, {"name": "s", "stimuli": stimuli.pk, "size": 25}).text
+    )
+
+    page = researcher.post(add, {"name": "s", "stimuli": stimuli.pk, "size": 20}, follow=True)
+    study = Study.objects.get()
+    assert f"http://testserver{study.entry_path}" in page.text
+    assert researcher.get(url(study, "qr")).content.startswith(b"\x89PNG")
+    researcher.post(url(study, "state"), {"action": "open"})
+    agree(client, study.entry_path)
+    finisher(study)
+    go_idle(work(join(study), 5))
+
+    shown = researcher.get(study.get_absolute_url()).context
+    assert shown["fill"][:3] == [(1, 0, 1), (2, 1, 0), (3, 0, 0)]
+    assert [person.number for person in shown["at_work"]] == [1]
+    assert (shown["flow"]["dropped out"], shown["spent"].unpaid) == (1, study.fee * 3 // 2)
+    assert "1 / 20" in researcher.get(reverse("admin:humanstudy_study_changelist")).text
+    assert list(LogEntry.objects.order_by("pk").values_list("change_message", flat=True)) == ["Created", "Opened"]
+
+
+def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
+    study = new_study(asks_payee=True)
+    payees.store(finisher(study, "recruited-7"), method="alipay", name="Payee Name", account="0042")
+    ledger.approve(study, ledger.entries(study), "x")
+    arguments = {"settings": ["texts"], "person": [1], "account": [1], "sheet": [payouts.make_sheet(study)]}
+    allowed = {
+        "owner": set(PAGES) - {"sheet", "import_sheet"},
+        "analyst": {"copy", "preview", "qr", "people", "person", "prompts", "team"},
+        "finance": {"qr", "payments", "account", "add_entry", "sheet", "import_sheet", "team"},
+    }
+    addresses = {name: url(study, name, *arguments.get(name, [])) for name in PAGES}
+    for role, names in allowed.items():
+        member = as_member(study, role)
+        pages = {name: member.get(address) for name, address in addresses.items()}
+        assert {name: page.status_code for name, page in pages.items() if page.status_code != 403} == {
+            name: 405 if name in ("state", "preview") else 200 for name in names
+        }
+        everything = b"".join(page.content for page in [*pages.values(), member.get(study.get_absolute_url())])
+        assert (b"Payee Name" in everything) == (role == "finance")
+        assert (b"recruited-7" in everything) == (role != "analyst")
+        assert (Participant.objects.get().token.encode() in everything) == (role == "owner")
+
+    stranger = as_member(study)
+    delete, history = (reverse(f"admin:humanstudy_study_{page}", args=[study.pk]) for page in ("delete", "history"))
+    for address in [*addresses.values(), study.get_absolute_url(), delete]:
+        assert (stranger.get(address).status_code, stranger.post(address).status_code) == (404, 404)
+        assert client.get(address).url.startswith("/admin/login/")
+    assert stranger.get(history).status_code == 302
+    assert study.name not in stranger.get(reverse("admin:humanstudy_study_changelist")).text
+    assert not access.studies_for(stranger.user)
+
+
+@pytest.mark.parametrize(
+    ("role", "page", "data"),
+    [
+        ("analyst", ["person", 1], {"action": "withdraw"}),
+        ("analyst", ["study_delete"], {}),
+        ("finance", ["team"], {"role": "owner"}),
+        ("owner", ["payments"], {"action": "make-sheet"}),
+        ("owner", ["payments"], {"action": "erase-payees"}),
+    ],
+)
+def test_seeing_a_page_does_not_allow_every_button_on_it(study, as_member, role, page, data):
+    finisher(study)
+    assert as_member(study, role).post(url(study, *page), data).status_code == 403
+
+
+def test_the_team_keeps_an_owner(study, as_member):
+    owner, colleague = as_member(study, "owner"), as_member(study)
+    mine = {"remove": study.members.get().pk}
+    assert "at least one owner" in owner.post(url(study, "team"), mine, follow=True).text
+    owner.post(url(study, "team"), {"user": colleague.user.pk, "role": "owner"})
+    owner.post(url(study, "team"), mine)
+    assert (list(access.studies_for(colleague.user, "owner")), list(access.studies_for(owner.user))) == ([study], [])
+    assert "Took the role owner from" in colleague.get(url(study, "team")).text
+
+
+@pytest.mark.parametrize("draft", [True, False])
+def test_saving_the_settings_unchanged_changes_nothing(new_study, as_member, draft):
+    study = new_study(draft=draft)
+    owner, before = as_member(study, "owner"), studies.settings_of(study)
+    for section in ("design", "texts", "pay", "recruitment"):
+        assert save(owner, study, section).status_code == 302
+    assert studies.settings_of(study) == before
+    assert not LogEntry.objects.exists()
+
+
+def test_the_design_can_be_changed_until_the_study_opens(new_study, as_member):
+    study = new_study(draft=True)
+    owner = as_member(study, "owner")
+    assert "nearest numbers that can: 8, 12" in save(owner, study, "design", windows=[9, 11]).text
+    save(owner, study, "design", windows=[9, 11], size=8, standard_questions=True)
+    save(owner, study, "pay", fee="7.25")
+    assert (study.windows, study.lists, study.fee) == ([9, 11], 4, 725)
+    assert study.questions == texts.template("questions", "en")
+
+    studies.open_study(study)
+    save(owner, study, "design", windows=[8, 9], size=12)
+    assert (study.windows, study.size) == ([9, 11], 12)
+
+
+def test_a_recruiters_secret_is_never_shown_logged_or_copied(new_study, as_member):
+    study = new_study(recruiter="prolific", completion_code="C1")
+    owner = as_member(study, "owner")
+    assert "s3cret" not in save(owner, study, "recruitment", secret="s3cret", idle_minutes=0).text
+    save(owner, study, "recruitment", secret="s3cret")
+    save(owner, study, "recruitment")
+    copy = owner.post(url(study, "copy"), {"name": "again"}, follow=True).context["study"]
+
+    assert list(Credential.objects.values_list("study", "secret")) == [(study.pk, "s3cret")]
+    for address in (url(study, "settings", "recruitment"), url(study, "team"), url(study, "payments")):
+        assert "s3cret" not in owner.get(address).text
+    assert (copy.state, copy.completion_code, studies.settings_of(copy)) == ("draft", "", studies.settings_of(study))
+
+
+def test_an_owner_neither_sees_nor_lifts_the_refusal_of_a_colleagues_study(new_study, as_member):
+    study, theirs, mine = new_study(), new_study(), new_study()
+    study.earlier.add(theirs)
+    owner = as_member(study, "owner")
+    access.grant(mine, owner.user, "analyst")
+    assert theirs.name not in owner.get(url(study, "settings", "recruitment")).text
+    save(owner, study, "recruitment", earlier=[mine.pk])
+    assert set(study.earlier.all()) == {theirs, mine}
+
+
+def test_the_checklist_empties_as_things_are_seen_to(new_study, settings):
+    study = new_study(draft=True, fee=50, budget=100)
+    assert [check.name for check in monitoring.checklist(study)] == [
+        "consent",
+        "contact",
+        "pay",
+        "pay",
+        "link",
+        "model",
+    ]
+    settings.PUBLIC_URL = "https://lab.example"
+    studies.change_study(study, information="Ask {contact}.", contact="the lab", fee=100, budget=1_000)
+    assert [check.name for check in monitoring.checklist(study)] == ["model"]
+
+
+def test_marking_people_paid_covers_only_what_the_page_showed(study, as_member):
+    first, _ = finisher(study), finisher(study)
+    owner = as_member(study, "owner")
+    page = owner.get(url(study, "payments"))
+    assert first.code in page.text
+    bonus = {"key": "k" * 20, "people": "*", "kind": "bonus", "amount": "1.50", "note": "slow server"}
+    for _click in range(2):
+        owner.post(url(study, "add_entry"), bonus)
+        owner.post(
+            page.request["PATH_INFO"],
+            {"action": "mark-paid", "person": 1, "seen": page.context["seen"], "reference": "cash"},
+        )
+
+    assert list(Payment.objects.order_by("pk").values_list("amount", "state", "paid_by", "reference")) == [
+        (500, "paid", owner.user.username, "cash"),
+        (500, "owed", "", ""),
+        (150, "owed", "", ""),
+        (150, "owed", "", ""),
+    ]
+    assert "no participant “9”" in owner.post(url(study, "add_entry"), bonus | {"people": "1, 9"}).text
+
+
+def test_finance_pays_by_sheet_and_erases_the_details(new_study, as_member):
+    study = new_study(asks_payee=True)
+    for _ in range(2):
+        payees.store(finisher(study), method="wechat", name="N", account="same")
+    finance, address = as_member(study, "finance"), url(study, "payments")
+    finance.post(address, {"action": "approve-all", "seen": finance.get(address).context["seen"]})
+    page = finance.post(address, {"action": "make-sheet"}, follow=True).text
+    assert "Participants 1, 2 gave the same account" in page
+
+    book = openpyxl.load_workbook(io.BytesIO(finance.get(re.search(r'href="(\S+/sheet/\S+)"', page)[1]).content))
+    book.active["J2"] = "yes"
+    book.save(file := io.BytesIO())
+    page = finance.post(url(study, "import_sheet"), {"file": SimpleUploadedFile("back.xlsx", file.getvalue())})
+    assert page.context["mismatches"] == [(3, "It is not marked: write yes or no under “paid”.")]
+    finance.post(address, {"action": "erase-payees"})
+    assert Payee.objects.get().participant.number == 2
+
+    settle = {"action": "arrived", "batch": Payment.objects.last().batch, "person": 2, "seen": 10**9}
+    finance.post(address, settle)
+    assert ledger.totals(study)["paid"] == 1_000
+
+
+def test_an_owner_excludes_reinstates_and_withdraws(study, as_member):
+    person, owner = work(join(study), pastes=1), as_member(study, "owner")
+    assert [
+        p.number for p in owner.get(url(study, "people"), {"show": "flagged", "q": person.code}).context["shown"]
+    ] == [1]
+    assert not as_member(study, "analyst").get(url(study, "people"), {"q": person.code}).context["shown"]
+    for action, state in [("exclude", "excluded"), ("reinstate", "included"), ("withdraw", "withdrawn")]:
+        owner.post(url(study, "person", 1), {"action": action, "reason": "pasted"})
+        assert responses.flow(study)[state] == 1
+
+
+def test_invitations_are_made_once_and_downloaded(new_study, as_member, client):
+    study = new_study(recruiter="invitation")
+    owner, address = as_member(study, "owner"), url(study, "invitations")
+    owner.post(address, {"labels": "0071\r\n=A1\r\n\r\n0071"})
+    rows = list(openpyxl.load_workbook(io.BytesIO(owner.get(address + "?download").content)).active.values)[1:]
+    assert [row[0] for row in rows] == ["0071", "=a1"]
+    assert agree(client, rows[0][1]).recruiter_id == "0071"
+
+
+def test_uploaded_answers_are_imported_in_the_background_and_the_file_goes(study, as_member, settings):
+    file = SimpleUploadedFile("a.csv", b"participant,item,window,condition,answer\na,1,8,random,word\n")
+    as_member(study, "owner").post(url(study, "import_responses"), {"file": file})
+    assert jobs.run_next()
+    assert Job.objects.get().result_url == study.get_absolute_url()
+    assert [row.answer for row in responses.responses(study)] == ["word"]
+    assert not list(settings.UPLOADS_DIR.glob("responses-*"))
+
+
+def test_only_a_study_without_real_people_can_be_deleted(new_study, admin_client):
+    real, made_up = new_study(), new_study()
+    join(real)
+    simulated.fill(made_up, "gpt2", lambda trials: ["a"] * len(trials))
+    assert "sampled from gpt2" in admin_client.get(made_up.get_absolute_url()).text
+    for study in (real, made_up):
+        admin_client.post(url(study, "study_delete"))
+    assert list(Study.objects.all()) == [real]
+
+
+def test_hostile_text_stays_text(new_study, admin_client, client):
+    study = new_study(recruiter="invitation", title=HOSTILE, information=f"{HOSTILE} [a](javascript:alert(1))")
+    studies.change_study(study, name=HOSTILE, statements=HOSTILE, debriefing=f"{HOSTILE} ![x](http://x.test/y.png)")
+    person = finisher(study, HOSTILE)
+    person.trials.update(answer=HOSTILE)
+    addresses = [url(study, "person", 1), url(study, "account", 1), url(study, "payments"), study.get_absolute_url()]
+    for address in [*addresses, person.path, person.path + "consent/", person.path + "consent/?save"]:
+        html = admin_client.get(address).text
+        assert "&lt;script&gt;alert(1)" in html
+        assert not re.search(r'<script>|href="javascript|src="http', html)
+
+
+def test_no_page_needs_more_queries_for_more_people(new_study, admin_client):
+    study = new_study(size=20, asks_payee=True)
+    addresses = [study.get_absolute_url(), url(study, "people"), url(study, "payments"), url(study, "team")]
+
+    def add_people(count):
+        for _ in range(count):
+            payees.store(finisher(study), method="wechat", name="N", account="A")
+            join(study)
+
+    def counts():
+        for address in addresses:
+            admin_client.get(address)
+            with CaptureQueriesContext(connection) as queries:
+                assert admin_client.get(address).status_code == 200
+            yield len(queries)
+
+    add_people(1)
+    few = list(counts())
+    add_people(7)
+    assert list(counts()) == few
