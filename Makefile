@@ -5,8 +5,7 @@ BIN := .venv/bin
 .PHONY: run install test lint bench-model bench-stats bench-web
 
 run: install
-	$(BIN)/iwlab migrate --verbosity 0
-	$(BIN)/iwlab demo
+	$(BIN)/iwlab demo --verbosity 0
 	$(BIN)/iwlab serve --port $(PORT)
 
 install: .venv/installed
@@ -22,6 +21,12 @@ lint: .venv/installed-dev
 
 bench-model: .venv/installed-dev
 	$(BIN)/python -m benchmarks.scoring
+
+bench-stats: .venv/installed-dev
+	$(BIN)/python -m benchmarks.statistics
+
+bench-web: .venv/installed-dev
+	$(BIN)/python -m benchmarks.web
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

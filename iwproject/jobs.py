@@ -33,12 +33,22 @@ class NotYet(Exception):
 
 def enqueue(function: Callable[..., str | None], title: str, owner: Any = None, /, **arguments: Any) -> Job:
     """Queue a call, unless the same call is queued or running already. Only its `owner` sees it."""
-    path = f"{function.__module__}.{function.__qualname__}"
-    pending = Job.objects.filter(function=path, owner=owner, state__in=[Job.State.WAITING, Job.State.RUNNING])
-    same = next((job for job in pending if job.arguments == arguments), None)
-    return same or Job.objects.create(
-        function=path, title=title, arguments=arguments, language=translation.get_language(), owner=owner
+    return _same(function, owner, arguments, state__in=[Job.State.WAITING, Job.State.RUNNING]) or Job.objects.create(
+        function=_path(function), title=title, arguments=arguments, language=translation.get_language(), owner=owner
     )
+
+
+def recent_failure(function: Callable[..., str | None], owner: Any, /, **arguments: Any) -> Job | None:
+    return _same(function, owner, arguments, state=Job.State.FAILED, due_at__gt=timezone.now() - timedelta(minutes=1))
+
+
+def _path(function: Callable[..., str | None]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
+
+
+def _same(function: Callable[..., str | None], owner: Any, arguments: dict[str, Any], **where: Any) -> Job | None:
+    candidates = Job.objects.filter(function=_path(function), owner=owner, **where)
+    return next((job for job in candidates if job.arguments == arguments), None)
 
 
 def run_next() -> bool:
@@ -53,7 +63,7 @@ def run_next() -> bool:
             outcome = _perform(job)
     finally:
         _current.reset(token)
-    Job.objects.filter(pk=job.pk).update(attempts=0, **outcome)
+    Job.objects.filter(pk=job.pk).update(attempts=0, **{"due_at": timezone.now()} | outcome)
     return True
 
 

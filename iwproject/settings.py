@@ -52,7 +52,7 @@ if "sqlite" in _database["ENGINE"]:
         # A writer that began as a reader fails at once instead of waiting for its turn.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
     _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)

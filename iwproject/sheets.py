@@ -1,5 +1,6 @@
 """Tables as people really save them, and tables that a spreadsheet opens unharmed."""
 
+import codecs
 import csv
 import io
 import re
@@ -12,15 +13,13 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import IO, Any
 
-import charset_normalizer
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from iwproject.errors import Refusal
 
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-HAN_IN_WORD = re.compile(r"[A-Za-z][\u3400-\u9fff](?![^\0-\x7f])|(?<![^\0-\x7f])[\u3400-\u9fff][a-z]")
+ENCODINGS = ["utf-8", "gb18030", "cp1252"]
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20
 MAX_UNPACKED_BYTES = 2**30
@@ -37,11 +36,22 @@ class Row:
 
 
 def decode(data: bytes, name: str) -> str:
-    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-    if not matches:
+    """A statistical guess misreads English with a few accents or curly quotes, so each encoding must fit exactly."""
+    readings = []
+    for encoding in ["utf-16"] if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else ENCODINGS:
+        with suppress(UnicodeError):
+            readings.append(data.decode(encoding).lstrip("\ufeff"))
+            if encoding == "utf-8":
+                break
+    if not readings or "\0" in readings[0][:100]:
         raise Refusal("{name} is not text in a known encoding; save it as UTF-8.", name=name)
-    # A nearly all-ASCII text fits both old encodings. A wrong reading splits a sign in two, or makes `née` `n閑`.
-    return min(map(str, matches), key=lambda text: len(text) + 2 * len(HAN_IN_WORD.findall(text))).lstrip("\ufeff")
+    return min(readings, key=_oddness) if len(readings) > 1 else readings[0]
+
+
+def _oddness(text: str) -> int:
+    """Where both old encodings fit, the wrong one splits signs in two, or makes rare characters: `n閑` of `née`."""
+    han = re.sub("[^\u3400-\u9fff\ue000-\uf8ff]", "", text)
+    return len(text) + 2 * len(han) - len(han.encode("gb2312", "ignore"))
 
 
 def column_key(header: str) -> str:

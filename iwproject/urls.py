@@ -4,8 +4,11 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from iwproject.home import home
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", admin.site.admin_view(home)),
     path("admin/results/", include("analysis.urls")),
     path("admin/", admin.site.urls),
     path("", include("humanstudy.urls")),

@@ -155,7 +155,7 @@ class StimulusSetAdmin(PagedAdmin):
         stimuli = get_object_or_404(StimulusSet, pk=pk)
         item = get_object_or_404(stimuli.items, number=number)
         prompts = [
-            (prompt, prompt.text[: prompt.window_start], prompt.text[prompt.window_start :] if prompt.window else "")
+            prompt
             for prompt in sets.prompts_of(stimuli, item)
             if not prompt.window or request.GET.get("window", str(prompt.window)) == str(prompt.window)
         ]

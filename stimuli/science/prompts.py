@@ -35,12 +35,21 @@ class Span:
 
 @dataclass(frozen=True)
 class Text:
-    """One prompt. `text[window_start:]` is its window; the `normal` prompt serves every window and has none."""
+    """One prompt. The `normal` prompt serves every window and has none."""
 
     condition: str
     window: int | None
     text: str
     window_start: int | None
+
+    @property
+    def context(self) -> str:
+        return self.text[: self.window_start]
+
+    @property
+    def shown(self) -> str:
+        """The window's text."""
+        return self.text[len(self.context) :]
 
 
 def item_prompts(span: Span, design: Design, seed: int, pool: Sequence[str]) -> Iterator[Text]:

@@ -10,7 +10,7 @@ from django.core.management.base import BaseCommand
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-from iwproject import background, links
+from iwproject import background, demo, links
 from iwproject.errors import Refusal
 
 MAX_REQUEST_BYTES = 250 * 2**20
@@ -53,4 +53,5 @@ class Command(BaseCommand):
             User.objects.create_superuser("admin", password=password)
             self.stdout.write(f"  Username: admin\n  Password: {password}")
             self.stdout.write("  It is shown only this once; `iwlab changepassword admin` sets a new one.")
+        self.stdout.write("\n".join(demo.participant_links()))
         self.stdout.flush()

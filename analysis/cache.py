@@ -1,0 +1,37 @@
+"""Keeping a result for as long as its inputs stay the same."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from analysis.models import Result
+
+
+@cache
+def _code() -> str:
+    """A changed analysis is a changed input."""
+    folder = Path(__file__).parent
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.rglob("*.py")))).hexdigest()
+
+
+def digest(*inputs: Any) -> str:
+    return hashlib.sha256(json.dumps([_code(), inputs], default=str).encode()).hexdigest()
+
+
+def latest(subject: str) -> tuple[str, dict[str, Any] | None]:
+    """The digest and content of the stored result, however old its inputs are, but never from other code."""
+    result = Result.objects.filter(subject=subject, code=_code()).first()
+    return (result.digest, json.loads(result.content)) if result else ("", None)
+
+
+def kept(subject: str, inputs: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """The stored result if it has this digest of `inputs`; else what `compute` gives, stored."""
+    known, content = latest(subject)
+    if content is not None and known == inputs:
+        return content
+    text = json.dumps(compute(), allow_nan=False)
+    Result.objects.update_or_create(subject=subject, defaults={"digest": inputs, "content": text, "code": _code()})
+    return json.loads(text)

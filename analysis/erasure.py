@@ -1,0 +1,14 @@
+"""When somebody withdraws, what was derived from their answers goes too."""
+
+from typing import Any
+
+from django.conf import settings
+
+from analysis.models import Result
+from humanstudy.models import Study
+
+
+def forget_study(study: Study, **signal: Any) -> None:
+    Result.objects.filter(subject__regex=rf"^study {study.pk}( |$)").delete()
+    for archive in settings.EXPORTS_DIR.glob(f"study-{study.pk}-*.zip"):
+        archive.unlink(missing_ok=True)

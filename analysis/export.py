@@ -1,0 +1,125 @@
+"""A folder of tables and figures, with a manifest, a codebook, an XLSX twin and a Psych-DS description."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Self
+
+from django.utils.translation import gettext as _
+
+from analysis.codebook import MEANINGS, TABLES
+from analysis.figures import files
+from analysis.figures.figure import Figure
+from iwproject import __version__, jobs, sheets
+
+PACKAGES = ("django", "jieba", "matplotlib", "numpy", "scipy")
+FORMATS = ("svg", "pdf", "png")
+SHEET_ROWS = 1_000_000
+
+
+class Export:
+    """Used in a `with` block: what describes the files is written when it ends."""
+
+    def __init__(self, folder: Path, name: str, description: str = "") -> None:
+        self.folder, self.name, self.description = folder, name, description
+        self.manifest: dict[str, Any] = {}
+        self.tables: dict[str, list[list[Any]]] = {}
+        self.written: list[str] = []
+
+    def __enter__(self) -> Self:
+        """An earlier export's files go first: they may hold the answers of somebody who has since withdrawn."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        earlier = self.folder / "manifest.json"
+        if earlier.is_file() and earlier.read_bytes().startswith(b'{\n  "iwlab"'):
+            for name in json.loads(earlier.read_bytes())["files"]:
+                if (self.folder / name).resolve().is_relative_to(self.folder.resolve()):
+                    (self.folder / name).unlink(missing_ok=True)
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        if not failure:
+            self._write_tables()
+        digests = {}
+        for name in sorted(self.written):
+            with (self.folder / name).open("rb") as file:
+                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+        versions = {package: metadata.version(package) for package in PACKAGES}
+        self.write_json(
+            "manifest.json", {"iwlab": __version__, **self.manifest, "packages": versions, "files": digests}
+        )
+
+    def path(self, name: str) -> Path:
+        """Where to write a file of the export."""
+        self.written.append(name)
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        return self.folder / name
+
+    def write(self, name: str, content: bytes) -> None:
+        self.path(name).write_bytes(content)
+
+    def write_json(self, name: str, content: object) -> None:
+        self.write(name, json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
+
+    def write_csv(self, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        with self.path(name).open("w", encoding="utf-8", newline="") as file:
+            sheets.write_csv(file, columns, rows)
+
+    def add(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Rows for one of the codebook's tables."""
+        columns = TABLES[table].split()
+        self.tables.setdefault(table, []).extend([row.get(column) for column in columns] for row in rows)
+
+    def stream(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        """A whole table that may not fit in memory or in a spreadsheet."""
+        columns = TABLES[table].split()
+        self.write_csv(f"{table}.csv", columns, ([row.get(column) for column in columns] for row in rows))
+
+    def add_figures(self, figures: Sequence[Figure]) -> dict[str, bytes]:
+        """Write each at both widths, with its numbers. Returns the wide SVGs by name."""
+        drawn = {}
+        for figure in jobs.progress(figures, _("figures"), len(figures)):
+            wide = files.render(figure, FORMATS)
+            for suffix, own in (("", wide), ("-one-column", files.render(figure, FORMATS, files.ONE_COLUMN))):
+                for kind, content in own.items():
+                    self.write(f"figures/{figure.name}{suffix}.{kind}", content)
+            self.write_csv(f"figures/{figure.name}.csv", *figure.table())
+            drawn[figure.name] = wide["svg"]
+        if figures:
+            captions = (f"{f.name}: {f.title}. {f.caption} {f.notice}".strip() for f in figures)
+            self.write("figures/captions.txt", "\n\n".join(captions).encode() + b"\n")
+        return drawn
+
+    def _write_tables(self) -> None:
+        tables = {name: (TABLES[name].split(), self.tables[name]) for name in TABLES if name in self.tables}
+        for name, table in tables.items():
+            self.write_csv(f"{name}.csv", *table)
+        filled = {name: table for name, table in tables.items() if table[1]}
+        for name in filled:
+            shutil.copyfile(self.folder / f"{name}.csv", self.path(f"data/table-{name.replace('_', '')}_data.csv"))
+
+        described = [name for name in TABLES if f"{name}.csv" in self.written]
+        codebook = [[name, column, MEANINGS[column]] for name in described for column in TABLES[name].split()]
+        self.write_csv("codebook.csv", ["table", "column", "meaning"], codebook)
+        book = {"codebook": (["table", "column", "meaning"], codebook)}
+        for name, (columns, rows) in filled.items():
+            for part, start in enumerate(range(0, len(rows), SHEET_ROWS), 1):
+                book[f"{name} {part}".removesuffix(" 1")] = columns, rows[start : start + SHEET_ROWS]
+        with self.path("tables.xlsx").open("wb") as file:
+            sheets.write_xlsx(file, book)
+
+        variables = dict.fromkeys(column for columns, _rows in filled.values() for column in columns)
+        self.write_json(
+            "dataset_description.json",
+            {
+                "@context": "https://schema.org/",
+                "@type": "Dataset",
+                "name": self.name,
+                "description": f"A windowed prediction test, run with iwlab. {self.description}".strip(),
+                "variableMeasured": [
+                    {"@type": "PropertyValue", "name": column, "description": MEANINGS[column]} for column in variables
+                ],
+            },
+        )

@@ -1,0 +1,132 @@
+"""What a figure is, apart from how it is drawn."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from stimuli.science.design import RANDOM, SHUFFLED, WINDOW_ONLY
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+CONDITION_COLOURS = {WINDOW_ONLY: "#56B4E9", SHUFFLED: "#E69F00", RANDOM: "#009E73"}
+VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
+INK, GREY = "#333333", "#8a8a8a"
+
+
+def noop(text: str) -> str:
+    """Marks text that the dashboard translates. Files stay in English."""
+    return text
+
+
+class Point(NamedTuple):
+    """In a heatmap, `x` is the window and `series` the distance.
+
+    `dots` are the seeds' own values. A `marked` point is starred on a line, and has few items in a heatmap.
+    """
+
+    panel: str
+    series: Any
+    x: Any
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    dots: tuple[float | None, ...] = ()
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`scale` is a heatmap's range, or that of the numbers that name the series of a family of lines.
+
+    `about` gives a heatmap panel's run and condition. `notice` is printed inside the figure.
+    """
+
+    name: str
+    kind: Literal["lines", "bars", "heatmap"]
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    points: list[Point]
+    columns: int = 3
+    colours: dict[Any, str] = field(default_factory=dict)
+    dashed: tuple[str, ...] = ()
+    scale: tuple[float, float] | None = None
+    scale_label: str = ""
+    about: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notice: str = ""
+
+    @property
+    def panels(self) -> dict[str, dict[Any, list[Point]]]:
+        """The points by panel and series, in the order given."""
+        panels: dict[str, dict[Any, list[Point]]] = {}
+        for point in self.points:
+            panels.setdefault(point.panel, {}).setdefault(point.series, []).append(point)
+        return panels
+
+    @property
+    def series(self) -> list[Any]:
+        return distinct(point.series for point in self.points)
+
+    @property
+    def ramp(self) -> tuple[str, ...]:
+        return DIVERGING if self.scale and self.scale[0] < 0 else VIRIDIS
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The value axis that all panels share, with zero in it."""
+        shown = [0, *(n for p in self.points for n in (p.value, p.low, p.high, *p.dots) if n is not None)]
+        room = 0.06 * (max(shown) - min(shown)) or 0.1
+        return min(shown) - room * (min(shown) < 0), max(shown) + room
+
+    @property
+    def is_logarithmic(self) -> bool:
+        """Whether the x axis of a line figure spans sizes of study, not windows."""
+        return self.kind == "lines" and not self.scale and max(p.x for p in self.points) > 100
+
+    def colour(self, series: Any) -> str:
+        if self.scale:
+            place = (series - self.scale[0]) / (self.scale[1] - self.scale[0] or 1) * (len(VIRIDIS) - 1)
+            below = min(int(place), len(VIRIDIS) - 2)
+            pairs = zip(*(bytes.fromhex(stop[1:]) for stop in VIRIDIS[below : below + 2]), strict=True)
+            return "#" + bytes(round(a + (b - a) * (place - below)) for a, b in pairs).hex()
+        others = [name for name in self.series if name not in self.colours]
+        return self.colours.get(series) or PALETTE[others.index(series) % len(PALETTE)]
+
+    def table(self) -> tuple[list[str], list[list[Any]]]:
+        """The numbers that are drawn: a row a point, then a row for each of its seeds."""
+        rows: list[list[Any]] = []
+        for point in self.points:
+            rows.append([*point[:3], None, *point[3:6], point.marked])
+            rows += ([*point[:3], seed, dot, None, None, None] for seed, dot in enumerate(point.dots))
+        return ["panel", "series", "x", "seed", "value", "low", "high", "marked"], rows
+
+
+def distinct(things: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(things))
+
+
+def bar_places(series: dict[Any, list[Point]]) -> tuple[list[Any], dict[Point, float], float]:
+    """A panel's groups, each bar's place on an axis where group n stands at n, and the bars' width."""
+    points = [point for own in series.values() for point in own]
+    groups = distinct(point.x for point in points)
+    members = {group: [point for point in points if point.x == group] for group in groups}
+    width = 0.8 / max(2, *map(len, members.values()))
+    places = {
+        point: groups.index(group) + (index - (len(own) - 1) / 2) * width
+        for group, own in members.items()
+        for index, point in enumerate(own)
+    }
+    return groups, places, width
+
+
+def dot_places(point: Point, place: float, width: float) -> list[float]:
+    count = len(point.dots)
+    return [place + width * 0.6 * ((index + 0.5) / count - 0.5) for index in range(count)]
+
+
+def short_names(sources: Iterable[str]) -> dict[str, str]:
+    """Each model without its owner or folder, unless two would then be alike."""
+    short = {source: source.replace("\\", "/").rsplit("/", 1)[-1] for source in sources}
+    return {source: name if list(short.values()).count(name) == 1 else source for source, name in short.items()}

@@ -1,0 +1,167 @@
+"""A figure as matplotlib draws it for a journal."""
+
+import io
+import math
+import textwrap
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import regex
+from matplotlib import colors, font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure as Canvas
+
+from analysis.figures.figure import GREY, INK, Figure, Point, bar_places, dot_places
+from iwproject.errors import Refusal
+
+TWO_COLUMNS, ONE_COLUMN = 178, 85  # millimetres
+CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "Microsoft YaHei", "Hiragino Sans GB")
+CHINESE_FONTS += ("PingFang SC", "SimHei", "WenQuanYi Micro Hei", "Arial Unicode MS")
+MARKERS = "osD^vP"
+STYLE: dict[Any, Any] = {
+    "font.size": 7,
+    "axes.titlesize": 7.5,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "legend.frameon": False,
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "iwlab",
+    "savefig.dpi": 300,
+}
+# Without dates, the same numbers give the same bytes.
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def render(figure: Figure, formats: tuple[str, ...], width: int = TWO_COLUMNS) -> dict[str, bytes]:
+    """The figure in each format, `width` millimetres wide. A PDF embeds its fonts, and an SVG their outlines."""
+    files = {}
+    with mpl.rc_context(STYLE | {"font.family": _fonts(figure)}):
+        canvas = _draw(figure, width)
+        for kind in formats:
+            file = io.BytesIO()
+            canvas.savefig(file, format=kind, metadata=UNDATED.get(kind))
+            canvas.set_layout_engine("none")
+            files[kind] = file.getvalue()
+    return files
+
+
+def _fonts(figure: Figure) -> list[str]:
+    if not regex.search(r"\p{Han}", f"{[point[:3] for point in figure.points]}{figure.notice}"):
+        return ["DejaVu Sans"]
+    # A new manager also sees the fonts that were installed after matplotlib made its list.
+    if not set(CHINESE_FONTS) & set(font_manager.get_font_names()):
+        font_manager.fontManager.ttflist = font_manager.FontManager().ttflist
+    found = [name for name in CHINESE_FONTS if name in font_manager.get_font_names()]
+    if not found:
+        raise Refusal("A figure has Chinese in it, but no Chinese font is installed; on Debian, add fonts-noto-cjk.")
+    return ["DejaVu Sans", found[0]]
+
+
+def _draw(figure: Figure, width: int) -> Canvas:
+    panels = figure.panels
+    most = figure.columns if width == TWO_COLUMNS or figure.kind == "heatmap" else 1
+    columns = min(most, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    height = rows * min(62, max(36, width / columns * 0.82)) + 12
+    canvas = Canvas((width / 25.4, height / 25.4), layout="constrained")
+    grid = canvas.subplots(rows, columns, squeeze=False, sharey=figure.kind != "heatmap").ravel()
+    for spare in grid[len(panels) :]:
+        spare.remove()
+
+    for index, (axes, (panel, series)) in enumerate(zip(grid, panels.items(), strict=False)):
+        {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind](axes, figure, series)
+        axes.set_title(_wrapped(panel.replace(" · ", "\n") if width / columns < 70 else panel, width / columns * 0.55))
+        axes.set_xlabel(figure.x_label if index + columns >= len(panels) and width / columns > 40 else "")
+        axes.set_ylabel("" if index % columns else figure.y_label)
+    if width / columns <= 40:
+        canvas.supxlabel(figure.x_label, fontsize=7)
+    if figure.scale:
+        scale = ScalarMappable(colors.Normalize(*figure.scale), _ramp(figure))
+        bar = canvas.colorbar(scale, ax=canvas.axes, label=figure.scale_label, aspect=25, shrink=min(1, 1.5 / rows))
+        bar.locator = ticker.MaxNLocator(5, integer=figure.kind == "lines")
+    elif len(figure.series) > 1:
+        keys = {
+            label: key for axes in canvas.axes for key, label in zip(*axes.get_legend_handles_labels(), strict=True)
+        }
+        across = max(1, int(width / (12 + 1.4 * max(map(len, keys)))))
+        canvas.legend(keys.values(), keys, loc="outside lower center", ncols=min(across, len(keys)))
+    if figure.notice:
+        canvas.suptitle(_wrapped(figure.notice, width * 0.7), fontsize=7, style="italic", color=INK)
+    return canvas
+
+
+def _wrapped(text: str, characters: float) -> str:
+    return "\n".join(textwrap.fill(line, int(characters)) for line in text.splitlines())
+
+
+def _ramp(figure: Figure) -> colors.Colormap:
+    return colors.LinearSegmentedColormap.from_list("", figure.ramp).with_extremes(bad="#d9d9d9")
+
+
+def _numbers(points: list[Point]) -> tuple[np.ndarray, np.ndarray]:
+    """The values, and how far their intervals reach below and above."""
+    value, low, high = np.array([point[3:6] for point in points], float).T
+    return value, np.abs([value - low, high - value])
+
+
+def _lines(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
+    for index, (name, points) in enumerate(series.items()):
+        x, (y, reach) = np.array([point.x for point in points], float), _numbers(points)
+        colour, is_plain = figure.colour(name), figure.scale or name in figure.dashed
+        marker = "" if is_plain else MARKERS[figure.series.index(name) % len(MARKERS)]
+        if np.isfinite(reach).any():
+            x += 0.05 * (index - (len(series) - 1) / 2)  # So that intervals do not hide each other.
+            axes.errorbar(x, y, reach, fmt="none", ecolor=colour, elinewidth=0.7)
+        dash = "--" if name in figure.dashed else "-"
+        axes.plot(x, y, color=colour, ls=dash, lw=0.8 if is_plain else 1.2, marker=marker, ms=3, label=f" {name}")
+        starred = [point.marked for point in points]
+        axes.plot(x[starred], y[starred], "*", color=colour, ms=7, mec="white", mew=0.3, zorder=3)
+    axes.set_ylim(figure.limits)
+    ticks = sorted({point.x for point in figure.points})
+    if figure.is_logarithmic:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    else:
+        axes.xaxis.set_major_locator(
+            ticker.FixedLocator(ticks) if len(ticks) <= 10 else ticker.MaxNLocator(5, integer=True)
+        )
+
+
+def _bars(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
+    groups, places, width = bar_places(series)
+    for name, points in series.items():
+        x, (y, reach) = [places[point] for point in points], _numbers(points)
+        axes.bar(x, y, width * 0.92, color=figure.colour(name), label=f" {name}")
+        axes.errorbar(x, y, reach, fmt="none", ecolor="black", elinewidth=0.7, capsize=1.5, capthick=0.7, zorder=4)
+    for point, place in places.items():
+        dots = np.array(point.dots, float)
+        axes.plot(dot_places(point, place, width), dots, "o", ms=2, color=INK, mec="white", mew=0.2, zorder=3)
+    axes.axhline(0, color=GREY, lw=0.6)
+    labels = [str(group) for group in groups]
+    longest = max((len(line) for label in labels for line in label.splitlines()), default=0)
+    room = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi * 25.4 / len(groups)
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if longest * 1.3 > room else {}
+    axes.set_xticks(range(len(groups)), labels, **slant)
+    axes.tick_params(axis="x", length=0)
+    axes.set(xlim=(-0.6, len(groups) - 0.4), ylim=figure.limits)
+
+
+def _heatmap(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
+    windows, distances = [point.x for point in next(iter(series.values()))], list(series)
+    values = np.array([[point.value for point in points] for points in series.values()], float)
+    edges = [np.arange(len(levels) + 1) - 0.5 for levels in (windows, distances)]
+    mesh = axes.pcolormesh(*edges, values, cmap=_ramp(figure), norm=colors.Normalize(*figure.scale or ()))
+    mesh.set(edgecolor="face", linewidth=0.1)  # Or viewers show hairlines between the cells.
+    few = np.array([[point.marked for point in points] for points in series.values()]).nonzero()
+    axes.plot(few[1], few[0], ".", ms=1, color=GREY, mew=0.4)
+    for axis, levels in ((axes.xaxis, windows), (axes.yaxis, distances)):
+        shown = [index for index, level in enumerate(levels) if len(levels) < 8 or index == 0 or level % 5 == 0]
+        axis.set_ticks(shown, [str(levels[index]) for index in shown])
+    axes.set_box_aspect(1)
+    axes.spines[:].set_visible(False)

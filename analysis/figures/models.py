@@ -1,0 +1,218 @@
+"""The figures of model runs (the paper's figures 2b, 3a, 3b, 4 and 5, and appendix figures 1, 2 and 4)."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct, noop, short_names
+from analysis.figures.people import DEFICIT, WINDOW
+from analysis.science.comparison import Row, Tables
+from analysis.science.grid import FEW_ITEMS
+from stimuli.science.design import COMMA, Design
+from stimuli.science.words import LANGUAGES
+
+DISTANCE, EFFECT = noop("Distance (words)"), noop("Boundary effect")
+
+
+def experiment(run: Row) -> str:
+    """The manipulation in words, whatever the stimulus set is called."""
+    kind = "comma" if run["boundary"] == COMMA else "sentence"
+    changes = {"no-marker": "no comma" if kind == "comma" else "no marker", "no-cue": "no marker, no capital"}
+    parts = [changes.get(run["manipulation"], run["manipulation"]) or f"{kind} boundary"]
+    parts += [f"{run['span']:,} words"] * (run["span"] != Design.span)
+    return ", ".join(parts)
+
+
+class Labels:
+    """Names for the runs of a comparison that are short, yet tell all of them apart."""
+
+    def __init__(self, runs: list[Row]) -> None:
+        self.runs = {run["run"]: run for run in runs}
+        self.names = short_names(run["source"] for run in runs)
+        self.languages = len({run["language"] for run in runs}) > 1
+
+    def model(self, row: Row) -> str:
+        run = self.runs[row["run"]]
+        twins = [other for other in self.runs.values() if self._kind(other) == self._kind(run)]
+        parts = [self.names[run["source"]], *[LANGUAGES[run["language"]]] * self.languages]
+        if len(twins) > 1:
+            apart = len({twin["stimuli"] for twin in twins}) == len(twins)
+            parts.append(run["stimuli"] if apart else f"run {run['run']}")
+        return ", ".join(parts)
+
+    def experiment(self, row: Row) -> str:
+        return experiment(self.runs[row["run"]])
+
+    def _kind(self, run: Row) -> tuple[object, ...]:
+        return run["source"], run["language"], experiment(run), run["by_distance"]
+
+    def bars(
+        self, rows: Iterable[Row], panel: Callable[[Row], str], x: Callable[[Row], str] | None = None
+    ) -> list[Point]:
+        def group(row: Row) -> str:
+            return x(row) if x else self.model(row).replace(" (", "\n(").replace(", ", "\n")
+
+        return [
+            Point(
+                panel(row),
+                row["condition"],
+                group(row),
+                row["value"],
+                row["low"],
+                row["high"],
+                tuple(row.get("seeds", ())),
+            )
+            for row in rows
+        ]
+
+
+def figures(tables: Tables) -> list[Figure]:
+    labels = Labels(tables["runs"])
+    grids = {run["run"] for run in tables["runs"] if not run["by_distance"]}
+    on_grid = {name: [row for row in rows if row["run"] in grids] for name, rows in tables.items()}
+    others = {name: [row for row in rows if row["run"] not in grids] for name, rows in tables.items()}
+    drawn = [
+        *_effect_figures(on_grid, labels),
+        *_matrix_figures(on_grid, labels),
+        *_one_distance_figures(others, labels),
+    ]
+    return [figure for figure in drawn if any(point.value is not None for point in figure.points)]
+
+
+def _bars(name: str, title: str, caption: str, points: list[Point], y_label: str = EFFECT) -> Figure:
+    return Figure(name, "bars", title, caption, "", y_label, points, colours=CONDITION_COLOURS)
+
+
+def _effect_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
+    effects, runs = tables["effects"], labels.runs
+    yield _bars(
+        "boundary-effect",
+        EFFECT,
+        noop("The paper's figures 3b, 4 and 5. A dot is one seed; the 95% intervals resample items and seeds."),
+        labels.bars(effects, labels.experiment),
+    )
+    yield _bars(
+        "paired-difference",
+        noop("What each manipulation changes"),
+        noop(
+            "The boundary effect with the manipulation less that without it, on the same items, with a paired interval."
+        ),
+        labels.bars(tables.get("pairs", []), labels.experiment),
+        noop("Change in boundary effect"),
+    )
+    intact = [row for row in effects if runs[row["run"]]["boundary"] != COMMA and not runs[row["run"]]["manipulation"]]
+    if len({runs[row["run"]]["span"] for row in intact}) > 1:
+        yield _bars(
+            "effect-by-span",
+            noop("Boundary effect by span"),
+            noop("The paper's appendix figure 4: the same experiment on shorter and longer texts."),
+            labels.bars(intact, labels.model, lambda row: f"{runs[row['run']]['span']:,} words"),
+        )
+    trained = [row for row in intact if not row["source"].endswith("(untrained)") and runs[row["run"]]["parameters"]]
+    if len({runs[row["run"]]["parameters"] for row in trained}) > 1:
+        yield _bars(
+            "effect-by-size",
+            noop("Boundary effect by model size"),
+            noop("The paper's appendix figure 4: models in order of their number of parameters."),
+            labels.bars(
+                sorted(trained, key=lambda row: runs[row["run"]]["parameters"]),
+                labels.experiment,
+                lambda row: f"{labels.model(row)}\n{runs[row['run']]['parameters'] / 1e6:,.1f} M",
+            ),
+        )
+
+    def run_name(row: Row) -> str:
+        return f"{labels.model(row)} · {labels.experiment(row)}"
+
+    yield _bars(
+        "effect-by-domain",
+        noop("Boundary effect by domain"),
+        noop("Each domain's items are analysed by themselves."),
+        labels.bars(tables.get("domains", []), run_name, lambda row: row["domain"] or "—"),
+    )
+    yield Figure(
+        "fits",
+        "bars",
+        noop("How well each function fits"),
+        noop("The paper's appendix figure 2. A dot is one seed; a fit that failed has no bar."),
+        "",
+        "R²",
+        [Point(run_name(r), r["fit"], r["condition"], r["r2"], dots=tuple(r["seeds"])) for r in tables["fits"]],
+    )
+
+
+def _matrix_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
+    """Three figures for each experiment. All heatmaps of a kind share one colour scale."""
+    cells = tables["cells"]
+    highest = max((row["deficit"] or 0 for row in cells), default=0)
+    widest = max((abs(row["residual"] or 0) for row in cells), default=0) or 1
+    for name in distinct(map(labels.experiment, cells)):
+        rows = [row for row in cells if labels.experiment(row) == name]
+        panels = [f"{labels.model(row)} · {row['condition']}" for row in rows]
+        placed = list(zip(panels, rows, strict=True))
+        suffix = re.sub(r"\W+", "-", name.replace(",", ""))
+        deficits = Figure(
+            f"deficit-matrix-{suffix}",
+            "heatmap",
+            noop("Deficit matrix"),
+            noop(
+                "The paper's figure 2b. The window reaches the boundary on the diagonal. Dotted cells have fewer "
+                "than 10 items, and cells without colour none."
+            ),
+            WINDOW,
+            DISTANCE,
+            [
+                Point(p, r["distance"], r["window"], r["deficit"], marked=0 < r["n_items"] < FEW_ITEMS)
+                for p, r in placed
+            ],
+            columns=len({row["condition"] for row in rows}),
+            scale=(0, highest),
+            scale_label=noop("Deficit (nats)"),
+            about={panel: {"run": row["run"], "condition": row["condition"]} for panel, row in placed},
+            notice=name.capitalize(),
+        )
+        yield deficits
+        yield replace(
+            deficits,
+            name=f"residual-matrix-{suffix}",
+            title=noop("Residual matrix"),
+            caption=noop("What the power law leaves unexplained. A boundary shows as a step across the diagonal."),
+            points=[point._replace(value=row["residual"]) for point, row in zip(deficits.points, rows, strict=True)],
+            scale=(-widest, widest),
+            scale_label=noop("Residual (share of the maximum)"),
+        )
+        yield replace(
+            deficits,
+            name=f"deficit-by-window-{suffix}",
+            kind="lines",
+            title=noop("Deficit by window"),
+            caption=noop(
+                "The paper's figure 3a: a line for each distance, starred where the window reaches the boundary."
+            ),
+            y_label=DEFICIT,
+            points=[point._replace(marked=point.x == point.series) for point in deficits.points],
+            scale=(min(deficits.series), max(deficits.series)),
+            scale_label=DISTANCE,
+            about={},
+        )
+
+
+def _one_distance_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
+    def points(rows: list[Row], x: str) -> list[Point]:
+        return [
+            Point(
+                f"{labels.experiment(row)} · {row['condition']}, d = {row['distance']}",
+                labels.model(row),
+                row[x],
+                *(row[column] for column in ("value", "low", "high")),
+            )
+            for row in rows
+        ]
+
+    caption = noop("From each model's whole distribution, so not comparable with people; 95% intervals over items.")
+    label = noop("Effect (scaled); drop and step (nats)")
+    yield Figure("exact-boundary-effect", "bars", EFFECT, caption, "", label, points(tables["effects"], "statistic"))
+    title = noop("Deficit by window")
+    yield Figure(
+        "exact-deficit-by-window", "lines", title, caption, WINDOW, DEFICIT, points(tables.get("curves", []), "window")
+    )

@@ -1,0 +1,27 @@
+"""The planner's figures: power, precision and cost against the size of a study."""
+
+from analysis.figures.figure import Figure, Point, noop
+from analysis.science.comparison import Row
+
+PARTICIPANTS = noop("Participants")
+
+
+def figures(options: list[Row], statistic: str, currency: str) -> list[Figure]:
+    def points(column: str, x: str = "participants") -> list[Point]:
+        return [
+            Point(row["design"], f"{row['items']} items", row[x], row[column], marked=row["recommended"])
+            for row in options
+            if row.get(column) is not None and row.get(f"power_{statistic}") is not None
+        ]
+
+    power = noop("Power")
+    caption = noop("The share of simulated studies in which the test was significant. The star is the recommendation.")
+    width = noop("Width of the 95% interval (nats)")
+    cost = noop("Fees only, at the usual hourly rate; a recruiter's own charge comes on top.")
+    return [
+        Figure("power", "lines", power, caption, PARTICIPANTS, power, points(f"power_{statistic}")),
+        Figure(
+            "power-by-cost", "lines", noop("Power by cost"), cost, currency, power, points(f"power_{statistic}", "cost")
+        ),
+        Figure("width", "lines", width, "", PARTICIPANTS, width, points(f"width_{statistic}")),
+    ]

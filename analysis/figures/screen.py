@@ -1,0 +1,127 @@
+"""A figure as plotly.js draws it: one plot a panel."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+from analysis.figures.figure import GREY, Figure, Point, bar_places, dot_places
+
+Plot = dict[str, Any]
+
+
+def plots(figure: Figure, translate: Callable[[str], str] = str) -> list[Plot]:
+    def words(text: Any) -> str:
+        """plotly reads tags in a label, and names come from users."""
+        return escape(translate(str(text)) if text else "", quote=False)
+
+    drawn = []
+    for panel, series in figure.panels.items():
+        layout: Plot = {
+            "xaxis": {"title": {"text": words(figure.x_label)}, "zeroline": False, "showgrid": False},
+            "yaxis": {"title": {"text": words(figure.y_label)}},
+            "showlegend": len(figure.series) > 1 and not figure.scale,
+        }
+        if figure.kind != "heatmap":
+            layout["yaxis"]["range"] = figure.limits
+        data = {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind](figure, series, layout, words)
+        drawn.append({"title": panel, "data": data, "layout": layout, "about": figure.about.get(panel)})
+    return drawn
+
+
+def _trace(points: list[Point], colour: str) -> Plot:
+    """The values with their intervals, as bars and under the pointer."""
+    spans = [
+        (p.high - p.value, p.value - p.low)
+        if p.value is not None and p.low is not None and p.high is not None
+        else (None, None)
+        for p in points
+    ]
+    return {
+        "y": [point.value for point in points],
+        "error_y": {
+            "array": [above for above, _ in spans],
+            "arrayminus": [below for _, below in spans],
+            "symmetric": False,
+            "color": colour,
+            "thickness": 1.2,
+            "width": 3,
+        },
+        "hovertext": [_told(point) for point in points],
+        "hoverinfo": "text+name",
+        "hoverlabel": {"namelength": -1},
+    }
+
+
+def _told(point: Point) -> str:
+    value, low, high = ("—" if n is None else f"{n:.3f}" for n in (point.value, point.low, point.high))
+    return value if point.low is None else f"{value} [{low}, {high}]"
+
+
+def _lines(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
+    if figure.is_logarithmic:
+        layout["xaxis"] |= {"type": "log", "dtick": "D2", "tickformat": ",d"}
+    elif len(ticks := {point.x for point in figure.points}) <= 10:
+        layout["xaxis"]["tickvals"] = sorted(ticks)
+    traces = []
+    for name, points in series.items():
+        colour, is_plain = figure.colour(name), figure.scale or name in figure.dashed
+        sizes = [12 if point.marked else 0 if is_plain else 6 for point in points]
+        traces.append(
+            _trace(points, colour)
+            | {
+                "x": [point.x for point in points],
+                "name": f"{words(figure.scale_label)} {name}" if figure.scale else words(name),
+                "mode": "lines+markers",
+                "line": {
+                    "color": colour,
+                    "width": 1.5 if is_plain else 2,
+                    "dash": "dash" if name in figure.dashed else "solid",
+                },
+                "marker": {
+                    "size": sizes,
+                    "symbol": ["star" if point.marked else "circle" for point in points],
+                    "opacity": 1,
+                    "line": {"width": 0},
+                },
+            }
+        )
+    return traces
+
+
+def _bars(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
+    groups, places, width = bar_places(series)
+    labels = [words(group).replace("\n", "<br>") for group in groups]
+    layout["xaxis"] |= {"tickvals": list(range(len(groups))), "ticktext": labels, "range": [-0.6, len(groups) - 0.4]}
+    layout["barmode"] = "overlay"
+    traces = []
+    for name, points in series.items():
+        bars = {"type": "bar", "x": [places[point] for point in points], "width": width * 0.92}
+        traces.append(_trace(points, GREY) | bars | {"name": words(name), "marker": {"color": figure.colour(name)}})
+    dots = {
+        "x": [x for point, place in places.items() for x in dot_places(point, place, width)],
+        "y": [dot for point in places for dot in point.dots],
+    }
+    style = {"mode": "markers", "marker": {"size": 5, "color": "#333", "line": {"color": "#fff", "width": 0.5}}}
+    return [*traces, dots | style | {"showlegend": False, "hoverinfo": "y"}]
+
+
+def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
+    low, high = figure.scale or (0, 1)
+    layout["yaxis"] |= {"showgrid": False, "zeroline": False}
+    few = [point for points in series.values() for point in points if point.marked]
+    cells = {
+        "type": "heatmap",
+        "x": [point.x for point in next(iter(series.values()))],
+        "y": list(series),
+        "z": [[point.value for point in points] for points in series.values()],
+        "zmin": low,
+        "zmax": high,
+        "colorscale": [[index / (len(figure.ramp) - 1), stop] for index, stop in enumerate(figure.ramp)],
+        "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": words(figure.scale_label), "side": "right"}},
+        "hoverongaps": False,
+        "hovertemplate": "w = %{x}, d = %{y}: %{z:.3f}<extra></extra>",
+    }
+    marks = {"mode": "markers", "marker": {"size": 3, "color": GREY}, "hoverinfo": "skip"}
+    for axis, values in (("xaxis", cells["x"]), ("yaxis", cells["y"])):
+        layout[axis]["range"] = [min(values) - 0.5, max(values) + 0.5]
+    return [cells, marks | {"x": [point.x for point in few], "y": [point.series for point in few]}]

@@ -1,0 +1,38 @@
+"""The forms of the results pages."""
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from modelruns.forms import ModelField
+from stimuli.models import StimulusSet
+
+
+class SimulateForm(forms.Form):
+    model = ModelField()
+    seed = forms.IntegerField(label=_("Seed"), initial=0, help_text=_("Another number gives other answers."))
+
+
+class PlanForm(forms.Form):
+    stimuli = forms.ModelChoiceField(
+        StimulusSet.objects.filter(for_people=True).order_by("-pk"), label=_("Stimulus set"), empty_label=None
+    )
+    model = ModelField(label=_("The model that stands in for people"))
+    statistic = forms.ChoiceField(
+        label=_("What the study should detect"),
+        choices={
+            "step": _("step: the deficit falls faster at the boundary than elsewhere"),
+            "drop": _("drop: the deficit falls at the boundary at all"),
+        },
+    )
+    participants = forms.IntegerField(
+        label=_("Participants"),
+        required=False,
+        min_value=1,
+        help_text=_("The size that you have in mind; usually 100."),
+    )
+    control = forms.BooleanField(
+        label=_("Also try a design with a control distance"),
+        required=False,
+        initial=True,
+        help_text=_("The model then scores a second, smaller stimulus set."),
+    )

@@ -1,0 +1,36 @@
+from argparse import ArgumentParser
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from analysis import exporting
+from analysis.studies import Options
+from humanstudy.models import Study
+from iwproject.errors import Refusal
+from stimuli.models import StimulusSet
+
+
+class Command(BaseCommand):
+    help = "Write the tables, figures and manifest of a study, or of a stimulus set's model runs, as they are so far."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        subject = parser.add_mutually_exclusive_group(required=True)
+        subject.add_argument("--study")
+        subject.add_argument("--stimuli")
+        parser.add_argument("--out", type=Path, required=True, help="a folder")
+        parser.add_argument("--detail", action="store_true", help="also prompts, predictions and each item's deficits")
+        parser.add_argument("--without-flagged", action="store_true", help="analyse without flagged participants")
+        parser.add_argument("--normal-apart", action="store_true", help="do not pool normal over the windows")
+        parser.add_argument("--fold-traditional", action="store_true", help="count 們 as 们")
+
+    def handle(self, *args: Any, study: str | None, stimuli: str, out: Path, detail: bool, **options: Any) -> None:
+        analysis = Options(**{field.name: options[field.name] for field in fields(Options)})
+        if study is not None:
+            exporting.export_study(Study.named(study), out, detail=detail, options=analysis)
+        elif analysis.chosen:
+            raise Refusal("Those options change how people's answers are analysed, so they need --study.")
+        else:
+            exporting.export_stimuli(StimulusSet.named(stimuli), out, detail=detail)
+        self.stdout.write(f"Exported to {out}")

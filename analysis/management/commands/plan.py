@@ -1,0 +1,53 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from analysis import planning
+from analysis.science.comparison import Row
+from analysis.templatetags.results import percent
+from iwproject.errors import Refusal
+from stimuli.models import StimulusSet
+
+
+class Command(BaseCommand):
+    help = "Estimate a study's power and cost before recruiting, with a model standing in for people."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("stimuli")
+        parser.add_argument("--model", required=True, help="a Hugging Face id or a folder")
+        parser.add_argument("--participants", type=int, help="the size that you have in mind (100)")
+        parser.add_argument("--statistic", choices=planning.STATISTICS, default="step", help="what to recommend for")
+        parser.add_argument("--control", action="store_true", help="also score and try a control distance")
+        parser.add_argument("--create", metavar="NAME", help="create the recommended study as a draft")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, stimuli: str, model: str, create: str | None, **options: Any) -> None:
+        drawn = StimulusSet.named(stimuli)
+        plan = planning.plan(drawn, model, **{name: options[name] for name in ("participants", "statistic", "control")})
+        if options["json"]:
+            self.stdout.write(json.dumps(plan, indent=2))
+        else:
+            self.tell(plan)
+        if create and not plan["recommended"]:
+            raise Refusal("No design is recommended, so no study was created.")
+        if create:
+            planning.create(drawn, plan["recommended"], create)
+
+    def tell(self, plan: dict[str, Any]) -> None:
+        def line(row: Row) -> str:
+            size = f"{row['items']:>7,}{row['participants']:>14,}{row['cost']:>11,.0f}"
+            return f"{row['design']:<34}{size}{percent(row.get('power_drop')):>7}{percent(row.get('power_step')):>7}"
+
+        best, statistic = plan["recommended"], plan["statistic"]
+        lines = [
+            f"{'design':<34}{'items':>7}{'participants':>14}{plan['currency']:>11}{'drop':>7}{'step':>7}",
+            f"\nAs drawn:\n{line(plan)}",
+            f"\nThe most power for the {statistic} at each cost:",
+            *map(line, planning.frontier(plan["options"], statistic)),
+            f"\nThe cheapest with 80% power:\n{line(best)}" if best else "\nNo design within the corpus has 80% power.",
+            f"\nThe model stood in for people. Items beyond its {plan['scored_items']} were drawn with replacement.",
+            *["--control would also try a design with a control distance."] * (not plan["has_control"]),
+        ]
+        self.stdout.write("\n".join(lines))

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from analysis.reproduction import reproduce
+from stimuli.models import Corpus
+
+
+class Command(BaseCommand):
+    help = "Run every experiment of the paper and write its figures and findings. Run it again to resume."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--corpus", required=True, help="the name of an imported corpus")
+        parser.add_argument("--model", required=True, action="append", help="an id or a folder; repeat it for several")
+        parser.add_argument("--items", type=int, help="per distance (1,000)")
+        parser.add_argument("--seeds", type=int, help="(10)")
+        parser.add_argument("--out", type=Path, required=True, help="a folder")
+
+    def handle(self, *args: Any, corpus: str, model: list[str], out: Path, **options: Any) -> None:
+        findings = reproduce(Corpus.named(corpus), model, out, options["items"], options["seeds"], self.stdout.write)
+        self.stdout.write(f"\n{findings}\nThe figures and tables are in {out}")

@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from analysis import simulation
+from humanstudy.models import Study
+
+
+class Command(BaseCommand):
+    help = "Fill a study that has no real participant with answers sampled from a model. It stays marked as simulated."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        parser.add_argument("--model", required=True, help="a Hugging Face id or a folder")
+        parser.add_argument("--seed", type=int, default=0)
+
+    def handle(self, *args: Any, study: str, model: str, seed: int, **options: Any) -> None:
+        filled = Study.named(study)
+        simulation.simulate(filled, model, seed)
+        self.stdout.write(f"“{filled}” now has {filled.size:,} participants simulated from {filled.simulated_from}.")

@@ -1,0 +1,72 @@
+"""Every experiment of the paper on one corpus. Sets and runs that exist are used again, so it can be resumed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from analysis import runs as run_results
+from analysis.export import Export
+from analysis.exporting import add_runs
+from analysis.figures.figure import short_names
+from analysis.science import findings
+from iwproject.errors import Refusal
+from modelruns import runs
+from modelruns.models import Run
+from stimuli import sets
+from stimuli.models import Corpus, StimulusSet
+from stimuli.science.design import PRESETS
+
+EXPERIMENTS = [name for name, design in PRESETS.items() if not design.for_people]
+LONG = "long-context"
+
+
+def reproduce(
+    corpus: Corpus, models: Sequence[str], out: Path, items: int | None, seeds: int | None, say: Callable[[str], None]
+) -> str:
+    """Write the figures and tables, and return the findings as Markdown."""
+    out.mkdir(parents=True, exist_ok=True)
+    done: dict[str, dict[str, Run]] = {model: {} for model in models}
+    notes = ["human: needs participants, so it is a study of its own."]
+    for preset in EXPERIMENTS:
+        try:
+            stimuli = _stimuli(corpus, preset, items)
+        except Refusal as refusal:
+            if preset == "exp1":
+                raise
+            notes.append(f"{preset}: skipped. {refusal}")
+            continue
+        notes += [f"{preset}: {shortfall}" for shortfall in [sets.shortfall(stimuli)] if shortfall]
+        for model in models:
+            for name in [preset, "untrained"] if preset == "exp1" else [preset]:
+                say(f"{name}: {model} on {stimuli.items.count():,} items")
+                run = runs.start_run(stimuli, model, untrained=name == "untrained", seeds=seeds)
+                try:
+                    runs.wait(run)
+                    done[model][name] = run
+                except Refusal as refusal:
+                    if preset != LONG:
+                        raise
+                    notes.append(f"{preset}: skipped for {model}. {refusal}")
+
+    finished = run_results.with_controls(run for own in done.values() for run in own.values())
+    tables, names = run_results.compute(finished), short_names(models)
+    rows = [
+        findings.as_row(finding)
+        for model, own in done.items()
+        for finding in findings.findings(tables, {k: run.pk for k, run in own.items()}, names[model], corpus.language)
+    ]
+    lines = [findings.COLUMNS, ["---"] * len(findings.COLUMNS), *rows]
+    text = "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n" + "".join(f"- {note}\n" for note in notes)
+    with Export(out, f"Reproduction on {corpus}") as export:
+        add_runs(export, finished)
+        export.write("findings.md", text.encode())
+        export.write_csv("findings.csv", findings.COLUMNS, rows)
+    return text
+
+
+def _stimuli(corpus: Corpus, preset: str, items: int | None) -> StimulusSet:
+    design = replace(PRESETS[preset], items=items or PRESETS[preset].items)
+    same = corpus.stimulus_sets.filter(settings=design.to_json()).first()
+    return same or sets.make_stimuli(
+        f"{corpus.name[:60]} {preset} ({design.items})", corpus, preset, items=design.items
+    )

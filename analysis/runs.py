@@ -1,0 +1,47 @@
+"""The results of model runs: their stored deficits, put through the analysis of grids."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from analysis import cache as store
+from analysis import scoring
+from analysis.science import grid
+from analysis.science.comparison import Tables
+from modelruns import results
+from modelruns.models import Run
+
+
+def with_controls(chosen: Iterable[Run]) -> list[Run]:
+    """The runs in the order of their sets, each model with its untrained control beside it if that has been run."""
+    runs = set(chosen)
+    for run in list(runs):
+        runs |= {other for other in scoring.finished_runs(run.stimuli) if other.untrained and other.model == run.model}
+    return sorted(runs, key=lambda run: (run.stimuli_id, run.model, run.untrained, run.pk))
+
+
+def scored(run: Run) -> grid.Scored:
+    stimuli, deficits = run.stimuli, results.item_deficits(run)
+    domains, keys = np.array(stimuli.items.values_list("domain", "key")).T
+    arrays = deficits.values, deficits.distances, domains, keys + "-" + deficits.distances.astype(str)
+    return grid.Scored(run.pk, run.source, stimuli.name, stimuli.language, stimuli.design, *arrays, run.parameters)
+
+
+def _inputs(runs: Sequence[Run]) -> tuple[str, str]:
+    digest = store.digest([(run.pk, run.finished_at, run.stimuli.digest) for run in runs])
+    return "runs " + " ".join(str(run.pk) for run in runs)[:190], digest
+
+
+def stored(runs: Sequence[Run]) -> Tables | None:
+    subject, digest = _inputs(runs)
+    known, content = store.latest(subject)
+    return content if known == digest else None
+
+
+def compute(runs: Sequence[Run]) -> dict[str, Any]:
+    return store.kept(*_inputs(runs), lambda: grid.analyse([scored(run) for run in runs]))
+
+
+def compute_in_background(runs: list[int]) -> None:
+    compute(with_controls(Run.objects.filter(pk__in=runs)))

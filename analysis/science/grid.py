@@ -1,0 +1,155 @@
+"""Models beside models: the tables of exact deficits, on a grid or at one distance."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from analysis.science import boundary, fits
+from analysis.science.cells import Layout
+from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_rows, statistic_rows
+from analysis.science.intervals import Resampled, plain
+from stimuli.science.design import WINDOW_ONLY, Design
+
+FEW_ITEMS = 10
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model on one stimulus set. `values` is [item, condition, window, seed]; the other arrays go with items."""
+
+    run: int
+    source: str
+    stimuli: str
+    language: str
+    design: Design
+    values: np.ndarray
+    distances: np.ndarray
+    domains: np.ndarray
+    keys: np.ndarray
+    parameters: int | None = None
+
+    @property
+    def label(self) -> Row:
+        return {"run": self.run, "source": self.source, "estimator": EXACT, "stimuli": self.stimuli}
+
+    @property
+    def by_distance(self) -> bool:
+        """Whether each boundary is judged alone, by effect, drop and step, as it is for people."""
+        return self.design.for_people or len(self.design.distances) == 1
+
+    def only(self, items: np.ndarray) -> "Scored":
+        arrays = {name: getattr(self, name)[items] for name in ("values", "distances", "domains", "keys")}
+        return replace(self, **arrays)
+
+    def effect(self, condition: str) -> tuple[Resampled, np.ndarray]:
+        values = self.values[:, self.design.conditions.index(condition)]
+        return boundary.resampled_effect(values, self.design.windows, self.distances, seeds=True)
+
+    def matrices(self, condition: str) -> np.ndarray:
+        """Mean deficits [seed, window, distance]; NaN at a distance without items."""
+        values = self.values[:, self.design.conditions.index(condition)]
+        columns = [values[self.distances == distance] for distance in self.design.distances]
+        empty = np.full(values.shape[1:], np.nan)
+        return np.stack([own.mean(0, dtype=float) if len(own) else empty for own in columns]).T
+
+
+def analyse(runs: Sequence[Scored]) -> Tables:
+    tables: Tables = defaultdict(list)
+    for run in runs:
+        tables["runs"].append(run.label | _description(run))
+        for name, row in [*_matrix_rows(run), *_effect_rows(run)]:
+            tables[name].append(run.label | row)
+        domains = np.unique(run.domains).tolist()
+        for domain in domains if len(domains) > 1 else []:
+            rows = _effect_rows(run.only(run.domains == domain))
+            tables["domains"] += (run.label | {"domain": domain} | row for name, row in rows if name == "effects")
+    for pair in combinations(runs, 2):
+        tables["pairs"] += _variant_rows(*sorted(pair, key=lambda run: bool(run.design.manipulation)))
+    return dict(tables)
+
+
+def _description(run: Scored) -> Row:
+    design = run.design
+    return {
+        "language": run.language,
+        "boundary": design.boundary,
+        "manipulation": design.manipulation,
+        "span": design.span,
+        "by_distance": run.by_distance,
+        "for_people": design.for_people,
+        "n_items": len(run.values),
+        "seeds": run.values.shape[-1],
+        "parameters": run.parameters,
+    }
+
+
+def _matrix_rows(run: Scored) -> Iterator[tuple[str, Row]]:
+    windows, distances = run.design.windows, run.design.distances
+    counts = [int((run.distances == distance).sum()) for distance in distances]
+    for condition in run.design.conditions:
+        matrices = run.matrices(condition)
+        for name in fits.TERMS:
+            each = [fits.fit(name, matrix, windows, distances) for matrix in matrices]
+            r2 = [fit.r2 if fit else np.nan for fit in each]
+            yield "fits", {"condition": condition, "fit": name, "r2": plain(np.mean(r2)), "seeds": list(map(plain, r2))}
+        power = fits.fit(fits.POWER, matrices.mean(0), windows, distances)
+        for (w, d), deficit in np.ndenumerate(matrices.mean(0)):
+            cell = {"condition": condition, "distance": distances[d], "window": windows[w], "n_items": counts[d]}
+            residual = plain(power.residuals[w, d]) if power else None
+            seeds = list(map(plain, matrices[:, w, d]))
+            yield "cells", cell | {"deficit": plain(deficit), "residual": residual, "seeds": seeds}
+
+
+def _effect_rows(run: Scored) -> Iterator[tuple[str, Row]]:
+    conditions = run.design.conditions
+    if run.by_distance:
+        layout, values = _by_item(run)
+        yield from (("effects", row) for row in statistic_rows(layout, values, _effects_by_distance(run)))
+        yield from (("curves", row) for row in curve_rows(layout, values))
+        return
+    effects = {}
+    for condition in conditions:
+        effects[condition], seeds = run.effect(condition)
+        yield "effects", _grid_row(condition, effects[condition]) | {"seeds": list(map(plain, seeds))}
+    for condition in conditions[1:] if WINDOW_ONLY in conditions else []:
+        yield "conditions", _grid_row(condition, effects[condition] - effects[WINDOW_ONLY])
+
+
+def _grid_row(condition: str, effect: Resampled) -> Row:
+    return {"condition": condition, "distance": None, "statistic": "effect"} | effect.estimate.columns()
+
+
+def _by_item(run: Scored) -> tuple[Layout, np.ndarray]:
+    layout = Layout(list(range(len(run.values))), run.distances, list(run.design.conditions), list(run.design.windows))
+    return layout, run.values.mean(-1, dtype=float).swapaxes(0, 1)
+
+
+def _effects_by_distance(run: Scored) -> dict[tuple[int, int], Resampled]:
+    return {
+        (index, distance): run.only(run.distances == distance).effect(run.design.conditions[index])[0]
+        for index, distance in boundaries(_by_item(run)[0])
+    }
+
+
+def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:
+    """The manipulated run less the plain one, on the items and seeds that both have."""
+    same = replace(variant.design, manipulation="", items=plain_run.design.items, struck=plain_run.design.struck)
+    if variant.source != plain_run.source or same != plain_run.design or not variant.design.manipulation:
+        return
+    pair = (plain_run, variant)
+    _, *shared = np.intersect1d(*(run.keys for run in pair), return_indices=True)
+    seeds = min(run.values.shape[-1] for run in pair)
+    a, b = (replace(run, values=run.values[..., :seeds]).only(items) for run, items in zip(pair, shared, strict=True))
+    if not len(a.values):
+        return
+    if a.by_distance:
+        (layout, before), (_, after) = _by_item(a), _by_item(b)
+        earlier = _effects_by_distance(a)
+        effects = {place: effect - earlier[place] for place, effect in _effects_by_distance(b).items()}
+        rows = list(statistic_rows(layout, after - before, effects))
+    else:
+        rows = [_grid_row(name, b.effect(name)[0] - a.effect(name)[0]) for name in a.design.conditions]
+    yield from (variant.label | {"against": plain_run.stimuli, "n_items": len(a.values)} | row for row in rows)

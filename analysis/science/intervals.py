@@ -1,0 +1,97 @@
+"""Estimates with their uncertainty over items."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from scipy import special
+
+ALPHA = 0.05
+RESAMPLES = 1_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, its standard error and the degrees of freedom behind it; numbers, or arrays of one shape.
+
+    What cannot be estimated is NaN.
+    """
+
+    value: Any
+    error: Any
+    freedom: Any
+
+    def margin(self, tests: int = 1) -> Any:
+        """Half the 95% interval, widened (Bonferroni) when it is one of several."""
+        return special.stdtrit(self.freedom, 1 - ALPHA / 2 / tests) * self.error
+
+    def p(self, tests: int = 1) -> Any:
+        """Two-sided, against zero. It is under 0.05 exactly when the interval leaves zero out."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t = np.where((self.value == 0) & (self.error == 0), 0, np.divide(self.value, self.error))
+        return np.minimum(1, 2 * tests * special.stdtr(self.freedom, -np.abs(t)))
+
+    def minus(self, other: Self) -> "Estimate":
+        """The difference from an estimate on other items (Welch)."""
+        mine, theirs = np.square(self.error), np.square(other.error)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            freedom = (mine + theirs) ** 2 / (mine**2 / self.freedom + theirs**2 / other.freedom)
+        freedom = np.where(mine + theirs == 0, self.freedom, freedom)
+        return Estimate(self.value - other.value, np.sqrt(mine + theirs), freedom)
+
+    def columns(self, tests: int = 1) -> dict[str, float | None]:
+        margin = self.margin(tests)
+        numbers = {"value": self.value, "low": self.value - margin, "high": self.value + margin, "p": self.p(tests)}
+        return {name: plain(number) for name, number in numbers.items()}
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """A statistic and its value in each resample. Those of the same items subtract to a paired difference."""
+
+    value: float
+    draws: np.ndarray
+    freedom: int
+
+    def __sub__(self, other: Self) -> "Resampled":
+        return Resampled(self.value - other.value, self.draws - other.draws, self.freedom)
+
+    @property
+    def estimate(self) -> Estimate:
+        draws = self.draws[np.isfinite(self.draws)]
+        enough = self.freedom > 0 and len(draws) > 1
+        return Estimate(self.value, draws.std(ddof=1) if enough else np.nan, self.freedom)
+
+
+def plain(number: Any) -> float | None:
+    """As a table's cell."""
+    return float(number) if np.isfinite(number) else None
+
+
+def mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """Of the values that are there; NaN, without a warning, where none is."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis, dtype=float) / np.isfinite(values).sum(axis)
+
+
+def over_items(values: np.ndarray) -> Estimate:
+    """The mean of `values[..., item]`, leaving out NaN.
+
+    For a mean, resampling items without end gives just the usual standard error, so that is computed directly.
+    """
+    values = values.round(12)  # Rounding error would otherwise pass for a very consistent effect.
+    count = np.isfinite(values).sum(-1)
+    value = mean(values)
+    freedom = np.where(count > 1, count - 1, np.nan)
+    return Estimate(value, np.sqrt(mean((values - value[..., None]) ** 2) / freedom), freedom)
+
+
+@lru_cache(maxsize=4)
+def resamples(count: int, stream: int = 0) -> np.ndarray:
+    """Weights [resample, count] that sum to 1; the same for the same arguments, hence for people and models.
+
+    Each resample takes one fewer than there are, which removes the bootstrap's bias toward narrow intervals.
+    """
+    size = max(count - 1, 1)
+    return np.random.default_rng([count, stream]).multinomial(size, np.full(count, 1 / count), RESAMPLES) / size

@@ -1,0 +1,66 @@
+"""A model as a group of participants."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from analysis.science import pooling
+from analysis.science.cells import REPEATS, Answers, Cell, Codes, Layout, Sizes
+from modelruns.science.predictions import Prediction
+from stimuli.science.design import NORMAL
+
+PromptKey = tuple[int, str, int | None]
+
+
+def prompt_of(cell: Cell) -> PromptKey:
+    item, condition, window = cell
+    return item, condition, None if condition == NORMAL else window
+
+
+def answers_per_prompt(sizes: Sizes) -> dict[PromptKey, int]:
+    totals: dict[PromptKey, int] = defaultdict(int)
+    for cell, size in sizes.items():
+        totals[prompt_of(cell)] += size
+    return totals
+
+
+class Respondent:
+    """Answers prompts as a model would: from its distribution or, without replacement, from its samples."""
+
+    def __init__(self, predictions: Mapping[PromptKey, Prediction], codes: Codes) -> None:
+        self.predictions = predictions
+        self.codes = {prompt: codes.of(prediction.units) for prompt, prediction in predictions.items()}
+
+    def answer(self, sizes: Sizes, rng: np.random.Generator, repeats: int = REPEATS) -> Answers:
+        """As many answers in each cell as `sizes` says, `repeats` times over."""
+        left = {prompt: self._draw(prompt, count, repeats, rng) for prompt, count in answers_per_prompt(sizes).items()}
+        answers = {}
+        for cell, size in sizes.items():
+            prompt = prompt_of(cell)
+            answers[cell], left[prompt] = left[prompt][:, :size], left[prompt][:, size:]
+        return answers
+
+    def _draw(self, prompt: PromptKey, count: int, repeats: int, rng: np.random.Generator) -> np.ndarray:
+        prediction, codes = self.predictions[prompt], self.codes[prompt]
+        if not prediction.sampled:
+            return rng.choice(codes, (repeats, count), p=prediction.weights)
+        samples = codes.repeat(prediction.weights)
+        if count > len(samples):
+            raise ValueError(f"{count} answers cannot be drawn from {len(samples)} samples")
+        return pooling.shuffled(samples, repeats, rng)[:, :count].copy()
+
+    def squared_distances(self, layout: Layout) -> np.ndarray:
+        """Σ(p − q)² between `normal` and each damaged prompt, as [condition, item, window]."""
+        return np.array(
+            [
+                [[self._squared(item, condition, window) for window in layout.windows] for item in layout.items]
+                for condition in layout.conditions
+            ]
+        )
+
+    def _squared(self, item: int, condition: str, window: int) -> float:
+        a, b = ((self.codes[key], self.predictions[key]) for key in [(item, NORMAL, None), (item, condition, window)])
+        if a[1].sampled:
+            return pooling.squared_distance(a[0].repeat(a[1].weights)[None], b[0].repeat(b[1].weights)[None]).item()
+        return float(np.square(np.bincount(np.r_[a[0], b[0]], np.r_[a[1].weights, -b[1].weights])).sum())

@@ -1,0 +1,37 @@
+"""Numbers as the results pages write them."""
+
+from typing import Any
+
+from django import template
+
+from analysis import scoring
+from humanstudy import access
+from humanstudy.models import Study
+from stimuli.models import StimulusSet
+
+register = template.Library()
+
+
+@register.filter
+def number(value: Any, digits: int = 3) -> str:
+    return f"{value:z,.{digits}f}".replace("-", "−") if isinstance(value, int | float) else "—"
+
+
+@register.filter
+def percent(value: Any) -> str:
+    return f"{value:.0%}" if isinstance(value, int | float) else "—"
+
+
+@register.filter
+def p_value(value: float) -> str:
+    return "p < .001" if value < 0.001 else "p = " + f"{value:.3f}".removeprefix("0")
+
+
+@register.filter
+def comparison_query(stimuli: StimulusSet) -> str:
+    return "&".join(f"run={run.pk}" for run in scoring.finished_runs(stimuli))
+
+
+@register.filter
+def roles_of(study: Study, user: Any) -> set[str]:
+    return access.roles_of(user, study)

@@ -1,0 +1,1 @@
+"""The results pages of the dashboard."""

@@ -1,0 +1,54 @@
+"""The planner's pages."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from analysis import planning
+from analysis.figures import plans
+from analysis.forms import PlanForm
+from analysis.views.shared import on_screen, plotting
+from humanstudy.models import Study
+from iwproject import jobs
+from iwproject.dashboard import form_page, page
+from stimuli.models import StimulusSet
+
+
+def ask(request: HttpRequest) -> HttpResponse:
+    def start(stimuli: StimulusSet, **choices: Any) -> HttpResponse:
+        title = _("Simulating studies")
+        return redirect(jobs.enqueue(planning.plan_in_background, title, request.user, stimuli=stimuli.pk, **choices))
+
+    intro = _("How many people and items does a study need? The planner simulates thousands of studies to find out.")
+    return form_page(request, PlanForm, start, title=_("Plan a study"), button=_("Plan"), intro=intro)
+
+
+@plotting
+def show(request: HttpRequest, key: str) -> HttpResponse:
+    plan = planning.stored(key)
+    if plan is None:
+        raise Http404
+    options, statistic = plan["options"], plan["statistic"]
+    if option := dict(enumerate(options)).get(
+        int(number) if (number := request.POST.get("option", "")).isdecimal() else -1
+    ):
+        name = f"{plan['stimuli'][:60]} {option['items']}×{option['participants']}"
+        taken = {*Study.objects.values_list("name", flat=True), *StimulusSet.objects.values_list("name", flat=True)}
+        name = next(
+            free for n in range(1, len(taken) + 2) if (free := f"{name} ({n})".removesuffix(" (1)")) not in taken
+        )
+        arguments = {"stimuli": plan["stimuli"], "option": option, "name": name}
+        return redirect(jobs.enqueue(planning.create_in_background, _("Creating the study"), request.user, **arguments))
+
+    rows = [option | {"number": number} for number, option in enumerate(options)]
+    return page(
+        request,
+        "analysis/plan.html",
+        _("Plan for “{name}”").format(name=plan["stimuli"]),
+        plan=plan,
+        best=next((row for row in rows if row["recommended"]), None),
+        rows=planning.frontier(rows, statistic),
+        figures=on_screen(plans.figures(options, statistic, plan["currency"]) if options else []),
+    )

@@ -1,0 +1,61 @@
+"""Model runs side by side, and the items behind a cell of a heatmap."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from analysis import report, runs
+from analysis.figures import models as figures
+from analysis.views.shared import computing, on_screen, plotting
+from iwproject.dashboard import page
+from iwproject.errors import Refusal
+from modelruns import results
+from modelruns.models import Run
+
+MAX_RUNS = 30
+
+
+def chosen(request: HttpRequest) -> list[Run]:
+    pks = [pk for pk in request.GET.getlist("run") if pk.isdecimal()]
+    if len(pks) > MAX_RUNS:
+        raise Refusal("Compare at most {most} runs at a time.", most=MAX_RUNS)
+    return runs.with_controls(Run.objects.filter(pk__in=pks, state=Run.State.DONE).select_related("stimuli"))
+
+
+@plotting
+def compare(request: HttpRequest) -> HttpResponse:
+    picked = chosen(request)
+    finished = (
+        Run.objects.filter(state=Run.State.DONE).select_related("stimuli").order_by("-stimuli", "model", "untrained")
+    )
+    shown = {"finished": finished, "picked": picked}
+    if picked and (tables := runs.stored(picked)):
+        labels = figures.Labels(tables["runs"])
+        named = {
+            name: [row | {"name": f"{labels.model(row)} · {labels.experiment(row)}"} for row in tables.get(name, [])]
+            for name in ("effects", "pairs", "domains", "fits")
+        }
+        shown |= {name: report.side_by_side(named[name]) for name in ("effects", "pairs", "domains")}
+        shown |= {
+            "figures": on_screen(figures.figures(tables)),
+            "failed": [r for r in named["fits"] if r["r2"] is None],
+        }
+    elif picked:
+        shown["job"] = computing(request, runs.compute_in_background, runs=[run.pk for run in picked])
+    return page(request, "analysis/compare.html", _("Compare model runs"), **shown)
+
+
+def cell(request: HttpRequest, pk: int, condition: str, distance: int, window: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=pk, state=Run.State.DONE)
+    stimuli, design = run.stimuli, run.stimuli.design
+    if condition not in design.conditions or window not in design.windows:
+        raise Http404
+    values = results.item_deficits(run).values[:, design.conditions.index(condition), design.windows.index(window)]
+    rows = []
+    for item in stimuli.items.filter(distance=distance):
+        span = item.span(stimuli.language)
+        before = span.text.removesuffix(span.window(window))
+        rows.append((float(values[item.number - 1].mean()), item, before, span.window(window)))
+    rows.sort(key=lambda row: -row[0])
+    title = f"{condition}, w = {window}, d = {distance}"
+    return page(request, "analysis/cell.html", title, run=run, rows=rows, window=window)

@@ -1,0 +1,94 @@
+"""A study's results, its items' answers, and its simulation."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict, fields
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+
+from analysis import report, simulation, studies
+from analysis.figures import people
+from analysis.figures.figure import short_names
+from analysis.forms import SimulateForm
+from analysis.science.matching import prompt_of
+from analysis.views.shared import computing, on_screen, plotting, study_for
+from humanstudy import access, responses, simulated
+from iwproject import jobs
+from iwproject.dashboard import form_page, log, page
+from modelruns.models import Run
+from stimuli import sets
+from stimuli.science.answers import unit
+
+
+def options_of(request: HttpRequest) -> studies.Options:
+    return studies.Options(*(field.name in request.GET for field in fields(studies.Options)))
+
+
+@plotting
+def results(request: HttpRequest, pk: int) -> HttpResponse:
+    study, options = study_for(request, pk), options_of(request)
+    content, is_current = studies.stored(study, options)
+    shown = {
+        "study": study,
+        "options": options,
+        "job": None if is_current else computing(request, studies.compute_in_background, study=pk, **asdict(options)),
+        "unfinished": study.stimuli.runs.exclude(state__in=[Run.State.DONE, Run.State.CANCELLED]),
+    }
+    if content:
+        shown |= report.context(study, content, options)
+        shown["figures"] = on_screen(people.figures(content["tables"], str(shown["notice"])))
+        shown["items"] = study.stimuli.items.filter(distance__in=study.distances).values_list("number", flat=True)
+    return page(request, "analysis/study.html", _("Results"), **shown)
+
+
+def item(request: HttpRequest, pk: int, number: int) -> HttpResponse:
+    study = study_for(request, pk)
+    items = study.stimuli.items.filter(distance__in=study.distances)
+    item = get_object_or_404(items, number=number)
+    typed = defaultdict(list)
+    for row in responses.responses(study, item=number):
+        if row.included:
+            typed[prompt_of((number, row.condition, row.window))].append(row.answer)
+    content = studies.stored(study, studies.Options())[0] or {"likeliest": {}}
+
+    rows = []
+    for prompt in sets.prompts_of(study.stimuli, item):
+        if prompt.window is None or (prompt.window in study.windows and prompt.condition in study.conditions):
+            key = number, prompt.condition, prompt.window
+            counts = Counter(unit(answer, study.language) for answer in typed[key]).most_common(studies.SHOWN_UNITS)
+            models = content["likeliest"].get(str(key), {})
+            names = short_names(models)
+            own = [(first, count / len(typed[key])) for first, count in counts]
+            sources = {_(people.NAMES[studies.source_of(study)]): own} | {names[k]: v for k, v in models.items()}
+            rows.append({"prompt": prompt, "typed": Counter(typed[key]).most_common(), "sources": sources})
+    return page(
+        request,
+        "analysis/item.html",
+        _("Item {number}").format(number=number),
+        study=study,
+        item=item,
+        rows=rows,
+        notice=studies.notice(study, study.is_complete),
+        previous=items.filter(number__lt=number).last(),
+        next=items.filter(number__gt=number).first(),
+    )
+
+
+def simulate(request: HttpRequest, pk: int) -> HttpResponse:
+    study = get_object_or_404(access.studies_for(request.user, access.OWNER), pk=pk)
+    simulated.check_fillable(study)
+
+    def start(model: str, seed: int) -> HttpResponse:
+        log(request, study, f"Simulated from {model}")
+        title = _("Simulating “{name}”").format(name=study)
+        return redirect(
+            jobs.enqueue(simulation.simulate_in_background, title, request.user, study=pk, model=model, seed=seed)
+        )
+
+    intro = _(
+        "A model plays all participants, so that you can try the analysis before you pay anybody. The study is then "
+        "marked as simulated for good and takes no real people: copy it to run it for real."
+    )
+    title = _("Simulate “{name}”").format(name=study)
+    return form_page(request, SimulateForm, start, title=title, button=_("Simulate"), intro=intro)

@@ -1,0 +1,51 @@
+"""Three studies to try, on passages that a language model wrote."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from analysis.simulation import simulate_in_background
+from humanstudy.models import Study
+from humanstudy.studies import create_study, open_study
+from iwproject import jobs, links
+from stimuli import corpora, reading, sets
+from stimuli.models import Corpus
+from stimuli.science.articles import Filters
+
+MODEL = "openai-community/gpt2"
+SHORT = {"zh": "Demo: Chinese", "en": "Demo: English"}
+TITLES = {"zh": "续写短文（演示）", "en": "Continue the text (demo)"}
+NOTICES = {
+    "zh": "这是一个演示：短文由语言模型撰写，报酬不会真正发放。",
+    "en": "This is a demo: a language model wrote the passages, and nobody is really paid.",
+}
+SIMULATED = "Demo: English, simulated"
+
+
+def add() -> None:
+    """Add what is not there yet. A demo study that the researcher deleted stays deleted."""
+    for language in SHORT:
+        name = f"{SHORT[language]} passages (model-written)"
+        if not Corpus.objects.filter(name=name).exists():
+            _add_language(language, name)
+    waiting = Study.objects.filter(name=SIMULATED, simulated_from="", state=Study.State.DRAFT).first()
+    if waiting:
+        jobs.enqueue(simulate_in_background, f"Simulating “{waiting}”", study=waiting.pk, model=MODEL)
+
+
+@transaction.atomic
+def _add_language(language: str, name: str) -> None:
+    passages = reading.read(Path(__file__).with_name(f"{language}.jsonl"))
+    corpus = corpora.create_corpus(name, passages, language, Filters(min_length=100))
+    stimuli = sets.make_stimuli(name, corpus, "human", items=corpus.articles.count())
+    study = create_study(SHORT[language], stimuli, trials=10, title=TITLES[language])
+    study.information = f"**{NOTICES[language]}**\n\n{study.information}"
+    study.save()
+    open_study(study)
+    if language == "en":
+        create_study(SIMULATED, stimuli)
+
+
+def participant_links() -> list[str]:
+    studies = Study.objects.filter(name__in=SHORT.values(), state=Study.State.OPEN).order_by("pk")
+    return [f"Take part in “{study}”: {links.absolute(study.entry_path)}" for study in studies]

@@ -1,0 +1,61 @@
+// Draws each figure's panels in the page's colours. All numbers come from the server.
+const CONFIG = {
+  responsive: true,
+  displaylogo: false,
+  modeBarButtons: [["toImage", "zoom2d", "resetScale2d"]],
+  toImageButtonOptions: { format: "svg" },
+};
+
+function theme() {
+  const page = getComputedStyle(document.body);
+  const colour = (name) => page.getPropertyValue(name).trim();
+  const axis = { gridcolor: colour("--hairline-color"), zerolinecolor: colour("--body-quiet-color"), automargin: true };
+  return {
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    font: { family: page.fontFamily, color: colour("--body-fg"), size: 12 },
+    margin: { t: 24, r: 8, b: 30, l: 40 },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    hovermode: "closest",
+    xaxis: axis,
+    yaxis: axis,
+  };
+}
+
+const plots = new Map();
+
+function draw(element) {
+  const { data, layout } = plots.get(element);
+  return Plotly.react(element, data, { ...layout, template: { layout: theme() } }, CONFIG);
+}
+
+// A comparison can hold a hundred panels, so each is drawn as it comes near the screen.
+const watcher = new IntersectionObserver(
+  async (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      watcher.unobserve(target);
+      await draw(target);
+      const { about } = plots.get(target);
+      if (!about) continue;
+      target.on("plotly_click", ({ points: [cell] }) => {
+        location.href = `${target.closest("figure").dataset.cells}${about.run}/${about.condition}/${cell.y}/${cell.x}/`;
+      });
+    }
+  },
+  { rootMargin: "1500px" },
+);
+
+for (const figure of document.querySelectorAll(".iw-figures figure")) {
+  for (const plot of JSON.parse(figure.querySelector("script").textContent)) {
+    const panel = figure.querySelector(".iw-panels").appendChild(document.createElement("div"));
+    if (plot.title) panel.appendChild(document.createElement("h3")).textContent = plot.title;
+    const element = panel.appendChild(document.createElement("div"));
+    element.className = plot.about ? "iw-plot clickable" : "iw-plot";
+    plots.set(element, plot);
+    watcher.observe(element);
+  }
+}
+
+const redraw = () => document.querySelectorAll(".js-plotly-plot").forEach(draw);
+new MutationObserver(redraw).observe(document.documentElement, { attributeFilter: ["data-theme"] });
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
