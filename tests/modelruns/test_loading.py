@@ -1,0 +1,202 @@
+import json
+import shutil
+
+import httpx
+import pytest
+import torch
+from huggingface_hub import errors
+from safetensors.torch import load_file, save_file
+from transformers import AutoConfig, AutoModelForCausalLM
+
+from iwproject.errors import Refusal
+from modelruns.science import checkpoints, devices, loading
+from modelruns.science.divergence import jensen_shannon
+from modelruns.science.errors import TooBig
+from modelruns.science.loading import TRIAL, load
+from tests import tiny_models
+
+
+@pytest.fixture
+def copy(english, tmp_path):
+    return shutil.copytree(english, tmp_path / "copy")
+
+
+def predictions(model):
+    return model.predict(model.encode(TRIAL))
+
+
+def configure(folder, **changes):
+    file = folder / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def test_untrained_weights_are_the_same_every_time_and_need_no_checkpoint(english, copy):
+    (copy / "model.safetensors").unlink()
+    other = tiny_models.english(copy.with_name("other"), seed=1)
+    first = predictions(load(copy, untrained=True))
+    torch.rand(1)
+    assert torch.equal(first, predictions(load(other, untrained=True)))
+    assert not torch.allclose(first, predictions(load(other)))
+
+
+def test_a_pytorch_file_is_read_for_its_tensors_alone(english, copy, tmp_path):
+    weights = load_file(copy / "model.safetensors")
+    torch.save(weights, copy / "pytorch_model.bin")
+    (copy / "model.safetensors").unlink()
+    assert torch.equal(predictions(load(copy)), predictions(load(english)))
+
+    class Code:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    torch.save(weights | {"extra": Code()}, copy / "pytorch_model.bin")
+    with pytest.raises(Refusal, match="cannot be loaded"):
+        load(copy)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_checkpoint_in_bfloat16_is_computed_in_float32(copy):
+    AutoModelForCausalLM.from_pretrained(copy, dtype=torch.bfloat16).save_pretrained(copy.with_name("narrow"))
+    shutil.copytree(copy.with_name("narrow"), copy, dirs_exist_ok=True)
+    assert {weight.dtype for weight in load(copy, precision="float32").network.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_only_matrix_products_are_narrowed(english, chinese, language, precision):
+    folder = english if language == "en" else chinese
+    model = load(folder, precision=precision)
+    types = {name: weight.dtype for name, weight in model.network.named_parameters()}
+    narrow = {name for name, dtype in types.items() if dtype == getattr(torch, precision)}
+    assert narrow == {name for name in types if "attn." in name or "mlp." in name}
+    fast = predictions(model)
+    assert model.is_fast
+    assert 0 < jensen_shannon(fast, predictions(load(folder, precision="float32"))).mean() < 1e-3
+    model.is_fast = False
+    assert jensen_shannon(fast, predictions(model)).mean() < 1e-3
+
+
+def test_auto_takes_the_first_quick_precision_that_is_close_enough(english, monkeypatch):
+    exact = predictions(load(english, precision="float32"))
+    rough, fine = (
+        jensen_shannon(predictions(load(english, precision=name)), exact).mean() for name in ("bfloat16", "float16")
+    )
+    monkeypatch.setattr(devices, "quick_precisions", lambda: ["bfloat16", "float16"])
+    for tolerance, expected in [(rough * 2, "bfloat16"), (fine * 2, "float16"), (fine / 2, "float32")]:
+        monkeypatch.setattr(loading, "TOLERANCE", tolerance)
+        model = load(english)
+        assert model.precision == expected
+        assert torch.equal(predictions(model), predictions(load(english, precision=expected)))
+
+
+def test_auto_passes_over_a_precision_that_overflows(copy, monkeypatch):
+    weights = {
+        name: w * 1e6 if "c_fc" in name else w.clone() for name, w in load_file(copy / "model.safetensors").items()
+    }
+    save_file(weights, copy / "model.safetensors")
+    monkeypatch.setattr(devices, "quick_precisions", lambda: ["float16"])
+    assert load(copy).precision == "float32"
+    narrow = load(copy, precision="float16")
+    with pytest.raises(Refusal, match="overflows in float16"):
+        narrow.check_finite(predictions(narrow))
+
+
+@pytest.mark.parametrize("untrained", [False, True])
+def test_auto_narrows_a_model_too_big_for_float32(chinese, monkeypatch, untrained):
+    exact = load(chinese, precision="float32", untrained=untrained)
+    monkeypatch.setattr(devices, "room", lambda: {"cpu": exact.parameters * 4 - 1})
+    monkeypatch.setattr(devices, "quick_precisions", list)
+    model = load(chinese, untrained=untrained)
+    assert (model.precision, model.is_fast) == ("bfloat16", True)
+    assert jensen_shannon(predictions(model), predictions(exact)).mean() < 1e-3
+    with pytest.raises(TooBig, match="in float32"):
+        load(chinese, precision="float32")
+
+
+def test_a_model_is_spread_over_gpus_only_if_it_fits_none():
+    config = AutoConfig.for_model("qwen2", num_hidden_layers=8, vocab_size=1000)
+    with torch.device("meta"):
+        skeleton = AutoModelForCausalLM.from_config(config)
+    size = sum(weight.nbytes for weight in skeleton.parameters())
+    assert devices.layout(skeleton, {0: size // 2, 1: size}) == {"": 1}
+    assert devices.layout(skeleton, {0: size // 3, 1: size // 3}) is None
+    places = devices.layout(skeleton, {0: size * 3 // 4, 1: size * 3 // 4})
+    layers = [places[f"model.layers.{number}"] for number in range(8)]
+    assert layers == sorted(layers)
+    assert set(layers) == set(places.values()) == {0, 1}
+
+
+def test_the_fast_path_survives_the_hooks_that_spread_a_model(chinese):
+    from accelerate import dispatch_model
+
+    model = load(chinese, precision="float32")
+    expected = predictions(model)
+    parts = ["model.embed_tokens", "model.rotary_emb", "model.layers.0", "model.layers.1", "model.norm", "lm_head"]
+    dispatch_model(model.network, dict.fromkeys(parts, "cpu"), force_hooks=True)
+    assert torch.equal(predictions(model), expected)
+
+
+def test_a_prompt_beyond_the_context_is_refused(english):
+    with pytest.raises(Refusal, match=r"needs 1,025 tokens, but .* reads at most 1,024"):
+        load(english).encode([" the" * 1025])
+
+
+def test_a_special_token_in_a_text_is_text(english):
+    model = load(english)
+    assert model.vocabulary.tokenizer.eos_token_id not in model.encode([f"the {tiny_models.END}"])[0]
+
+
+def test_an_encoder_is_not_taken_for_a_causal_model(tmp_path):
+    folder = tiny_models.save(tmp_path, tiny_models.byte_level_tokenizer("en"), "bert")
+    with pytest.raises(Refusal, match="not a causal language model"):
+        load(folder)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "sentence"),
+    [
+        (lambda folder: (folder / "config.json").unlink(), "no config.json"),
+        (lambda folder: (folder / "config.json").write_text("{"), "cannot be loaded"),
+        (lambda folder: (folder / "model.safetensors").unlink(), "has no weights"),
+        (lambda folder: (folder / "model.safetensors").write_text("cut short"), "cannot be loaded"),
+        (lambda folder: [file.unlink() for file in folder.glob("tokenizer*")], "tokenizer"),
+        (lambda folder: configure(folder, n_layer=3), "lacks weights"),
+        (lambda folder: (folder / "config.json").write_text('{"model_type": "t5"}'), "not a causal language model"),
+        (lambda folder: configure(folder, model_type="own", auto_map={"AutoConfig": "own.Own"}), "code of its own"),
+    ],
+)
+def test_a_broken_folder_is_refused_in_one_sentence(copy, spoil, sentence):
+    spoil(copy)
+    with pytest.raises(Refusal, match=sentence) as refusal:
+        load(copy)
+    assert "\n" not in str(refusal.value)
+
+
+def test_other_files_are_another_revision(copy):
+    revision = load(copy).revision
+    assert load(copy, revision=revision).revision == revision
+    tiny_models.english(copy, seed=1)
+    with pytest.raises(Refusal, match="not those that this run began with"):
+        load(copy, revision=revision)
+
+
+def answered(kind, status):
+    return kind("", response=httpx.Response(status, request=httpx.Request("GET", "http://127.0.0.1/")))
+
+
+@pytest.mark.parametrize(
+    ("error", "sentence"),
+    [
+        (answered(errors.GatedRepoError, 403), "lab/model is gated"),
+        (answered(errors.RepositoryNotFoundError, 401), "has no model lab/model"),
+        (answered(errors.HfHubHTTPError, 503), r"could not be downloaded .*\(HTTP 503\)"),
+        (OSError(28, "No space left on device"), "No space left on device"),
+    ],
+)
+def test_what_the_hub_refuses_is_said_in_one_sentence(monkeypatch, error, sentence):
+    def download(*arguments, **options):
+        raise error
+
+    monkeypatch.setattr(checkpoints, "snapshot_download", download)
+    with pytest.raises(Refusal, match=sentence):
+        load("lab/model")
