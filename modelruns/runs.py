@@ -18,11 +18,11 @@ from stimuli.models import StimulusSet
 DEFAULT_SEEDS = 10
 MAX_SEEDS = 100
 MAX_SAMPLES = 100_000
-# Four times the paper's grid; the results of such a run take 400 MB.
+# Eight times the paper's grid; the results of such a run take 400 MB.
 MAX_DEFICITS = 100_000_000
 
 
-def seeds_for(stimuli: StimulusSet, seeds: int | None) -> int:
+def _seeds(stimuli: StimulusSet, seeds: int | None) -> int:
     if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
         raise Refusal("Ask for 1 to {most} seeds.", most=MAX_SEEDS)
     return 1 if stimuli.for_people else seeds or DEFAULT_SEEDS
@@ -38,18 +38,19 @@ def start_run(
     samples: int = DEFAULT_SAMPLES,
 ) -> Run:
     """Queue a run, or return the one that does this work already, resumed if it had stopped."""
-    model, seeds, items = names.canonical(model), seeds_for(stimuli, seeds), stimuli.items.count()
+    model, seeds = names.canonical(model), _seeds(stimuli, seeds)
     if precision not in PRECISIONS:
         raise Refusal("Choose a precision among {choices}.", choices=", ".join(PRECISIONS))
     if not 1 <= samples <= MAX_SAMPLES:
         raise Refusal("Ask for 1 to {most:,} samples a prompt.", most=MAX_SAMPLES)
-    if items * stimuli.design.prompts_per_item * seeds > MAX_DEFICITS:
-        raise Refusal("A run holds at most {most:,} deficits; ask for fewer seeds or items.", most=MAX_DEFICITS)
 
     work = {"model": model, "stamp": names.stamp(model), "untrained": untrained, "seeds": seeds}
     with transaction.atomic():
         # Two requests at once would otherwise both find nothing.
         StimulusSet.objects.select_for_update().get(pk=stimuli.pk)
+        items = stimuli.items.count()
+        if items * stimuli.design.prompts_per_item * seeds > MAX_DEFICITS:
+            raise Refusal("A run holds at most {most:,} deficits; ask for fewer seeds or items.", most=MAX_DEFICITS)
         same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), **work)
         if stimuli.for_people and stimuli.language == "en":
             same = same.filter(samples__gte=samples)

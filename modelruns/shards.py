@@ -44,7 +44,7 @@ def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) 
                 fail(run, _deadly(shard))
                 continue
             shard.speed = speeds.get(run.pk)
-            last = shard.first + max(1, int((shard.speed or 0) * SHARD_SECONDS)) - 1
+            last = shard.first + _portion(shard) - 1
             if last < shard.last:
                 run.shards.create(first=last + 1, last=shard.last, attempts=shard.attempts)
                 shard.last = last
@@ -53,6 +53,12 @@ def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) 
             Run.objects.filter(pk=run.pk).update(state=Run.State.RUNNING)
             return shard
     return None
+
+
+def _portion(shard: Shard) -> int:
+    """Half a minute's items, and fewer towards the end so that the workers finish together."""
+    speed, share = shard.speed or 0, shard.size / (2 * Worker.objects.count() or 1)
+    return max(1, int(min(speed * SHARD_SECONDS, max(speed, share))))
 
 
 def _deadly(shard: Shard) -> Refusal:

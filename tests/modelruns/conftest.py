@@ -1,5 +1,9 @@
-import pytest
+import uuid
 
+import pytest
+from django.utils import timezone
+
+from modelruns.models import Worker
 from tests import tiny_models
 
 
@@ -22,3 +26,21 @@ def one_thread():
     torch.set_num_threads(1)
     yield
     torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def new_grid(new_stimuli):
+    def make(items=3, language="en", **changes):
+        return new_stimuli(
+            language, "exp1", **{"items": items, "distances": (2,), "windows": (1, 2, 3), "span": 24} | changes
+        )
+
+    return make
+
+
+@pytest.fixture
+def new_worker(db):
+    """A worker on another host, which was seen just now."""
+    return lambda: Worker.objects.create(
+        id=uuid.uuid4(), host="gpu-host", pid=1, device="A card", seen_at=timezone.now()
+    )

@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from iwproject.errors import Refusal
 from modelruns.science import checkpoints
-from stimuli.science import items
+from stimuli.science import drawing
 from stimuli.science.design import Design
 from stimuli.science.prompts import item_prompts
 from tests import texts
@@ -18,7 +18,7 @@ SMALL = Design(distances=(2, 3), windows=(1, 2, 3, 4), items=1, span=24)
 
 def spans(language, design=SMALL):
     """Spans and their pool."""
-    drawn = items.draw(texts.made_up(language, design.items + 2), language, design)
+    drawn = drawing.draw(texts.made_up(language, design.items + 2), language, design)
     return [item.span for item in drawn.items], drawn.pool
 
 
