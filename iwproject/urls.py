@@ -11,5 +11,7 @@ urlpatterns = [
     path("admin/", admin.site.admin_view(home)),
     path("admin/results/", include("analysis.urls")),
     path("admin/", admin.site.urls),
+    path("api/", include("iwproject.api.urls")),
+    path("i18n/", include("django.conf.urls.i18n")),
     path("", include("humanstudy.urls")),
 ]

@@ -1,0 +1,1 @@
+"""The REST API: what the dashboard does, for programs."""
