@@ -20,6 +20,7 @@ from stimuli.models import StimulusSet
 PAGES = {
     "state": ("state/", overview.change_state),
     "settings": ("settings/<slug:section>/", overview.settings),
+    "consents": ("consents/", overview.consents),
     "copy": ("copy/", overview.copy),
     "preview": ("preview/", overview.preview),
     "qr": ("qr.png", overview.qr_code),

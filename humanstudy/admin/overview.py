@@ -5,11 +5,12 @@ from functools import partial
 
 import segno
 from django.contrib import messages
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from humanstudy import enrolment, monitoring, recruiters, responses, studies
+from humanstudy import enrolment, monitoring, recruiters, responses, studies, texts
 from humanstudy.access import ANALYST, OWNER
 from humanstudy.admin import frame
 from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm
@@ -78,6 +79,13 @@ def settings(request: HttpRequest, study: Study, section: str) -> HttpResponse:
     intro = _("The study has started, so its design is locked. Copy the study to try another.") if locked else ""
     form = partial(SettingsForm, study, request.user, section)
     return frame.form_page(request, study, section, form, save, button=_("Save"), intro=intro)
+
+
+@for_roles()
+def consents(request: HttpRequest, study: Study) -> HttpResponse:
+    versions = study.consents.annotate(accepted=Count("participants")).order_by("-version")
+    shown = [(consent, texts.html(consent.information)) for consent in versions]
+    return frame.page(request, study, "overview", "consents", shown=shown)
 
 
 @for_roles(OWNER, ANALYST)

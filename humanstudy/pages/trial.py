@@ -28,7 +28,10 @@ class AnswerView(APIView):
     schema = None
 
     def post(self, request: Request, token: str) -> Response:
-        sent = request.data
+        try:
+            sent = request.data
+        except RecursionError:
+            sent = None
         if not (isinstance(sent, dict) and type(sent.get("step")) is int and isinstance(sent.get("answer"), str)):
             return Response({"detail": "Send the trial's `step` and the `answer`."}, status=400)
         try:

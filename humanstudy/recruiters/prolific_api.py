@@ -44,7 +44,8 @@ class Api:
             query = {"study": self.study_id, "ordering": "started_at", "page": page, "page_size": PAGE_SIZE}
             reply = self._call("GET", "/submissions/", "results", params=query)
             for row in reply["results"]:
-                yield Submission(row["id"], row["participant_id"], row["status"].replace("_", " "))
+                fields = (str(row.get(name) or "") for name in ("id", "participant_id", "status"))
+                yield Submission(*(field.replace("_", " ") for field in fields))
             if not (reply["results"] and (reply.get("_links", {}).get("next") or {}).get("href")):
                 return
 

@@ -83,8 +83,8 @@ def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
     arguments = {"settings": ["texts"], "person": [1], "account": [1], "sheet": [payouts.make_sheet(study)]}
     allowed = {
         "owner": set(PAGES) - {"sheet", "import_sheet"},
-        "analyst": {"copy", "preview", "qr", "people", "person", "prompts", "team"},
-        "finance": {"qr", "payments", "account", "add_entry", "sheet", "import_sheet", "team"},
+        "analyst": {"consents", "copy", "preview", "qr", "people", "person", "prompts", "team"},
+        "finance": {"consents", "qr", "payments", "account", "add_entry", "sheet", "import_sheet", "team"},
     }
     addresses = {name: url(study, name, *arguments.get(name, [])) for name in PAGES}
     for role, names in allowed.items():
@@ -285,7 +285,13 @@ def test_hostile_text_stays_text(new_study, admin_client, client):
     person = finisher(study, HOSTILE)
     person.trials.update(answer=HOSTILE)
     addresses = [url(study, "person", 1), url(study, "account", 1), url(study, "payments"), study.get_absolute_url()]
-    for address in [*addresses, person.path, person.path + "consent/", person.path + "consent/?save"]:
+    for address in [
+        *addresses,
+        url(study, "consents"),
+        person.path,
+        person.path + "consent/",
+        person.path + "consent/?save",
+    ]:
         html = admin_client.get(address).text
         assert "&lt;script&gt;alert(1)" in html
         assert not re.search(r'<script>|href="javascript|src="http', html)

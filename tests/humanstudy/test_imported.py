@@ -1,0 +1,78 @@
+import io
+
+import openpyxl
+import pytest
+from django.core.management import call_command
+
+from humanstudy import imported, progress, responses, simulated
+from humanstudy.models import Participant, Payment
+from iwproject import sheets
+from iwproject.errors import Refusal
+from tests.humanstudy.people import join
+
+HEADER = "Participant;Item;Window;Condition;Answer\n"
+
+
+def load(study, rows, header=HEADER):
+    return imported.import_responses(study, (header + rows).encode("gb18030"), "answers.csv")
+
+
+def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_path, capsys):
+    study = new_study("zh", draft=True)
+    _, *prompts = openpyxl.load_workbook(io.BytesIO(imported.prompts_by_list(study))).active.values
+    for _, item, window, condition, text in prompts:
+        window = None if condition == "normal" else window
+        assert study.stimuli.items.get(number=item).prompts.get(condition=condition, window=window).text == text
+
+    with (path := tmp_path / "answers.xlsx").open("wb") as file:
+        sheets.write_xlsx(file, {"a": (imported.COLUMNS, [[f"P{row[0]}", *row[1:4], "春天"] for row in prompts])})
+    for _ in range(2):
+        call_command("import_responses", study.name, path)
+
+    assert capsys.readouterr().out == "Added 100 answers.\nAll these answers were there already.\n"
+    rows = responses.responses(study)
+    assert [(row.list, row.item, row.window, row.condition) for row in rows if row.included] == [p[:4] for p in prompts]
+    assert study.is_complete
+    assert not Payment.objects.exists()
+
+
+def test_every_bad_row_is_named_and_nothing_is_stored(study):
+    join(study, "here")
+    rows = "a;1;8;random;fine\n;2;8;random;x\na;99;8;random;x\na;2;7;random;x\na;2;;random;x\na;2;8;odd;x\n"
+    rows += "a;2;8;random;\na;3;8;random;你好\na;1;9;normal;twice\nhere;1;8;random;x\n"
+    with pytest.raises(Refusal) as refusal:
+        load(study, rows)
+    assert str(refusal.value) == (
+        "Nothing was imported from answers.csv. Mend these rows: no usable participant (3); "
+        "an item that the study does not have (4); a window that the study does not have (5–6); "
+        "a condition that the study does not have (7); "
+        "an answer that is empty, starts with punctuation or is not in the study's language (8–9); "
+        "a second answer of one participant to one item (10); a participant who took part on this site (11)."
+    )
+    assert Participant.objects.count() == 1
+
+
+def test_partial_people_are_kept_extended_and_never_overwritten(study):
+    assert load(study, "a;1;8;Random;one\na;2;8;random;two\nb;1;;normal;three\n") == 3
+    before = responses.fingerprint(study)
+    assert load(study, "a;1;8;random;one\nb;1;;normal;three\nb;2;12.0;random;four\n") == 1
+    assert responses.fingerprint(study) != before
+    with pytest.raises(Refusal, match=r"not what was imported earlier .* \(2\)"):
+        load(study, "a;1;8;random;other\n")
+    rows = [(row.participant, row.position, row.answer) for row in responses.responses(study) if row.included]
+    assert rows == [(1, 1, "one"), (1, 2, "two"), (2, 1, "three"), (2, 2, "four")]
+    assert responses.participants(study)[0].list is None
+
+
+def test_an_import_brings_back_nobody_who_withdrew_or_was_left_out(study):
+    header, rows = HEADER.replace("\n", ";included\n"), "a;1;8;random;one;true\nb;1;8;random;two;FALSE\n"
+    load(study, rows, header)
+    progress.withdraw(Participant.objects.get(number=1))
+    assert load(study, rows, header) == 0
+    assert [(row.answer, row.included) for row in responses.responses(study)] == [("two", False)]
+
+
+def test_a_simulated_study_takes_no_import(study):
+    simulated.fill(study, "gpt2", lambda trials: ["a"] * len(trials))
+    with pytest.raises(Refusal, match="is simulated"):
+        load(study, "a;1;8;random;one\n")

@@ -1,0 +1,155 @@
+import io
+from datetime import timedelta
+
+import openpyxl
+import pytest
+from django.db import IntegrityError
+
+from humanstudy import ledger, monitoring, payees, payouts, studies
+from humanstudy.models import Participant, Payee, Payment
+from iwproject import sheets
+from iwproject.errors import Refusal
+from tests.humanstudy.people import finisher, go_idle, join, work
+
+ACCOUNT = "006222020200112233445"
+
+
+@pytest.fixture
+def study(new_study):
+    return new_study(asks_payee=True)
+
+
+def payable_people(study, count):
+    people = [finisher(study) for _ in range(count)]
+    for person in people:
+        payees.store(person, method="bank", name="=1+1", account=f"{ACCOUNT}{person.number}", bank="工商银行")
+    ledger.approve(study, ledger.entries(study), "owner")
+    return people
+
+
+def download(study, batch):
+    header, *rows = openpyxl.load_workbook(io.BytesIO(payouts.sheet(study, batch))).active.values
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def upload(study, rows):
+    sheets.write_csv(file := io.StringIO(), list(rows[0]), [list(row.values()) for row in rows])
+    return payouts.import_sheet(study, file.getvalue().encode(), "back.csv", "finance")
+
+
+def states():
+    return list(Payment.objects.order_by("pk").values_list("state", flat=True))
+
+
+def test_a_sheet_holds_approved_money_once_with_ids_as_text(study):
+    first, _ = payable_people(study, 2)
+    ledger.add(first, "bonus", 125, "", by="owner", key="approved")
+    without_details = finisher(study)
+    ledger.approve(study, ledger.entries(study), "owner")
+    ledger.add(first, "bonus", 900, "", by="owner", key="not approved")
+    batch = payouts.make_sheet(study)
+
+    assert [(row["amount"], row["account"]) for row in download(study, batch)] == [
+        (6.25, ACCOUNT + "1"),
+        (5, ACCOUNT + "2"),
+    ]
+    name = openpyxl.load_workbook(io.BytesIO(payouts.sheet(study, batch))).active["E2"]
+    assert (name.value, name.data_type) == ("=1+1", "s")
+    with pytest.raises(Refusal, match="Nobody has approved money"):
+        payouts.make_sheet(study)
+    assert ledger.mark_paid(study, Payment.objects.filter(participant__number=2), "owner", "cash") == 0
+    assert not payees.is_asked(first)
+    assert payees.is_asked(without_details)
+
+
+def test_a_returned_sheet_is_recorded_once_and_every_mismatch_is_listed(study):
+    payable_people(study, 9)
+    batch = payouts.make_sheet(study)
+    a, b, c, d, e, f, g, h, _left_out = download(study, batch)
+    rows = [
+        a | {"paid": "是", "amount": "£5.00"},
+        b | {"reference": "0099", "amount": "5,00"},
+        c | {"paid": "No"},
+        d | {"paid": "yes", "amount": "50"},
+        e | {"paid": "yes", "account": "6.22202E+18"},
+        f | {"paid": "yes"},
+        f | {"paid": "yes"},
+        g | {"paid": "perhaps", "reference": "1"},
+        h | {"paid": "yes", "amount": "-5"},
+        a | {"payout": "P0-1", "paid": "yes"},
+    ]
+    outcome = upload(study, rows)
+
+    assert (outcome.paid, outcome.failed) == (2, 1)
+    assert [(mismatch.values.get("row"), str(mismatch)) for mismatch in outcome.mismatches] == [
+        (5, "The amount is “50 GBP”, but the ledger has £5.00."),
+        (6, "The account is not the one that participant 5 gave."),
+        (7, f"{batch}-6 is there more than once; check that it was paid only once."),
+        (8, f"{batch}-6 is there more than once; check that it was paid only once."),
+        (9, "It is not marked: write yes or no under “paid”."),
+        (10, "The amount is “'-5 GBP”, but the ledger has £5.00."),
+        (11, "“P0-1” is on no open sheet of this study."),
+        (None, f"{batch}-9 is missing from the file."),
+    ]
+    assert states() == ["paid", "paid", "approved", *["on sheet"] * 6]
+    assert Payment.objects.values_list("paid_by", "reference").get(participant__number=2) == ("finance", "0099")
+    assert len(download(study, batch)) == 6
+
+    assert [row["code"] for row in download(study, payouts.make_sheet(study))] == [c["code"]]
+    again = upload(study, rows)
+    assert (again.paid, again.failed, states()) == (0, 0, ["paid", "paid", *["on sheet"] * 7])
+    assert "paid already" in str(upload(study, [b | {"reference": "0100"}]).mismatches[0])
+
+
+def test_another_studys_sheet_pays_nobody(study, new_study):
+    payable_people(study, 1)
+    (row,) = download(study, payouts.make_sheet(study))
+    assert upload(new_study(), [row | {"paid": "yes"}]).paid == 0
+
+
+def test_a_correction_is_a_new_entry_and_counts_before_it_is_approved(study):
+    (person,) = payable_people(study, 1)
+    ledger.add(person, "correction", -200, "entered twice", by="owner", key="a")
+    with pytest.raises(Refusal, match=r"Only £3\.00"):
+        ledger.add(person, "correction", -301, "", by="owner", key="b")
+    with pytest.raises(Refusal, match="cannot be negative"):
+        ledger.add(person, "bonus", -1, "", by="owner", key="c")
+    assert [row["amount"] for row in download(study, payouts.make_sheet(study))] == [3]
+    assert list(person.payments.order_by("pk").values_list("amount", "created_by")) == [(500, ""), (-200, "owner")]
+
+
+def test_the_database_refuses_a_second_fee(study):
+    with pytest.raises(IntegrityError):
+        finisher(study).payments.create(key="other", kind="fee", amount=500)
+
+
+def test_only_settled_peoples_details_are_erased(study):
+    paid, on_sheet = payable_people(study, 2)
+    ledger.mark_paid(study, paid.payments.all(), "owner", "cash")
+    payouts.make_sheet(study)
+    owed = payable_people(study, 1)[0]
+    assert payees.erase_settled(study) == 1
+    assert {payee.participant for payee in Payee.objects.all()} == {on_sheet, owed}
+
+
+def test_people_keep_the_terms_that_they_agreed_to(new_study):
+    study = new_study(pays_part=False)
+    stops, finishes = work(join(study), 5), join(study)
+    studies.change_study(study, fee=100, pays_part=True)
+    assert [ledger.total(person.payments.all()) for person in (go_idle(stops), work(finishes))] == [0, 500]
+
+
+def test_spending_uses_the_median_time_and_warns(new_study):
+    study = new_study(budget=5_000)
+    for minutes in (10, 60, 300):
+        person = finisher(study)
+        start = person.finished_at - timedelta(minutes=minutes)
+        Participant.objects.filter(pk=person.pk).update(consented_at=start)
+    ledger.mark_paid(study, person.payments.all(), "owner", "")
+    assert monitoring.spending(study) == (1_000, 500, 5_000, 500, False, True)
+
+    ledger.add(person, "bonus", 1, "", by="owner", key="a")
+    assert monitoring.money_warnings(study, monitoring.spending(study)) == [
+        "The pay is £5.00 an hour, below Prolific's minimum of £6.00.",
+        "The study is set to cost £50.01, which is over its budget.",
+    ]
