@@ -46,11 +46,13 @@ def people(study: Study) -> QuerySet[Participant]:
     return study.participants.exclude(origin=Participant.Origin.PREVIEW)
 
 
-def responses(study: Study) -> list[Response]:
-    """The answered main trials, by participant and position."""
+def responses(study: Study, item: int | None = None) -> list[Response]:
+    """The answered main trials, by participant and position; with `item`, only those of that item number."""
     rows = people(study).annotate(included=INCLUDED).values_list("pk", "number", "list", "included", "flags")
     who = {pk: ((number, list_), (bool(included), bool(flags))) for pk, number, list_, included, flags in rows}
     trials = Trial.objects.filter(participant__study=study, kind=Trial.Kind.MAIN).exclude(answer="")
+    if item is not None:
+        trials = trials.filter(prompt__item__stimuli=study.stimuli_id, prompt__item__number=item)
     columns = ["participant", "position", "prompt__item__number", "window", "prompt__condition", "answer"]
     found = [
         Response._make(who[row[0]][0] + row[1:6] + who[row[0]][1] + row[6:])

@@ -1,12 +1,14 @@
 """The participant pages in Chromium, on a phone's screen."""
 
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from humanstudy import responses, studies, texts
 from humanstudy.models import Participant, Payee, Payment, Trial
-from tests.humanstudy.people import WORDS, join, work
+from tests.humanstudy.people import WORDS, finisher, join, work
 
 expect.set_options(timeout=60_000)
 
@@ -219,3 +221,37 @@ def test_every_page_is_accessible_narrow_and_light(new_study, new_phone, languag
     studies.close_study(study)
     page.goto(study.entry_path)
     check("[data-testid=closed]")
+
+
+def test_a_researcher_edits_previews_and_pays_by_clicking(new_study, new_phone, admin_client, live_server):
+    study = new_study(draft=True)
+    page = new_phone()
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.context.add_cookies([{"name": "sessionid", "value": admin_client.session.session_key, "url": live_server.url}])
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(study.get_absolute_url())
+
+    def tab(name):
+        page.get_by_label("This study").get_by_role("link", name=name, exact=True).click()
+
+    for name, label, value in [("Pay", "Fee", "7.5"), ("Texts", "Contact", "the <lab>"), ("Design", "Practice", "1")]:
+        tab(name)
+        page.get_by_label(re.compile(f"^{label}")).fill(value)
+        go_on(page)
+        expect(page.locator(".messagelist")).to_have_text("Saved.")
+    tab("Overview")
+    with page.expect_popup() as opened:
+        page.get_by_role("button", name="Preview").nth(1).click()
+    expect(opened.value.locator("body")).to_contain_text(re.compile(r"Preview of list 2.*£7\.50.*the <lab>", re.S))
+
+    page.get_by_role("button", name="Open the study").click()
+    expect(page.locator(".iw-study-title")).to_contain_text("open")
+    assert finisher(study).steps == 11
+    expect(page.get_by_test_id("included")).to_have_text("1 / 10")
+    tab("Payments")
+    page.wait_for_load_state()
+    page.get_by_label("Tick all").check()
+    page.get_by_label("Reference").fill("cash")
+    page.get_by_role("button", name="Mark the ticked as paid").click()
+    expect(page.locator(".iw-badge.paid")).to_be_visible()
+    assert Payment.objects.values_list("amount", "reference").get() == (750, "cash")

@@ -23,6 +23,7 @@ def test_the_papers_design_is_filled_with_equal_lists(new_stimuli):
     assert set(Counter((row.participant, row.condition) for row in rows).values()) == {25}
     assert len({(row.participant, row.item) for row in rows}) == 5_000
     assert len({tuple(row.item for row in rows[start : start + 50]) for start in range(0, 5_000, 50)}) == 100
+    assert responses.responses(study, item=7) == [row for row in rows if row.item == 7]
     assert study.is_complete
     assert responses.flow(study)["included"] == len(responses.participants(study)) == 100
     assert not Payment.objects.exists()
