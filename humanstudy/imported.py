@@ -125,7 +125,8 @@ def _store(layout: Layout, given: Answers, known: dict[str, Participant]) -> int
     study = layout.study
     list_of = {cell: number for number in range(1, study.lists + 1) for cell in layout.cells(number)}
     number = enrolment.next_number(study)
-    new, trials = [], []
+    new: list[Participant] = []
+    trials = []
     for label, items in given.items():
         if not items:
             continue

@@ -115,8 +115,8 @@ def dispatch(some: Entries, state: str, batch: str) -> None:
 
 
 def record_paid(some: Entries, by: str, reference: str) -> int:
-    unpaid = some.exclude(state=State.PAID)
-    return unpaid.update(state=State.PAID, paid_by=by, paid_at=timezone.now(), reference=reference[:200])
+    unpaid, reference = some.exclude(state=State.PAID), reference.replace("\0", "")[:200]
+    return unpaid.update(state=State.PAID, paid_by=by, paid_at=timezone.now(), reference=reference)
 
 
 def release(some: Entries) -> int:

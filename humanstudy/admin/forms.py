@@ -21,7 +21,7 @@ SECTIONS = {
     "recruitment": ["recruiter", "idle_minutes"],
 }
 PROLIFIC_FIELDS = ["prolific_study", "completion_code", "no_consent_code", "screen_out_code"]
-HELP = {
+HELP: dict[str, Any] = {
     "size": _("People whose answers count. Drop-outs and excluded people are replaced."),
     "trials": _("With more items than trials, each person sees a part of them. Empty: as near 50 as can be balanced."),
     "longest": _("In Chinese characters or English words."),
@@ -66,11 +66,13 @@ class MoneyField(forms.DecimalField):
 class SettingsForm(forms.Form):
     """One section of a study's settings. What is locked is shown but cannot be changed."""
 
-    def __init__(self, study: Study, user: Any, section: str, *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, study: Study, user: Any, section: str, data: Any = None, files: Any = None, **unused: Any
+    ) -> None:
         names = list(SECTIONS[section])
         if section == "recruitment" and study.recruiter == Study.Recruiter.PROLIFIC:
             names += PROLIFIC_FIELDS
-        super().__init__(*args, initial=forms.model_to_dict(study, names))
+        super().__init__(data, files, initial=forms.model_to_dict(study, names))
         self.study, locked = study, studies.is_locked(study)
         self.fields.update(forms.fields_for_model(Study, names, help_texts=HELP))
         for name, field in self.fields.items():
@@ -79,7 +81,7 @@ class SettingsForm(forms.Form):
                 field = forms.TypedMultipleChoiceField(
                     label=field.label,
                     choices=[(level, level) for level in levels],
-                    coerce=type(levels[0]),
+                    coerce=lambda level: int(level) if level.isdecimal() else level,
                     widget=forms.CheckboxSelectMultiple(attrs={"class": "iw-levels"}),
                 )
             elif name in ("fee", "budget"):

@@ -73,7 +73,7 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
     action, by = request.POST.get("action", ""), request.user.get_username()
     seen = ledger.entries(study).filter(pk__lte=frame.posted_number(request, "seen"))
     ticked = seen.filter(participant__number__in=frame.posted_numbers(request, "person"))
-    reference = request.POST.get("reference", "").replace("\0", "").strip()
+    reference = request.POST.get("reference", "").strip()
     if action in ("approve", "mark-paid") and not ticked.exists():
         raise Refusal("Tick the people first.")
     if action in ("make-sheet", "erase-payees"):

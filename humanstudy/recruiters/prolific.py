@@ -22,7 +22,7 @@ from humanstudy.recruiters.prolific_api import Api, Declined, Submission, Unclea
 from iwproject.errors import Refusal
 
 AWAITING, APPROVED, RETURNED, TIMED_OUT = "AWAITING REVIEW", "APPROVED", "RETURNED", "TIMED-OUT"
-SCREENED_OUT, REJECTED, NOT_FOUND = "SCREENED OUT", "REJECTED", "NOT FOUND"
+SCREENED_OUT, NOT_FOUND = "SCREENED OUT", "NOT FOUND"
 WATCH_EVERY = timedelta(minutes=1)
 SENDING_AT_MOST = timedelta(minutes=10)
 BONUSES_A_CALL = 200
@@ -146,8 +146,8 @@ def _approve(study: Study, api: Api, person: Participant, by: str) -> list[Refus
 
 
 def _takes_bonus(study: Study, person: Participant, due: list[Payment]) -> bool:
-    """Whether no approval on Prolific, past or future, covers this money as well."""
-    if person.submission_status in (RETURNED, REJECTED, SCREENED_OUT):
+    """Whether no approval on Prolific, past or future, covers this money too. A rejection can be overturned."""
+    if person.submission_status in (RETURNED, SCREENED_OUT):
         return True
     if person.submission_status == TIMED_OUT:
         return not person.finished_at and not progress.may_go_on(person.progress, study.state)

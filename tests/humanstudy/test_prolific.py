@@ -164,7 +164,8 @@ def test_no_bonus_pays_for_work_that_an_approval_covers_too(study, service, hire
     go_idle(hire("approved by hand", "APPROVED", answers=4))
     returned = go_idle(hire("c", "RETURNED", answers=4))
     ledger.add(hire("d"), "correction", -100, "", by="owner", key="less")
-    assert (len(pay(study)), service.received) == (3, {"c": 200})
+    hire("may appeal", "REJECTED")
+    assert (len(pay(study)), service.received) == (4, {"c": 200})
 
     work(returned)
     studies.close_study(study)
