@@ -1,12 +1,22 @@
-"""The pages on which a researcher waits for a background job."""
+"""The dashboard's lists of background jobs, log entries and researchers."""
 
+from typing import Any
+
+from django import forms
 from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
 
+from iwproject import history
 from iwproject.dashboard import PagedAdmin, page
-from iwproject.models import Job
+from iwproject.models import Entry, Job, Researcher
+
+admin.site.unregister([Group, User])
 
 
 @admin.register(Job)
@@ -22,3 +32,77 @@ class JobAdmin(PagedAdmin):
         if job.result_url:
             return redirect(job.result_url)
         return page(request, "iwproject/job.html", job.title, job=job)
+
+
+@admin.register(Entry)
+class EntryAdmin(PagedAdmin):
+    list_display = ["time", "researcher", "subject", "deed"]
+    list_display_links = None
+    search_fields = ["object_repr", "change_message", "user__username"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
+        return history.entries_for(request.user)
+
+    @admin.display(description=_("when"))
+    def time(self, entry: Entry) -> Any:
+        return entry.action_time
+
+    @admin.display(description=_("researcher"))
+    def researcher(self, entry: Entry) -> str:
+        return entry.user.get_username()
+
+    @admin.display(description=_("subject"))
+    def subject(self, entry: Entry) -> str:
+        return f"{entry.object_repr} ({entry.content_type and entry.content_type.name})"
+
+    @admin.display(description=_("what was done"))
+    def deed(self, entry: Entry) -> str:
+        return entry.get_change_message()
+
+
+@admin.register(Researcher)
+class ResearcherAdmin(UserAdmin):
+    """Accounts, for superusers. What a researcher may do follows from their roles in studies alone."""
+
+    add_form = UserCreationForm
+    add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "is_superuser"]})]
+    fieldsets = [(None, {"fields": ["username", "password", "is_active", "is_superuser"]})]
+    list_display = ["username", "is_active", "administrator", "last_login"]
+    list_filter = []
+    search_fields = ["username"]
+
+    @admin.display(description=_("administrator"), boolean=True)
+    def administrator(self, researcher: Researcher) -> bool:
+        return researcher.is_superuser
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> forms.Field | None:
+        if db_field.name == "is_superuser":
+            options |= {"label": _("Administrator"), "help_text": _("Has every role in every study, and adds people.")}
+        return super().formfield_for_dbfield(db_field, request, **options)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        form = super().get_form(request, obj, **options)
+        if obj == request.user:
+            # So that a site never loses its last administrator.
+            form.base_fields["is_active"].disabled = form.base_fields["is_superuser"].disabled = True
+        return form
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.is_staff = True
+        super().save_model(request, obj, form, change)
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
+        """Back to the list: there is no second step."""
+        return super(UserAdmin, self).response_add(request, obj)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": _("Researchers")})
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser
+
+    has_add_permission = has_change_permission = has_view_permission
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Deleting an account would take its log entries along; it is made inactive instead."""
+        return False

@@ -1,22 +1,40 @@
 """The `iwlab` command."""
 
+import io
 import os
+import re
 import sys
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import OperationalError, ProgrammingError
 
 from iwproject import __version__
 from iwproject.errors import Refusal
 
+APPS = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis")
+FIRST = ("serve", "demo", "import_corpus", "make_stimuli", "plan", "create_study", "run_model", "simulate", "export")
+INTERNAL = ("run_jobs", "run_shards", "refresh_translations")
+FROM_DJANGO = {
+    "migrate": "Create the database, or bring it up to date.",
+    "changepassword": "Set a researcher's password.",
+    "createsuperuser": "Add an administrator.",
+}
+
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "iwproject.settings")
-    if sys.argv[1:] == ["--version"]:
-        print(f"iwlab {__version__}")
-        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal or pipe in a legacy encoding cannot take a Chinese name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        execute_from_command_line(["iwlab", *sys.argv[1:]])
+        match sys.argv[1:]:
+            case ["--version" | "version"]:
+                print(f"iwlab {__version__}")
+            case [] | ["--help" | "-h" | "help"]:
+                print(usage())
+            case arguments:
+                execute_from_command_line(["iwlab", *arguments])
     except (Refusal, OSError) as error:
         sys.exit(f"iwlab: {error}")
     except (OperationalError, ProgrammingError) as error:
@@ -24,3 +42,18 @@ def main() -> None:
         sys.exit(f"iwlab: The database cannot be used ({cause}); if it is new, run `iwlab migrate`.")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def usage() -> str:
+    """Our commands in the order of a study's life, each with the first sentence of its help."""
+    django.setup()
+    ours = {name: app for name, app in get_commands().items() if app in APPS and name not in INTERNAL}
+    names = dict.fromkeys([*FIRST, *sorted(ours)])
+    told = {name: re.split(r"(?<=\.) ", load_command_class(ours[name], name).help)[0] for name in names}
+    return "\n".join(
+        [
+            "usage: iwlab COMMAND [options]\n",
+            *(f"  {name:<18}{text}" for name, text in (told | FROM_DJANGO).items()),
+            "\n`iwlab COMMAND --help` tells more. `iwlab help --commands` also lists the rest of Django's.",
+        ]
+    )

@@ -70,6 +70,13 @@ class ReadOnlyAdmin(admin.ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only the filters on show: `?studies=7` would tell what somebody else's study uses."""
+        return lookup.partition("__")[0] in self.list_filter and super().lookup_allowed(lookup, value, request)
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        raise Http404
+
 
 class PagedAdmin(ReadOnlyAdmin):
     """The admin's list of rows, with pages of our own behind it: `add_page`, `object_page` and `remove`."""
@@ -89,12 +96,12 @@ class PagedAdmin(ReadOnlyAdmin):
         return self._part("object_page")(request, self._row(request, object_id))
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        row = self._row(request, object_id)
+        remove, row = self._part("remove"), self._row(request, object_id)
         if request.method != "POST":
             return redirect(row)
         with transaction.atomic():
             log(request, row, "Deleted")
-            self._part("remove")(row)
+            remove(row)
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
 
     def _part(self, name: str) -> Callable[..., Any]:

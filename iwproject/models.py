@@ -1,9 +1,11 @@
-"""Rows that researchers call by name, and the queue of slow work for the site's own host."""
+"""What belongs to the site as a whole: names, the queue of slow work, researchers, their tokens and the log."""
 
 from datetime import timedelta
 from typing import Self
 
 from django.conf import settings
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -80,3 +82,28 @@ class Job(models.Model):
     @property
     def has_waited(self) -> bool:
         return self.due_at - self.created_at > timedelta(seconds=1)
+
+
+class Researcher(User):
+    class Meta:
+        proxy = True
+        verbose_name = _("researcher")
+        verbose_name_plural = _("researchers")
+
+
+class Token(models.Model):
+    """A researcher's key to the REST API. Only its SHA-256 digest is stored."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"API token of {self.user}"
+
+
+class Entry(LogEntry):
+    class Meta:
+        proxy = True
+        verbose_name = _("log entry")
+        verbose_name_plural = _("log")

@@ -5,17 +5,54 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.apps import AdminConfig
 from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.utils.translation import gettext_lazy as _
 
-APP_ORDER = ["stimuli", "humanstudy", "modelruns", "analysis", "iwproject", "auth"]
+NAVIGATION = [
+    {
+        "admin:stimuli_corpus_changelist": _("Corpora"),
+        "admin:stimuli_stimulusset_changelist": _("Stimulus sets"),
+        "admin:humanstudy_study_changelist": _("Studies"),
+        "admin:modelruns_run_changelist": _("Model runs"),
+    },
+    {"analysis:new_plan": _("Plan"), "analysis:compare": _("Compare")},
+    {
+        "admin:modelruns_worker_changelist": _("Workers"),
+        "admin:iwproject_job_changelist": _("Background jobs"),
+        "admin:iwproject_entry_changelist": _("Log"),
+        "admin:token": _("API token"),
+    },
+]
+FOR_ADMINISTRATORS = {"admin:iwproject_researcher_changelist": _("Researchers")}
+# Nothing uses these two, and they look rows up without asking whose study they belong to.
+UNUSED = ("autocomplete", "view_on_site")
 
 
 class Dashboard(admin.AdminSite):
     site_header = site_title = "iwlab"
-    index_title = "Home"
     site_url = None
 
-    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        return sorted(super().get_app_list(request, app_label), key=lambda app: APP_ORDER.index(app["app_label"]))
+    def get_urls(self) -> list[Any]:
+        # The site is made before any model can be imported.
+        from iwproject import design_pages
+        from iwproject.api import tokens
+
+        ours = [
+            path("designs/<int:pk>/", self.admin_view(design_pages.save), name="save_design"),
+            path("designs/load/", self.admin_view(design_pages.load), name="load_design"),
+            path("token/", self.admin_view(tokens.token_page), name="token"),
+        ]
+        return ours + [url for url in super().get_urls() if getattr(url, "name", None) not in UNUSED]
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        groups = NAVIGATION + [FOR_ADMINISTRATORS] * request.user.is_superuser
+        navigation = [{text: reverse(name) for name, text in group.items()} for group in groups]
+        here = next((url for group in navigation for url in group.values() if request.path.startswith(url)), None)
+        return super().each_context(request) | {"navigation": navigation, "here": here}
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return redirect("admin:index")
 
 
 class DashboardConfig(AdminConfig):

@@ -1,0 +1,149 @@
+"""Saving a study's design, and loading it in another lab."""
+
+import copy
+import json
+
+import pytest
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from hypothesis import given
+from hypothesis import strategies as st
+
+from humanstudy import access, studies
+from humanstudy.models import Credential, Study
+from iwproject import designs
+from iwproject.errors import Refusal
+from stimuli.models import Article, Corpus, StimulusSet
+from tests.humanstudy.people import finisher
+from tests.iwproject.team import new_team, researcher
+
+
+def rows():
+    return {model.__name__: model.objects.count() for model in apps.get_models()}
+
+
+def saved_elsewhere(new_stimuli, language="en"):
+    """The file of a study of which nothing is left here."""
+    with transaction.atomic():
+        data = designs.save(studies.create_study("Theirs", new_stimuli(language, items=2, span=14, windows=(9, 10))))
+        transaction.set_rollback(True)
+    return data
+
+
+def seen_by_two_people(study):
+    studies.open_study(study)
+    trials = [finisher(study).trials.filter(kind="main").order_by("step") for _person in range(2)]
+    return [list(own.values_list("prompt__item__number", "prompt__text", "window")) for own in trials]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_another_lab_shows_the_same_prompts_in_the_same_order(new_stimuli, client, language):
+    with transaction.atomic():
+        stimuli = new_stimuli(language, items=10)
+        Article.objects.update(credit="CC BY 4.0")
+        team = new_team(stimuli, practice=1, longest=4, instructions="Go **on**.", contact="Room 12")
+        seen, settings = seen_by_two_people(team.study), studies.settings_of(team.study)
+        Credential.objects.create(study=team.study, secret="recruiter-secret")
+        client.force_login(team.analyst)
+        data = client.get(f"/admin/designs/{team.study.pk}/").content
+        private = [team.study.key, "recruiter-secret", "Room 12", "analyst", team.study.participants.first().token]
+        transaction.set_rollback(True)
+    assert [secret for secret in private if secret.encode() in data] == []
+    assert not StimulusSet.objects.exists()
+
+    client.force_login(user := researcher("elsewhere"))
+    page = client.post("/admin/designs/load/", {"file": SimpleUploadedFile("design.json", data)}, follow=True)
+
+    study = Study.objects.get()
+    assert page.redirect_chain == [(study.get_absolute_url(), 302)]
+    assert (study.name, study.state, access.roles_of(user, study)) == ("Confidential pilot", "draft", {"owner"})
+    assert studies.settings_of(study) == settings | {"contact": ""}
+    assert designs.save(study) == data
+    assert seen_by_two_people(study) == seen
+    assert set(study.stimuli.items.values_list("article__credit", flat=True)) == {"CC BY 4.0"}
+    for row in (study.stimuli, study.stimuli.corpus):
+        assert client.get(row.get_absolute_url()).status_code == 200
+
+
+def test_loading_twice_gives_two_studies_on_one_set(new_stimuli):
+    data = saved_elsewhere(new_stimuli)
+    first, second = designs.load(data), designs.load(b"\xef\xbb\xbf" + data)
+    assert (first.name, second.name, second.stimuli) == ("Theirs", "Theirs (2)", first.stimuli)
+    assert Corpus.objects.count() == 1
+
+
+def changed(data, change, *, resealed=True):
+    content = json.loads(data)
+    change(content)
+    if resealed:
+        content["checksum"] = designs._checksum(content["stimuli"])
+    return json.dumps(content).encode()
+
+
+def test_a_set_with_the_same_digest_but_other_prompts_is_not_taken_for_it(new_stimuli):
+    def reword(content):
+        prompt = content["stimuli"]["items"][0]["prompts"][1]
+        prompt["text"] = f"Other {prompt['text']}"
+
+    data = saved_elsewhere(new_stimuli)
+    with pytest.raises(Refusal, match="changed after it was saved"):
+        designs.load(changed(data, reword, resealed=False))
+    assert designs.load(data).stimuli != designs.load(changed(data, reword)).stimuli
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        (lambda file: file.pop("format"), "not a design file"),
+        (lambda file: file.update(version=2), "update iwlab"),
+        (lambda file: file["settings"].pop("fee"), r"at settings\.fee: This field is required"),
+        (lambda file: file["settings"].update(size=7), "7 participants cannot fill"),
+        (lambda file: file["settings"].update(windows=[3]), "among those of the stimulus set"),
+        (lambda file: file["stimuli"]["items"][1].update(words=3), r"at stimuli\.items\.1\.words"),
+        (lambda file: file["stimuli"]["items"][1]["prompts"].pop(), "Item 2 of the design file"),
+        (lambda file: file["stimuli"]["items"][0]["prompts"][1].update(text="Cut"), "Item 1 of the design file"),
+        (lambda file: file["stimuli"]["items"].reverse(), "Item 1 of the design file"),
+    ],
+)
+def test_a_bad_file_is_refused_clearly_and_leaves_nothing(new_stimuli, change, told):
+    data, before = saved_elsewhere(new_stimuli), rows()
+    with pytest.raises(Refusal, match=told):
+        designs.load(changed(data, change))
+    assert rows() == before
+
+
+@pytest.mark.parametrize("data", [b"{", b"[]", b"\xff\xfe\x00", b"[" * 100_000], ids=range(4))
+def test_what_is_no_design_comes_back_on_the_form(admin_client, data):
+    page = admin_client.post("/admin/designs/load/", {"file": SimpleUploadedFile("design.json", data)})
+    assert "This is not a design file" in page.text
+
+
+def places(value, place=()):
+    yield place
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(min(len(value), 2)):
+            yield from places(value[key], (*place, key))
+
+
+def test_any_one_wrong_value_is_refused_or_gives_a_study_that_runs(new_stimuli):
+    content = json.loads(saved_elsewhere(new_stimuli))
+    odd = st.sampled_from([None, True, 0, -1, 10**30, 1.5, "", "\0", "\ud800", "x" * 300, [], [0], {}])
+
+    @given(st.sampled_from(list(places(content))[1:]), odd)
+    def check(place, value):
+        def damage(inner):
+            for key in place[:-1]:
+                inner = inner[key]
+            inner[place[-1]] = copy.deepcopy(value)
+
+        with transaction.atomic():
+            try:
+                study = designs.load(changed(json.dumps(content), damage, resealed=place != ("checksum",)))
+            except Refusal:
+                assert not Corpus.objects.exists()
+            else:
+                assert all(seen_by_two_people(study))
+            transaction.set_rollback(True)
+
+    check()
