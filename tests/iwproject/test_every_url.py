@@ -33,12 +33,14 @@ STUDY = r"(admin/humanstudy/study|admin/results/study|admin/designs|api/studies)
 # The first that matches "METHOD address" says who gets through.
 RULES = [
     (r"\w+ (|api/|admin/login/|admin/logout/|i18n/setlang/|[sp]/.*|healthz?/?|robots\.txt)", EVERYBODY),
-    (r"\w+ admin/(iwproject/researcher/.*|modelruns/worker/.+|.*/history/|iwproject/job/.*/delete/)", NOBODY),
+    (r"\w+ admin/(iwproject/researcher/.*|iwproject/job/.*/delete/|.*/history/)", NOBODY),
+    (r"(GET admin/modelruns/worker/(add|.*/delete)/|POST admin/modelruns/worker/.+)", NOBODY),
     (r"\w+ (admin/iwproject/job|api/jobs|admin/results/download|api/exports)/<.*", OWNER),
-    (rf"(GET {STUDY}(|team/|members/|qr\.png)|\w+ admin/humanstudy/study/<\w+>/(change/|qr\.png))", MEMBERS),
-    (rf"GET {STUDY}(people/<number>/|responses/)", READERS),
-    (rf"\w+ {STUDY}(copy|preview|people|prompts|consents?|item/<number>|export|design|results|participants)/", READERS),
     (r"\w+ admin/(results/study|designs)/<pk>/", READERS),
+    (rf"GET {STUDY}(|team/|members/)", MEMBERS),
+    (rf"\w+ {STUDY}(change/|consents/|qr\.png)", MEMBERS),
+    (rf"GET {STUDY}(people/<number>/|responses/)", READERS),
+    (rf"\w+ {STUDY}(copy|preview|people|prompts|item/<number>|export|design|results|participants)/", READERS),
     (rf"\w+ {STUDY}(payments/import/|payments/sheet/.*|sheets/.*)", FINANCE),
     (rf"\w+ {STUDY}payments/.*", PAYERS),
     (rf"\w+ {STUDY}.*", OWNER),
