@@ -110,7 +110,8 @@ class SettingsForm(forms.Form):
                 widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
             )
         self.mine = access.studies_for(user).exclude(pk=self.study.pk).filter(simulated_from="")
-        if self.mine.exists():
+        knows_people = self.study.recruiter in (Study.Recruiter.PROLIFIC, Study.Recruiter.INVITATION)
+        if knows_people and self.mine.exists():
             self.fields["earlier"] = forms.ModelMultipleChoiceField(
                 self.mine,
                 label=_("Refuse people who took part in"),

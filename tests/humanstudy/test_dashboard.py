@@ -172,7 +172,7 @@ def test_a_recruiters_secret_is_never_shown_logged_or_copied(new_study, as_membe
 
 
 def test_an_owner_neither_sees_nor_lifts_the_refusal_of_a_colleagues_study(new_study, as_member):
-    study, theirs, mine = new_study(), new_study(), new_study()
+    study, theirs, mine = new_study(recruiter="invitation"), new_study(), new_study()
     study.earlier.add(theirs)
     owner = as_member(study, "owner")
     access.grant(mine, owner.user, "analyst")
