@@ -2,17 +2,30 @@
 
 from typing import Any
 
+from django.contrib.admin.models import ADDITION
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import CharField, Q, QuerySet
 from django.db.models.functions import Cast
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 
 from humanstudy import access
 from humanstudy.models import Study
+from iwproject import jobs
 from iwproject.models import Entry, Researcher
 from modelruns.models import Run
 from stimuli.models import Corpus, StimulusSet
 
 SHARED = (Corpus, StimulusSet, Run)
+
+
+@receiver(post_save, sender=Corpus)
+@receiver(post_save, sender=StimulusSet)
+@receiver(post_save, sender=Study)
+def log_what_a_job_made(instance: Any, created: bool, **signal: Any) -> None:
+    """It did not exist yet when the request was answered, so the request could not log it."""
+    if created and (job := jobs.current()) and job.owner_id:
+        Entry.objects.log_actions(job.owner_id, [instance], ADDITION, "Created")
 
 
 def entries_for(user: Any) -> QuerySet[Entry]:

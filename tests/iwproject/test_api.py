@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from operator import itemgetter
 
 import openpyxl
 import pytest
@@ -23,6 +24,7 @@ from stimuli.models import Corpus
 from tests import texts, tiny_models
 from tests.dashboard import do_jobs
 from tests.humanstudy.people import finisher, join, work
+from tests.iwproject.examples import example
 from tests.iwproject.team import api_for, new_team, researcher
 
 
@@ -58,6 +60,11 @@ def test_from_a_file_to_the_results_of_a_simulation(db, settings, tmp_path):
         sent = api.post("/api/corpora/", {"name": "News", "language": "zh", "files": file}, format="multipart")
     corpus = result(api, sent).json()
     assert corpus["articles"] == 8
+    assert itemgetter("user", "subject", "action")(api.get("/api/log/").json()["results"][0]) == (
+        "programmer",
+        "News",
+        "Created",
+    )
 
     design = {"name": "Set", "corpus": corpus["id"], "preset": "human", "items": 6, "windows": [9, 10, 11], "span": 20}
     stimuli = f"/api/stimuli/{result(api, api.post('/api/stimuli/', design)).json()['id']}/"
@@ -224,3 +231,39 @@ def test_nothing_that_the_schema_describes_or_forbids_gives_a_server_error(api, 
             bounded = settings(max_examples=6 if operation.body else 2)
             bounded(given(operation.as_strategy(generation_mode=mode))(check))()
     assert {200, 201, 202, 204, 400, 404} <= statuses
+
+
+def test_the_manuals_example_opens_a_study(live_server, settings, tmp_path, monkeypatch, capsys):
+    texts.write_jsonl(tmp_path / "articles.jsonl", texts.made_up("en", 12))
+    tiny_models.english(settings.MODELS_DIR / "tiny")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IWLAB_URL", live_server.url)
+    monkeypatch.setenv("IWLAB_TOKEN", tokens.issue(researcher("programmer")))
+    # The site's worker does its jobs while the example sleeps.
+    names = {"sleep": lambda seconds: do_jobs()}
+    exec(example(1, "tiny").replace("from time import sleep", ""), names)
+    names["api"].close()
+
+    study = Study.objects.get()
+    assert (study.state, study.size, study.fee, study.stimuli.runs.count()) == ("open", 20, 150, 1)
+    assert capsys.readouterr().out.startswith(live_server.url + study.entry_path)
+
+
+def test_the_docs_page_makes_a_call_under_the_sites_policy(live_server, browser, client):
+    client.force_login(user := researcher("programmer"))
+    with browser.new_context() as context:
+        context.add_cookies([{"name": "sessionid", "value": client.cookies["sessionid"].value, "url": live_server.url}])
+        page, errors, hosts = context.new_page(), [], set()
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
+        page.goto(f"{live_server.url}/api/")
+        page.get_by_role("button", name="Authorize", exact=True).click()
+        page.locator(".modal-ux input").fill(tokens.issue(user))
+        page.locator(".modal-ux button.authorize").click()
+        page.locator(".modal-ux .close-modal").click()
+        page.get_by_text("List studies").click()
+        page.get_by_role("button", name="Try it out").click()
+        with page.expect_response("**/api/studies/") as reply:
+            page.get_by_role("button", name="Execute").click()
+        assert reply.value.json()["count"] == 0
+    assert (errors, hosts) == ([], {live_server.url.split("/")[2]})

@@ -1,0 +1,95 @@
+"""The wheel, installed outside the checkout, and the `iwlab` command that it brings."""
+
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import pytest
+
+from iwproject import __version__
+from tests import servers
+
+PACKAGES = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis")
+
+
+def pip(python, *arguments):
+    subprocess.run([python, "-m", "pip", "--quiet", *arguments, "--no-deps", "--no-index"], check=True)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    pip(sys.executable, "wheel", servers.ROOT, "--no-build-isolation", "--wheel-dir", folder)
+    return next(folder.glob("iwlab-*.whl"))
+
+
+@pytest.fixture(scope="module")
+def command(wheel, tmp_path_factory):
+    """In an environment that borrows our dependencies. A .pth file is not followed further, to the checkout."""
+    folder = tmp_path_factory.mktemp("environment")
+    venv.create(folder, symlinks=True)
+    paths = sysconfig.get_paths("venv", {"base": folder})
+    Path(paths["purelib"], "dependencies.pth").write_text(sysconfig.get_path("purelib"), encoding="utf-8")
+    pip(Path(paths["scripts"], "python"), "install", wheel, "--ignore-installed", "--no-compile")
+    return Path(paths["scripts"], "iwlab")
+
+
+@pytest.fixture
+def lab(command, tmp_path):
+    class Installed(servers.Lab):
+        def _options(self, arguments):
+            return {"args": [command, *map(str, arguments)], "env": self.environment, "cwd": tmp_path}
+
+    # In a locale that has no Chinese, as on many Windows machines.
+    legacy = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    with closing(Installed(tmp_path, PYTHONPATH=os.devnull, HF_HUB_OFFLINE="1", **legacy)) as lab:
+        yield lab
+
+
+def test_the_wheel_holds_every_file_of_the_product_and_no_other(wheel):
+    expected = {
+        ("" if folder in PACKAGES else "iwproject/bundled/") + file.relative_to(servers.ROOT).as_posix()
+        for folder in (*PACKAGES, "templates", "static")
+        for file in (servers.ROOT / folder).rglob("*")
+        if file.is_file() and "__pycache__" not in file.parts
+    }
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
+
+
+def test_help_lists_our_commands_first_and_version_is_ours(lab):
+    listed = dict(re.findall(r"^  (\w+) +(.+)$", lab.run("--help"), re.MULTILINE))
+    assert list(listed)[:3] == ["serve", "demo", "import_corpus"]
+    assert {"worker", "reproduce", "migrate"} <= set(listed)
+    assert not {"run_jobs", "run_shards", "makemigrations"} & set(listed)
+    assert lab.run("--version") == f"iwlab {__version__}\n"
+
+
+def test_the_installed_command_serves_the_demo(lab):
+    lab.run("demo")
+    with closing(sqlite3.connect(lab.folder / "data" / "iwlab.sqlite3")) as database, database:
+        # Its one job would fetch GPT-2.
+        assert database.execute("DELETE FROM iwproject_job").rowcount == 1
+    lab.serve()
+    links = servers.eventually(lambda: re.findall(r"http://\S+/s/\S+", lab.log.read_text()))
+    password = re.search(r"Password: (\S+)", lab.log.read_text())[1]
+
+    with httpx.Client(base_url=lab.url, follow_redirects=True, timeout=120) as browser:
+        browser.get("/admin/")
+        form = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        home = browser.post("/admin/login/?next=/admin/", data=form, headers={"Accept-Language": "zh-CN"}).text
+        consent, docs = browser.get(links[0]).text, browser.get("/api/docs/").text
+        assert "Demo: English" in home
+        assert "语料库" in home
+        assert "续写短文" in consent
+        files = set(re.findall(r'"(/static/[^"]+)"', home + consent + docs))
+        assert "/static/iwlab/dashboard.css" in files
+        assert [file for file in files if browser.head(file).status_code != 200] == []
