@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 from stimuli.corpora import create_corpus
 from stimuli.science.articles import Filters
 from stimuli.sets import make_stimuli
-from tests import servers, texts
+from tests import servers, texts, tiny_models
 
 settings.register_profile(
     "iwlab",
@@ -72,3 +72,22 @@ def browser():
         )
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """A model's folder for each language. Its tokens are whole words or characters, so it scores in no time."""
+    from transformers import BertTokenizer
+
+    units = {
+        "en": [*texts.VOCABULARY["en"].split(), "."],
+        "zh": dict.fromkeys(
+            texts.VOCABULARY["zh"].replace(" ", "") + "。們" + "".join(map(chr, range(0x4E00, 0x4E60)))
+        ),
+    }
+    folders = {}
+    for language, own in units.items():
+        vocabulary = {token: row for row, token in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *own])}
+        folder = tmp_path_factory.mktemp("models") / f"tiny-{language}"
+        folders[language] = str(tiny_models.save(folder, BertTokenizer(vocabulary), "gpt2"))
+    return folders

@@ -1,6 +1,16 @@
-"""Driving the dashboard through Django's test client."""
+"""Driving the dashboard and the commands inside the test's own process."""
+
+import io
+
+from django.core.management import call_command
 
 from iwproject import jobs
+
+
+def command(*arguments):
+    printed = io.StringIO()
+    call_command(*map(str, arguments), stdout=printed)
+    return printed.getvalue()
 
 
 def do_jobs():

@@ -93,7 +93,7 @@ def _fall_rows(layout: Layout, values: np.ndarray, tests: int = 1) -> Iterator[R
             yield place | {"statistic": name} | estimate.columns(tests)
 
 
-def _difference_rows(people: Source, model: Source, tests: int) -> Iterator[Row]:
+def difference_rows(people: Source, model: Source, tests: int) -> Iterator[Row]:
     """People less the model, item by item."""
     layout, values = people.layout, people.even.mean(-1) - model.even.mean(-1)
     effects = {place: effect - model.effects[place] for place, effect in people.effects.items()}
@@ -132,7 +132,7 @@ def compare(name: str, layout: Layout, people: Answers, models: Mapping[str, Res
                 named | {"statistic": statistic.__name__} | statistic(layout, half, other).columns()
             )
         if model:
-            tables["differences"] += (label | row for row in _difference_rows(human, source, len(models)))
+            tables["differences"] += (label | row for row in difference_rows(human, source, len(models)))
 
     floor = _once(layout, people, partial(pooling.noise_floor, repeats=REPEATS, rng=human.rng))
     for row, excess in zip(curve_rows(layout, floor), curve_rows(layout, human.deficits[..., 0] - floor), strict=True):

@@ -7,7 +7,7 @@ from analysis.science.comparison import Row, Tables
 from analysis.science.fits import POWER
 from stimuli.science.design import DAMAGED
 
-AGREES, PARTLY, DIFFERS, UNTESTED = "agrees", "partly", "differs", "—"
+AGREES, PARTLY, NOT_FOUND, UNTESTED = "agrees", "partly", "not found", "—"
 # An effect "nearly vanishes" if at most this share of it is left.
 NEARLY_GONE = 1 / 3
 
@@ -91,7 +91,7 @@ def _best_fit(model: str, fits: list[Row]) -> Iterator[Finding]:
 
 
 def _verdict(held: list[bool]) -> str:
-    return UNTESTED if not held else AGREES if all(held) else PARTLY if any(held) else DIFFERS
+    return UNTESTED if not held else AGREES if all(held) else PARTLY if any(held) else NOT_FOUND
 
 
 COLUMNS = ["model", "experiment", "the paper found", "measure", *DAMAGED, "verdict"]

@@ -1,8 +1,5 @@
-import io
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import call_command
 from django.urls import reverse
 
 from humanstudy.studies import create_study
@@ -10,13 +7,7 @@ from iwproject.errors import Refusal
 from stimuli import sets
 from stimuli.models import Article, Corpus, Prompt, StimulusSet
 from tests import texts
-from tests.dashboard import follow_job
-
-
-def command(*arguments):
-    printed = io.StringIO()
-    call_command(*map(str, arguments), stdout=printed)
-    return printed.getvalue()
+from tests.dashboard import command, follow_job
 
 
 def test_the_human_preset_freezes_300_prompts_and_a_shortfall_is_told(db, tmp_path):

@@ -1,0 +1,164 @@
+import io
+import json
+import zipfile
+
+import pytest
+import time_machine
+from django.urls import reverse
+from django.utils import timezone
+
+from analysis import downloads, studies
+from analysis.models import Result
+from humanstudy import progress
+from humanstudy.imported import import_responses
+from humanstudy.models import Study
+from humanstudy.science import lists
+from humanstudy.studies import create_study, open_study
+from iwproject import jobs
+from iwproject.errors import Refusal
+from iwproject.models import Job
+from modelruns import runs
+from modelruns.models import Run
+from tests.analysis.populations import WINDOWS, find
+from tests.dashboard import command, do_jobs, follow_job
+from tests.humanstudy.people import finisher
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def computed(client, url):
+    assert "This page will update by itself" in client.get(url).text
+    do_jobs()
+    page = client.get(url)
+    assert "This page will update by itself" not in page.text
+    return page
+
+
+@pytest.fixture
+def study(new_stimuli):
+    study = create_study("study", new_stimuli("zh", items=10), size=20)
+    open_study(study)
+    return study
+
+
+def test_results_follow_the_study_from_empty_to_a_withdrawal(admin_client, study, no_drawing):
+    url = reverse("analysis:study", args=[study.pk])
+    assert "as soon as the first participant has finished" in computed(admin_client, url).text
+    people = [finisher(study) for _ in range(12)]
+    page = computed(admin_client, url)
+    assert "12 included participants, 120 answers" in page.text
+    assert "Interim" in page.text
+
+    finisher(study)
+    assert "12 included participants" in admin_client.get(url).text
+    download = follow_job(admin_client, reverse("analysis:export_study", args=[study.pk])).wsgi_request.path
+    archive = zipfile.ZipFile(io.BytesIO(admin_client.get(download, {"file": ""}).getvalue()))
+    assert len(archive.read("responses.csv").splitlines()) == 1 + 130
+
+    progress.exclude(people[0], "test")
+    assert "included participants" not in admin_client.get(url).text
+    progress.withdraw(people[1])
+    assert not Result.objects.exists()
+    assert "this one is gone" in admin_client.get(download, {"file": ""}, follow=True).text
+    assert "11 included participants" in computed(admin_client, url).text
+
+
+def test_an_archive_is_kept_for_an_hour(admin_client, study, settings):
+    follow_job(admin_client, reverse("analysis:export_stimuli", args=[study.stimuli_id]))
+    downloads.tend()
+    assert list(settings.EXPORTS_DIR.glob("stimuli-*.zip"))
+    with time_machine.travel(timezone.now().timestamp() + 3700):
+        downloads.tend()
+    assert not list(settings.EXPORTS_DIR.glob("*.zip"))
+
+
+def sheet(answer, participants=10):
+    design = lists.build(dict.fromkeys(range(1, 11), 10), WINDOWS, ["normal", "random"])
+    rows = [
+        f"p{n},{cell.item},{cell.window},{cell.condition},{answer(cell)}\n"
+        for n in range(participants)
+        for cell in design[n % 10 + 1]
+    ]
+    return ("participant,item,window,condition,answer\n" + "".join(rows)).encode()
+
+
+def test_a_boundary_planted_in_answers_shows_on_the_page_unless_folding_removes_it(admin_client, study, tiny):
+    import_responses(
+        study, sheet(lambda cell: "們好" if cell.condition == "random" and cell.window < 10 else "们"), "a.csv"
+    )
+    command("run_model", study.stimuli.name, "--model", tiny["zh"], "--wait")
+    page = computed(admin_client, reverse("analysis:study", args=[study.pk]))
+    assert "evidence for a boundary effect" in page.text
+    assert "step = 0.693" in page.text
+    assert "The participants differ from tiny-zh" in page.text
+    robustness = studies.compute(study, studies.Options())["tables"]["robustness"]
+    assert find(robustness, variant="fold_traditional", source="human", statistic="step")["value"] == 0
+
+    item = admin_client.get(reverse("analysis:item", args=[study.pk, 1])).text
+    assert (item.count("們好"), item.count("<mark>"), item.count("tiny-zh")) == (2, 5, 6)
+
+
+def test_a_model_is_sampled_again_when_a_cell_needs_more(new_stimuli, tiny):
+    study = create_study("study", new_stimuli("en", items=10), size=20)
+    command("run_model", study.stimuli.name, "--model", tiny["en"], "--samples=4", "--wait")
+    import_responses(study, sheet(lambda cell: "the", 20), "a.csv")
+    assert [Run.objects.get(pk=pk).samples for pk in studies.compute(study, studies.Options())["runs"]] == [500]
+
+
+def test_simulating_waits_for_the_model_and_says_why_it_failed(
+    admin_client, new_stimuli, settings, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(jobs, "RETRY_AFTER", jobs.RETRY_AFTER * 100)
+    settings.MODELS_DIR = tmp_path
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken/config.json").write_text("{}")
+    study = create_study("study", new_stimuli("zh", items=10))
+    page = follow_job(admin_client, reverse("analysis:simulate", args=[study.pk]), {"model": "broken", "seed": 0})
+    assert "0 of 10 items scored" in page.text
+    with pytest.raises(Refusal) as failure:
+        runs.wait(Run.objects.get())
+    with time_machine.travel(timezone.now() + jobs.RETRY_AFTER):
+        do_jobs()
+    assert (Job.objects.get().state, Job.objects.get().message) == ("failed", str(failure.value))
+
+
+def test_a_seed_repeats_a_simulation_and_real_people_prevent_it(study, tiny):
+    def answers(seed):
+        command("simulate", "copy", "--model", tiny["zh"], "--seed", seed)
+        return sorted(copy.participants.values_list("number", "trials__prompt", "trials__answer"))
+
+    copy = create_study("copy", study.stimuli, size=10)
+    assert answers(1) == answers(1) != answers(2)
+    finisher(study)
+    with pytest.raises(Refusal, match="real participants"):
+        command("simulate", "study", "--model", tiny["zh"])
+
+
+def test_runs_are_compared_with_their_control_and_a_cell_lists_its_items(admin_client, new_stimuli, tiny):
+    stimuli = new_stimuli("en", "exp1", items=3, distances=(2, 3, 4), windows=(1, 2, 3, 4, 5), span=12)
+    for control in ([], ["--untrained"]):
+        command("run_model", stimuli.name, "--model", tiny["en"], "--seeds=2", "--wait", *control)
+    run = Run.objects.get(untrained=False)
+    page = computed(admin_client, f"{reverse('analysis:compare')}?run={run.pk}")
+    assert "tiny-en (untrained) · sentence boundary" in page.text
+    cell = admin_client.get(reverse("analysis:cell", args=[run.pk, "random", 3, 2])).text
+    assert all(f"<mark>{' '.join(item.words[-2:])}</mark>" in cell for item in stimuli.items.filter(distance=3))
+
+
+def test_the_planner_tries_a_control_distance_and_creates_a_study(admin_client, new_stimuli, tiny):
+    stimuli = new_stimuli("zh", items=20)
+    plan = json.loads(command("plan", stimuli.name, "--model", tiny["zh"], "--participants=50", "--control", "--json"))
+    assert (plan["participants"], plan["items"]) == (50, 20)
+    assert 0 < plan["power_step"] <= 1
+    assert max(option["items"] for option in plan["options"]) <= stimuli.corpus.articles.count()
+    number, option = next((n, o) for n, o in enumerate(plan["options"]) if o["distances"] == [10, 13])
+
+    follow_job(admin_client, reverse("analysis:plan", args=[plan["key"]]), {"option": number})
+    study = Study.objects.get()
+    assert (study.size, study.windows, study.distances) == (option["participants"], [9, 11], [10, 13])
+    assert study.size * study.fee == option["cost"] * 100
+    command("simulate", study.name, "--model", tiny["zh"])
+    study.refresh_from_db()
+    effects = studies.compute(study, studies.Options())["tables"]["effects"]
+    assert [row["statistic"] for row in effects if row["source"] == "simulated"] == ["drop", "step"]
+    assert "The most power at each cost" in admin_client.get(reverse("analysis:plan", args=[plan["key"]])).text
