@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from modelruns import runs
 from modelruns.models import MODEL_LENGTH, prompts_per_item
-from modelruns.names import PAPER_MODELS, is_hub_id
+from modelruns.names import PAPER_MODELS, holds_model, is_hub_id
 from modelruns.science.predictions import PRECISIONS
 from stimuli.models import StimulusSet
 
@@ -27,7 +27,7 @@ def allowed_model(name: str) -> str:
     """A Hugging Face id as it is, or the path of a folder under MODELS_DIR. A form may name no other folder."""
     folder = settings.MODELS_DIR / name
     inside = folder.is_relative_to(settings.MODELS_DIR) and ".." not in Path(name).parts
-    if inside and name.isprintable() and len(str(folder).encode()) < 255 and (folder / "config.json").is_file():
+    if inside and holds_model(folder):
         return str(folder)
     if is_hub_id(name) and not Path(name).exists():
         return name

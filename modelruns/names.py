@@ -16,11 +16,15 @@ def is_hub_id(model: str) -> bool:
     return bool(_HUB_ID.fullmatch(model)) and ".." not in model
 
 
+def holds_model(folder: Path) -> bool:
+    return os.path.isfile(folder / "config.json")  # noqa: PTH113  Path.is_file raises on a name that is too long.
+
+
 def canonical(model: str | Path) -> str:
     """An absolute path need not exist here: the folder may be on the GPU hosts alone."""
     name = os.path.expanduser(str(model).strip())  # noqa: PTH111  Path.expanduser raises on an unknown user.
     if name and name.isprintable() and len(name) <= MODEL_LENGTH:
-        if Path(name).is_absolute() or Path(name, "config.json").is_file():
+        if Path(name).is_absolute() or holds_model(Path(name)):
             return os.path.normpath(Path(name).absolute())
         if is_hub_id(name):
             return name

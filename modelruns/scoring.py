@@ -13,7 +13,7 @@ from modelruns.science import devices, grid, loading
 from modelruns.science.frozen import Cell, Respondent
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import ItemScore
-from stimuli.models import Prompt
+from stimuli.models import Prompt, StimulusSet
 from stimuli.science.prompts import item_prompts
 
 TRIAL_ITEMS = 8
@@ -28,15 +28,12 @@ class Scorer:
     def __init__(self) -> None:
         self.device = devices.describe()
         self._holds: tuple[object, ...] = ()
-        self._run: Run | None = None
-        self._respondent: Respondent | None = None
-        self._pool: list[str] = []
+        self._respondents: dict[str, Respondent] = {}
+        self._pools: dict[str, list[str]] = {}
 
     def prepare(self, run: Run) -> None:
         """Load the run's model in its revision and precision, settling both if no worker has yet."""
         run.refresh_from_db()
-        if run != self._run:
-            self._pool = run.stimuli.pool.words
         if not run.precision:
             model = self._load(run, run.asked_precision, trial=self._trial(run))
             settled = {"revision": model.revision, "precision": model.precision, "parameters": model.parameters}
@@ -44,14 +41,18 @@ class Scorer:
             run.refresh_from_db()
         if self._holds != (run.model, run.untrained, run.revision, run.precision):
             self._load(run, run.precision, revision=run.revision)
-        if run.stimuli.for_people and (run != self._run or self._respondent is None):
-            self._respondent = Respondent(self.model, run.stimuli.language)
-        self._run = run
+        if run.stimuli.for_people and (language := run.stimuli.language) not in self._respondents:
+            self._respondents[language] = Respondent(self.model, language)
+
+    def _pool(self, stimuli: StimulusSet) -> list[str]:
+        if stimuli.digest not in self._pools:
+            self._pools = {stimuli.digest: stimuli.pool.words}
+        return self._pools[stimuli.digest]
 
     def _load(self, run: Run, precision: str, **options: Any) -> LanguageModel:
         if self._holds:
             del self.model
-            self._holds, self._respondent = (), None
+            self._holds, self._respondents = (), {}
         gc.collect()
         devices.release_memory()
         self.model = loading.load(run.model, untrained=run.untrained, precision=precision, **options)
@@ -63,19 +64,20 @@ class Scorer:
         stimuli = run.stimuli
         items = stimuli.items.filter(number__in=range(1, run.items + 1, -(-run.items // TRIAL_ITEMS)))
         spans = [item.span(stimuli.language) for item in items]
-        texts = [prompt.text for span in spans for prompt in item_prompts(span, stimuli.design, 0, self._pool)]
+        texts = [prompt.text for span in spans for prompt in item_prompts(span, stimuli.design, 0, self._pool(stimuli))]
         return texts[:: -(-len(texts) // TRIAL_PROMPTS)]
 
     def score(self, shard: Shard) -> list[ItemScore]:
         run, stimuli = shard.run, shard.run.stimuli
         items = list(stimuli.items.filter(number__range=(shard.first, shard.last)))
-        if not (stimuli.for_people and self._respondent):
+        if not stimuli.for_people:
             spans = [item.span(stimuli.language) for item in items]
-            return list(grid.score_items(self.model, spans, stimuli.design, self._pool, run.seeds))
+            return list(grid.score_items(self.model, spans, stimuli.design, self._pool(stimuli), run.seeds))
         texts: dict[int, dict[Cell, str]] = defaultdict(dict)
         for prompt in Prompt.objects.filter(item__stimuli=stimuli, item__number__range=(shard.first, shard.last)):
             texts[prompt.item_id][prompt.condition, prompt.window] = prompt.text
-        return [self._respondent.score(texts[item.pk], item.target, stimuli.design, run.samples) for item in items]
+        respondent = self._respondents[stimuli.language]
+        return [respondent.score(texts[item.pk], item.target, stimuli.design, run.samples) for item in items]
 
     def facts(self) -> dict[str, str]:
         return {

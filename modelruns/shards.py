@@ -16,6 +16,8 @@ from modelruns.science.predictions import ItemScore, joint_digest, pack
 
 MAX_ATTEMPTS = 4
 SHARD_SECONDS = 30
+# Such an item's predictions can take a megabyte.
+MAX_ITEMS_FOR_PEOPLE = 20
 
 
 def free() -> QuerySet[Shard]:
@@ -43,7 +45,7 @@ def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) 
             if shard.attempts >= MAX_ATTEMPTS:
                 fail(run, _deadly(shard))
                 continue
-            shard.speed = speeds.get(run.pk)
+            shard.run, shard.speed = run, speeds.get(run.pk)
             last = shard.first + _portion(shard) - 1
             if last < shard.last:
                 run.shards.create(first=last + 1, last=shard.last, attempts=shard.attempts)
@@ -58,7 +60,8 @@ def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) 
 def _portion(shard: Shard) -> int:
     """Half a minute's items, and fewer towards the end so that the workers finish together."""
     speed, share = shard.speed or 0, shard.size / (2 * Worker.objects.count() or 1)
-    return max(1, int(min(speed * SHARD_SECONDS, max(speed, share))))
+    most = MAX_ITEMS_FOR_PEOPLE if shard.run.stimuli.for_people else shard.size
+    return max(1, int(min(speed * SHARD_SECONDS, max(speed, share), most)))
 
 
 def _deadly(shard: Shard) -> Refusal:

@@ -80,8 +80,8 @@ def multiply_with_onednn(network: Any) -> None:
     for module in _products(network):
         if type(module) in (nn.Linear, Conv1D):
             weight = module.weight.T if isinstance(module, Conv1D) else module.weight
-            module.forward = partial(_onednn_product, weight=weight, bias=module.bias)
+            module.forward = partial(onednn_product, weight=weight, bias=module.bias)
 
 
-def _onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")

@@ -67,6 +67,7 @@ class FirstCharacters:
         unresolved = 1.0
         while open_ends and unresolved > UNRESOLVED * mass.sum():
             followed, allowed = [], UNRESOLVED * mass.sum()
+            # Ends far less likely than the best wait, in case what this lot finds makes them needless.
             floor = -open_ends[0][0] / 1000
             while open_ends and len(followed) < AT_ONCE and unresolved > allowed and -open_ends[0][0] >= floor:
                 followed.append(heapq.heappop(open_ends))

@@ -95,7 +95,7 @@ class LanguageModel:
     def _batch(self, prompts: list[Tokens]) -> Batch:
         if not self._fits_tree(max(map(len, prompts))):
             return Batch(prompts, None, sum(map(len, prompts)))
-        tree = Branches.of(prompts, self.device)
+        tree = Branches.of(prompts)
         return Batch(prompts, tree, len(tree.tokens))
 
     @torch.inference_mode()
@@ -106,11 +106,9 @@ class LanguageModel:
         """
         if batch.size <= self.limit or len(batch.prompts) == 1:
             try:
-                logits = self._tree_logits(batch.tree) if batch.tree else self._plain_logits(batch.prompts)
-                return [summarise(logits.softmax(-1))]
+                return [summarise(self._logits(batch).softmax(-1))]
             except (RuntimeError, MemoryError) as error:
                 self._shrink(error, batch.size, can_split=len(batch.prompts) > 1)
-            logits = torch.empty(0)
             devices.release_memory()
         half = len(batch.prompts) // 2
         parts = batch.prompts[:half], batch.prompts[half:]
@@ -164,6 +162,9 @@ class LanguageModel:
         with arithmetic.computing_in(self.precision, self.device):
             return self.network(use_cache=False, **inputs).logits.to(self.device, torch.float32)
 
+    def _logits(self, batch: Batch) -> Tensor:
+        return self._tree_logits(batch.tree.to(self.device)) if batch.tree else self._plain_logits(batch.prompts)
+
     def _plain_logits(self, prompts: Sequence[Tokens]) -> Tensor:
         """Prompts of one length go together: without padding, any architecture gets them right."""
         by_length = defaultdict(list)
@@ -188,14 +189,14 @@ class LanguageModel:
             whole[:, tree.ends.to(output.device)] = output
             return whole
 
-        mlp, tree.layers_seen = self._last_mlp, 0
+        mlp = self._last_mlp
         hooks = [mlp.register_forward_pre_hook(only_ends), mlp.register_forward_hook(among_zeros)] if mlp else []
         try:
             logits = self._run(
                 TREE_ATTENTION,
                 input_ids=tree.tokens[None],
                 position_ids=tree.positions[None],
-                # Indices on the CPU serve whichever GPU holds the last layer.
+                # When the model is spread, a tensor would be sent to the first GPU and needed on the last.
                 logits_to_keep=tree.ends if len(getattr(self.network, "hf_device_map", "")) < 2 else tree.ends.tolist(),
                 prefix_tree=tree,
             )

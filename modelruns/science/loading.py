@@ -148,6 +148,7 @@ def _check_causal(model: LanguageModel) -> None:
     tokens = torch.tensor([trunk, trunk[:1] + trunk[:0:-1]], device=model.device)
     with arithmetic.computing_in(model.precision, model.device):
         first = model.network(input_ids=tokens, attention_mask=torch.ones_like(tokens)).logits[:, 0].float()
+    model.check_finite(first)
     if not _agree(*first.softmax(-1), model.precision):
         raise _not_causal(model.name)
 

@@ -75,7 +75,8 @@ class Branches(Tree):
     order: Tensor
 
     @classmethod
-    def of(cls, prompts: Sequence[Tokens], device: torch.device) -> "Branches":
+    def of(cls, prompts: Sequence[Tokens]) -> "Branches":
+        """On the CPU, so that another thread may build it."""
         ranks = sorted(range(len(prompts)), key=prompts.__getitem__)
         ranked = [prompts[rank] for rank in ranks]
         shares = shared_lengths(ranked)
@@ -105,11 +106,14 @@ class Branches(Tree):
             rows += queries.size
             blocks.append((queries, keys, np.arange(keys.shape[1]) <= positions[queries][:, :, None]))
 
-        def put(array: Any) -> Tensor:
-            return torch.as_tensor(array, device=device)
-
+        put = torch.as_tensor
         tokens = list(chain.from_iterable(prompt[shared:] for prompt, shared in zip(ranked, shares, strict=True)))
         return cls(put(tokens), put(positions), put(ends), [(put(q), put(k), put(m)) for q, k, m in blocks], put(order))
+
+    def to(self, device: torch.device) -> "Branches":
+        blocks = [(queries.to(device), keys.to(device), mask.to(device)) for queries, keys, mask in self.blocks]
+        places = self.tokens.to(device), self.positions.to(device), self.ends.to(device)
+        return Branches(*places, blocks, self.order.to(device))
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
         query, key, value = query.contiguous(), key.contiguous(), value.contiguous()
@@ -127,7 +131,8 @@ class Growth(Tree):
     It suits many short endings to one text: all its nodes lie under one mask.
     """
 
-    # (parent, token) -> node, the roots' parent being -1; and each node's row in `memory`.
+    # (parent, token) -> node, the roots' parent being -1; and each node's row in `memory`,
+    # which holds keys and values by layer. `kept` are the rows taken over from `earlier`, the tree before's memory.
     nodes: dict[tuple[int, int], int]
     rows: np.ndarray
     mask: Tensor
@@ -139,7 +144,7 @@ class Growth(Tree):
     def of(cls, text: Tokens, endings: Sequence[Tokens], before: "Growth | None", device: torch.device) -> "Growth":
         nodes: dict[tuple[int, int], int] = {}
         known = before.nodes if before else {}
-        # Each node's counterpart in the tree before; the last entry serves the roots' parent.
+        # Each node's counterpart in the tree before. An end is computed anew even so, for its prediction.
         counterparts: dict[int, int | None] = {-1: -1}
 
         def walk(node: int, tokens: Tokens) -> int:

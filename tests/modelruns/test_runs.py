@@ -207,3 +207,27 @@ def test_a_model_too_big_for_one_gpu_of_several_fails_only_if_too_big_for_all(ne
     assert shards.free().get(first=1).attempts == 0
     with pytest.raises(Refusal, match="GiB free"):
         runs.wait(run)
+
+
+def test_a_worker_that_goes_between_runs_keeps_them_apart(new_grid, new_stimuli, english, tmp_path):
+    run = runs.start_run(new_grid(), english, seeds=1, precision="float32")
+    with ThisWorker() as worker:
+        worker.take_turn()
+        broken = runs.start_run(new_grid(items=1, language="zh"), tmp_path, seeds=1)
+        people = [runs.start_run(new_stimuli(language, items=1), english, samples=20) for language in ("en", "zh")]
+        assert [worker.take_turn() for _ in range(3)] == [*people, broken]
+        while worker.take_turn():
+            pass
+    spans = [item.span("en") for item in run.stimuli.items.all()]
+    expected = Reference(english).deficits(spans, run.stimuli.design, run.stimuli.pool.words, 1)
+    np.testing.assert_allclose(results.item_deficits(run).values, expected, rtol=0, atol=2e-5)
+    assert [results.predictions(run)[1, "normal", None].sampled for run in people] == [True, False]
+
+
+def test_a_run_beyond_the_limits_is_refused(new_grid, new_stimuli, monkeypatch):
+    monkeypatch.setattr(runs, "MAX_DEFICITS", 299)
+    monkeypatch.setattr(runs, "MAX_CHINESE_PROMPTS", 5)
+    with pytest.raises(Refusal, match="at most 299 deficits"):
+        runs.start_run(new_grid(), "lab/model")
+    with pytest.raises(Refusal, match="at most 5 Chinese prompts"):
+        runs.start_run(new_stimuli("zh", items=1), "lab/model")
