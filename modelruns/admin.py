@@ -21,7 +21,7 @@ from stimuli.models import StimulusSet
 
 
 def _workers() -> dict[str, Any]:
-    held = Shard.objects.exclude(worker=None).select_related("run__stimuli").defer("result")
+    held = Shard.objects.filter(worker__isnull=False).select_related("run__stimuli").defer("result")
     shards = {shard.worker_id: shard for shard in held}
     workers = [(worker, shards.get(worker.pk)) for worker in Worker.objects.order_by("host", "pid")]
     return {"workers": workers, "has_broker": bool(settings.CELERY_BROKER_URL)}

@@ -140,7 +140,7 @@ class Shard(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="shards")
     first = models.PositiveIntegerField()
     last = models.PositiveIntegerField()
-    worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="shards")
+    worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="shards", db_index=False)
     attempts = models.PositiveSmallIntegerField(default=0)
     # Items a second, as its worker managed in the shard before.
     speed = models.FloatField(null=True)
@@ -150,7 +150,11 @@ class Shard(models.Model):
     result = models.BinaryField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["run", "first"], condition=Q(finished_at=None), name="unfinished_shards")]
+        # Workers ask twice a second, and must not walk through all that was ever finished.
+        indexes = [
+            models.Index(fields=["run", "first"], condition=Q(finished_at=None), name="unfinished_shards"),
+            models.Index(fields=["worker"], condition=Q(worker__isnull=False), name="held_shards"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["run", "first"], name="shard_once"),
             models.CheckConstraint(condition=Q(first__lte=F("last")), name="shard_has_items"),
