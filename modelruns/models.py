@@ -89,7 +89,7 @@ class Run(models.Model):
 
     def provenance(self) -> dict[str, Any]:
         """What produced the results so far."""
-        shards = list(self.shards.exclude(finished_at=None).values_list("digest", "facts"))
+        shards: list[Any] = list(self.shards.exclude(finished_at=None).values_list("digest", "facts"))
 
         def seen(name: str) -> list[str]:
             return sorted({facts[name] for _digest, facts in shards})

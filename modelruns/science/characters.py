@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import UNRESOLVED, Prediction
-from modelruns.science.trees import Tokens
+from modelruns.science.trees import Ending, Tokens
 from stimuli.science.answers import HAN
 
 AT_ONCE = 128
+# A begun character: minus its probability, its tokens, and their bytes.
+_OpenEnd = tuple[float, Ending, bytes]
 
 
 @cache
@@ -62,11 +64,11 @@ class FirstCharacters:
         """
         characters = _han()[0]
         mass = np.zeros(len(characters))
-        # (minus probability, tokens after the prompt, their bytes)
-        open_ends: list[tuple[float, tuple[int, ...], bytes]] = [(-1.0, (), b"")]
+        open_ends: list[_OpenEnd] = [(-1.0, (), b"")]
         unresolved = 1.0
         while open_ends and unresolved > UNRESOLVED * mass.sum():
-            followed, allowed = [], UNRESOLVED * mass.sum()
+            followed: list[_OpenEnd] = []
+            allowed = UNRESOLVED * mass.sum()
             # Ends far less likely than the best wait, in case what this lot finds makes them needless.
             floor = -open_ends[0][0] / 1000
             while open_ends and len(followed) < AT_ONCE and unresolved > allowed and -open_ends[0][0] >= floor:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import Prediction
-from modelruns.science.trees import Tokens
+from modelruns.science.trees import Ending, Tokens
 from stimuli.science import chance
 from stimuli.science.answers import unit
 
@@ -57,9 +57,9 @@ class FirstWords:
     def _sample(self, prompt: Tokens, starts: NDArray[np.float64], dice: NDArray[np.float64]) -> Counter[str]:
         """One sample for each row of uniform numbers. Samples that have written the same tokens go on together."""
         words: Counter[str] = Counter()
-        going: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        going: dict[Ending, list[int]] = defaultdict(list)
 
-        def draw(ending: tuple[int, ...], rows: list[int], cumulative: NDArray[np.float64]) -> None:
+        def draw(ending: Ending, rows: list[int], cumulative: NDArray[np.float64]) -> None:
             written = b"".join(self.spellings[token] for token in ending)
             tokens = cumulative.searchsorted(dice[rows, len(ending)] * cumulative[-1], side="right")
             for row, token in zip(rows, tokens.tolist(), strict=True):

@@ -13,7 +13,7 @@ from transformers import AttentionInterface
 
 from iwproject.errors import Refusal
 from modelruns.science import arithmetic, devices, trees
-from modelruns.science.trees import Branches, Growth, Tokens, Tree
+from modelruns.science.trees import Branches, Ending, Growth, Tokens, Tree
 from modelruns.science.vocabulary import Vocabulary
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class LanguageModel:
         return self.is_fast and longest <= self._reach
 
     def _size(self, prompts: Sequence[Tokens]) -> int:
-        shared = sum(trees.shared_lengths(sorted(prompts))) if self.is_fast else 0  # type: ignore[type-var]
+        shared = sum(trees.shared_lengths(sorted(prompts))) if self.is_fast else 0
         return sum(map(len, prompts)) - shared
 
     def _batch(self, prompts: list[Tokens]) -> Batch:
@@ -127,7 +127,7 @@ class LanguageModel:
         return torch.cat([piece for batch in self.batches([prompts]) for piece in self.reduce(batch, lambda p: p)])
 
     @torch.inference_mode()
-    def predict_after(self, prompt: Tokens, endings: Sequence[Tokens]) -> Tensor:
+    def predict_after(self, prompt: Tokens, endings: Sequence[Ending]) -> Tensor:
         """The same for one prompt with each ending. Whatever the call before computed is not computed again."""
         if not self._fits_tree(len(prompt) + max(map(len, endings))):
             return self.predict([[*prompt, *ending] for ending in endings])

@@ -149,7 +149,7 @@ def _check_causal(model: LanguageModel) -> None:
     with arithmetic.computing_in(model.precision, model.device):
         first = model.network(input_ids=tokens, attention_mask=torch.ones_like(tokens)).logits[:, 0].float()
     model.check_finite(first)
-    if not _agree(*first.softmax(-1), model.precision):
+    if not _agree(first[0].softmax(-1), first[1].softmax(-1), model.precision):
         raise _not_causal(model.name)
 
 
@@ -162,7 +162,7 @@ def _agree(p: torch.Tensor, q: torch.Tensor, precision: str) -> bool:
 def _takes_fast_path(model: LanguageModel) -> bool:
     """Whether both kinds of tree predict what plain forward passes do."""
     prompts = _probe(model)
-    trunk, endings = prompts[0][:3], [prompt[3:] for prompt in prompts[:4]]
+    trunk, endings = prompts[0][:3], [tuple(prompt[3:]) for prompt in prompts[:4]]
     plain = model.predict(prompts)
     model.is_fast = True
     try:

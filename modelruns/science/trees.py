@@ -14,7 +14,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-Tokens = Sequence[int]
+Tokens = list[int]
+# The tokens that follow a prompt.
+Ending = tuple[int, ...]
 
 
 @dataclass
@@ -141,16 +143,16 @@ class Growth(Tree):
     memory: list[tuple[Tensor, Tensor]]
 
     @classmethod
-    def of(cls, text: Tokens, endings: Sequence[Tokens], before: "Growth | None", device: torch.device) -> "Growth":
+    def of(cls, text: Tokens, endings: Sequence[Ending], before: "Growth | None", device: torch.device) -> "Growth":
         nodes: dict[tuple[int, int], int] = {}
         known = before.nodes if before else {}
         # Each node's counterpart in the tree before. An end is computed anew even so, for its prediction.
-        counterparts: dict[int, int | None] = {-1: -1}
+        counterparts: dict[int, Any] = {-1: -1}
 
-        def walk(node: int, tokens: Tokens) -> int:
+        def walk(node: int, tokens: Sequence[int]) -> int:
             for token in tokens:
                 parent, node = node, nodes.setdefault((node, token), len(nodes))
-                counterparts[node] = known.get((counterparts[parent], token))  # type: ignore[arg-type]
+                counterparts[node] = known.get((counterparts[parent], token))
             return node
 
         trunk = walk(-1, text)
