@@ -1,6 +1,7 @@
 """A corpus that comes through the dashboard: kept on disk, previewed, then imported, the last two as jobs."""
 
 import json
+import re
 import secrets
 import shutil
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 from django.utils.translation import gettext
@@ -29,11 +31,9 @@ def keep(files: Iterable[UploadedFile]) -> str:
         if old.stat().st_mtime < time.time() - KEEP_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
     upload = f"corpus-{secrets.token_hex(16)}"
-    folder = settings.UPLOADS_DIR / upload / "files"
-    folder.mkdir(parents=True)
+    storage = FileSystemStorage(settings.UPLOADS_DIR / upload / "files")
     for file in files:
-        with (folder / str(file.name)).open("wb") as copy:
-            shutil.copyfileobj(file, copy)
+        storage.save(re.sub(r'[<>:"|?*]', "_", str(file.name)), file, max_length=80)
     return upload
 
 

@@ -68,8 +68,9 @@ def _draw(figure: Figure, width: int) -> Canvas:
     most = figure.columns if width == TWO_COLUMNS or figure.kind == "heatmap" else 1
     columns = min(most, len(panels))
     rows = math.ceil(len(panels) / columns)
-    height = rows * min(62, max(36, width / columns * 0.82)) + 12
+    height = rows * min(62, max(32, width / columns * 0.82)) + (12 if width == TWO_COLUMNS else 22)
     canvas = Canvas((width / 25.4, height / 25.4), layout="constrained")
+    is_cramped = width / columns <= 40
     grid = canvas.subplots(rows, columns, squeeze=False, sharey=figure.kind != "heatmap").ravel()
     for spare in grid[len(panels) :]:
         spare.remove()
@@ -77,13 +78,13 @@ def _draw(figure: Figure, width: int) -> Canvas:
     for index, (axes, (panel, series)) in enumerate(zip(grid, panels.items(), strict=False)):
         {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind](axes, figure, series)
         axes.set_title(_wrapped(panel.replace(" · ", "\n") if width / columns < 70 else panel, width / columns * 0.55))
-        axes.set_xlabel(figure.x_label if index + columns >= len(panels) and width / columns > 40 else "")
+        axes.set_xlabel(figure.x_label if index + columns >= len(panels) else "")
         axes.set_ylabel("" if index % columns else figure.y_label)
-    if width / columns <= 40:
-        canvas.supxlabel(figure.x_label, fontsize=7)
+        axes.tick_params(labelleft=not (index % columns and (is_cramped or figure.kind != "heatmap")))
     if figure.scale:
         scale = ScalarMappable(colors.Normalize(*figure.scale), _ramp(figure))
-        bar = canvas.colorbar(scale, ax=canvas.axes, label=figure.scale_label, aspect=25, shrink=min(1, 1.5 / rows))
+        place: dict[str, Any] = {"location": "bottom"} if width == ONE_COLUMN else {"shrink": min(1, 1.5 / rows)}
+        bar = canvas.colorbar(scale, ax=canvas.axes, label=figure.scale_label, aspect=30, **place)
         bar.locator = ticker.MaxNLocator(5, integer=figure.kind == "lines")
     elif len(figure.series) > 1:
         keys = {
@@ -121,7 +122,7 @@ def _lines(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
         dash = "--" if name in figure.dashed else "-"
         axes.plot(x, y, color=colour, ls=dash, lw=0.8 if is_plain else 1.2, marker=marker, ms=3, label=f" {name}")
         starred = [point.marked for point in points]
-        axes.plot(x[starred], y[starred], "*", color=colour, ms=7, mec="white", mew=0.3, zorder=3)
+        axes.plot(x[starred], y[starred], "*", color=colour, ms=7, mec="black", mew=0.3, zorder=3)
     axes.set_ylim(figure.limits)
     ticks = sorted({point.x for point in figure.points})
     if figure.is_logarithmic:
@@ -159,7 +160,7 @@ def _heatmap(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None
     mesh = axes.pcolormesh(*edges, values, cmap=_ramp(figure), norm=colors.Normalize(*figure.scale or ()))
     mesh.set(edgecolor="face", linewidth=0.1)  # Or viewers show hairlines between the cells.
     few = np.array([[point.marked for point in points] for points in series.values()]).nonzero()
-    axes.plot(few[1], few[0], ".", ms=1, color=GREY, mew=0.4)
+    axes.plot(few[1], few[0], "o", ms=1.3, color="white", mec="black", mew=0.2)
     for axis, levels in ((axes.xaxis, windows), (axes.yaxis, distances)):
         shown = [index for index, level in enumerate(levels) if len(levels) < 8 or index == 0 or level % 5 == 0]
         axis.set_ticks(shown, [str(levels[index]) for index in shown])

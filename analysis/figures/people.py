@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from analysis.figures.figure import GREY, Figure, Point, noop, short_names
-from analysis.science.comparison import Row, Tables
+from analysis.science.comparison import MATCHED, Row, Tables
 
 WINDOW, DEFICIT = noop("Window (words)"), noop("Deficit (JS divergence, nats)")
 FLOOR, PEOPLE = noop("noise floor"), "#555555"
@@ -22,11 +22,15 @@ def figures(tables: Tables, notice: str = "") -> list[Figure]:
     def panel(row: Row) -> str:
         return f"{row['condition']} · d = {row['distance']}" if several else ""
 
+    def series(row: Row) -> str:
+        name = names[row["source"]]
+        return f"{name} ({MATCHED})" if row.get("estimator") == MATCHED else name
+
     def points(rows: Iterable[Row], x: str) -> list[Point]:
         return [
             Point(
                 panel(row) if "condition" in row else "",
-                names.get(row["source"], row["source"]),
+                series(row),
                 row[x],
                 row["value"],
                 row["low"],
@@ -104,7 +108,7 @@ def figures(tables: Tables, notice: str = "") -> list[Figure]:
                     "and of next tokens in English."
                 ),
                 WINDOW,
-                noop("Exact deficit (nats)"),
+                noop("Exact deficit (not comparable with people)"),
                 points(tables["exact"], "window"),
             ),
         ]

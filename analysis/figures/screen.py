@@ -121,7 +121,11 @@ def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words
         "hoverongaps": False,
         "hovertemplate": "w = %{x}, d = %{y}: %{z:.3f}<extra></extra>",
     }
-    marks = {"mode": "markers", "marker": {"size": 3, "color": GREY}, "hoverinfo": "skip"}
+    marks = {
+        "mode": "markers",
+        "marker": {"size": 4, "color": "#fff", "line": {"color": "#000", "width": 0.5}},
+        "hoverinfo": "skip",
+    }
     for axis, values in (("xaxis", cells["x"]), ("yaxis", cells["y"])):
         layout[axis]["range"] = [min(values) - 0.5, max(values) + 0.5]
     return [cells, marks | {"x": [point.x for point in few], "y": [point.series for point in few]}]
