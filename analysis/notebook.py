@@ -91,6 +91,7 @@ def measure(
     spans = [item.span for item in drawn.items]
     loaded = load(model, untrained=untrained)
     values = deficits(loaded, tqdm(spans, unit=" items", disable=None, leave=False), chosen, drawn.pool, seeds)
-    labels = ([s.distance for s in spans], [item.domain for item in drawn.items], [s.key for s in spans])
+    distances, keys = np.array([span.distance for span in spans]), np.array([span.key for span in spans])
+    domains = np.array([item.domain for item in drawn.items])
     source = f"{model}{' (untrained)' * untrained}"
-    return Measurement(grid.Scored(0, source, preset, language, chosen, values, *map(np.array, labels)))
+    return Measurement(grid.Scored(0, source, preset, language, chosen, values, distances, domains, keys))

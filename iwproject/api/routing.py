@@ -71,8 +71,8 @@ def route(line: str, gives: Any = None, *, takes: Any = None) -> Callable[[Funct
             if isinstance(result, Job) and 202 in replies:
                 return Response(JobSerializer(result, context=context).data, 202)
             if isinstance(shape, serializers.ListSerializer):
-                rows = type(shape.child)(view.paginate_queryset(result), many=True, context=context)  # type: ignore[call-arg, misc]
-                return view.get_paginated_response(rows.data)  # type: ignore[attr-defined]
+                row: Any = type(shape.child)
+                return view.get_paginated_response(row(view.paginate_queryset(result), many=True, context=context).data)
             return Response(result if shape in (JSON, None) else shape(result, context=context).data, status)
 
         _views[pattern][method.lower()] = handle

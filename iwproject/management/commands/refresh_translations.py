@@ -34,6 +34,6 @@ class Command(makemessages.Command):
         """Django would put what it finds in humanstudy into the participants' catalogue."""
         files = [file for source in SOURCES for file in super(Command, self).find_files(source)]
         for file in files:
-            file.locale_dir = self.default_locale_path
-        self.locale_paths = [self.default_locale_path]
+            file.locale_dir = str(LOCALE)
+        self.locale_paths = [str(LOCALE)]
         return files
