@@ -65,6 +65,7 @@ class ResearcherAdmin(UserAdmin):
     """Accounts, for superusers. What a researcher may do follows from their roles in studies alone."""
 
     add_form = UserCreationForm
+    add_form_template = None
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2", "is_superuser"]})]
     fieldsets = [(None, {"fields": ["username", "password", "is_active", "is_superuser"]})]
     list_display = ["username", "is_active", "administrator", "last_login"]

@@ -163,7 +163,8 @@ def _read(data: bytes) -> dict[str, Any]:
     file = _File(data=content)
     if not file.is_valid():
         place, problem = next(_problems(file.errors))
-        raise Refusal("The design file is wrong at {place}: {problem}", place=place, problem=problem)
+        printable = "".join(filter(str.isprintable, problem[:200]))
+        raise Refusal("The design file is wrong at {place}: {problem}", place=place, problem=printable)
     content = file.validated_data
     if _checksum(content["stimuli"]) != content["checksum"]:
         raise Refusal("The items in this design file were changed after it was saved; ask for the original.")
@@ -215,8 +216,9 @@ def _store(described: dict[str, Any]) -> StimulusSet:
         digest=described["digest"],
         **shared,
     )
-    WordPool.objects.create(stimuli=stimuli, words=[])
     items = described["items"]
+    # No prompt is made from this pool, but a model run tries its precision on texts that are.
+    WordPool.objects.create(stimuli=stimuli, words=items[0]["words"])
     articles = {i["article"]["digest"]: Article(corpus=corpus, domain=i["domain"], **i["article"]) for i in items}
     Article.objects.bulk_create(articles.values(), batch_size=500)
     rows = [

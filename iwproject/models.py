@@ -106,4 +106,4 @@ class Entry(LogEntry):
     class Meta:
         proxy = True
         verbose_name = _("log entry")
-        verbose_name_plural = _("log")
+        verbose_name_plural = _("log entries")

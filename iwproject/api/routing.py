@@ -10,7 +10,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, generics, parsers, serializers
+from rest_framework import exceptions, generics, parsers, renderers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -25,8 +25,15 @@ JOB = {202: JobSerializer}
 _views: dict[str, dict[str, Any]] = defaultdict(dict)
 
 
+class Renderer(renderers.JSONRenderer):
+    # An error may quote its input, and JSON can hold half a character, which UTF-8 cannot.
+    ensure_ascii = True
+
+
 class View(generics.GenericAPIView):
     parser_classes = [parsers.JSONParser]
+    renderer_classes = [Renderer]
+    metadata_class = None
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """A client that asks for a ZIP file gets it, and an error in JSON."""

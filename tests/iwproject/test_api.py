@@ -106,11 +106,17 @@ def test_a_refusal_is_told_as_in_the_dashboard_and_changes_nothing(api, team):
     assert list(api.patch(f"{url}settings/", {"fee": -1}).json()["errors"]) == ["fee"]
     finisher(team.study)
     assert "cannot be deleted" in api.delete(url).json()["detail"]
+    assert api.options("/api/studies/").status_code == 405
     assert api.get("/api/log/").json()["count"] == 0
 
     assert api.patch(f"{url}settings/", {"title": "New", "size": 20}).json()["size"] == 20
     assert Study.objects.values_list("title", "longest", "fee").get() == ("New", 6, 500)
     assert api.get("/api/log/").json()["results"][0]["action"] == "Changed title, size"
+
+
+@pytest.mark.parametrize("body", ["[" * 100_000, "[1]", "null", r'{"recruiter": "\ud800"}'], ids=range(4))
+def test_a_body_that_makes_no_sense_is_refused(api, body):
+    assert api.post("/api/studies/", body, content_type="application/json").status_code == 400
 
 
 def test_a_failed_job_says_why(api):

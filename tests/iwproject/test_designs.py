@@ -14,7 +14,11 @@ from humanstudy import access, studies
 from humanstudy.models import Credential, Study
 from iwproject import designs
 from iwproject.errors import Refusal
+from modelruns import results, runs
 from stimuli.models import Article, Corpus, StimulusSet
+from stimuli.science.design import DAMAGED
+from stimuli.sets import make_stimuli
+from tests import tiny_models
 from tests.humanstudy.people import finisher
 from tests.iwproject.team import new_team, researcher
 
@@ -23,10 +27,11 @@ def rows():
     return {model.__name__: model.objects.count() for model in apps.get_models()}
 
 
-def saved_elsewhere(new_stimuli, language="en"):
+def saved_elsewhere(new_stimuli):
     """The file of a study of which nothing is left here."""
     with transaction.atomic():
-        data = designs.save(studies.create_study("Theirs", new_stimuli(language, items=2, span=14, windows=(9, 10))))
+        stimuli = new_stimuli("en", items=2, span=14, windows=(9, 10), conditions=DAMAGED, manipulation="no-cue")
+        data = designs.save(studies.create_study("Theirs", stimuli))
         transaction.set_rollback(True)
     return data
 
@@ -66,6 +71,22 @@ def test_another_lab_shows_the_same_prompts_in_the_same_order(new_stimuli, clien
         assert client.get(row.get_absolute_url()).status_code == 200
 
 
+def test_a_model_scores_the_same_prompts_in_the_other_lab(new_stimuli, tmp_path):
+    def scored(stimuli):
+        runs.wait(run := runs.start_run(stimuli, tmp_path))
+        return run.provenance()["prompt_digest"], results.item_deficits(run).values.tolist()
+
+    tiny_models.chinese(tmp_path)
+    with transaction.atomic():
+        study = studies.create_study("Theirs", new_stimuli("zh", items=2, span=14, windows=(9, 10)))
+        data, theirs = designs.save(study), scored(study.stimuli)
+        transaction.set_rollback(True)
+    loaded = designs.load(data).stimuli
+    assert scored(loaded) == theirs
+    with pytest.raises(Refusal, match="credits only"):
+        make_stimuli("More", loaded.corpus, "human")
+
+
 def test_loading_twice_gives_two_studies_on_one_set(new_stimuli):
     data = saved_elsewhere(new_stimuli)
     first, second = designs.load(data), designs.load(b"\xef\xbb\xbf" + data)
@@ -98,6 +119,7 @@ def test_a_set_with_the_same_digest_but_other_prompts_is_not_taken_for_it(new_st
         (lambda file: file.pop("format"), "not a design file"),
         (lambda file: file.update(version=2), "update iwlab"),
         (lambda file: file["settings"].pop("fee"), r"at settings\.fee: This field is required"),
+        (lambda file: file["settings"].update(currency="X\ud800"), '"X" is not a valid choice'),
         (lambda file: file["settings"].update(size=7), "7 participants cannot fill"),
         (lambda file: file["settings"].update(windows=[3]), "among those of the stimulus set"),
         (lambda file: file["stimuli"]["items"][1].update(words=3), r"at stimuli\.items\.1\.words"),
