@@ -5,6 +5,7 @@ from pathlib import Path
 from django.db import transaction
 
 from analysis.simulation import simulate_in_background
+from humanstudy import texts
 from humanstudy.models import Study
 from humanstudy.studies import create_study, open_study
 from iwproject import jobs, links
@@ -38,10 +39,8 @@ def _add_language(language: str, name: str) -> None:
     passages = reading.read(Path(__file__).with_name(f"{language}.jsonl"))
     corpus = corpora.create_corpus(name, passages, language, Filters(min_length=100))
     stimuli = sets.make_stimuli(name, corpus, "human", items=corpus.articles.count())
-    study = create_study(SHORT[language], stimuli, trials=10, title=TITLES[language])
-    study.information = f"**{NOTICES[language]}**\n\n{study.information}"
-    study.save()
-    open_study(study)
+    information = f"**{NOTICES[language]}**\n\n{texts.template('information', language)}"
+    open_study(create_study(SHORT[language], stimuli, trials=10, title=TITLES[language], information=information))
     if language == "en":
         create_study(SIMULATED, stimuli)
 

@@ -1,0 +1,33 @@
+import csv
+import io
+
+import openpyxl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iwproject import sheets
+
+HOSTILE = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "0012345678901234567890"]
+
+
+def test_a_spreadsheet_runs_no_text_and_rounds_no_id():
+    text, book = io.StringIO(), io.BytesIO()
+    sheets.write_csv(text, ["a", "b", "c"], [[value, -0.5, float("nan")] for value in HOSTILE])
+    assert text.getvalue().startswith("\ufeffa,b,c")
+    expected = [[f"'{value}", "-0.5", ""] for value in HOSTILE[:-1]] + [[HOSTILE[-1], "-0.5", ""]]
+    assert list(csv.reader(io.StringIO(text.getvalue())))[1:] == expected
+
+    sheets.write_xlsx(book, {"sheet": (["a"], [[value] for value in HOSTILE])})
+    cells = [cell for (cell,) in openpyxl.load_workbook(book)["sheet"].iter_rows(min_row=2)]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(value, "s") for value in HOSTILE]
+
+
+cells = st.text('aé好 ,;|\t"\n', min_size=1, max_size=8).map(lambda text: f"x{text}x")
+
+
+@given(st.lists(st.tuples(cells, cells), max_size=4), st.sampled_from(",;\t|"), st.sampled_from(["utf-8", "utf-16"]))
+def test_what_a_spreadsheet_saves_is_read_back(rows, separator, encoding):
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([["A title"], ["Payee Name", "AMOUNT"], *rows])
+    read = sheets.read(file.getvalue().encode(encoding), "a.csv", ["payee_name", "amount"])
+    assert [(row.number, *row.cells.values()) for row in read] == [(n, *row) for n, row in enumerate(rows, 3)]
