@@ -1,4 +1,4 @@
-"""A study's ledger and payout sheets. Entries are named one by one, so no call pays what its caller has not seen."""
+"""A study's ledger and payout sheets. Entries are approved by id, so no call approves what its caller has not seen."""
 
 from typing import Any
 
@@ -9,15 +9,18 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.serializers import CharField, IntegerField, ListField
 
-from humanstudy import imported, ledger, payouts
+from humanstudy import imported, ledger, payees, payouts
 from humanstudy.access import FINANCE, OWNER
 from humanstudy.admin import payments as pages
 from humanstudy.models import Payment
-from iwproject.api.routing import FILE, route
+from humanstudy.recruiters import prolific, sona
+from iwproject import jobs
+from iwproject.api.routing import FILE, JOB, route
 from iwproject.api.shapes import Upload, number
 from iwproject.api.studies import study_for
 from iwproject.dashboard import log
 from iwproject.errors import Refusal
+from iwproject.models import Job
 
 
 class PaymentSerializer(serializers.ModelSerializer):
@@ -42,6 +45,10 @@ class Entries(serializers.Serializer):
 
 class PaidEntries(Entries):
     reference = CharField(max_length=200, default="", allow_blank=True)
+
+
+class Settlement(PaidEntries):
+    paid = serializers.BooleanField(help_text="If not, the money can be paid again.")
 
 
 class Counted(serializers.Serializer):
@@ -118,3 +125,43 @@ def import_payout_sheet(request: Request, pk: int, file: Any) -> dict[str, Any]:
 def download_payout_sheet(request: Request, pk: int, batch: str) -> HttpResponse:
     """For finance: the sheet's unpaid rows, as XLSX."""
     return pages.sheet(request, pk, batch=batch)
+
+
+@route("POST studies/<int:pk>/payments/settle/", Counted, takes=Settlement)
+def settle_payments(request: Request, pk: int, entries: list[int], **finding: Any) -> dict[str, int]:
+    """For owners and finance: say whether entries on a sheet, or of unknown outcome, arrived. Counts entries."""
+    study = study_for(request, pk, OWNER, FINANCE)
+    count = ledger.settle(study, ledger.entries(study).filter(pk__in=entries), by=str(request.user), **finding)
+    log(request, study, f"Settled {count} entries as {'paid' if finding['paid'] else 'unpaid'}")
+    return {"count": count}
+
+
+@route("POST studies/<int:pk>/payments/check-prolific/", JOB)
+def check_prolific(request: Request, pk: int) -> Job:
+    """For owners and finance. What it finds is on the study's payments page."""
+    prolific.api_for(study_for(request, pk, OWNER, FINANCE))
+    return jobs.enqueue(prolific.check, gettext("Checking Prolific"), request.user, study_id=pk)
+
+
+@route("POST studies/<int:pk>/payments/pay-prolific/", JOB)
+def pay_through_prolific(request: Request, pk: int) -> Job:
+    """For owners and finance: pay all that is approved. This cannot be undone."""
+    prolific.api_for(study := study_for(request, pk, OWNER, FINANCE))
+    log(request, study, "Started a payment through Prolific")
+    return jobs.enqueue(prolific.pay, gettext("Paying on Prolific"), request.user, study_id=pk, by=str(request.user))
+
+
+@route("POST studies/<int:pk>/payments/retry-credit/", Counted)
+def resend_sona_credits(request: Request, pk: int) -> dict[str, int]:
+    """For owners and finance."""
+    count = sona.retry_failed(study := study_for(request, pk, OWNER, FINANCE))
+    log(request, study, f"Sent {count} SONA credits again")
+    return {"count": count}
+
+
+@route("POST studies/<int:pk>/payees/erase/", Counted)
+def erase_payees(request: Request, pk: int) -> dict[str, int]:
+    """For finance: erase the details of the people who have been paid."""
+    count = payees.erase_settled(study := study_for(request, pk, FINANCE))
+    log(request, study, f"Erased the payee details of {count} people")
+    return {"count": count}

@@ -1,5 +1,6 @@
 """The REST API, used as a script would. test_every_url.py checks who may call what."""
 
+import inspect
 import io
 import zipfile
 from operator import itemgetter
@@ -12,10 +13,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
+from django.utils.module_loading import import_string
 from hypothesis import given, settings
 
 from humanstudy import access, ledger
-from humanstudy.models import Study
+from humanstudy.models import Payee, Study
 from iwproject.api import tokens
 from iwproject.models import Job
 from modelruns import runs
@@ -175,12 +177,28 @@ def test_money_moves_once_and_only_in_its_own_study(api, team):
     assert api.post(f"{url}payments/mark-paid/", {"entries": [second]}).json() == {"count": 1}
     assert api.post(f"{url}payments/approve/", {"entries": [first, second, bonus]}).json() == {"count": 2}
 
+    finance.post(f"{url}sheets/")
+    assert finance.post(f"{url}sheets/").status_code == 400, "no money is on two sheets"
+    assert api.post(f"{url}payments/settle/", {"entries": [first, second, bonus], "paid": False}).json() == {"count": 2}
     batch = finance.post(f"{url}sheets/").json()["batch"]
     _header, row = openpyxl.load_workbook(io.BytesIO(finance.get(f"{url}sheets/{batch}/").content)).active.values
     marked = SimpleUploadedFile("paid.csv", f"payout,amount,paid\n{row[0]},6.50,yes\nP0-9,1,yes\n".encode())
     outcome = finance.post(f"{url}sheets/import/", {"file": marked}, format="multipart").json()
     assert (outcome["paid"], len(outcome["mismatches"])) == (1, 1)
     assert ledger.totals(team.study)["paid"] == 1150
+    Payee.objects.create(participant=team.study.participants.first(), method="bank", name="A payee", account="1")
+    assert finance.post(f"{url}payees/erase/").json() == {"count": 1}
+
+
+def test_prolific_is_left_to_jobs_once_it_is_set_up(api, team):
+    url = f"/api/studies/{api.post(f'/api/studies/{team.study.pk}/copy/', {'name': 'Online'}).json()['id']}/"
+    assert "API token" in api.post(f"{url}payments/pay-prolific/").json()["detail"]
+    settings = {"recruiter": "prolific", "prolific_study": "a" * 24, "secret": "t" * 40}
+    assert "secret" not in api.patch(f"{url}settings/", settings).json()
+    for action in ("check", "pay"):
+        assert api.post(f"{url}payments/{action}-prolific/").status_code == 202
+    for job in Job.objects.all():
+        inspect.signature(import_string(job.function)).bind(**job.arguments)
 
 
 def test_a_design_goes_to_a_colleague_who_builds_a_team_and_invites(api, team):

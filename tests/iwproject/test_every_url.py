@@ -41,7 +41,7 @@ RULES = [
     (rf"\w+ {STUDY}(change/|consents/|qr\.png)", MEMBERS),
     (rf"GET {STUDY}(people/<number>/|responses/)", READERS),
     (rf"\w+ {STUDY}(copy|preview|people|prompts|item/<number>|export|design|results|participants)/", READERS),
-    (rf"\w+ {STUDY}(payments/import/|payments/sheet/.*|sheets/.*)", FINANCE),
+    (rf"\w+ {STUDY}(payments/import/|payments/sheet/.*|sheets/.*|payees/.*)", FINANCE),
     (rf"\w+ {STUDY}payments/.*", PAYERS),
     (rf"\w+ {STUDY}.*", OWNER),
     (r".*", RESEARCHERS),
@@ -56,6 +56,7 @@ BODIES = {
     "simulate": {"model": "some/model"},
     "payments": {"participant": 1, "kind": "bonus", "amount": 100, "note": "Thanks", "key": "k"},
     "approve": {"entries": [1]},
+    "settle": {"entries": [1], "paid": True},
     "mark-paid": {"entries": [1]},
 }
 FORM = {"action": "pause", "name": "A name", "list": 1, "role": "owner"}
