@@ -50,8 +50,10 @@ def export_study(study: Study, folder: Path, *, detail: bool = False, options: s
             "analysis": asdict(options),
             "settings": settings_of(study),
         }
-        rows = (row._asdict() | {"unit": unit(row.answer, study.language)} for row in responses.responses(study))
-        export.add("responses", (row | {"source": source} for row in rows))
+        analysed = set(content["numbers"])  # Somebody may have finished since.
+        for trial in responses.responses(study):
+            derived = {"unit": unit(trial.answer, study.language), "included": trial.participant in analysed}
+            export.add("responses", [trial._asdict() | derived | {"source": source}])
         for person in responses.participants(study):
             who = {"participant": person.number, "source": source}
             export.add("participants", [person._asdict() | who | {"flags": " ".join(person.flags)}])

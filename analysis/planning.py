@@ -61,7 +61,8 @@ def plan(
 
 def frontier(options: list[Row], statistic: str) -> list[Row]:
     """The options that have more power than every cheaper one, up to near certainty."""
-    power, best = f"power_{statistic}", []
+    power = f"power_{statistic}"
+    best: list[Row] = []
     for option in sorted((o for o in options if power in o), key=lambda o: (o["cost"], -o[power])):
         if not best or min(option[power], 0.95) > best[-1][power]:
             best.append(option)

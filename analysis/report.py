@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from analysis import studies
-from analysis.figures.figure import Figure, short_names
+from analysis.figures.figure import Figure, noop, short_names
 from analysis.figures.people import NAMES
 from analysis.science.cells import REPEATS
 from analysis.science.comparison import POOLED
@@ -92,7 +92,7 @@ def _reading(study: Study, tables: Mapping[str, list[dict[str, Any]]]) -> Iterat
         rows = [
             row for row in tables.get("differences", []) if row["source"] == model["source"] and row["p"] is not None
         ]
-        tested = [row for row in rows if row["statistic"] in ("step", "drop", "mean deficit")]
+        tested = [row for row in rows if row["statistic"] in ("step", "drop", noop("mean deficit"))]
         if differing := dict.fromkeys(_(row["statistic"]) for row in tested if row["p"] < 0.05):
             yield _("The participants differ from {model} in: {what}.").format(
                 model=model["name"], what=", ".join(differing)

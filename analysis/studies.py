@@ -120,6 +120,7 @@ class Analysis:
             tables["robustness"] = list(self._robustness(options, arguments))
         return {
             "people": self.people,
+            "numbers": sorted({row.participant for row in self.rows}),
             "participants": len(
                 {row.participant for row in self.rows if not (options.without_flagged and row.flagged)}
             ),

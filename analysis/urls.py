@@ -1,22 +1,23 @@
+from collections.abc import Callable
+
 from django.contrib import admin
+from django.http import HttpResponseBase
 from django.urls import path
 
 from analysis.views import exports, plans, runs, studies
 
 app_name = "analysis"
-urlpatterns = [
-    path(route, admin.site.admin_view(view), name=name)
-    for route, view, name in [
-        ("study/<int:pk>/", studies.results, "study"),
-        ("study/<int:pk>/item/<int:number>/", studies.item, "item"),
-        ("study/<int:pk>/simulate/", studies.simulate, "simulate"),
-        ("study/<int:pk>/export/", exports.study, "export_study"),
-        ("stimuli/<int:pk>/export/", exports.stimuli, "export_stimuli"),
-        ("runs/", runs.compare, "compare"),
-        ("runs/export/", exports.runs, "export_runs"),
-        ("runs/<int:pk>/<slug:condition>/<int:distance>/<int:window>/", runs.cell, "cell"),
-        ("download/<slug:key>/", exports.download, "download"),
-        ("plan/", plans.ask, "new_plan"),
-        ("plan/<slug:key>/", plans.show, "plan"),
-    ]
+PAGES: list[tuple[str, Callable[..., HttpResponseBase], str]] = [
+    ("study/<int:pk>/", studies.results, "study"),
+    ("study/<int:pk>/item/<int:number>/", studies.item, "item"),
+    ("study/<int:pk>/simulate/", studies.simulate, "simulate"),
+    ("study/<int:pk>/export/", exports.study, "export_study"),
+    ("stimuli/<int:pk>/export/", exports.stimuli, "export_stimuli"),
+    ("runs/", runs.compare, "compare"),
+    ("runs/export/", exports.runs, "export_runs"),
+    ("runs/<int:pk>/<slug:condition>/<int:distance>/<int:window>/", runs.cell, "cell"),
+    ("download/<slug:key>/", exports.download, "download"),
+    ("plan/", plans.ask, "new_plan"),
+    ("plan/<slug:key>/", plans.show, "plan"),
 ]
+urlpatterns = [path(route, admin.site.admin_view(view), name=name) for route, view, name in PAGES]

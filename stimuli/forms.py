@@ -40,7 +40,7 @@ class LengthsField(forms.CharField):
 
 
 class UploadForm(forms.Form):
-    files = FilesField(
+    files = FilesField(  # type: ignore[assignment]
         label=_("Files"),
         help_text=_(
             "JSONL, JSON, CSV, TSV or XLSX with one article a row; text files, one an article; or a ZIP of them."

@@ -17,8 +17,17 @@ from analysis.figures.figure import GREY, INK, Figure, Point, bar_places, dot_pl
 from iwproject.errors import Refusal
 
 TWO_COLUMNS, ONE_COLUMN = 178, 85  # millimetres
-CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "Microsoft YaHei", "Hiragino Sans GB")
-CHINESE_FONTS += ("PingFang SC", "SimHei", "WenQuanYi Micro Hei", "Arial Unicode MS")
+CHINESE_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "Hiragino Sans GB",
+    "PingFang SC",
+    "SimHei",
+    "WenQuanYi Micro Hei",
+    "Arial Unicode MS",
+)
 MARKERS = "osD^vP"
 STYLE: dict[Any, Any] = {
     "font.size": 7,

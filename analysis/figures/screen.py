@@ -109,7 +109,7 @@ def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words
     low, high = figure.scale or (0, 1)
     layout["yaxis"] |= {"showgrid": False, "zeroline": False}
     few = [point for points in series.values() for point in points if point.marked]
-    cells = {
+    cells: Plot = {
         "type": "heatmap",
         "x": [point.x for point in next(iter(series.values()))],
         "y": list(series),

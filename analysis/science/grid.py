@@ -140,7 +140,7 @@ def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:
     if variant.source != plain_run.source or same != plain_run.design or not variant.design.manipulation:
         return
     pair = (plain_run, variant)
-    _, *shared = np.intersect1d(*(run.keys for run in pair), return_indices=True)
+    _, *shared = np.intersect1d(plain_run.keys, variant.keys, return_indices=True)
     seeds = min(run.values.shape[-1] for run in pair)
     a, b = (replace(run, values=run.values[..., :seeds]).only(items) for run, items in zip(pair, shared, strict=True))
     if not len(a.values):

@@ -1,5 +1,7 @@
 """Model runs side by side, and the items behind a cell of a heatmap."""
 
+from typing import Any
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
@@ -28,7 +30,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     finished = (
         Run.objects.filter(state=Run.State.DONE).select_related("stimuli").order_by("-stimuli", "model", "untrained")
     )
-    shown = {"finished": finished, "picked": picked}
+    shown: dict[str, Any] = {"finished": finished, "picked": picked}
     if picked and (tables := runs.stored(picked)):
         labels = figures.Labels(tables["runs"])
         named = {

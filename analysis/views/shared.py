@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from csp.decorators import csp_update
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext
 
@@ -16,7 +16,9 @@ from iwproject import jobs
 from iwproject.models import Job
 
 # plotly.js styles its drawings inline, and saves a picture through a blob.
-plotting = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["blob:"]})
+plotting: Callable[[Callable[..., HttpResponse]], Callable[..., HttpResponse]] = csp_update(
+    {"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["blob:"]}
+)
 
 
 def study_for(request: HttpRequest, pk: int) -> Study:
@@ -24,7 +26,14 @@ def study_for(request: HttpRequest, pk: int) -> Study:
 
 
 def on_screen(figures: Iterable[Figure]) -> list[dict[str, Any]]:
-    return [{"figure": figure, "plots": screen.plots(figure, gettext)} for figure in figures]
+    return [
+        {
+            "figure": figure,
+            "caption": figure.caption and gettext(figure.caption),
+            "plots": screen.plots(figure, gettext),
+        }
+        for figure in figures
+    ]
 
 
 def computing(request: HttpRequest, function: Callable[..., None], **arguments: Any) -> Job:
