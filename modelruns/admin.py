@@ -29,7 +29,7 @@ def _workers() -> dict[str, Any]:
 
 @admin.register(Run)
 class RunAdmin(PagedAdmin):
-    list_display = ["source", "stimuli", "seeds", "precision", "status", "created_at"]
+    list_display = ["source", "stimuli", "seeds", "precision", "status"]
     list_filter = ["state", "stimuli"]
     list_select_related = ["stimuli"]
     search_fields = ["model"]

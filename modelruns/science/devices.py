@@ -24,7 +24,7 @@ def describe() -> str:
         cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
         return " + ".join(f"{card.name} ({card.total_memory / 2**30:.0f} GiB)" for card in cards)
     processor = torch.cpu.get_capabilities().get("cpu_name") or "CPU"
-    return f"{processor} (MPS)" if kind() == "mps" else f"{processor} (CPU, {torch.get_num_threads()} threads)"
+    return f"{processor} (MPS)" if kind() == "mps" else f"{processor} (CPU × {torch.get_num_threads()})"
 
 
 def quick_precisions() -> list[str]:
