@@ -163,7 +163,7 @@ class LanguageModel:
             return self.network(use_cache=False, **inputs).logits.to(self.device, torch.float32)
 
     def _logits(self, batch: Batch) -> Tensor:
-        return self._tree_logits(batch.tree.to(self.device)) if batch.tree else self._plain_logits(batch.prompts)
+        return self._tree_logits(batch.tree.on(self.device)) if batch.tree else self._plain_logits(batch.prompts)
 
     def _plain_logits(self, prompts: Sequence[Tokens]) -> Tensor:
         """Prompts of one length go together: without padding, any architecture gets them right."""

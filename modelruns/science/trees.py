@@ -112,7 +112,8 @@ class Branches(Tree):
         tokens = list(chain.from_iterable(prompt[shared:] for prompt, shared in zip(ranked, shares, strict=True)))
         return cls(put(tokens), put(positions), put(ends), [(put(q), put(k), put(m)) for q, k, m in blocks], put(order))
 
-    def to(self, device: torch.device) -> "Branches":
+    def on(self, device: torch.device) -> "Branches":
+        """Not named `to`, or accelerate would hand each layer of a spread model a copy."""
         blocks = [(queries.to(device), keys.to(device), mask.to(device)) for queries, keys, mask in self.blocks]
         places = self.tokens.to(device), self.positions.to(device), self.ends.to(device)
         return Branches(*places, blocks, self.order.to(device))

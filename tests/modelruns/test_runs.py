@@ -214,7 +214,8 @@ def test_a_worker_that_goes_between_runs_keeps_them_apart(new_grid, new_stimuli,
     with ThisWorker() as worker:
         worker.take_turn()
         broken = runs.start_run(new_grid(items=1, language="zh"), tmp_path, seeds=1)
-        people = [runs.start_run(new_stimuli(language, items=1), english, samples=20) for language in ("en", "zh")]
+        small = [new_stimuli(language, items=1, windows=(10,), span=20) for language in ("en", "zh")]
+        people = [runs.start_run(stimuli, english, samples=20) for stimuli in small]
         assert [worker.take_turn() for _ in range(3)] == [*people, broken]
         while worker.take_turn():
             pass
