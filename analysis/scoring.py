@@ -11,9 +11,10 @@ from stimuli.models import StimulusSet
 
 
 def finished_runs(stimuli: StimulusSet) -> list[Run]:
-    """The fullest finished run of each source, with an untrained control beside its model."""
+    """The fullest finished run of each source's newest weights, with an untrained control beside its model."""
     done = stimuli.runs.filter(state=Run.State.DONE).order_by("model", "untrained", "seeds", "samples", "pk")
-    return list({run.source: run for run in done}.values())
+    newest = {run.source: run.stamp for run in sorted(done, key=lambda run: run.pk)}
+    return list({run.source: run for run in done if run.stamp == newest[run.source]}.values())
 
 
 def scored(stimuli: StimulusSet, model: str, *, untrained: bool = False, samples: int = 0) -> Run:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from csp.decorators import csp_update
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext
 
@@ -16,9 +16,7 @@ from iwproject import jobs
 from iwproject.models import Job
 
 # plotly.js styles its drawings inline, and saves a picture through a blob.
-plotting: Callable[[Callable[..., HttpResponse]], Callable[..., HttpResponse]] = csp_update(
-    {"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["blob:"]}
-)
+plotting: Callable[..., Any] = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["blob:"]})
 
 
 def study_for(request: HttpRequest, pk: int) -> Study:
