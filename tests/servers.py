@@ -4,10 +4,12 @@ import itertools
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
@@ -36,9 +38,12 @@ def listens(port):
 
 
 class Postgres:
-    def __init__(self):
+    """Over TCP it lets in anybody, or with `auth="scram-sha-256"` whoever has a password."""
+
+    def __init__(self, administrator="iwlab", auth="trust"):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
         self.bin = debian[-1] if debian else Path(shutil.which("pg_ctl") or "pg_ctl is not installed").parent
+        (self.bin / "pg_ctl").stat()
         self.folder = Path(tempfile.mkdtemp(prefix="iwlab-postgres-"))
         self.port = free_port()
         self.names = (f"iwlab{n}" for n in itertools.count())
@@ -46,7 +51,8 @@ class Postgres:
         self.user = "postgres" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run("initdb", "--username=iwlab", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        access = [f"--username={administrator}", "--auth-local=trust", f"--auth-host={auth}"]
+        self._run("initdb", *access, "--encoding=UTF8", "--no-locale", "--no-sync")
         self.start()
 
     def _run(self, program, *arguments):
@@ -56,6 +62,10 @@ class Postgres:
     def start(self):
         options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -N 300"
         self._run("pg_ctl", "start", "--wait", "-l", self.folder / "log", "-o", options)
+
+    @property
+    def pid(self):
+        return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
@@ -74,13 +84,13 @@ class Postgres:
 class Redis:
     """Without persistence: a restart forgets the queue."""
 
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *configuration):
+        self.port, self.configuration = free_port(), configuration
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.start()
 
     def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = ["redis-server", *self.configuration, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         eventually(lambda: listens(self.port))
 
@@ -120,6 +130,17 @@ class Lab:
 
     def python(self, code):
         return self.run("shell", "--verbosity=0", "--command", code).strip()
+
+    def connect(self):
+        """To its database, without Django."""
+        url = self.environment.get("DATABASE_URL", f"sqlite:///{self.folder}/data/iwlab.sqlite3")
+        if url.startswith("sqlite"):
+            return sqlite3.connect(url.removeprefix("sqlite:///").partition("?")[0], timeout=60, isolation_level=None)
+        return psycopg.connect(url, autocommit=True)
+
+    def rows(self, query):
+        with closing(self.connect()) as database:
+            return database.execute(query).fetchall()
 
     def start(self, *arguments):
         with self.log.open("a") as log:
