@@ -1,6 +1,5 @@
 """Settings, read from the environment. docs/administration.md lists the variables."""
 
-import secrets
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +9,9 @@ from urllib.parse import urlsplit
 import environ
 import platformdirs
 
+from iwproject import environment
 from iwproject.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
+from iwproject.errors import Refusal
 
 env = environ.Env()
 
@@ -18,44 +19,44 @@ env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
-DATA_DIR = Path(env("IWLAB_DATA_DIR", default="") or platformdirs.user_data_dir("iwlab")).expanduser().resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+DATA_DIR = environment.private_folder(env("IWLAB_DATA_DIR", default="") or platformdirs.user_data_dir("iwlab"))
 UPLOADS_DIR = DATA_DIR / "uploads"
 EXPORTS_DIR = DATA_DIR / "exports"
 CACHE_DIR = DATA_DIR / "cache"
+BACKUPS_DIR = DATA_DIR / "backups"
 # The dashboard may load model folders from here only.
 MODELS_DIR = Path(env("IWLAB_MODELS_DIR", default="") or DATA_DIR / "models").expanduser().resolve()
 
-_key_file = DATA_DIR / "secret-key"
-if not _key_file.exists():
-    _key_file.touch(mode=0o600)
-    _key_file.write_text(secrets.token_urlsafe(50))
-SECRET_KEY = _key_file.read_text()
+SECRET_KEY = environment.secret_key(DATA_DIR)
 
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DEBUG = env.bool("IWLAB_DEBUG", default=False)
-PUBLIC_URL = env("IWLAB_PUBLIC_URL", default="").rstrip("/")
+PUBLIC_URL = environment.public_url(env("IWLAB_PUBLIC_URL", default=""))
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if PUBLIC_URL and DEBUG:
+    raise Refusal("IWLAB_DEBUG would show the site's secrets to the public; unset it or IWLAB_PUBLIC_URL.")
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https://"):
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^health/$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-_database: dict[str, Any] = (
-    env.db("DATABASE_URL")
-    if env("DATABASE_URL", default="")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "iwlab.sqlite3"}
-)
+_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "iwlab.sqlite3"}
+if _url := env("DATABASE_URL", default=""):
+    if not _url.startswith(("postgres://", "postgresql://", "sqlite://")):
+        raise Refusal("Set DATABASE_URL to an address such as postgres://USER:PASSWORD@HOST/NAME.")
+    _database = env.db("DATABASE_URL")
 if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         # A writer that began as a reader fails at once instead of waiting for its turn.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
-    }
+    } | _database.get("OPTIONS", {})
 else:
     _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
@@ -125,6 +126,7 @@ AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_CLIENT_IP_CALLABLE = lambda request: None  # noqa: E731
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
@@ -153,6 +155,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "axes": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },
 }
