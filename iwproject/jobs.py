@@ -1,7 +1,7 @@
 """Slow work other than scoring: queued by a request, done by the child of `serve`.
 
 A job is a module-level function with JSON arguments. It may return the dashboard address of what it made.
-It runs again if its process dies, so it writes in one transaction.
+It runs again if its process dies or the database goes away, so it writes in one transaction.
 """
 
 import logging
@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from django.db import InterfaceError, OperationalError
 from django.db.models import F
 from django.utils import timezone, translation
 from django.utils.module_loading import import_string
@@ -74,6 +75,8 @@ def _perform(job: Job) -> dict[str, Any]:
         return {"state": Job.State.WAITING, "message": str(reason), "due_at": timezone.now() + RETRY_AFTER}
     except Refusal as refusal:
         return {"state": Job.State.FAILED, "message": refusal.told(translation.gettext)}
+    except (OperationalError, InterfaceError):
+        raise
     except Exception as error:
         logger.exception("Job %s failed", job.pk)
         return {
@@ -84,12 +87,13 @@ def _perform(job: Job) -> dict[str, Any]:
 
 
 def recover() -> None:
-    """Queue again what a dead worker left, but give up on a job that keeps killing it."""
+    """Queue again what was interrupted, but give up on a job that always is. Only the runner may, between jobs."""
     running = Job.objects.filter(state=Job.State.RUNNING)
-    running.filter(attempts__gte=MAX_ATTEMPTS).update(
-        state=Job.State.FAILED, message="The worker died each time; it may have run out of memory."
-    )
-    running.update(state=Job.State.WAITING)
+    if running.exists():
+        running.filter(attempts__gte=MAX_ATTEMPTS).update(
+            state=Job.State.FAILED, message="It was interrupted each time; memory or disk space may have run out."
+        )
+        running.update(state=Job.State.WAITING)
 
 
 def current() -> Job | None:

@@ -1,9 +1,21 @@
-"""Log lines that give no participant's link away."""
+"""Log lines that give away no participant's link or data, and no password."""
 
 import logging
 import re
+import traceback
+from typing import Any
 
-PERSONAL_LINK = re.compile(r"/p/[\w-]+")
+from django.db import OperationalError
+
+MASKS = {
+    re.compile(r"(/[ps]/)[\w-]+"): r"\1…",
+    re.compile(r"\?[\w%-]+=\S*"): "?…",
+    re.compile(r"://[^/\s]*@"): "://…@",
+}
+# Their messages describe the machine or the code. Any other may quote what somebody typed.
+IMPERSONAL = (OSError, OperationalError, MemoryError, ImportError, AttributeError, NameError)
+# What scores models never holds a participant's data.
+SCORING = ("modelruns", "celery", "kombu")
 
 
 class Formatter(logging.Formatter):
@@ -11,4 +23,19 @@ class Formatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     def format(self, record: logging.LogRecord) -> str:
-        return PERSONAL_LINK.sub("/p/…", super().format(record))
+        if record.exc_info and not record.name.startswith(SCORING):
+            record.exc_text = _without_values(record.exc_info[1])
+        line = super().format(record)
+        for secret, mask in MASKS.items():
+            line = secret.sub(mask, line)
+        return line
+
+
+def _without_values(error: Any) -> str:
+    """Where an exception and its cause were raised, and of what type they are."""
+    if error is None:
+        return ""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    message = str(error).partition("\n")[0] if isinstance(error, IMPERSONAL) else "(message withheld)"
+    cause = f"{_without_values(error.__cause__)}\n" if error.__cause__ else ""
+    return f"{cause}Traceback (most recent call last):\n{frames}{type(error).__name__}: {message}"

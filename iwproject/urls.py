@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from iwproject.health import health
 from iwproject.home import home
 
 urlpatterns = [
@@ -12,6 +13,7 @@ urlpatterns = [
     path("admin/results/", include("analysis.urls")),
     path("admin/", admin.site.urls),
     path("api/", include("iwproject.api.urls")),
+    path("health/", health),
     path("i18n/", include("django.conf.urls.i18n")),
     path("", include("humanstudy.urls")),
 ]

@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand
 
 from analysis import downloads
 from humanstudy import upkeep as study_upkeep
-from iwproject import background, jobs
+from iwproject import background, jobs, locks
 from modelruns import upkeep as run_upkeep
 
 UPKEEP_SECONDS = 5
@@ -16,7 +16,14 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         background.follow_parent()
-        for tend in (study_upkeep.tend, run_upkeep.tend, downloads.tend):
-            threading.Thread(target=background.repeat, args=(tend, UPKEEP_SECONDS), daemon=True).start()
-        jobs.recover()
-        background.repeat(jobs.run_next)
+
+        def do_next_job() -> bool:
+            jobs.recover()
+            return jobs.run_next()
+
+        if locks.is_held("jobs"):
+            self.stderr.write("Another `iwlab serve` does this data folder's jobs; this one takes over when it stops.")
+        with locks.lock("jobs").acquire(poll_interval=background.IDLE_SECONDS):
+            for tend in (study_upkeep.tend, run_upkeep.tend, downloads.tend):
+                threading.Thread(target=background.repeat, args=(tend, UPKEEP_SECONDS), daemon=True).start()
+            background.repeat(do_next_job)

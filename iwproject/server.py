@@ -1,0 +1,102 @@
+"""The web server: waitress, taught to hold a crowd and to refuse a large body before reading it."""
+
+import copy
+import gc
+import io
+import select
+import socket
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+from django.db import Error as DatabaseError
+from django.db import close_old_connections
+from rest_framework.exceptions import APIException
+from rest_framework.views import APIView
+from waitress import create_server
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+
+from iwproject.environment import allow_open_files
+from iwproject.errors import Refusal
+
+# What waitress keeps in memory, so that no stranger's request reaches the disk.
+MAX_PUBLIC_BYTES = 512 * 2**10
+MAX_UPLOAD_BYTES = 250 * 2**20
+THREADS = 4
+KEPT_CONNECTIONS = 50
+# Windows has only `select`, which takes 512 sockets.
+MAX_CONNECTIONS = 2000 if hasattr(select, "poll") else 500
+
+
+def _is_researcher(headers: dict[str, str]) -> bool:
+    """Whether the headers carry a researcher's session or API token."""
+    environ = {f"HTTP_{name}": value for name, value in headers.items()}
+    request = WSGIRequest(environ | {"REQUEST_METHOD": "GET", "wsgi.input": io.BytesIO()})
+    request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    with suppress(DatabaseError, APIException):
+        close_old_connections()
+        request.user = auth.get_user(request)
+        return request.user.is_staff or APIView().initialize_request(request).user.is_staff
+    return False
+
+
+class Parser(HTTPRequestParser):
+    adj: Any
+
+    def parse_header(self, header_plus: bytes) -> None:
+        super().parse_header(header_plus)
+        may_be_large = self.chunked or self.content_length >= MAX_PUBLIC_BYTES
+        if may_be_large and self.path.startswith(("/admin/", "/api/")) and _is_researcher(self.headers):
+            self.adj = copy.copy(self.adj)
+            self.adj.max_request_body_size = MAX_UPLOAD_BYTES
+
+
+class Channel(HTTPChannel):
+    parser_class = Parser
+
+    def service(self) -> None:
+        """Waitress looks at every open connection several times a request, so a crowd may not keep its own open."""
+        if len(self.server.active_channels) > KEPT_CONNECTIONS:
+            self.requests[0].headers["CONNECTION"] = "close"
+        super().service()
+
+
+class Application(WSGIHandler):
+    def __call__(self, environ: Any, start_response: Any) -> Any:
+        """Neither Django nor waitress leaves the body out after HEAD, where it would pass for the next reply."""
+        response = super().__call__(environ, start_response)
+        if environ["REQUEST_METHOD"] != "HEAD":
+            return response
+        response.close()
+        return []
+
+
+def listen(port: int) -> Any:
+    """A server on loopback, ready to `run`. The public reaches it through a proxy or tunnel on this host."""
+    application = Application()
+    try:
+        # Waitress's own socket would share a port that is in use on Windows.
+        bound = socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError) as error:
+        raise Refusal(
+            "Port {port} cannot be used ({cause}); choose another with --port.", port=port, cause=error
+        ) from error
+    proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for"}
+    server = create_server(
+        application,
+        sockets=[bound],
+        threads=THREADS,
+        connection_limit=MAX_CONNECTIONS,
+        asyncore_use_poll=True,
+        max_request_body_size=MAX_PUBLIC_BYTES,
+        **(proxy if settings.PUBLIC_URL else {}),
+    )
+    server.channel_class = Channel
+    allow_open_files(2 * MAX_CONNECTIONS)
+    # A full collection would walk all that has been imported while everybody waits.
+    gc.freeze()
+    return server
