@@ -1,8 +1,8 @@
 """A folder of tables and figures, with a manifest, a codebook, an XLSX twin and a Psych-DS description."""
 
+import codecs
 import hashlib
 import json
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -98,7 +98,9 @@ class Export:
             self.write_csv(f"{name}.csv", *table)
         filled = {name: table for name, table in tables.items() if table[1]}
         for name in filled:
-            shutil.copyfile(self.folder / f"{name}.csv", self.path(f"data/table-{name.replace('_', '')}_data.csv"))
+            # Psych-DS wants these names, and its readers expect no byte-order mark.
+            content = (self.folder / f"{name}.csv").read_bytes().removeprefix(codecs.BOM_UTF8)
+            self.write(f"data/table-{name.replace('_', '')}_data.csv", content)
 
         described = [name for name in TABLES if f"{name}.csv" in self.written]
         codebook = [[name, column, MEANINGS[column]] for name in described for column in TABLES[name].split()]

@@ -28,7 +28,7 @@ from stimuli.science.design import RANDOM
 
 WANTED_POWER = 0.8
 ANSWERS_A_CELL = (3, 5, 10, 20, 40, 80)
-BLOCKS = (1, 2, 4, 8, 16)
+BLOCKS = (1, 2, 4, 6, 8, 12, 16)
 MAX_PARTICIPANTS = 20_000
 STATISTICS = ("step", "drop")
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from stimuli.science.design import RANDOM, SHUFFLED, WINDOW_ONLY
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999")
 CONDITION_COLOURS = {WINDOW_ONLY: "#56B4E9", SHUFFLED: "#E69F00", RANDOM: "#009E73"}
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
@@ -75,10 +75,11 @@ class Figure:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The value axis that all panels share, with zero in it."""
-        shown = [0, *(n for p in self.points for n in (p.value, p.low, p.high, *p.dots) if n is not None)]
+        """The value axis that all panels share. Bars start from zero."""
+        shown = [n for p in self.points for n in (p.value, p.low, p.high, *p.dots) if n is not None]
+        shown += [0] * (self.kind == "bars")
         room = 0.06 * (max(shown) - min(shown)) or 0.1
-        return min(shown) - room * (min(shown) < 0), max(shown) + room
+        return min(shown) - room * (min(shown) != 0), max(shown) + room
 
     @property
     def is_logarithmic(self) -> bool:
@@ -119,6 +120,13 @@ def bar_places(series: dict[Any, list[Point]]) -> tuple[list[Any], dict[Point, f
         for index, point in enumerate(own)
     }
     return groups, places, width
+
+
+def line_places(series: dict[Any, list[Point]], name: Any) -> list[float]:
+    """Where a line's points stand: lines with intervals are set a little apart, or they would hide each other."""
+    barred = [other for other, points in series.items() if any(point.low is not None for point in points)]
+    shift = 0.05 * (barred.index(name) - (len(barred) - 1) / 2) if name in barred else 0
+    return [point.x + shift for point in series[name]]
 
 
 def dot_places(point: Point, place: float, width: float) -> list[float]:

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure as Canvas
 
-from analysis.figures.figure import GREY, INK, Figure, Point, bar_places, dot_places
+from analysis.figures.figure import GREY, INK, Figure, Point, bar_places, dot_places, line_places
 from iwproject.errors import Refusal
 
 TWO_COLUMNS, ONE_COLUMN = 178, 85  # millimetres
@@ -95,7 +95,7 @@ def _draw(figure: Figure, width: int) -> Canvas:
         place: dict[str, Any] = {"location": "bottom"} if width == ONE_COLUMN else {"shrink": min(1, 1.5 / rows)}
         bar = canvas.colorbar(scale, ax=canvas.axes, label=figure.scale_label, aspect=30, **place)
         bar.locator = ticker.MaxNLocator(5, integer=figure.kind == "lines")
-    elif len(figure.series) > 1:
+    else:
         keys = {
             label: key for axes in canvas.axes for key, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
@@ -121,12 +121,11 @@ def _numbers(points: list[Point]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _lines(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
-    for index, (name, points) in enumerate(series.items()):
-        x, (y, reach) = np.array([point.x for point in points], float), _numbers(points)
+    for name, points in series.items():
+        x, (y, reach) = np.array(line_places(series, name)), _numbers(points)
         colour, is_plain = figure.colour(name), figure.scale or name in figure.dashed
         marker = "" if is_plain else MARKERS[figure.series.index(name) % len(MARKERS)]
         if np.isfinite(reach).any():
-            x += 0.05 * (index - (len(series) - 1) / 2)  # So that intervals do not hide each other.
             axes.errorbar(x, y, reach, fmt="none", ecolor=colour, elinewidth=0.7)
         dash = "--" if name in figure.dashed else "-"
         axes.plot(x, y, color=colour, ls=dash, lw=0.8 if is_plain else 1.2, marker=marker, ms=3, label=f" {name}")

@@ -7,7 +7,7 @@ from analysis.figures.figure import GREY, Figure, Point, noop, short_names
 from analysis.science.comparison import MATCHED, Row, Tables
 
 WINDOW, DEFICIT = noop("Window (words)"), noop("Deficit (JS divergence, nats)")
-FLOOR, PEOPLE = noop("noise floor"), "#555555"
+FLOOR, PEOPLE = noop("noise floor"), "#7a7a7a"
 NAMES = {"human": noop("people"), "simulated": noop("simulated participants")}
 
 

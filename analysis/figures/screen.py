@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from analysis.figures.figure import GREY, Figure, Point, bar_places, dot_places
+from analysis.figures.figure import Figure, Point, bar_places, dot_places, line_places
 
 Plot = dict[str, Any]
 
@@ -19,7 +19,7 @@ def plots(figure: Figure, translate: Callable[[str], str] = str) -> list[Plot]:
         layout: Plot = {
             "xaxis": {"title": {"text": words(figure.x_label)}, "zeroline": False, "showgrid": False},
             "yaxis": {"title": {"text": words(figure.y_label)}},
-            "showlegend": len(figure.series) > 1 and not figure.scale,
+            "showlegend": not figure.scale,
         }
         if figure.kind != "heatmap":
             layout["yaxis"]["range"] = figure.limits
@@ -28,7 +28,7 @@ def plots(figure: Figure, translate: Callable[[str], str] = str) -> list[Plot]:
     return drawn
 
 
-def _trace(points: list[Point], colour: str) -> Plot:
+def _trace(points: list[Point]) -> Plot:
     """The values with their intervals, as bars and under the pointer."""
     spans = [
         (p.high - p.value, p.value - p.low)
@@ -42,7 +42,6 @@ def _trace(points: list[Point], colour: str) -> Plot:
             "array": [above for above, _ in spans],
             "arrayminus": [below for _, below in spans],
             "symmetric": False,
-            "color": colour,
             "thickness": 1.2,
             "width": 3,
         },
@@ -67,9 +66,9 @@ def _lines(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: 
         colour, is_plain = figure.colour(name), figure.scale or name in figure.dashed
         sizes = [12 if point.marked else 0 if is_plain else 6 for point in points]
         traces.append(
-            _trace(points, colour)
+            _trace(points)
             | {
-                "x": [point.x for point in points],
+                "x": line_places(series, name),
                 "name": f"{words(figure.scale_label)} {name}" if figure.scale else words(name),
                 "mode": "lines+markers",
                 "line": {
@@ -96,7 +95,7 @@ def _bars(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: C
     traces = []
     for name, points in series.items():
         bars = {"type": "bar", "x": [places[point] for point in points], "width": width * 0.92}
-        traces.append(_trace(points, GREY) | bars | {"name": words(name), "marker": {"color": figure.colour(name)}})
+        traces.append(_trace(points) | bars | {"name": words(name), "marker": {"color": figure.colour(name)}})
     dots = {
         "x": [x for point, place in places.items() for x in dot_places(point, place, width)],
         "y": [dot for point in places for dot in point.dots],

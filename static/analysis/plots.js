@@ -10,7 +10,7 @@ function theme() {
   const page = getComputedStyle(document.body);
   const colour = (name) => page.getPropertyValue(name).trim();
   const axis = { gridcolor: colour("--hairline-color"), zerolinecolor: colour("--body-quiet-color"), automargin: true };
-  return {
+  const layout = {
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     font: { family: page.fontFamily, color: colour("--body-fg"), size: 12 },
@@ -20,13 +20,14 @@ function theme() {
     xaxis: axis,
     yaxis: axis,
   };
+  return { layout, data: { bar: [{ error_y: { color: colour("--body-loud-color") } }] } };
 }
 
 const plots = new Map();
 
 function draw(element) {
   const { data, layout } = plots.get(element);
-  return Plotly.react(element, data, { ...layout, template: { layout: theme() } }, CONFIG);
+  return Plotly.react(element, data, { ...layout, template: theme() }, CONFIG);
 }
 
 // A comparison can hold a hundred panels, so each is drawn as it comes near the screen.
