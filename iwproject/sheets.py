@@ -43,7 +43,7 @@ def decode(data: bytes, name: str) -> str:
             readings.append(data.decode(encoding).lstrip("\ufeff"))
             if encoding == "utf-8":
                 break
-    if not readings or "\0" in readings[0][:100]:
+    if not readings or readings[0][:100].count("\0") > 10:
         raise Refusal("{name} is not text in a known encoding; save it as UTF-8.", name=name)
     return min(readings, key=_oddness) if len(readings) > 1 else readings[0]
 
