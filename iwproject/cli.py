@@ -47,13 +47,13 @@ def main() -> None:
 def usage() -> str:
     """Our commands in the order of a study's life, each with the first sentence of its help."""
     django.setup()
-    ours = {name: app for name, app in get_commands().items() if app in APPS and name not in INTERNAL}
+    ours = {name: app for name, app in get_commands().items() if app in APPS and name not in (*INTERNAL, *FROM_DJANGO)}
     names = dict.fromkeys([*FIRST, *sorted(ours)])
     told = {name: re.split(r"(?<=\.) ", load_command_class(ours[name], name).help)[0] for name in names}
     return "\n".join(
         [
             "usage: iwlab COMMAND [options]\n",
-            *(f"  {name:<18}{text}" for name, text in (told | FROM_DJANGO).items()),
+            *(f"  {name:<19} {text}" for name, text in (told | FROM_DJANGO).items()),
             "\n`iwlab COMMAND --help` tells more. `iwlab help --commands` also lists the rest of Django's.",
         ]
     )

@@ -32,7 +32,7 @@ EVERYBODY = RESEARCHERS | {"stranger"}
 STUDY = r"(admin/humanstudy/study|admin/results/study|admin/designs|api/studies)/<\w+>/"
 # The first that matches "METHOD address" says who gets through.
 RULES = [
-    (r"\w+ (|api/|admin/login/|admin/logout/|i18n/setlang/|[sp]/.*|healthz?/?|robots\.txt)", EVERYBODY),
+    (r"\w+ (|api/|admin/login/|admin/logout/|i18n/setlang/|[sp]/.*|health/)", EVERYBODY),
     (r"\w+ admin/(iwproject/researcher/.*|iwproject/job/.*/delete/|.*/history/)", NOBODY),
     (r"(GET admin/modelruns/worker/(add|.*/delete)/|POST admin/modelruns/worker/.+)", NOBODY),
     (r"\w+ (admin/iwproject/job|api/jobs|admin/results/download|api/exports)/<.*", OWNER),
