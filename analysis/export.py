@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
@@ -32,11 +33,12 @@ class Export:
     def __enter__(self) -> Self:
         """An earlier export's files go first: they may hold the answers of somebody who has since withdrawn."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        earlier = self.folder / "manifest.json"
-        if earlier.is_file() and earlier.read_bytes().startswith(b'{\n  "iwlab"'):
-            for name in json.loads(earlier.read_bytes())["files"]:
-                if (self.folder / name).resolve().is_relative_to(self.folder.resolve()):
-                    (self.folder / name).unlink(missing_ok=True)
+        earlier = {}
+        with suppress(FileNotFoundError, ValueError):
+            earlier = json.loads((self.folder / "manifest.json").read_bytes())
+        for name in earlier["files"] if "iwlab" in earlier else []:
+            if (self.folder / name).resolve().is_relative_to(self.folder.resolve()):
+                (self.folder / name).unlink(missing_ok=True)
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
@@ -61,7 +63,7 @@ class Export:
         self.path(name).write_bytes(content)
 
     def write_json(self, name: str, content: object) -> None:
-        self.write(name, json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
+        self.write(name, json.dumps(content, indent=2, ensure_ascii=False, sort_keys=True).encode() + b"\n")
 
     def write_csv(self, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         with self.path(name).open("w", encoding="utf-8", newline="") as file:

@@ -195,7 +195,15 @@ def write_xlsx(file: IO[bytes], tables: Mapping[str, tuple[Sequence[str], Iterab
             sheet.column_dimensions[openpyxl.utils.get_column_letter(index)].width = max(14, len(column) + 2)
         for row in chain([columns], rows):
             sheet.append([_cell(sheet, value) for value in row])
-    book.save(file)
+    dated = io.BytesIO()
+    book.save(dated)
+    # Without the time of writing, the same tables give the same bytes.
+    with zipfile.ZipFile(dated) as parts, zipfile.ZipFile(file, "w") as undated:
+        for name in parts.namelist():
+            part = parts.read(name)
+            if name == "docProps/core.xml":
+                part = re.sub(rb"<dcterms:(created|modified).*?</dcterms:\1>", b"", part)
+            undated.writestr(zipfile.ZipInfo(name), part, zipfile.ZIP_DEFLATED)
 
 
 def _cell(sheet: Any, value: Any) -> Any:

@@ -102,7 +102,7 @@ def test_the_same_data_give_the_same_tables_in_every_form(chinese, tmp_path, no_
         command("export", "--study", chinese.name, "--out", tmp_path / name, "--detail")
         Result.objects.all().delete()
     out = tmp_path / "a"
-    assert all(file.read_bytes() == (tmp_path / "b" / file.name).read_bytes() for file in out.glob("*.csv"))
+    assert all(file.read_bytes() == (tmp_path / "b" / file.name).read_bytes() for file in out.glob("*.*"))
 
     header, *rows = openpyxl.load_workbook(out / "tables.xlsx")["responses"].values
     assert [row[header.index("answer")] for row in rows] == [row["answer"] for row in table(out, "responses")]
