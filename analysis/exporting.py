@@ -50,10 +50,7 @@ def export_study(study: Study, folder: Path, *, detail: bool = False, options: s
             "analysis": asdict(options),
             "settings": settings_of(study),
         }
-        analysed = set(content["numbers"])  # Somebody may have finished since.
-        for trial in responses.responses(study):
-            derived = {"unit": unit(trial.answer, study.language), "included": trial.participant in analysed}
-            export.add("responses", [trial._asdict() | derived | {"source": source}])
+        export.add("responses", _responses(study, set(content["numbers"])))
         for person in responses.participants(study):
             who = {"participant": person.number, "source": source}
             export.add("participants", [person._asdict() | who | {"flags": " ".join(person.flags)}])
@@ -74,6 +71,13 @@ def export_study(study: Study, folder: Path, *, detail: bool = False, options: s
         export.write(
             "report.html", report.render(study, content, options, figures, export.add_figures(figures)).encode()
         )
+
+
+def _responses(study: Study, analysed: set[int]) -> Iterator[Row]:
+    """`included` says whom the results rest on, although somebody else may have finished since."""
+    for trial in responses.responses(study):
+        derived = {"unit": unit(trial.answer, study.language), "included": trial.participant in analysed}
+        yield trial._asdict() | derived | {"source": studies.source_of(study)}
 
 
 def export_stimuli(stimuli: StimulusSet, folder: Path, *, detail: bool = False) -> None:
