@@ -103,7 +103,7 @@ class Planner:
         self.most_answers = min(run.samples for run in runs) if self.stimuli.language == "en" else MAX_PARTICIPANTS
 
     def content(self, size: int, statistic: str) -> dict[str, Any]:
-        options = list(self._options())
+        options = list(self._options(statistic))
         able = [
             option
             for option in options
@@ -136,21 +136,21 @@ class Planner:
         items = len(self.stand_ins[self.at].items)
         return self._row(distances, list(design.windows), items, trials, size) | simulator.run(items)
 
-    def _designs(self) -> Iterator[tuple[list[int], list[int]]]:
+    def _designs(self, statistic: str) -> Iterator[tuple[list[int], list[int]]]:
         """Distances and windows: the paper's five windows, the four that the step needs, and the two of the drop."""
         at = self.at
         for windows in ([*range(at - 2, at + 3)], [at - 2, at - 1, at + 1, at + 2], [at - 1, at + 1]):
-            if set(windows) <= set(self.stimuli.design.windows):
+            if set(windows) <= set(self.stimuli.design.windows) and (len(windows) > 2 or statistic == "drop"):
                 yield [at], windows
         if self.controls:
             yield [at, self.controls[0]], [at - 1, at + 1]
 
-    def _options(self) -> Iterator[Row]:
-        """Only what the corpus has the items for."""
+    def _options(self, statistic: str) -> Iterator[Row]:
+        """Each design at growing sizes, until it is all but certain or the corpus runs out of items."""
         design, wanted = self.stimuli.design, lists.USUAL_TRIALS * BLOCKS[-1]
         everything = replace(design, distances=tuple(self.stand_ins), items=wanted, for_people=False)
         available = Counter(item.span.distance for item in sets.draw(self.stimuli.corpus, everything).items)
-        for distances, windows in self._designs():
+        for distances, windows in self._designs(statistic):
             cells = 2 * len(windows)
             most = min(available[distance] for distance in distances)
             trials = min(lists.USUAL_TRIALS, most * len(distances)) // (cells * len(distances)) * cells * len(distances)
@@ -158,8 +158,12 @@ class Planner:
                 simulator = self._simulator(distances, windows, answers)
                 for blocks in BLOCKS:
                     items, size = blocks * trials // len(distances), blocks * cells * answers
-                    if items <= most:
-                        yield self._row(distances, windows, items, trials, size) | simulator.run(items)
+                    if items > most:
+                        break
+                    option = self._row(distances, windows, items, trials, size) | simulator.run(items)
+                    yield option
+                    if option[f"power_{statistic}"] > 0.99:
+                        break
 
     def _simulator(self, distances: list[int], windows: list[int], answers: int) -> Simulator:
         return Simulator(

@@ -48,7 +48,10 @@ class Respondent:
         samples = codes.repeat(prediction.weights)
         if count > len(samples):
             raise ValueError(f"{count} answers cannot be drawn from {len(samples)} samples")
-        return pooling.shuffled(samples, repeats, rng)[:, :count].copy()
+        # One shuffle of the samples serves as many repeats as it has room for.
+        room = len(samples) // max(count, 1)
+        dealt = pooling.shuffled(samples, -(-repeats // room), rng)
+        return dealt[:, : room * count].reshape(len(dealt) * room, count)[:repeats]
 
     def squared_distances(self, layout: Layout) -> np.ndarray:
         """Σ(p − q)² between `normal` and each damaged prompt, as [condition, item, window]."""

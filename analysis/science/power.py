@@ -14,8 +14,9 @@ from analysis.science.matching import Respondent
 from stimuli.science.design import NORMAL
 
 STUDIES = 1_000
-# A study takes its items' deficits from this many simulated items, over all the stand-in's.
-BANK = 6_000
+# Answers at each window, over all the bank's items. Small cells are noisier, and so get more repeats.
+BANK = 400_000
+MIN_REPEATS = 20
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class StandIn:
 
 
 class Simulator:
-    """Studies of one design. `stand_ins` is by distance: the boundary's first, then any control's.
+    """Studies of one design, with that many `answers` in each cell.
+
+    `stand_ins` is by distance: the boundary's first, then any control's.
 
     Items answer independently, so a study is a draw from a bank of items that were each answered many times.
     """
@@ -38,7 +41,7 @@ class Simulator:
         for distance, stand_in in stand_ins.items():
             layout = Layout(stand_in.items, np.full(len(stand_in.items), distance), [condition], self.windows)
             sizes = dict.fromkeys(product(stand_in.items, [NORMAL, condition], windows), answers)
-            given = stand_in.model.answer(sizes, self.rng, max(20, BANK // len(stand_in.items)))
+            given = stand_in.model.answer(sizes, self.rng, max(MIN_REPEATS, BANK // answers // len(stand_in.items)))
             self.banks[distance] = cells.measure(layout, given)[0].swapaxes(1, 2)
 
     def run(self, items: int) -> Row:
