@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
+from humanstudy import questions
 from humanstudy.models import INCLUDED, Participant, Study, Trial
 
 Progress = Participant.Progress
@@ -84,6 +85,7 @@ def flow(study: Study) -> dict[str, int]:
 
 
 def participants(study: Study) -> list[Person]:
+    asked = [question.text for question in questions.parse(study.questions)]
     versions = dict(study.consents.values_list("pk", "version"))
     return [
         Person(
@@ -95,7 +97,8 @@ def participants(study: Study) -> list[Person]:
             versions.get(person.consent_id or 0),
             round(person.duration.total_seconds()) if person.duration else None,
             tuple(person.flags.split()),
-            person.background,
+            # PostgreSQL does not keep the order of a JSON object.
+            {text: person.background[text] for text in asked if text in person.background},
         )
         for person in people(study).order_by("number")
     ]
