@@ -6,11 +6,12 @@ Its three statements are written in SQL, because building them through the ORM c
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
 from humanstudy import progress
 from humanstudy.models import Participant, Trial
+from iwproject import commits
 from stimuli.science import answers
 
 MEASURES = ("first_key_ms", "submit_ms", "pastes", "focus_losses")
@@ -87,25 +88,33 @@ def submit(token: str, number: int, answer: str, measures: Mapping[str, Any]) ->
     if problem := answers.problem(answer, step.language, *step.lengths):
         raise Invalid(step, problem)
     values = [answer, *(_measure(measures.get(name)) for name in MEASURES), step.trial_id]
+    if following and _store(step, values):
+        return following
+    _store_under_lock(step, values)
+    return current(token)
 
-    if following:
-        now = connection.ops.adapt_datetimefield_value(timezone.now())
-        with transaction.atomic(), connection.cursor() as cursor:
-            # Of two requests for one trial, or of an answer and a withdrawal, this lets only one through.
-            cursor.execute(_ADVANCE, [now, step.participant_id, number - 1])
-            if cursor.rowcount:
-                cursor.execute(_STORE, values)
-                return following
 
-    # The last answer, or the first after a long absence, also moves slots and money.
+@commits.atomic
+def _store(step: Step, values: list[Any]) -> bool:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    with connection.cursor() as cursor:
+        # Of two requests for one trial, or of an answer and a withdrawal, this lets only one through.
+        cursor.execute(_ADVANCE, [now, step.participant_id, step.number - 1])
+        if is_first := cursor.rowcount == 1:
+            cursor.execute(_STORE, values)
+    return is_first
+
+
+@commits.atomic
+def _store_under_lock(step: Step, values: list[Any]) -> None:
+    """The last answer, or the first after a long absence, also moves slots and money."""
     person = Participant.objects.select_related("study").get(pk=step.participant_id)
     with progress.changing(person), connection.cursor() as cursor:
-        if person.answered == number - 1 and progress.wake(person):
+        if person.answered == step.number - 1 and progress.wake(person):
             cursor.execute(_STORE, values)
-            person.answered = number
-            if number == person.steps:
+            person.answered = step.number
+            if step.number == person.steps:
                 progress.finish(person)
-    return current(token)
 
 
 def _measure(value: Any) -> int | None:

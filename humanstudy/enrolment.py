@@ -10,6 +10,7 @@ from django.utils import timezone
 from humanstudy import slots, texts, trials
 from humanstudy.models import Invitation, Participant, Study
 from humanstudy.models.participant import ID_LENGTH, new_token
+from iwproject import commits
 from iwproject.errors import Refusal
 
 MAX_INVITATIONS = 5_000
@@ -68,7 +69,7 @@ def check_admission(study: Study, arrival: Arrival) -> None:
         raise TurnedAway(Barrier.FULL)
 
 
-@transaction.atomic
+@commits.atomic
 def enrol(study: Study, consent_id: int, arrival: Arrival = Arrival(), token: str = "") -> Participant:
     """Record consent, take a slot and lay out the trials. The same token or recruiter id gives the same person."""
     study.lock()

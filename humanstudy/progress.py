@@ -11,6 +11,7 @@ from django.utils import timezone
 from humanstudy import ledger, questions, slots
 from humanstudy.models import Credit, Participant, Study, Trial
 from humanstudy.science import flags
+from iwproject import commits
 from iwproject.errors import Refusal
 from stimuli.science import answers
 
@@ -60,7 +61,13 @@ def answer_questions(person: Participant, background: dict[str, str]) -> None:
             person.background, person.stage = background, Stage.INSTRUCTIONS
 
 
+@commits.atomic
 def start_trials(person: Participant) -> None:
+    # No slot moves for somebody at work, so the study need not be locked.
+    reading = Participant.objects.filter(pk=person.pk, stage=Stage.INSTRUCTIONS, progress=Progress.ACTIVE)
+    if reading.update(stage=Stage.TRIALS, seen_at=timezone.now()):
+        person.stage = Stage.TRIALS
+        return
     with changing(person):
         if person.stage == Stage.INSTRUCTIONS and wake(person):
             person.stage = Stage.TRIALS

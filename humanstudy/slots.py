@@ -5,6 +5,8 @@ Every function here is called with the study locked.
 
 from collections import Counter
 
+from django.db.models import Count, Max
+
 from humanstudy.models import Participant, Study
 
 Origin = Participant.Origin
@@ -25,6 +27,10 @@ def is_full(study: Study) -> bool:
 
 def for_newcomer(study: Study) -> int:
     """A free slot on the emptiest list of a study that is not full."""
+    held = study.participants.filter(slot__isnull=False).aggregate(count=Count("slot"), last=Max("slot", default=-1))
+    if held["count"] == held["last"] + 1:
+        # Without a gap it is the next one, and a large study's slots need not be read.
+        return held["count"]
     slots = free(study)
     room = Counter(slot % study.lists for slot in slots)
     return max(slots, key=lambda slot: room[slot % study.lists])

@@ -1,7 +1,7 @@
 """What participants read: the templates, their placeholders, and the versions of the consent text."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from django.utils import translation
@@ -23,6 +23,7 @@ def template(name: str, language: str) -> str:
     return (Path(__file__).parent / "wording" / language / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
+@lru_cache(maxsize=64)
 def html(markdown: str) -> SafeString:
     return mark_safe(_MARKDOWN.render(markdown))
 

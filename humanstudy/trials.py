@@ -1,5 +1,8 @@
 """Laying out a person's trials."""
 
+from operator import attrgetter
+
+from django.db import connection
 from django.db.models import QuerySet
 
 from humanstudy import texts
@@ -8,6 +11,11 @@ from humanstudy.science import lists
 from stimuli.models import Prompt
 from stimuli.science import chance
 from stimuli.science.design import NORMAL
+
+# In SQL, since `bulk_create` takes a third of an enrolment, and a crowd enrols one person at a time.
+_COLUMNS = [field.attname for field in Trial._meta.concrete_fields if not field.primary_key]
+_INSERT = f"""INSERT INTO humanstudy_trial ("{'", "'.join(_COLUMNS)}") VALUES ({", ".join(["%s"] * len(_COLUMNS))})"""
+_VALUES = attrgetter(*_COLUMNS)
 
 
 class Layout:
@@ -55,7 +63,8 @@ def lay_out(person: Participant) -> None:
     trials[:0] = [Trial(participant=person, kind=Trial.Kind.PRACTICE, text=text) for text in passages]
     for step, trial in enumerate(trials, 1):
         trial.step = step
-    Trial.objects.bulk_create(trials)
+    with connection.cursor() as cursor:
+        cursor.executemany(_INSERT, list(map(_VALUES, trials)))
 
 
 def discard(people: QuerySet[Participant]) -> None:

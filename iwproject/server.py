@@ -26,7 +26,7 @@ from iwproject.errors import Refusal
 # What waitress keeps in memory, so that no stranger's request reaches the disk.
 MAX_PUBLIC_BYTES = 512 * 2**10
 MAX_UPLOAD_BYTES = 250 * 2**20
-THREADS = 4
+THREADS = 8
 KEPT_CONNECTIONS = 50
 # Windows has only `select`, which takes 512 sockets.
 MAX_CONNECTIONS = 2000 if hasattr(select, "poll") else 500
