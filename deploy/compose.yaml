@@ -23,6 +23,7 @@ services:
   worker:
     <<: *iwlab
     command: iwlab worker
+    cpu_shares: 100
     stop_grace_period: 90s
     depends_on: [site, redis]
 
