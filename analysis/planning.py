@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -149,7 +150,9 @@ class Planner:
         """Each design at growing sizes, until it is all but certain or the corpus runs out of items."""
         design, wanted = self.stimuli.design, lists.USUAL_TRIALS * BLOCKS[-1]
         everything = replace(design, distances=tuple(self.stand_ins), items=wanted, for_people=False)
-        available = Counter(item.span.distance for item in sets.draw(self.stimuli.corpus, everything).items)
+        available: Counter[int] = Counter()
+        with suppress(Refusal):  # A corpus that came with a design file has no text to draw from.
+            available.update(item.span.distance for item in sets.draw(self.stimuli.corpus, everything).items)
         for distances, windows in self._designs(statistic):
             cells = 2 * len(windows)
             most = min(available[distance] for distance in distances)
