@@ -11,6 +11,7 @@ run: install
 install: .venv/installed
 
 test: .venv/installed-dev
+	.ci/programs
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
