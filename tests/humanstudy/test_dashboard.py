@@ -103,7 +103,7 @@ def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
     for address in [*addresses.values(), study.get_absolute_url(), delete]:
         assert (stranger.get(address).status_code, stranger.post(address).status_code) == (404, 404)
         assert client.get(address).url.startswith("/admin/login/")
-    assert stranger.get(history).status_code == 302
+    assert stranger.get(history).status_code == 404
     assert study.name not in stranger.get(reverse("admin:humanstudy_study_changelist")).text
     assert not access.studies_for(stranger.user)
 
