@@ -30,11 +30,12 @@ bench-web: .venv/installed-dev
 	$(BIN)/python -m benchmarks.web
 
 .venv/installed: requirements.txt pyproject.toml
+	@echo "Installing into .venv. The first time this takes some minutes and a few GB."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --requirement requirements.txt
-	$(BIN)/pip install --no-deps --editable .
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/pip install --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
 	touch $@

@@ -31,10 +31,14 @@ def home(request: HttpRequest) -> HttpResponse:
     included = dict(Participant.objects.filter(INCLUDED, study__in=shown).values_list("study").annotate(Count("pk")))
     scored = set(Run.objects.filter(state__in=[*Run.ACTIVE, Run.State.DONE]).values_list("stimuli", flat=True))
     analysed = set(access.studies_for(request.user, access.OWNER, access.ANALYST).values_list("pk", flat=True))
+    pending = Job.objects.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
+    simulating = {job.arguments["study"] for job in pending.filter(function__endswith=".simulate_in_background")}
     rows = []
     for study in shown:
         count = included.get(study.pk, 0)
         step = _next_step(study, count, study.stimuli_id in scored) if study.pk in analysed else None
+        if study.pk in simulating:
+            step = Link(_("Being simulated"), study.get_absolute_url())
         rows.append((study, count, step or Link(_("Open its page"), study.get_absolute_url())))
 
     jobs = Job.objects.filter(

@@ -92,7 +92,7 @@ class StimulusSetAdmin(PagedAdmin):
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         if not Corpus.objects.exists():
-            self.message_user(request, _("Stimuli are drawn from a corpus, so add one first."))
+            self.message_user(request, _("Stimuli are drawn from a corpus, so add one first."), "warning")
             return redirect("admin:stimuli_corpus_add")
 
         def start(name: str, corpus: Corpus, preset: str, **fields: Any) -> HttpResponse:
@@ -123,8 +123,8 @@ class StimulusSetAdmin(PagedAdmin):
         settings = {
             _("Language"): stimuli.get_language_display(),
             _("Items"): sum(sets.found(stimuli).values()),
-            _("Distances"): format_lengths(design.distances),
-            _("Windows"): format_lengths(design.windows),
+            _("Distances"): f"d = {format_lengths(design.distances)}",
+            _("Windows"): f"w = {format_lengths(design.windows)}",
             _("Span"): design.span,
         }
         return page(

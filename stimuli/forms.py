@@ -68,7 +68,6 @@ class ImportForm(forms.Form):
         required=False,
         help_text=_("Each text has one | just after its boundary, and may be of any length."),
     )
-    advanced = ("min_length", "keep_other_scripts", "marked")
 
 
 class StimuliForm(forms.Form):

@@ -13,7 +13,7 @@ from stimuli.science.articles import Article
 MAX_BYTES = 2**30
 TEXT_COLUMNS = ("text", "content", "body", "article", "passage", "正文", "内容", "文本")
 TITLE_COLUMNS = ("title", "id", "标题")
-DOMAIN_COLUMNS = ("domain", "genre", "领域", "体裁")
+DOMAIN_COLUMNS = ("domain", "genre", "category", "领域", "体裁", "类别", "分类")
 CREDIT_COLUMNS = ("source", "licence", "license")
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xls")

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterable
-from itertools import islice
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,11 @@ from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 from django.utils.translation import gettext
 
+from iwproject import jobs
 from iwproject.errors import Refusal
 from stimuli import corpora, reading
-from stimuli.science.articles import Filters
+from stimuli.models import Corpus
+from stimuli.science.articles import Filters, select
 
 MAX_BYTES = 200 * 2**20
 KEEP_SECONDS = 24 * 3600
@@ -49,8 +51,11 @@ def make_preview(upload: str, language: str, text_column: str = "") -> str:
     source = _source(upload)
     shown: dict[str, Any] = {"language": language, "text_column": text_column, "columns": reading.columns(source)}
     try:
-        articles = (article for article in reading.read(source, text_column) if article.text)
-        shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in islice(articles, SHOWN)]
+        articles = [article for article in reading.read(source, text_column) if article.text]
+        kept, dropped = select(jobs.progress(articles, gettext("articles"), len(articles)), language, Filters())
+        forecast = Corpus(language=language, filters=asdict(Filters()), dropped=dropped)
+        shown |= {"read": len(articles), "kept": len(kept), "dropped": corpora.summary(forecast)}
+        shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in (kept or articles)[:SHOWN]]
     except Refusal as refusal:
         shown["problem"] = refusal.told(gettext)
     (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown | {"name": source.stem[:90]}))

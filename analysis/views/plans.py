@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -17,6 +18,10 @@ from stimuli.models import StimulusSet
 
 
 def ask(request: HttpRequest) -> HttpResponse:
+    if not StimulusSet.objects.filter(for_people=True).exists():
+        messages.warning(request, _("A study needs stimuli made for people, so make those first."))
+        return redirect("admin:stimuli_stimulusset_add")
+
     def start(stimuli: StimulusSet, **choices: Any) -> HttpResponse:
         title = _("Simulating studies")
         return redirect(jobs.enqueue(planning.plan_in_background, title, request.user, stimuli=stimuli.pk, **choices))

@@ -60,7 +60,7 @@ class StudyAdmin(PagedAdmin):
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         if not StimulusSet.objects.filter(for_people=True).exists():
-            self.message_user(request, _("A study needs stimuli made for people, so make those first."))
+            self.message_user(request, _("A study needs stimuli made for people, so make those first."), "warning")
             return redirect("admin:stimuli_stimulusset_add")
 
         def create(recruiter: str, **fields: Any) -> HttpResponse:

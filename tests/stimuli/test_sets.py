@@ -60,7 +60,8 @@ def test_from_upload_to_highlighted_prompts_in_the_dashboard(admin_client):
     preview = follow_job(admin_client, reverse("admin:stimuli_corpus_add"), {"files": upload, "language": "en"})
     assert "has no column named text" in preview.text
     preview = follow_job(admin_client, preview.wsgi_request.path, {"column": "story"})
-    assert "&lt;b&gt;Text 0" in preview.text
+    assert "&lt;b&gt;Text" in preview.text
+    assert "keep 12 of 12 articles" in preview.text
     page = follow_job(admin_client, preview.wsgi_request.path, {"name": "stories", "language": "en", "min_length": 300})
     assert "12 articles kept" in page.text
 
