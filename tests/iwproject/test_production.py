@@ -1,15 +1,12 @@
 """One study's life behind nginx with TLS, on PostgreSQL and Redis, with a worker in a GPU host's role."""
 
-import io
 import json
-import re
 import shlex
 import zipfile
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import httpx
-import openpyxl
 import psycopg
 import pytest
 import yaml
@@ -95,13 +92,6 @@ def test_the_site_cannot_make_roles_or_alter_its_own(site):
     assert "another purpose" in site.lab.attempt("create_worker_role", "iwlab").stderr
 
 
-def undated(name, content):
-    """A workbook says when it was written, and the manifest has its digest."""
-    if name == "tables.xlsx":
-        return {sheet.title: list(sheet.values) for sheet in openpyxl.load_workbook(io.BytesIO(content))}
-    return re.sub(rb'"tables.xlsx": "\w+"', b"", content) if name == "manifest.json" else content
-
-
 def test_a_backup_moves_to_sqlite_and_back_with_identical_exports(site, finished, postgres, tmp_path):
     def tables(file):
         with zipfile.ZipFile(file) as archive:
@@ -124,8 +114,7 @@ def test_a_backup_moves_to_sqlite_and_back_with_identical_exports(site, finished
     laptop.run("export", "--study", "study", "--detail", "--out", tmp_path / "export")
     for name in finished.export.namelist():
         if not name.endswith("/"):
-            again = (tmp_path / "export" / name).read_bytes()
-            assert undated(name, again) == undated(name, finished.export.read(name)), name
+            assert (tmp_path / "export" / name).read_bytes() == finished.export.read(name), name
 
 
 def test_a_restart_of_postgresql_makes_people_wait_and_loses_nothing(site, researcher):
