@@ -105,11 +105,8 @@ class Planner:
 
     def content(self, size: int, statistic: str) -> dict[str, Any]:
         options = list(self._options(statistic))
-        able = [
-            option
-            for option in options
-            if option.get(f"power_{statistic}", 0) >= WANTED_POWER and option[f"expected_{statistic}"] > 0
-        ]
+        powerful = [option for option in options if option[f"power_{statistic}"] >= WANTED_POWER]
+        able = [option for option in powerful if option[f"expected_{statistic}"] > 0]
         best = min(able, key=lambda option: (option["cost"], -option[f"power_{statistic}"]), default=None)
         for option in options:
             option["recommended"] = option is best
@@ -123,6 +120,7 @@ class Planner:
                 "currency": self.currency,
                 "scored_items": len(self.stand_ins[self.at].items),
                 "has_control": bool(self.controls),
+                "is_backward": bool(powerful) and not able,
                 "recommended": best,
                 "options": options,
             }

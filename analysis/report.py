@@ -13,7 +13,7 @@ from analysis.figures.people import NAMES
 from analysis.science.cells import REPEATS
 from analysis.science.comparison import POOLED
 from humanstudy import responses
-from humanstudy.models import Study
+from humanstudy.models import Participant, Study
 from iwproject import __version__
 from modelruns.models import Run
 from stimuli.science.answers import UNIT_NAME
@@ -87,18 +87,20 @@ def _reading(study: Study, tables: Mapping[str, list[dict[str, Any]]]) -> Iterat
         numbers += f"; {row['condition']}, d = {row['distance']}" * several
         yield sentences[row["statistic"]][0 if row["low"] > 0 else 1 if row["high"] < 0 else 2].format(numbers=numbers)
     if not own:
-        yield _("These answers and windows give no test of the boundary.")
+        yield _("There are too few answers, or not the right windows, to test the boundary.")
     for model in tables["models"]:
         rows = [
             row for row in tables.get("differences", []) if row["source"] == model["source"] and row["p"] is not None
         ]
-        tested = [row for row in rows if row["statistic"] in ("step", "drop", noop("mean deficit"))]
+        tested = [row for row in rows if row["statistic"] in ("effect", "step", "drop", noop("mean deficit"))]
         if differing := dict.fromkeys(_(row["statistic"]) for row in tested if row["p"] < 0.05):
             yield _("The participants differ from {model} in: {what}.").format(
                 model=model["name"], what=", ".join(differing)
             )
+            if model["source"] == study.simulated_from:
+                yield _("They were sampled from that very model, so this is chance: one test in twenty errs like this.")
         elif tested:
-            told = _("No difference from {model} shows in drop, step or mean deficit. That does not prove them alike.")
+            told = _("No difference from {model} shows in effect, drop, step or mean deficit; one may still exist.")
             yield told.format(model=model["name"])
 
 
@@ -117,6 +119,7 @@ def render(
         | {
             "figures": [(figure, b64encode(drawn[figure.name]).decode()) for figure in figures],
             "flow": responses.flow(study),
+            "imported": study.participants.filter(origin=Participant.Origin.IMPORTED).count(),
             "design": design,
             "options": options,
             "distances": format_lengths(tuple(study.distances)),

@@ -1,6 +1,6 @@
 """Every experiment of the paper on one corpus. Sets and runs that exist are used again, so it can be resumed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,13 +21,21 @@ LONG = "long-context"
 
 
 def reproduce(
-    corpus: Corpus, models: Sequence[str], out: Path, items: int | None, seeds: int | None, say: Callable[[str], None]
+    corpus: Corpus,
+    models: Sequence[str],
+    out: Path,
+    say: Callable[[str], None],
+    *,
+    items: int | None,
+    seeds: int | None,
+    skip: Collection[str],
 ) -> str:
     """Write the figures and tables, and return the findings as Markdown."""
     out.mkdir(parents=True, exist_ok=True)
     done: dict[str, dict[str, Run]] = {model: {} for model in models}
     notes = ["human: needs participants, so it is a study of its own."]
-    for preset in EXPERIMENTS:
+    notes += [f"{preset}: left out on request." for preset in skip]
+    for preset in (name for name in EXPERIMENTS if name not in skip):
         try:
             stimuli = _stimuli(corpus, preset, items)
         except Refusal as refusal:

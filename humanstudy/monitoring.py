@@ -59,7 +59,9 @@ def hourly_rate(study: Study) -> int:
 
 def spending(study: Study) -> Spending:
     totals = ledger.totals(study)
-    to_come = 0 if study.state == Study.State.CLOSED else study.size - study.participants.filter(INCLUDED).count()
+    # Imported people are included without a slot, so the study still takes and pays a full set of its own.
+    filled = study.participants.filter(INCLUDED, slot__isnull=False).count()
+    to_come = 0 if study.state == Study.State.CLOSED else study.size - filled
     expected = sum(totals.values()) + max(to_come, 0) * study.fee
     hourly = hourly_rate(study)
     unpaid_work = not study.fee and study.recruiter != Study.Recruiter.PROLIFIC
@@ -86,6 +88,11 @@ def checklist(study: Study) -> list[Check]:
     if not study.contact and "{contact}" in study.information:
         checks.append(Check("contact", _("Participants are not told whom to contact."), section("texts")))
     checks += [Check("pay", text, section("pay")) for text in money_warnings(study, spending(study))]
+    if study.minutes < (usual := money.usual_minutes(study.trials + study.practice + study.checks)):
+        text = _(
+            "This many trials usually take {minutes} minutes, which is more than the expected time. Check the fee too."
+        )
+        checks.append(Check("time", text.format(minutes=usual), section("pay")))
     if not settings.PUBLIC_URL:
         text = _("The link works only on this computer. Ask your administrator to set IWLAB_PUBLIC_URL.")
         checks.append(Check("link", text))

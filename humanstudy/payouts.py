@@ -41,7 +41,9 @@ def make_sheet(study: Study) -> str:
         reachable = set(study.participants.filter(payee__isnull=False))
         due = {person: entries for person, entries in due.items() if person in reachable}
     if not due:
-        raise Refusal("Nobody has approved money and payment details, without being on a sheet already.")
+        raise Refusal(
+            "There is nothing to put on a sheet: it takes approved money of people who gave their payee details."
+        )
     batch = f"P{timezone.localdate():%y%m%d}{new_code()[:5]}"
     ledger.dispatch(ledger.rows(due.values()), State.ON_SHEET, batch)
     return batch

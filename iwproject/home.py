@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -45,6 +45,7 @@ def home(request: HttpRequest) -> HttpResponse:
         Q(owner=request.user) | Q(owner=None) if request.user.is_superuser else Q(owner=request.user)
     )
     lately = timezone.now() - timedelta(hours=1)
+    later = jobs.filter(function=OuterRef("function"), pk__gt=OuterRef("pk"))
     busy = jobs.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
     return page(
         request,
@@ -53,7 +54,7 @@ def home(request: HttpRequest) -> HttpResponse:
         steps=list(_path(studies.count())),
         rows=rows,
         busy=busy,
-        failed=jobs.filter(state=Job.State.FAILED, due_at__gt=lately).order_by("-pk")[:3],
+        failed=jobs.filter(~Exists(later), state=Job.State.FAILED, due_at__gt=lately).order_by("-pk")[:3],
         runs=Run.objects.filter(state__in=Run.ACTIVE).select_related("stimuli")[:SHOWN],
     )
 

@@ -191,9 +191,12 @@ def write_xlsx(file: IO[bytes], tables: Mapping[str, tuple[Sequence[str], Iterab
     for name, (columns, rows) in tables.items():
         sheet = book.create_sheet(name)
         sheet.freeze_panes = "A2"
-        for index, column in enumerate(columns, 1):
-            sheet.column_dimensions[openpyxl.utils.get_column_letter(index)].width = max(14, len(column) + 2)
-        for row in chain([columns], rows):
+        rest = chain([columns], rows)
+        top = list(islice(rest, 100))
+        for index, cells in enumerate(zip(*top, strict=False), 1):
+            longest = max(len(cell) for cell in cells if isinstance(cell, str))
+            sheet.column_dimensions[openpyxl.utils.get_column_letter(index)].width = min(60, max(14, longest + 3))
+        for row in chain(top, rest):
             sheet.append([_cell(sheet, value) for value in row])
     dated = io.BytesIO()
     book.save(dated)

@@ -54,7 +54,7 @@ class ModelField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         defaults: dict[str, Any] = {
             "label": _("Model"),
-            "help_text": _("One of the paper's models, or the Hugging Face id of any causal language model."),
+            "help_text": _("The Hugging Face id of any causal language model, such as openai-community/gpt2."),
             "max_length": MODEL_LENGTH,
         }
         super().__init__(**defaults | options)

@@ -58,7 +58,7 @@ def _told(point: Point) -> str:
 
 def _lines(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
     if figure.is_logarithmic:
-        layout["xaxis"] |= {"type": "log", "dtick": "D2", "tickformat": ",d"}
+        layout["xaxis"] |= {"type": "log", "dtick": "D2", "tickformat": "~s"}
     elif len(ticks := {point.x for point in figure.points}) <= 10:
         layout["xaxis"]["tickvals"] = sorted(ticks)
     traces = []
@@ -84,7 +84,19 @@ def _lines(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: 
                 },
             }
         )
+    if figure.scale:
+        # An empty trace carries the bar that says which line is which.
+        key = {"color": figure.scale, "colorscale": _colour_scale(figure), "colorbar": _colour_bar(figure, words)}
+        traces.append({"x": [None, None], "y": [None, None], "mode": "markers", "marker": key, "hoverinfo": "skip"})
     return traces
+
+
+def _colour_scale(figure: Figure) -> list[tuple[float, str]]:
+    return [(index / (len(figure.ramp) - 1), stop) for index, stop in enumerate(figure.ramp)]
+
+
+def _colour_bar(figure: Figure, words: Callable[[Any], str]) -> Plot:
+    return {"thickness": 10, "outlinewidth": 0, "title": {"text": words(figure.scale_label), "side": "right"}}
 
 
 def _bars(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
@@ -115,8 +127,8 @@ def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words
         "z": [[point.value for point in points] for points in series.values()],
         "zmin": low,
         "zmax": high,
-        "colorscale": [[index / (len(figure.ramp) - 1), stop] for index, stop in enumerate(figure.ramp)],
-        "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": words(figure.scale_label), "side": "right"}},
+        "colorscale": _colour_scale(figure),
+        "colorbar": _colour_bar(figure, words),
         "hoverongaps": False,
         "hovertemplate": "w = %{x}, d = %{y}: %{z:.3f}<extra></extra>",
     }
@@ -126,5 +138,5 @@ def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words
         "hoverinfo": "skip",
     }
     for axis, values in (("xaxis", cells["x"]), ("yaxis", cells["y"])):
-        layout[axis]["range"] = [min(values) - 0.5, max(values) + 0.5]
+        layout[axis] |= {"range": [min(values) - 0.5, max(values) + 0.5], "dtick": 1 if len(values) <= 10 else None}
     return [cells, marks | {"x": [point.x for point in few], "y": [point.series for point in few]}]

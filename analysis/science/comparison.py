@@ -129,7 +129,7 @@ def compare(name: str, layout: Layout, people: Answers, models: Mapping[str, Res
         other = model.answer(cells.sizes_of(half), source.rng) if model else other_half
         for statistic in (likeness.agreement, likeness.correlation):
             tables["likeness"].append(
-                named | {"statistic": statistic.__name__} | statistic(layout, half, other).columns()
+                named | {"statistic": statistic.__name__} | _at_most_one(statistic(layout, half, other))
             )
         if model:
             tables["differences"] += (label | row for row in difference_rows(human, source, len(models)))
@@ -138,6 +138,10 @@ def compare(name: str, layout: Layout, people: Answers, models: Mapping[str, Res
     for row, excess in zip(curve_rows(layout, floor), curve_rows(layout, human.deficits[..., 0] - floor), strict=True):
         tables["floor"].append({"source": name} | excess | {"floor": row["value"]})
     return dict(tables)
+
+
+def _at_most_one(estimate: Estimate) -> Row:
+    return {name: value and min(value, 1) for name, value in estimate.columns().items()}
 
 
 def _once(layout: Layout, people: Answers, apart_by: Any) -> np.ndarray:

@@ -10,10 +10,12 @@ from django.utils.translation import gettext as _
 from analysis import planning
 from analysis.figures import plans
 from analysis.forms import PlanForm
+from analysis.templatetags.results import model_name
 from analysis.views.shared import on_screen, plotting
 from humanstudy.models import Study
 from iwproject import jobs
 from iwproject.dashboard import form_page, page
+from modelruns.models import Run
 from stimuli.models import StimulusSet
 
 
@@ -27,7 +29,11 @@ def ask(request: HttpRequest) -> HttpResponse:
         return redirect(jobs.enqueue(planning.plan_in_background, title, request.user, stimuli=stimuli.pk, **choices))
 
     intro = _("How many people and items does a study need? The planner simulates thousands of studies to find out.")
-    return form_page(request, PlanForm, start, title=_("Plan a study"), button=_("Plan"), intro=intro)
+    initial: dict[str, Any] = request.GET.dict()
+    if initial.get("stimuli", "").isdecimal():
+        scored = Run.objects.filter(stimuli=initial["stimuli"], state=Run.State.DONE, untrained=False).last()
+        initial["model"] = scored and model_name(scored.model)
+    return form_page(request, PlanForm, start, initial=initial, title=_("Plan a study"), button=_("Plan"), intro=intro)
 
 
 @plotting

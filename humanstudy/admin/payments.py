@@ -85,6 +85,10 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
         case "mark-paid":
             count = ledger.mark_paid(study, ticked, by, reference)
             told, done = _("People marked as paid: {count}."), "Marked {count} people as paid"
+            if ticked.filter(state__in=ledger.UNDER_WAY).exists():
+                messages.warning(
+                    request, _("Money on a payout sheet or with Prolific was left alone; settle it there.")
+                )
         case "arrived" | "not-arrived":
             batch = seen.filter(batch=request.POST.get("batch", "").replace("\0", ""))
             batch = batch.filter(pk__in=ticked) if "person" in request.POST else batch

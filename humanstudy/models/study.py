@@ -105,8 +105,14 @@ class Study(Named):
 
     @property
     def is_complete(self) -> bool:
-        """Slots are spread equally over the lists, so all of them are held only when every list has its quota."""
-        return self.participants.filter(INCLUDED).count() >= self.size
+        """Slots are spread equally over the lists, so all of them are held only when every list has its quota.
+
+        Imported people hold no slot, so they complete only a study that is not recruiting.
+        """
+        included = self.participants.filter(INCLUDED)
+        if self.state in (self.State.OPEN, self.State.PAUSED):
+            included = included.exclude(slot=None)
+        return included.count() >= self.size
 
     def lock(self) -> None:
         """Take turns with whoever else changes this study's slots or money, until the transaction ends.

@@ -31,7 +31,7 @@ def add() -> None:
             _add_language(language, name)
     waiting = Study.objects.filter(name=SIMULATED, simulated_from="", state=Study.State.DRAFT).first()
     if waiting:
-        jobs.enqueue(simulate_in_background, f"Simulating “{waiting}”", study=waiting.pk, model=MODEL)
+        jobs.enqueue(simulate_in_background, f"Simulating “{waiting}”", study=waiting.pk, model=MODEL, seed=1)
 
 
 @transaction.atomic

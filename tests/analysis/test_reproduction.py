@@ -33,3 +33,4 @@ def test_reproduce_runs_every_experiment_says_what_it_skipped_and_resumes(tmp_pa
     command(*arguments)
     assert list(Shard.objects.values_list("pk", "finished_at")) == scored
     assert (tmp_path / "findings.md").read_text(encoding="utf-8") == findings
+    assert "| exp2-no-cue |" not in command(*arguments, "--skip", "exp2-no-cue")

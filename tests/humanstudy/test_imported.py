@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 from django.core.management import call_command
 
-from humanstudy import imported, progress, responses, simulated
+from humanstudy import imported, monitoring, progress, responses, simulated, studies
 from humanstudy.models import Participant, Payment
 from iwproject import sheets
 from iwproject.errors import Refusal
@@ -34,6 +34,9 @@ def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_
     assert [(row.list, row.item, row.window, row.condition) for row in rows if row.included] == [p[:4] for p in prompts]
     assert study.is_complete
     assert not Payment.objects.exists()
+
+    studies.open_study(study)
+    assert (study.is_complete, monitoring.spending(study).expected) == (False, study.size * study.fee)
 
 
 def test_every_bad_row_is_named_and_nothing_is_stored(study):

@@ -55,7 +55,7 @@ def test_a_sheet_holds_approved_money_once_with_ids_as_text(study):
     ]
     name = openpyxl.load_workbook(io.BytesIO(payouts.sheet(study, batch))).active["E2"]
     assert (name.value, name.data_type) == ("=1+1", "s")
-    with pytest.raises(Refusal, match="Nobody has approved money"):
+    with pytest.raises(Refusal, match="nothing to put on a sheet"):
         payouts.make_sheet(study)
     assert ledger.mark_paid(study, Payment.objects.filter(participant__number=2), "owner", "cash") == 0
     assert not payees.is_asked(first)

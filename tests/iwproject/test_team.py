@@ -95,7 +95,8 @@ def test_no_look_up_tells_of_another_study(team, client):
     assert client.get("/admin/autocomplete/?app_label=humanstudy&model_name=member&field_name=study").status_code == 404
 
 
-def test_every_link_of_the_navigation_opens(client, admin_client, db):
+def test_every_link_of_the_navigation_opens(client, admin_client, new_stimuli):
+    new_stimuli(items=10)
     client.force_login(researcher("reader"))
     for browser, count in ((client, 10), (admin_client, 11)):
         navigation = re.search(r'class="iw-nav".*?</nav>', browser.get("/admin/").text, re.DOTALL)[0]

@@ -41,12 +41,17 @@ class Command(BaseCommand):
             return f"{row['design']:<34}{size}{percent(row.get('power_drop')):>7}{percent(row.get('power_step')):>7}"
 
         best, statistic = plan["recommended"], plan["statistic"]
+        why = (
+            f"the model's {statistic} is negative"
+            if plan["is_backward"]
+            else "no design within the corpus has 80% power"
+        )
         lines = [
             f"{'design':<34}{'items':>7}{'participants':>14}{plan['currency']:>11}{'drop':>7}{'step':>7}",
             f"\nAs drawn:\n{line(plan)}",
             f"\nThe most power for the {statistic} at each cost:",
             *map(line, planning.frontier(plan["options"], statistic)),
-            f"\nThe cheapest with 80% power:\n{line(best)}" if best else "\nNo design within the corpus has 80% power.",
+            f"\nThe cheapest with 80% power:\n{line(best)}" if best else f"\nNothing is recommended: {why}.",
             f"\nThe model stood in for people. Items beyond its {plan['scored_items']} were drawn with replacement.",
             *["--control would also try a design with a control distance."] * (not plan["has_control"]),
         ]

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from analysis.reproduction import reproduce
+from analysis.reproduction import EXPERIMENTS, reproduce
 from stimuli.models import Corpus
 
 
@@ -16,8 +16,10 @@ class Command(BaseCommand):
         parser.add_argument("--model", required=True, action="append", help="an id or a folder; repeat it for several")
         parser.add_argument("--items", type=int, help="per distance (1,000)")
         parser.add_argument("--seeds", type=int, help="(10)")
+        parser.add_argument("--skip", nargs="+", default=[], choices=EXPERIMENTS[1:], help="experiments to leave out")
         parser.add_argument("--out", type=Path, required=True, help="a folder")
 
     def handle(self, *args: Any, corpus: str, model: list[str], out: Path, **options: Any) -> None:
-        findings = reproduce(Corpus.named(corpus), model, out, options["items"], options["seeds"], self.stdout.write)
+        chosen = {name: options[name] for name in ("items", "seeds", "skip")}
+        findings = reproduce(Corpus.named(corpus), model, out, self.stdout.write, **chosen)
         self.stdout.write(f"\n{findings}\nThe figures and tables are in {out}")
