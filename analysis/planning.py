@@ -87,7 +87,7 @@ def _control_set(stimuli: StimulusSet, at: int) -> StimulusSet:
     design = replace(stimuli.design, distances=(at + 3,), windows=(at - 1, at + 1), conditions=(_condition(stimuli),))
     same = stimuli.corpus.stimulus_sets.filter(settings=design.to_json()).first()
     return same or sets.make_stimuli(
-        f"{stimuli.name[:80]} (control)", stimuli.corpus, stimuli.preset, **design.to_json()
+        StimulusSet.unused_name(f"{stimuli.name} (control)"), stimuli.corpus, stimuli.preset, **design.to_json()
     )
 
 

@@ -7,7 +7,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.db import transaction
 from django.db.models import Model
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.deprecation import MiddlewareMixin
@@ -45,6 +45,15 @@ def form_page(
     else:
         form = form_class(initial=initial or request.GET.dict())
     return page(request, template, title, form=form, button=button, **context)
+
+
+def given_numbers(data: QueryDict, name: str) -> list[int]:
+    """The whole numbers sent under `name`, as far as a database can take them."""
+    return [int(value) for value in data.getlist(name) if value.isdecimal() and len(value) < 10]
+
+
+def given_number(data: QueryDict, name: str, default: int = 0) -> int:
+    return next(iter(given_numbers(data, name)), default)
 
 
 def log(request: HttpRequest, subject: Model, action: str) -> None:

@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import count, product
+from itertools import product
 from typing import Any
 
 from django.db import transaction
@@ -16,7 +16,7 @@ from humanstudy import studies
 from humanstudy.models import Study
 from iwproject import __version__
 from iwproject.errors import Refusal
-from iwproject.models import NAME_LENGTH, Named
+from iwproject.models import NAME_LENGTH
 from stimuli.labels import LANGUAGES
 from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
 from stimuli.science.articles import Filters
@@ -140,7 +140,7 @@ def _checksum(stimuli: dict[str, Any]) -> str:
 def load(data: bytes, name: str = "", owner: Any = None) -> Study:
     """A draft study, named as in the file unless a `name` is given. A set that is here already is used again."""
     content = _read(data)
-    name, described = name or _unused(Study, content["name"]), content["stimuli"]
+    name, described = name or Study.unused_name(content["name"]), content["stimuli"]
     candidates = StimulusSet.objects.filter(digest=described["digest"])
     same = next((stimuli for stimuli in candidates if _described(stimuli) == described), None)
     with transaction.atomic():
@@ -201,14 +201,14 @@ def _store(described: dict[str, Any]) -> StimulusSet:
     shared = {"language": described["language"]}
     name = f"Loaded design {described['digest'][:8]}"
     corpus = Corpus.objects.create(
-        name=_unused(Corpus, f"{name} (credits only)"),
+        name=Corpus.unused_name(f"{name} (credits only)"),
         digest=described["corpus_digest"],
         filters=asdict(Filters()),
         dropped={},
         **shared,
     )
     stimuli = StimulusSet.objects.create(
-        name=_unused(StimulusSet, name),
+        name=StimulusSet.unused_name(name),
         corpus=corpus,
         preset=described["preset"],
         settings=Design.from_json(described["design"]).to_json(),
@@ -229,8 +229,3 @@ def _store(described: dict[str, Any]) -> StimulusSet:
     prompts = [Prompt(item=row, **prompt) for row, item in zip(rows, items, strict=True) for prompt in item["prompts"]]
     Prompt.objects.bulk_create(prompts, batch_size=500)
     return stimuli
-
-
-def _unused(table: type[Named], name: str) -> str:
-    names = (f"{name[: NAME_LENGTH - 8]} ({number})" if number > 1 else name for number in count(1))
-    return next(name for name in names if not table._default_manager.filter(name=name).exists())

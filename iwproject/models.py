@@ -1,6 +1,7 @@
 """What belongs to the site as a whole: names, the queue of slow work, researchers, their tokens and the log."""
 
 from datetime import timedelta
+from itertools import count
 from typing import Self
 
 from django.conf import settings
@@ -37,6 +38,12 @@ class Named(models.Model):
                 known=known or "none",
             )
         return found
+
+    @classmethod
+    def unused_name(cls, name: str) -> str:
+        """`name`, numbered if it is taken."""
+        names = (f"{name[: NAME_LENGTH - 8]} ({n})" if n > 1 else name[:NAME_LENGTH] for n in count(1))
+        return next(name for name in names if not cls._default_manager.filter(name=name).exists())
 
     @classmethod
     def check_new_name(cls, name: str) -> None:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from iwproject import jobs
-from iwproject.dashboard import PagedAdmin, form_page, log, page
+from iwproject.dashboard import PagedAdmin, form_page, given_numbers, log, page
 from iwproject.errors import Refusal
 from stimuli import corpora, labels, sets, uploads
 from stimuli.forms import ImportForm, StimuliForm, UploadForm
@@ -110,8 +110,6 @@ class StimulusSetAdmin(PagedAdmin):
             return self.strike(request, stimuli)
         design, query = stimuli.design, request.GET.get("q", "").strip()
         items = stimuli.items.select_related("article").defer("article__text")
-        if request.GET.get("distance", "").isdecimal():
-            items = items.filter(distance=request.GET["distance"])
         if query:
             items = [item for item in items if query.casefold() in item.span(stimuli.language).text.casefold()]
         shown = Paginator(items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
@@ -144,7 +142,7 @@ class StimulusSetAdmin(PagedAdmin):
 
     def strike(self, request: HttpRequest, stimuli: StimulusSet) -> HttpResponse:
         sets.check_unused(stimuli)
-        numbers = [int(number) for number in request.POST.getlist("strike") if number.isdecimal()]
+        numbers = given_numbers(request.POST, "strike")
         if not numbers:
             raise Refusal("Tick the items to strike out first.")
         log(request, stimuli, f"Struck out items {numbers}")

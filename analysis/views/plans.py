@@ -14,7 +14,7 @@ from analysis.templatetags.results import model_name
 from analysis.views.shared import on_screen, plotting
 from humanstudy.models import Study
 from iwproject import jobs
-from iwproject.dashboard import form_page, page
+from iwproject.dashboard import form_page, given_number, page
 from modelruns.models import Run
 from stimuli.models import StimulusSet
 
@@ -29,10 +29,9 @@ def ask(request: HttpRequest) -> HttpResponse:
         return redirect(jobs.enqueue(planning.plan_in_background, title, request.user, stimuli=stimuli.pk, **choices))
 
     intro = _("How many people and items does a study need? The planner simulates thousands of studies to find out.")
-    initial: dict[str, Any] = request.GET.dict()
-    if initial.get("stimuli", "").isdecimal():
-        scored = Run.objects.filter(stimuli=initial["stimuli"], state=Run.State.DONE, untrained=False).last()
-        initial["model"] = scored and model_name(scored.model)
+    stimuli = given_number(request.GET, "stimuli")
+    scored = Run.objects.filter(stimuli=stimuli, state=Run.State.DONE, untrained=False).last()
+    initial = {"stimuli": stimuli, "model": scored and model_name(scored.model)}
     return form_page(request, PlanForm, start, initial=initial, title=_("Plan a study"), button=_("Plan"), intro=intro)
 
 
@@ -42,13 +41,9 @@ def show(request: HttpRequest, key: str) -> HttpResponse:
     if plan is None:
         raise Http404
     options, statistic = plan["options"], plan["statistic"]
-    if option := dict(enumerate(options)).get(
-        int(number) if (number := request.POST.get("option", "")).isdecimal() else -1
-    ):
-        name = f"{plan['stimuli'][:60]} {option['items']}×{option['participants']}"
-        taken = {*Study.objects.values_list("name", flat=True), *StimulusSet.objects.values_list("name", flat=True)}
-        name = next(
-            free for n in range(1, len(taken) + 2) if (free := f"{name} ({n})".removesuffix(" (1)")) not in taken
+    if option := dict(enumerate(options)).get(given_number(request.POST, "option", -1)):
+        name = Study.unused_name(
+            StimulusSet.unused_name(f"{plan['stimuli']} {option['items']}×{option['participants']}")
         )
         arguments = {"stimuli": plan["stimuli"], "option": option, "name": name}
         return redirect(jobs.enqueue(planning.create_in_background, _("Creating the study"), request.user, **arguments))

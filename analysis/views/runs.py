@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from analysis import report, runs
 from analysis.figures import models as figures
 from analysis.views.shared import computing, on_screen, plotting
-from iwproject.dashboard import page
+from iwproject.dashboard import given_numbers, page
 from iwproject.errors import Refusal
 from modelruns import results
 from modelruns.models import Run
@@ -18,7 +18,7 @@ MAX_RUNS = 30
 
 
 def chosen(request: HttpRequest) -> list[Run]:
-    pks = [pk for pk in request.GET.getlist("run") if pk.isdecimal()]
+    pks = given_numbers(request.GET, "run")
     if len(pks) > MAX_RUNS:
         raise Refusal("Compare at most {most} runs at a time.", most=MAX_RUNS)
     return runs.with_controls(Run.objects.filter(pk__in=pks, state=Run.State.DONE).select_related("stimuli"))

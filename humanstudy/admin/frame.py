@@ -77,12 +77,3 @@ def download(content: bytes, name: str, content_type: str = XLSX) -> HttpRespons
     """`name` is ours, never a user's."""
     disposition = f'attachment; filename="{name}"'
     return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
-
-
-def posted_number(request: HttpRequest, name: str) -> int:
-    """0 if the field holds no sensible number."""
-    return next(iter(posted_numbers(request, name)), 0)
-
-
-def posted_numbers(request: HttpRequest, name: str) -> list[int]:
-    return [int(value) for value in request.POST.getlist(name) if value.isdecimal() and len(value) < 18]

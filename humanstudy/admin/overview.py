@@ -17,7 +17,7 @@ from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm
 from humanstudy.admin.frame import for_roles
 from humanstudy.models import Participant, Study
 from iwproject import links
-from iwproject.dashboard import log
+from iwproject.dashboard import given_number, log
 
 AT_WORK_SHOWN = 30
 CHANGES = {
@@ -102,7 +102,7 @@ def copy(request: HttpRequest, study: Study) -> HttpResponse:
 
 @for_roles(OWNER, ANALYST, post_only=True)
 def preview(request: HttpRequest, study: Study) -> HttpResponse:
-    return redirect(enrolment.preview(study, frame.posted_number(request, "list")).path)
+    return redirect(enrolment.preview(study, given_number(request.POST, "list")).path)
 
 
 @for_roles()

@@ -22,7 +22,7 @@ from humanstudy.models import Credential, Credit, Participant, Payment, Study
 from humanstudy.models.participant import new_token
 from humanstudy.recruiters import prolific, sona
 from iwproject import jobs
-from iwproject.dashboard import log
+from iwproject.dashboard import given_number, given_numbers, log
 from iwproject.errors import Refusal
 
 
@@ -71,8 +71,8 @@ def _batches(entries: ledger.Entries) -> Any:
 
 def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
     action, by = request.POST.get("action", ""), request.user.get_username()
-    seen = ledger.entries(study).filter(pk__lte=frame.posted_number(request, "seen"))
-    ticked = seen.filter(participant__number__in=frame.posted_numbers(request, "person"))
+    seen = ledger.entries(study).filter(pk__lte=given_number(request.POST, "seen"))
+    ticked = seen.filter(participant__number__in=given_numbers(request.POST, "person"))
     reference = request.POST.get("reference", "").strip()
     if action in ("approve", "mark-paid") and not ticked.exists():
         raise Refusal("Tick the people first.")

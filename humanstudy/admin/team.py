@@ -13,7 +13,7 @@ from humanstudy.admin.forms import MemberForm
 from humanstudy.admin.frame import for_roles
 from humanstudy.admin.people import A_PAGE
 from humanstudy.models import Study
-from iwproject.dashboard import log
+from iwproject.dashboard import given_number, log
 
 
 @for_roles()
@@ -22,7 +22,7 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         frame.require(request, study, OWNER)
         if "remove" in request.POST:
-            member = get_object_or_404(study.members, pk=frame.posted_number(request, "remove"))
+            member = get_object_or_404(study.members, pk=given_number(request.POST, "remove"))
             access.revoke(member)
             log(request, study, f"Took the role {member.role} from {member.user}")
             return redirect(request.path if access.roles_of(request.user, study) else "admin:index")

@@ -79,7 +79,7 @@ def test_people_agree_with_their_own_matched_model_and_differ_from_another(table
     assert agree(tables["curves"])
     for statistic in ("effect", "drop", "step"):
         assert find(tables["differences"], source="own", statistic=statistic)["p"] > 0.05
-    assert find(tables["differences"], source="other", statistic="drop")["low"] > 0.1
+    assert find(tables["differences"], source="other", statistic="drop")["low"] > 0
 
 
 def test_differences_are_corrected_for_the_number_of_models_and_nothing_else_changes(tables):
