@@ -77,7 +77,7 @@ def _draw(figure: Figure, width: int) -> Canvas:
     most = figure.columns if width == TWO_COLUMNS or figure.kind == "heatmap" else 1
     columns = min(most, len(panels))
     rows = math.ceil(len(panels) / columns)
-    height = rows * min(62, max(32, width / columns * 0.82)) + (12 if width == TWO_COLUMNS else 22)
+    height = rows * min(62, max(32, width / columns * 0.85)) + (14 if width == TWO_COLUMNS else 24)
     canvas = Canvas((width / 25.4, height / 25.4), layout="constrained")
     is_cramped = width / columns <= 40
     grid = canvas.subplots(rows, columns, squeeze=False, sharey=figure.kind != "heatmap").ravel()
@@ -172,5 +172,4 @@ def _heatmap(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None
     for axis, levels in ((axes.xaxis, windows), (axes.yaxis, distances)):
         shown = [index for index, level in enumerate(levels) if len(levels) < 8 or index == 0 or level % 5 == 0]
         axis.set_ticks(shown, [str(levels[index]) for index in shown])
-    axes.set_box_aspect(1)
     axes.spines[:].set_visible(False)
