@@ -49,7 +49,7 @@ def form_page(
 
 def given_numbers(data: QueryDict, name: str) -> list[int]:
     """The whole numbers sent under `name`, as far as a database can take them."""
-    return [int(value) for value in data.getlist(name) if value.isdecimal() and len(value) < 10]
+    return [int(value) for value in data.getlist(name) if value.isdecimal() and len(value) < 18]
 
 
 def given_number(data: QueryDict, name: str, default: int = 0) -> int:
