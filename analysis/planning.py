@@ -85,10 +85,7 @@ def _condition(stimuli: StimulusSet) -> str:
 def _control_set(stimuli: StimulusSet, at: int) -> StimulusSet:
     """Items whose sentence began well before the longer window."""
     design = replace(stimuli.design, distances=(at + 3,), windows=(at - 1, at + 1), conditions=(_condition(stimuli),))
-    same = stimuli.corpus.stimulus_sets.filter(settings=design.to_json()).first()
-    return same or sets.make_stimuli(
-        StimulusSet.unused_name(f"{stimuli.name} (control)"), stimuli.corpus, stimuli.preset, **design.to_json()
-    )
+    return sets.find_or_make(f"{stimuli.name} (control)", stimuli.corpus, stimuli.preset, design)
 
 
 class Planner:

@@ -74,7 +74,4 @@ def reproduce(
 
 def _stimuli(corpus: Corpus, preset: str, items: int | None) -> StimulusSet:
     design = replace(PRESETS[preset], items=items or PRESETS[preset].items)
-    same = corpus.stimulus_sets.filter(settings=design.to_json()).first()
-    return same or sets.make_stimuli(
-        StimulusSet.unused_name(f"{corpus.name[:60]} {preset} ({design.items})"), corpus, preset, items=design.items
-    )
+    return sets.find_or_make(f"{corpus.name[:60]} {preset} ({design.items})", corpus, preset, design)

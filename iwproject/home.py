@@ -31,7 +31,7 @@ def home(request: HttpRequest) -> HttpResponse:
     included = dict(Participant.objects.filter(INCLUDED, study__in=shown).values_list("study").annotate(Count("pk")))
     scored = set(Run.objects.filter(state__in=[*Run.ACTIVE, Run.State.DONE]).values_list("stimuli", flat=True))
     analysed = set(access.studies_for(request.user, access.OWNER, access.ANALYST).values_list("pk", flat=True))
-    pending = Job.objects.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
+    pending = Job.objects.filter(state__in=Job.PENDING)
     simulating = {job.arguments["study"] for job in pending.filter(function__endswith=".simulate_in_background")}
     rows = []
     for study in shown:
@@ -46,7 +46,7 @@ def home(request: HttpRequest) -> HttpResponse:
     )
     lately = timezone.now() - timedelta(hours=1)
     later = jobs.filter(function=OuterRef("function"), pk__gt=OuterRef("pk"))
-    busy = jobs.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
+    busy = jobs.filter(state__in=Job.PENDING)
     return page(
         request,
         "iwproject/home.html",

@@ -34,7 +34,7 @@ class NotYet(Exception):
 
 def enqueue(function: Callable[..., str | None], title: str, owner: Any = None, /, **arguments: Any) -> Job:
     """Queue a call, unless the same call is queued or running already. Only its `owner` sees it."""
-    return _same(function, owner, arguments, state__in=[Job.State.WAITING, Job.State.RUNNING]) or Job.objects.create(
+    return _same(function, owner, arguments, state__in=Job.PENDING) or Job.objects.create(
         function=_path(function), title=title, arguments=arguments, language=translation.get_language(), owner=owner
     )
 

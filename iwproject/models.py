@@ -62,6 +62,8 @@ class Job(models.Model):
         DONE = "done", _("Done")
         FAILED = "failed", _("Failed")
 
+    PENDING = (State.WAITING, State.RUNNING)
+
     title = models.CharField(_("job"), max_length=300)
     function = models.CharField(max_length=200)
     arguments = models.JSONField()

@@ -33,6 +33,12 @@ def make_stimuli(name: str, corpus: Corpus, preset: str, **changes: Any) -> Stim
     return stimuli
 
 
+def find_or_make(name: str, corpus: Corpus, preset: str, design: Design) -> StimulusSet:
+    """The corpus's set of exactly this design. A new one takes `name`, numbered if that is taken."""
+    same = corpus.stimulus_sets.filter(settings=design.to_json()).first()
+    return same or make_stimuli(StimulusSet.unused_name(name), corpus, preset, **design.to_json())
+
+
 def strike(stimuli: StimulusSet, numbers: Collection[int]) -> None:
     """Pass over the articles of these items. The next in rank take their numbers; all other items stay."""
     check_unused(stimuli)
