@@ -46,13 +46,19 @@ def strike(stimuli: StimulusSet, numbers: Collection[int]) -> None:
     design = replace(stimuli.design, struck=(*stimuli.design.struck, *articles))
     drawn = draw(stimuli.corpus, design)
 
-    before = {(d, key): number for d, key, number in stimuli.items.values_list("distance", "key", "number")}
+    stored = {(item.distance, item.key): item for item in stimuli.items.all()}
+    before = {place: item.number for place, item in stored.items()}
     after = [(item.span.distance, item.span.key) for item in drawn.items]
     freed = defaultdict(list)
     for place in sorted(before.keys() - set(after), key=before.__getitem__):
         freed[place[0]].append(before[place])
     order = [(d, before.get((d, key)) or (freed[d] or [len(before) + 1]).pop(0)) for d, key in after]
-    items = [item for _place, item in sorted(zip(order, drawn.items, strict=True))]
+    # The items that stay have been read, so they keep their words even if a manipulation would now choose others.
+    kept = [
+        replace(item, span=stored[place].span(stimuli.language)) if place in stored else item
+        for place, item in zip(after, drawn.items, strict=True)
+    ]
+    items = [item for _place, item in sorted(zip(order, kept, strict=True))]
     with transaction.atomic():
         check_unused(StimulusSet.objects.select_for_update().get(pk=stimuli.pk))
         stimuli.items.all().delete()

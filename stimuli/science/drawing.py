@@ -12,7 +12,7 @@ from stimuli.science.articles import Article
 from stimuli.science.design import MEANINGLESS, NO_CUE, NO_MARKER, Design
 from stimuli.science.items import Search
 from stimuli.science.manipulations import Names, without_cue, without_marker
-from stimuli.science.meaningless import Lexicon
+from stimuli.science.meaningless import Lexicon, Sample
 from stimuli.science.prompts import Span
 from stimuli.science.words import Word, segment
 
@@ -55,7 +55,7 @@ def draw(
     best: dict[int, dict[str, list[Item]]] = {distance: defaultdict(list) for distance in design.distances}
     pool: list[str] = []
     stride = 1
-    lexicon, names = Lexicon(language), Names()
+    sample, names = Sample(), Names()
     for article in articles:
         words = segment(article.text, language)
         written = [str(word) for word in words]
@@ -63,7 +63,7 @@ def draw(
         if len(pool) > POOL_SIZE:
             pool, stride = pool[::2], stride * 2
         if design.manipulation == MEANINGLESS:
-            lexicon.learn(written)
+            sample.offer(article.digest, written)
         elif design.manipulation == NO_CUE:
             names.learn(words)
         for item in _candidates(article, words, written, language, design):
@@ -75,9 +75,14 @@ def draw(
         ranked = islice(_in_turn(by_domain), wanted)
         fit = (item for item in ranked if design.manipulation != NO_CUE or not names.start(item.span))
         items += islice(fit, design.items)
-    manipulate = {NO_MARKER: without_marker, NO_CUE: without_cue, MEANINGLESS: lambda s: lexicon.swap(s, design.seed)}
-    if change := manipulate.get(design.manipulation):
-        items = [replace(item, span=change(item.span)) for item in progress(items)]
+    if design.manipulation:
+        spans = [item.span for item in items]
+        changed = (
+            Lexicon(sample, language).swapped(spans, design.seed)
+            if design.manipulation == MEANINGLESS
+            else map({NO_MARKER: without_marker, NO_CUE: without_cue}[design.manipulation], spans)
+        )
+        items = [replace(item, span=span) for item, span in zip(progress(items), changed, strict=True)]
     return Draw(items, pool)
 
 

@@ -42,6 +42,6 @@ class Names:
             return True
         if self.mid_sentence[first] > self.mid_sentence[first.lower()]:
             return True
-        tag = tags(sentence, "en")[0]
+        tag = tags([sentence], "en")[0][0]
         leads_name = tag[:2] in ("NN", "AJ") and len(sentence) > 1 and sentence[1][0].isupper()
         return tag == "NP0" or leads_name

@@ -1,5 +1,6 @@
 """Meaningless but grammatical text: every noun and verb swapped for one that the corpus uses in the same way."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,103 +9,77 @@ from functools import cache
 import regex
 
 from stimuli.science import chance
-from stimuli.science.boundaries import is_abbreviation
+from stimuli.science.frames import Frame, Slot, can_stand_in, slots
 from stimuli.science.prompts import Span
 from stimuli.science.tagging import tags
 from stimuli.science.words import parts
 
-LEARN_FROM_WORDS = 150_000
-ENOUGH_CHOICES = 4
+SAMPLE_ARTICLES, SAMPLE_WORDS = 500, 1_000
+SPANS_AT_ONCE = 500
+ENOUGH_CHOICES, MOST_CHOICES = 4, 200
+# A use is a word's habit, and no slip of the tagger, if it recurs and makes up this share of the word's uses.
+USUAL = 1 / 3
+# Words that are sure to start with the sound that the article needs.
+_AFTER_ARTICLE = {"a": regex.compile(r"(?i)(?![aeiou]|ho[nu]|hei)"), "an": regex.compile(r"(?i)(?!eu|one)[aeio]")}
 
-# CLAWS5 tags carry number, tense and person, and give be, have, do and the modals tags of their own.
-_NOUNS = {"en": {"NN0", "NN1", "NN2", "NP0"}, "zh": {"n", "nr", "nrfg", "nrt", "ns", "nt", "nz", "vn"}}
-_VERBS = {"en": {"VVB", "VVD", "VVG", "VVI", "VVN", "VVZ"}, "zh": {"v"}}
-# jieba calls these verbs too: copulas, modals, negations, coverbs and the complements of direction and result.
-_CHINESE_AUXILIARIES = regex.compile(
-    r"""(?x) .*是 | 没?有 | 没 | 不.? | 无法? | [只才]?能够? | [将就]?会 | [需就只]?要 | 可以?|可能 | 应该?|应当 | 该
-    | 愿意? | 敢 | 肯 | 必?须 | 得以? | 让 | 使 | 令 | 叫 | 请 | 给 | 到 | 成 | 完 | 住 | 掉 | 着 | 像 | 如
-    | [上下进出回过起]?[来去] | [上下进出回过起开]"""
-)
-_ENGLISH_AUXILIARIES = regex.compile(r"(?i)(?:cannot|gonna|lets?|let['’]s) .*|(?:going|got|used) to")
-_SWAPPABLE = {"en": regex.compile(r"(\p{L}{2,}(?:-\p{L}+)*)(['’]s)?"), "zh": regex.compile(r"(\p{Han}+)()")}
 
-Frame = tuple[str, ...]
+class Sample:
+    """The openings of some articles, chosen by digest: from all over the corpus, whatever its order."""
+
+    def __init__(self) -> None:
+        self.kept: list[tuple[str, Sequence[str]]] = []
+
+    def offer(self, digest: str, written: Sequence[str]) -> None:
+        keep = heapq.heappush if len(self.kept) < SAMPLE_ARTICLES else heapq.heappushpop
+        keep(self.kept, (digest, written[:SAMPLE_WORDS]))
 
 
 class Lexicon:
-    """Nouns and verbs by frame: their tag, then what else a stand-in should share, most important first."""
+    """The nouns and verbs of a sample, by frame."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, sample: Sample, language: str) -> None:
         self.language = language
-        self.learnt = 0
-        self.by_frame: dict[Frame, dict[str, None]] = defaultdict(dict)
         self.uses: Counter[str] = Counter()
-        self.uses_as: Counter[tuple[str, str]] = Counter()
+        self.articles: Counter[str] = Counter()
+        self.by_frame: dict[Frame, Counter[str]] = defaultdict(Counter)
+        texts = [written for _, written in sorted(sample.kept)]
+        for written, tagged in zip(texts, tags(texts, language), strict=True):
+            words = [parts(word)[1].casefold() for word in written]
+            self.uses.update(words)
+            self.articles.update(set(words))
+            for slot in slots(written, tagged, language):
+                for length in range(len(slot.frame) if can_stand_in(slot, language) else 0):
+                    self.by_frame[slot.frame[: length + 1]][slot.stem] += 1
         self.choices = cache(self._choices)
 
-    def learn(self, written: Sequence[str]) -> None:
-        if self.learnt >= LEARN_FROM_WORDS:
-            return
-        self.learnt += len(written)
-        self.uses.update(parts(word)[1].casefold() for word in written)
-        for _, stem, frame in self._slots(written):
-            # A stand-in must be right in mid-sentence, where only a name has a capital.
-            if self.language == "zh" or (stem.istitle() if frame[0] == "NP0" else stem.islower()):
-                self.uses_as[stem, frame[0]] += 1
-                for length in range(2, len(frame) + 1):
-                    self.by_frame[frame[:length]][stem] = None
+    def swapped(self, spans: Sequence[Span], seed: int) -> Iterator[Span]:
+        for start in range(0, len(spans), SPANS_AT_ONCE):
+            batch = spans[start : start + SPANS_AT_ONCE]
+            for span, tagged in zip(batch, tags([span.words for span in batch], self.language), strict=True):
+                words = list(span.words)
+                draws = chance.numbers(len(words), span.key, seed, "meaningless").tolist()
+                for slot in slots(span.words, tagged, self.language):
+                    before = words[slot.place - 1].lower().lstrip("(“\"'‘") if slot.place else ""
+                    other = self._stand_in(slot, before if before in _AFTER_ARTICLE else "", draws[slot.place])
+                    words[slot.place] = words[slot.place].replace(slot.stem, other, 1)
+                yield replace(span, words=tuple(words))
 
-    def swap(self, span: Span, seed: int) -> Span:
-        words = list(span.words)
-        draws = chance.numbers(len(words), span.key, seed, "meaningless").tolist()
-        for index, stem, frame in self._slots(span.words):
-            choices = self.choices(frame)
-            picks = (choices[(draws[index] + step) % len(choices)] for step in range(len(choices)))
-            if other := next((pick for pick in picks if pick.casefold() != stem.casefold()), None):
-                words[index] = words[index].replace(stem, other.capitalize() if stem[0].isupper() else other, 1)
-        return replace(span, words=tuple(words))
+    def _stand_in(self, slot: Slot, article: str, draw: int) -> str:
+        choices = self.choices(slot.frame, article)
+        picks = (choices[(draw + step) % len(choices)] for step in range(len(choices)))
+        other = next((pick for pick in picks if pick.casefold() != slot.stem.casefold()), slot.stem)
+        return other[0].upper() + other[1:] if slot.stem[0].isupper() else other
 
-    def _choices(self, frame: Frame) -> list[str]:
-        """The words that had the frame's tag repeatedly and mostly, which leaves out the tagger's slips."""
-        seen = self.by_frame[frame]
-        sure = [word for word in seen if self.uses_as[word, frame[0]] >= max(3, self.uses[word.casefold()] / 3)]
-        if len(sure) >= ENOUGH_CHOICES:
-            return sure
-        return self.choices(frame[:-1]) if len(frame) > 2 else list(seen)
-
-    def _slots(self, written: Sequence[str]) -> Iterator[tuple[int, str, Frame]]:
-        """Each noun and verb: its index, the part of it to swap, and its frame."""
-        language, tagged = self.language, tags(written, self.language)
-        for index, tag in enumerate(tagged):
-            is_verb = tag in _VERBS[language]
-            if not (is_verb or tag in _NOUNS[language]):
-                continue
-            _, text, trail = parts(written[index])
-            if not (found := _SWAPPABLE[language].fullmatch(text)):
-                continue
-            after = "" if trail or index + 1 == len(written) else written[index + 1]
-            after_tag = tagged[index + 1] if after else ""
-            if language == "zh":
-                if not (is_verb and _CHINESE_AUXILIARIES.fullmatch(text)):
-                    yield (
-                        index,
-                        text,
-                        (tag, str(min(len(text), 3)), after[:1] if after_tag[:1] == "u" else after_tag[:1]),
-                    )
-            elif not (is_abbreviation(text) or _ENGLISH_AUXILIARIES.fullmatch(f"{text} {after}")):
-                before = written[index - 1].lower() if index else ""
-                use = _verb_use(after, after_tag) if is_verb else _noun_use(before, tagged[index - 1])
-                # The first letter decides between `a` and `an`.
-                yield index, found[1], (tag, "vowel" if text[0] in "aeiouAEIOU" else "consonant", use)
-
-
-def _verb_use(after: str, after_tag: str) -> str:
-    """The preposition or particle that a verb takes, or whether it takes an object."""
-    if after_tag in ("PRP", "PRF", "AVP", "TO0", "CJT"):
-        return after_tag + parts(after)[1].lower()
-    return "object" if after_tag[:2] in ("AT", "DP", "DT", "PN", "NN", "NP", "CR") else after_tag[:2]
-
-
-def _noun_use(before: str, before_tag: str) -> str:
-    """What stands before a noun shows whether it can be counted, or go without an article."""
-    return before if before in ("a", "an") else before_tag[:2]
+    def _choices(self, frame: Frame, article: str) -> list[str]:
+        """The best-attested words that are numerous enough, in the whole frame or else in its coarser parts."""
+        own, tagged = self.by_frame[frame], self.by_frame[frame[:1]]
+        seen = [word for word, _ in own.most_common() if not article or _AFTER_ARTICLE[article].match(word)]
+        # The tagger confuses past tense and participle, and a regular verb is right as either.
+        regular = [word for word in seen if frame[0] not in ("VVD", "VVN") or word.endswith("ed")]
+        rightly_tagged = [word for word in regular if tagged[word] >= USUAL * self.uses[word.casefold()]]
+        recurring = [word for word in rightly_tagged if min(own[word], self.articles[word.casefold()]) > 2]
+        usual = [word for word in recurring if own[word] >= USUAL * tagged[word]]
+        for words in (usual, recurring, rightly_tagged):
+            if len(words) >= ENOUGH_CHOICES:
+                return words[:MOST_CHOICES]
+        return seen if len(frame) == 1 or len(seen) >= ENOUGH_CHOICES else self.choices(frame[:-1], article)

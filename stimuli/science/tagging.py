@@ -1,19 +1,39 @@
-"""Parts of speech for words that are already cut: HanTa's CLAWS5 tags in English, jieba's in Chinese."""
+"""Parts of speech for words that are already cut: HanTa's CLAWS5 tags in English, LAC's in Chinese."""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
+from stimuli.science import lac
 from stimuli.science.words import jieba_tokenizer, parts
 
+# A text is tagged in pieces that end with these marks: sentences in English, clauses in Chinese.
+_ENDS = {"en": ".!?", "zh": "。！？，；：,;”"}
 
-def tags(written: Sequence[str], language: str) -> list[str]:
-    """One tag for each written word."""
-    if language == "zh":
-        return [_chinese_tag(parts(word)[1]) for word in written]
-    ends = [index for index, word in enumerate(written, 1) if word[-1] in ".!?" or index == len(written)]
-    return [tag for start, end in pairwise([0, *ends]) for tag in _english_tags(tuple(written[start:end]))]
+
+def tags(texts: Sequence[Sequence[str]], language: str) -> list[list[str]]:
+    """One tag for each written word of each text. Chinese is quick only with many texts at once."""
+    pieces = [_pieces(written, _ENDS[language]) for written in texts]
+    tagged = lac.tag(piece for own in pieces for piece in own).__getitem__ if language == "zh" else _english_tags
+    return [[tag for piece in own for tag in tagged(piece)] for own in pieces]
+
+
+def dictionary_tag(word: str, unlisted: str) -> str:
+    """The one tag that jieba's dictionary has for a Chinese word, whatever its use."""
+    return _dictionary().get(word, unlisted)
+
+
+@cache
+def _dictionary() -> dict[str, str]:
+    from jieba.posseg import POSTokenizer
+
+    return POSTokenizer(jieba_tokenizer()).word_tag_tab
+
+
+def _pieces(written: Sequence[str], marks: str) -> list[tuple[str, ...]]:
+    ends = [index for index, word in enumerate(written, 1) if word[-1] in marks or index == len(written)]
+    return [tuple(written[start:end]) for start, end in pairwise([0, *ends])]
 
 
 @lru_cache(maxsize=100_000)
@@ -41,20 +61,3 @@ def _english_tagger() -> Any:
     tagger = HanoverTagger.HanoverTagger("morphmodel_en.pgz")
     tagger.analyze_forward = cache(tagger.analyze_forward)  # Most of its time goes to rare words that recur.
     return tagger
-
-
-@cache
-def _chinese_tagger() -> Any:
-    from jieba.posseg import POSTokenizer
-
-    return POSTokenizer(jieba_tokenizer())
-
-
-@cache
-def _chinese_tag(word: str) -> str:
-    """Word by word, since jieba's tagger would cut a whole text differently from `segment`."""
-    tagger = _chinese_tagger()
-    if word in tagger.word_tag_tab:
-        return tagger.word_tag_tab[word]
-    pieces = tagger.lcut(word)
-    return pieces[0].flag if len(pieces) == 1 else "x"

@@ -127,9 +127,7 @@ def test_no_cue_still_fills_a_study_and_is_english_only():
 def test_meaningless_english_keeps_auxiliaries_punctuation_and_inflection():
     swapped = same_tag = 0
     for plain, changed in variant("en", manipulation="meaningless"):
-        for a, b, tag, new in zip(
-            plain.words, changed.words, tags(plain.words, "en"), tags(changed.words, "en"), strict=True
-        ):
+        for a, b, tag, new in zip(plain.words, changed.words, *tags([plain.words, changed.words], "en"), strict=True):
             assert regex.findall(r"^\W+|\W+$", a) == regex.findall(r"^\W+|\W+$", b)
             if a != b:
                 assert tag[:2] in ("NN", "NP", "VV")

@@ -54,6 +54,15 @@ def test_striking_out_replaces_those_items_only_until_the_set_is_used(new_stimul
         sets.strike(stimuli, [1])
 
 
+def test_striking_out_keeps_the_other_items_words_as_they_were_stored(new_stimuli):
+    stimuli = new_stimuli("en", items=10, manipulation="meaningless")
+    words = ["Unicorns", *stimuli.items.get(number=1).words[1:]]
+    stimuli.items.filter(number=1).update(words=words)
+    sets.strike(stimuli, [2])
+    assert stimuli.items.get(number=1).words == words
+    assert Prompt.objects.get(item__number=1, window=None).text == " ".join(words)
+
+
 def test_from_upload_to_highlighted_prompts_in_the_dashboard(admin_client):
     rows = "".join(f"<b>{a.title};{a.text}\r\n" for a in texts.made_up("en", 12))
     upload = SimpleUploadedFile("My stories.csv", f"Title;Story\r\n{rows}".encode("utf-16"))
