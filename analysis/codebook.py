@@ -43,7 +43,7 @@ MEANINGS = {
     "submit_ms": "Milliseconds from showing the trial to sending the answer.",
     "pastes": "How often text was pasted during the trial.",
     "focus_losses": "How often the page lost focus during the trial.",
-    "source": "human, simulated (answers sampled from a model), a model's id, or that id and (untrained).",
+    "source": "human, simulated (answers sampled from a model), a model's id or folder name, or that and (untrained).",
     "progress": "How far the participant got.",
     "inclusion": "Whether the participant is included, surplus or excluded.",
     "consent_version": "The version of the consent text that the participant agreed to.",

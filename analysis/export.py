@@ -3,7 +3,7 @@
 import codecs
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from analysis.codebook import MEANINGS, TABLES
 from analysis.figures import files
 from analysis.figures.figure import Figure
+from analysis.figures.names import public_names
 from iwproject import __version__, jobs, sheets
 
 PACKAGES = ("django", "jieba", "matplotlib", "numpy", "scipy")
@@ -22,13 +23,17 @@ SHEET_ROWS = 1_000_000
 
 
 class Export:
-    """Used in a `with` block: what describes the files is written when it ends."""
+    """Used in a `with` block: what describes the files is written when it ends.
 
-    def __init__(self, folder: Path, name: str, description: str = "") -> None:
+    `models` are all the models and sources that it will mention, so that each gets one public name.
+    """
+
+    def __init__(self, folder: Path, name: str, models: Iterable[str], description: str = "") -> None:
         self.folder, self.name, self.description = folder, name, description
         self.manifest: dict[str, Any] = {}
         self.tables: dict[str, list[list[Any]]] = {}
         self.written: list[str] = []
+        self.names = public_names(models)
 
     def __enter__(self) -> Self:
         """An earlier export's files go first: they may hold the answers of somebody who has since withdrawn."""
@@ -71,13 +76,16 @@ class Export:
 
     def add(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         """Rows for one of the codebook's tables."""
-        columns = TABLES[table].split()
-        self.tables.setdefault(table, []).extend([row.get(column) for column in columns] for row in rows)
+        self.tables.setdefault(table, []).extend(self._cells(table, rows))
 
     def stream(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         """A whole table that may not fit in memory or in a spreadsheet."""
+        self.write_csv(f"{table}.csv", TABLES[table].split(), self._cells(table, rows))
+
+    def _cells(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
         columns = TABLES[table].split()
-        self.write_csv(f"{table}.csv", columns, ([row.get(column) for column in columns] for row in rows))
+        for row in rows:
+            yield [self.names.get(row[name], row[name]) if name == "source" else row.get(name) for name in columns]
 
     def add_figures(self, figures: Sequence[Figure]) -> dict[str, bytes]:
         """Write each at both widths, with its numbers. Returns the wide SVGs by name."""

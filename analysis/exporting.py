@@ -41,10 +41,10 @@ def export_study(study: Study, folder: Path, *, detail: bool = False, options: s
     tables, stimuli, source = content["tables"], study.stimuli, studies.source_of(study)
     runs = sorted(Run.objects.filter(pk__in=content["runs"]), key=lambda run: content["runs"].index(run.pk))
     notice = studies.notice(study, content["is_complete"])
-    with Export(folder, study.name, notice) as export:
+    with Export(folder, study.name, [*models_of(runs), study.simulated_from], notice) as export:
         export.manifest["study"] = {
             "name": study.name,
-            "simulated_from": study.simulated_from or None,
+            "simulated_from": export.names[study.simulated_from] or None,
             "complete": content["is_complete"],
             "flow": responses.flow(study),
             "analysis": asdict(options),
@@ -82,15 +82,19 @@ def _responses(study: Study, analysed: set[int]) -> Iterator[Row]:
 
 def export_stimuli(stimuli: StimulusSet, folder: Path, *, detail: bool = False) -> None:
     runs = scoring.finished_runs(stimuli)
-    with Export(folder, stimuli.name) as export:
+    with Export(folder, stimuli.name, models_of(runs)) as export:
         add_runs(export, runs, [stimuli])
         if detail:
             _add_detail(export, stimuli, runs)
 
 
 def export_runs(runs: Sequence[Run], folder: Path) -> None:
-    with Export(folder, "A comparison of model runs") as export:
+    with Export(folder, "A comparison of model runs", models_of(runs)) as export:
         add_runs(export, runs)
+
+
+def models_of(runs: Sequence[Run]) -> list[str]:
+    return [name for run in runs for name in (run.model, run.source)]
 
 
 def add_runs(export: Export, runs: Sequence[Run], stimulus_sets: Sequence[StimulusSet] = ()) -> None:
@@ -100,7 +104,11 @@ def add_runs(export: Export, runs: Sequence[Run], stimulus_sets: Sequence[Stimul
 
 def _add_models(export: Export, stimulus_sets: Sequence[StimulusSet], runs: Sequence[Run]) -> None:
     export.manifest["stimuli"] = [_described(stimuli) for stimuli in stimulus_sets]
-    export.manifest["runs"] = [{"stimuli": run.stimuli.name} | run.provenance() for run in runs]
+    export.manifest["runs"] = [
+        run.provenance()
+        | {"stimuli": run.stimuli.name, "source": export.names[run.source], "model": export.names[run.model]}
+        for run in runs
+    ]
     for stimuli in stimulus_sets:
         items = stimuli.items.values_list("number", "distance", "domain", "target", "article__title", "article__credit")
         columns = ("stimuli", "item", "distance", "domain", "target", "article", "credit")

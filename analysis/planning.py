@@ -46,17 +46,20 @@ def plan(
     if not (stimuli.for_people and crossed):
         raise Refusal("The planner needs a set for people, with a window on either side of its distance.")
     cells = len(design.windows) * (1 + len(design.conditions))
-    _, size, list_count = lists.balance(stimuli.items.count(), cells, None, participants)
+    trials, size, list_count = lists.balance(stimuli.items.count(), cells, None, participants)
     if size > MAX_PARTICIPANTS:
         raise Refusal("The planner goes up to {most:,} participants.", most=MAX_PARTICIPANTS)
 
-    samples = size // list_count * len(design.windows) if stimuli.language == "en" else 0
+    answers = size // list_count
+    samples = answers * len(design.windows) if stimuli.language == "en" else 0
     runs = [scoring.scored(stimuli, model, samples=samples)]
     if control and all(abs(distance - crossed[0]) < 2 for distance in design.distances):
         runs.append(scoring.scored(_control_set(stimuli, crossed[0]), model))
     inputs = store.digest([(run.pk, run.stimuli.digest) for run in runs], size, statistic)
     return store.kept(
-        f"plan {inputs}", inputs, lambda: Planner(runs, crossed[0]).content(size, statistic) | {"key": inputs}
+        f"plan {inputs}",
+        inputs,
+        lambda: Planner(runs, crossed[0]).content(trials, size, answers, statistic) | {"key": inputs},
     )
 
 
@@ -100,7 +103,7 @@ class Planner:
         self.controls = [distance for distance in self.stand_ins if abs(distance - at) > 1]
         self.most_answers = min(run.samples for run in runs) if self.stimuli.language == "en" else MAX_PARTICIPANTS
 
-    def content(self, size: int, statistic: str) -> dict[str, Any]:
+    def content(self, trials: int, size: int, answers: int, statistic: str) -> dict[str, Any]:
         options = list(self._options(statistic))
         powerful = [option for option in options if option[f"power_{statistic}"] >= WANTED_POWER]
         able = [option for option in powerful if option[f"expected_{statistic}"] > 0]
@@ -109,7 +112,7 @@ class Planner:
             option["recommended"] = option is best
         return (
             {"power_drop": None, "power_step": None}
-            | self._as_drawn(size)
+            | self._as_drawn(trials, size, answers)
             | {
                 "stimuli": self.stimuli.name,
                 "model": self.runs[0].source,
@@ -123,12 +126,10 @@ class Planner:
             }
         )
 
-    def _as_drawn(self, size: int) -> Row:
+    def _as_drawn(self, trials: int, size: int, answers: int) -> Row:
         design = self.stimuli.design
-        cells = len(design.windows) * (1 + len(design.conditions))
-        trials, _, list_count = lists.balance(self.stimuli.items.count(), cells, None, size)
         distances = [self.at, *(distance for distance in self.controls if distance in design.distances)]
-        simulator = self._simulator(distances, list(design.windows), size // list_count)
+        simulator = self._simulator(distances, list(design.windows), answers)
         items = len(self.stand_ins[self.at].items)
         return self._row(distances, list(design.windows), items, trials, size) | simulator.run(items)
 

@@ -8,7 +8,8 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from analysis import studies
-from analysis.figures.figure import Figure, noop, short_names
+from analysis.figures.figure import Figure, noop
+from analysis.figures.names import short_names
 from analysis.figures.people import NAMES
 from analysis.science.cells import REPEATS
 from analysis.science.comparison import POOLED

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from analysis import runs as run_results
 from analysis.export import Export
-from analysis.exporting import add_runs
-from analysis.figures.figure import short_names
+from analysis.exporting import add_runs, models_of
+from analysis.figures.names import short_names
 from analysis.science import findings
 from iwproject.errors import Refusal
 from modelruns import runs
 from modelruns.models import Run
+from modelruns.names import canonical
 from stimuli import sets
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.design import PRESETS
@@ -32,6 +33,8 @@ def reproduce(
 ) -> str:
     """Write the figures and tables, and return the findings as Markdown."""
     out.mkdir(parents=True, exist_ok=True)
+    models = list(dict.fromkeys(map(canonical, models)))
+    names = short_names(models)
     done: dict[str, dict[str, Run]] = {model: {} for model in models}
     notes = ["human: needs participants, so it is a study of its own."]
     notes += [f"{preset}: left out on request." for preset in skip]
@@ -54,10 +57,10 @@ def reproduce(
                 except Refusal as refusal:
                     if preset != LONG:
                         raise
-                    notes.append(f"{preset}: skipped for {model}. {refusal}")
+                    notes.append(f"{preset}: skipped for {model}. {refusal}".replace(model, names[model]))
 
     finished = run_results.with_controls(run for own in done.values() for run in own.values())
-    tables, names = run_results.compute(finished), short_names(models)
+    tables = run_results.compute(finished)
     rows = [
         findings.as_row(finding)
         for model, own in done.items()
@@ -65,7 +68,7 @@ def reproduce(
     ]
     lines = [findings.COLUMNS, ["---"] * len(findings.COLUMNS), *rows]
     text = "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n" + "".join(f"- {note}\n" for note in notes)
-    with Export(out, f"Reproduction on {corpus}") as export:
+    with Export(out, f"Reproduction on {corpus}", models_of(finished)) as export:
         add_runs(export, finished)
         export.write("findings.md", text.encode())
         export.write_csv("findings.csv", findings.COLUMNS, rows)

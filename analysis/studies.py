@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from analysis import cache as store
 from analysis import scoring, simulation
+from analysis.figures.names import short_names
 from analysis.science import cells, comparison
 from analysis.science.cells import Answers, Codes, Layout
 from analysis.science.comparison import Row
@@ -44,7 +45,7 @@ def notice(study: Study, is_complete: bool) -> str:
     """What a reader of any figure must know."""
     told = []
     if study.simulated_from:
-        model = study.simulated_from.replace("\\", "/").rsplit("/", 1)[-1]
+        model = short_names([study.simulated_from])[study.simulated_from]
         told.append(_("Simulated: the answers were sampled from {model}, not given by people.").format(model=model))
     if not is_complete:
         told.append(_("Interim: the study is not complete."))

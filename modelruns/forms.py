@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from modelruns import runs
-from modelruns.models import MODEL_LENGTH, prompts_per_item
+from modelruns.models import MODEL_LENGTH, Run, prompts_per_item
 from modelruns.names import PAPER_MODELS, holds_model, is_hub_id
 from modelruns.science.predictions import PRECISIONS
 from stimuli.models import StimulusSet
@@ -35,6 +35,14 @@ def allowed_model(name: str) -> str:
         gettext("Give a Hugging Face id such as openai-community/gpt2, or the name of a model's folder in %(folder)s."),
         params={"folder": settings.MODELS_DIR},
     )
+
+
+def last_model(stimuli: int | None) -> str:
+    """The model that last scored the set, as a form takes it; "" if there is none that a form may name."""
+    run = Run.objects.filter(stimuli=stimuli, state=Run.State.DONE, untrained=False).last()
+    if run and Path(run.model).is_relative_to(settings.MODELS_DIR):
+        return Path(run.model).relative_to(settings.MODELS_DIR).as_posix()
+    return run.model if run and is_hub_id(run.model) else ""
 
 
 class ModelInput(forms.TextInput):

@@ -132,9 +132,3 @@ def line_places(series: dict[Any, list[Point]], name: Any) -> list[float]:
 def dot_places(point: Point, place: float, width: float) -> list[float]:
     count = len(point.dots)
     return [place + width * 0.6 * ((index + 0.5) / count - 0.5) for index in range(count)]
-
-
-def short_names(sources: Iterable[str]) -> dict[str, str]:
-    """Each model without its owner or folder, unless two would then be alike."""
-    short = {source: source.replace("\\", "/").rsplit("/", 1)[-1] for source in sources}
-    return {source: name if list(short.values()).count(name) == 1 else source for source, name in short.items()}

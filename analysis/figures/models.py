@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct, noop, short_names
+from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct, noop
+from analysis.figures.names import UNTRAINED, short_names
 from analysis.figures.people import DEFICIT, WINDOW
 from analysis.science.comparison import Row, Tables
 from analysis.science.grid import FEW_ITEMS
@@ -108,7 +109,7 @@ def _effect_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
             noop("The paper's appendix figure 4: the same experiment on shorter and longer texts."),
             labels.bars(intact, labels.model, lambda row: f"{runs[row['run']]['span']:,} words"),
         )
-    trained = [row for row in intact if not row["source"].endswith("(untrained)") and runs[row["run"]]["parameters"]]
+    trained = [row for row in intact if not row["source"].endswith(UNTRAINED) and runs[row["run"]]["parameters"]]
     if len({runs[row["run"]]["parameters"] for row in trained}) > 1:
         yield _bars(
             "effect-by-size",

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from analysis.figures.figure import GREY, Figure, Point, noop, short_names
+from analysis.figures.figure import GREY, Figure, Point, noop
+from analysis.figures.names import short_names
 from analysis.science.comparison import MATCHED, Row, Tables
 
 WINDOW, DEFICIT = noop("Window (words)"), noop("Deficit (JS divergence, nats)")

@@ -1,16 +1,17 @@
 """Numbers as the results pages write them."""
 
-from pathlib import Path
 from typing import Any
 
 from django import template
 
 from analysis import scoring
+from analysis.figures.names import public_name
 from humanstudy import access
 from humanstudy.models import Study
 from stimuli.models import StimulusSet
 
 register = template.Library()
+register.filter("model_name", public_name)
 
 
 @register.filter
@@ -26,12 +27,6 @@ def percent(value: Any) -> str:
 @register.filter
 def p_value(value: float) -> str:
     return "p < .001" if value < 0.001 else "p = " + f"{value:.3f}".removeprefix("0")
-
-
-@register.filter
-def model_name(source: str) -> str:
-    """A Hugging Face id whole, but of a folder only its name."""
-    return Path(source).name if Path(source).is_absolute() else source
 
 
 @register.filter

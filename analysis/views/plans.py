@@ -10,12 +10,11 @@ from django.utils.translation import gettext as _
 from analysis import planning
 from analysis.figures import plans
 from analysis.forms import PlanForm
-from analysis.templatetags.results import model_name
 from analysis.views.shared import on_screen, plotting
 from humanstudy.models import Study
 from iwproject import jobs
 from iwproject.dashboard import form_page, given_number, page
-from modelruns.models import Run
+from modelruns.forms import last_model
 from stimuli.models import StimulusSet
 
 
@@ -30,8 +29,7 @@ def ask(request: HttpRequest) -> HttpResponse:
 
     intro = _("How many people and items does a study need? The planner simulates thousands of studies to find out.")
     stimuli = given_number(request.GET, "stimuli")
-    scored = Run.objects.filter(stimuli=stimuli, state=Run.State.DONE, untrained=False).last()
-    initial = {"stimuli": stimuli, "model": scored and model_name(scored.model)}
+    initial = {"stimuli": stimuli, "model": last_model(stimuli)}
     return form_page(request, PlanForm, start, initial=initial, title=_("Plan a study"), button=_("Plan"), intro=intro)
 
 

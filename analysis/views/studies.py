@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 
 from analysis import report, simulation, studies
 from analysis.figures import people
-from analysis.figures.figure import short_names
+from analysis.figures.names import short_names
 from analysis.forms import SimulateForm
 from analysis.science.matching import prompt_of
 from analysis.views.shared import computing, on_screen, plotting, study_for
 from humanstudy import access, responses, simulated
 from iwproject import jobs
 from iwproject.dashboard import form_page, log, page
+from modelruns.forms import last_model
 from modelruns.models import Run
 from stimuli import sets
 from stimuli.science.answers import unit
@@ -91,4 +92,12 @@ def simulate(request: HttpRequest, pk: int) -> HttpResponse:
         "marked as simulated for good and takes no real people: copy it to run it for real."
     )
     title = _("Simulate “{name}”").format(name=study)
-    return form_page(request, SimulateForm, start, title=title, button=_("Simulate"), intro=intro)
+    return form_page(
+        request,
+        SimulateForm,
+        start,
+        initial={"model": last_model(study.stimuli_id)},
+        title=title,
+        button=_("Simulate"),
+        intro=intro,
+    )

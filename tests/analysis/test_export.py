@@ -3,6 +3,7 @@ import hashlib
 import json
 import re
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -57,7 +58,7 @@ def test_the_papers_study_from_articles_to_figures(db, tmp_path, tiny):
         each = [divergence(counts[str(item), ""], counts[str(item), row["window"]]) for item in range(1, 51)]
         curve[int(row["window"])] = float(row["deficit"])
         assert float(row["deficit"]) == pytest.approx(np.mean(each))
-        (matched,) = table(out, "deficits", source=model, estimator="matched", window=row["window"])
+        (matched,) = table(out, "deficits", source="tiny-en", estimator="matched", window=row["window"])
         assert float(matched["deficit"]) == pytest.approx(np.mean(each), abs=4 * np.std(each) / 50**0.5)
     effects = {row["statistic"]: float(row["value"]) for row in table(out, "effects", source="simulated")}
     assert effects["drop"] == pytest.approx(curve[9] - curve[11])
@@ -72,7 +73,9 @@ def test_the_papers_study_from_articles_to_figures(db, tmp_path, tiny):
     }
 
     manifest = json.loads((out / "manifest.json").read_text(encoding="utf-8"))
-    assert (manifest["study"]["simulated_from"], manifest["runs"][0]["precision"]) == (model, "float32")
+    assert (manifest["study"]["simulated_from"], manifest["runs"][0]["precision"]) == ("tiny-en", "float32")
+    place = str(Path(model).parent).encode()
+    assert [file.name for file in out.rglob("*.*") if place in file.read_bytes()] == []
     assert all(
         hashlib.sha256((out / name).read_bytes()).hexdigest() == digest for name, digest in manifest["files"].items()
     )

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 import time_machine
@@ -120,6 +121,15 @@ def test_simulating_waits_for_the_model_and_says_why_it_failed(
     with time_machine.travel(timezone.now() + jobs.RETRY_AFTER):
         do_jobs()
     assert (Job.objects.get().state, Job.objects.get().message) == ("failed", str(failure.value))
+
+
+def test_simulate_suggests_the_last_model_if_the_form_may_name_it(admin_client, new_stimuli, tiny, settings):
+    study = create_study("study", new_stimuli("zh", items=10))
+    command("run_model", study.stimuli.name, "--model", tiny["zh"], "--wait")
+    url = reverse("analysis:simulate", args=[study.pk])
+    assert 'value="tiny-zh"' not in admin_client.get(url).text
+    settings.MODELS_DIR = Path(tiny["zh"]).parent
+    assert 'name="model" value="tiny-zh"' in admin_client.get(url).text
 
 
 def test_a_seed_repeats_a_simulation_and_real_people_prevent_it(study, tiny):

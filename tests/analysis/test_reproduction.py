@@ -28,6 +28,7 @@ def test_reproduce_runs_every_experiment_says_what_it_skipped_and_resumes(tmp_pa
     assert "long-context: skipped. No article of “c” has an item for this design. A shorter span" in findings
     assert (tmp_path / "figures/deficit-matrix-no-comma-50-words.csv").exists()
     assert '"no comma, 50 words",random' in (tmp_path / "figures/paired-difference.csv").read_text(encoding="utf-8")
+    assert [file.name for file in tmp_path.rglob("*.*") if str(tiny["en"]).encode() in file.read_bytes()] == []
 
     scored = list(Shard.objects.values_list("pk", "finished_at"))
     command(*arguments)

@@ -71,7 +71,7 @@ def test_a_study_runs_through_all_the_programs_and_redis_may_be_down(site, finis
     assert not any(person.troubles for person in finished.people)
     assert site.lab.rows("SELECT state, items_done, error FROM modelruns_run") == [("done", 10, "")]
     assert len(finished.export.read("responses.csv").splitlines()) == 1 + 100
-    assert b"models/tiny" in finished.export.read("deficits.csv")
+    assert b"\ntiny," in finished.export.read("deficits.csv")
 
 
 def test_the_role_that_scored_can_read_nothing_but_stimuli_and_runs(site, role, finished):

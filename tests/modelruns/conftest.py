@@ -17,17 +17,6 @@ def chinese(tmp_path_factory):
     return tiny_models.chinese(tmp_path_factory.mktemp("chinese"))
 
 
-@pytest.fixture(scope="session", autouse=True)
-def one_thread():
-    """Tiny models gain nothing from more, and threads that spin for a busy core lose much."""
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
-
-
 @pytest.fixture
 def new_grid(new_stimuli):
     def make(items=3, language="en", **changes):

@@ -1,0 +1,33 @@
+"""What readers are told of a model's name. A folder's path names its owner and their machine, so it stays behind."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath, PureWindowsPath
+
+UNTRAINED = " (untrained)"
+_PEOPLE = ("human", "simulated")
+
+
+def short_names(sources: Iterable[str]) -> dict[str, str]:
+    """Each model by the fewest last parts of its id or path that tell it from the others."""
+    models = {source: source.removesuffix(UNTRAINED) for source in sources}
+    paths = {model: model.replace("\\", "/").split("/") for model in [*models.values(), *_PEOPLE]}
+
+    def shortest(model: str) -> str:
+        own, others = paths[model], [path for other, path in paths.items() if other != model]
+        tails = (own[-count:] for count in range(1, len(own)))
+        return next(("/".join(tail) for tail in tails if all(path[-len(tail) :] != tail for path in others)), model)
+
+    return {source: shortest(model) + source.removeprefix(model) for source, model in models.items()}
+
+
+def public_names(sources: Iterable[str]) -> dict[str, str]:
+    """A Hugging Face id whole, and a folder by its short name."""
+    return {source: name if _is_folder(source) else source for source, name in short_names(sources).items()}
+
+
+def public_name(source: str) -> str:
+    return public_names([source])[source]
+
+
+def _is_folder(source: str) -> bool:
+    return PurePosixPath(source).is_absolute() or PureWindowsPath(source).is_absolute()

@@ -1,0 +1,27 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.figures.names import public_names, short_names
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"/home/me/tuned": "tuned", "/home/me/tuned (untrained)": "tuned (untrained)", "Qwen/Qwen2.5": "Qwen/Qwen2.5"},
+        {"C:\\Users\\me\\tuned": "tuned"},
+        {"/home/me/a/last": "a/last", "/home/me/b/last (untrained)": "b/last (untrained)"},
+        {"/home/me/models/gpt2": "models/gpt2", "gpt2": "gpt2"},
+        {"/home/me/models/human": "models/human"},
+    ],
+)
+def test_a_folder_shows_no_more_of_its_path_than_is_needed(expected):
+    assert public_names(expected) == expected
+
+
+@given(st.sets(st.from_regex(r"/?([ab]/){0,3}(a|b|human)( \(untrained\))?", fullmatch=True), max_size=6))
+def test_no_two_sources_get_one_name(sources):
+    sources |= {"human"}
+    for names in (short_names(sources), public_names(sources)):
+        assert len(set(names.values())) == len(sources)
+        assert names["human"] == "human"
