@@ -11,14 +11,21 @@ from analysis.science import grid
 from analysis.science.comparison import Tables
 from modelruns import results
 from modelruns.models import Run
+from stimuli.science.design import COMMA, MANIPULATIONS
 
 
 def with_controls(chosen: Iterable[Run]) -> list[Run]:
-    """The runs in the order of their sets, each model with its untrained control beside it if that has been run."""
+    """The runs in the paper's order of experiments, each model with its untrained control beside it, if any."""
     runs = set(chosen)
     for run in list(runs):
         runs |= {other for other in scoring.finished_runs(run.stimuli) if other.untrained and other.model == run.model}
-    return sorted(runs, key=lambda run: (run.stimuli_id, run.model, run.untrained, run.pk))
+    return sorted(runs, key=_place)
+
+
+def _place(run: Run) -> tuple[Any, ...]:
+    design = run.stimuli.design
+    experiment = design.boundary == COMMA, ["", *MANIPULATIONS].index(design.manipulation), design.span
+    return *experiment, run.stimuli_id, run.model, run.untrained, run.pk
 
 
 def scored(run: Run) -> grid.Scored:

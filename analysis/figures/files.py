@@ -72,12 +72,23 @@ def _fonts(figure: Figure) -> list[str]:
     return ["DejaVu Sans", found[0]]
 
 
+def _columns(figure: Figure, width: int) -> int:
+    """A narrow figure stacks its panels while they fit on a page. Those with a scale keep a column a condition."""
+    count = len(figure.panels)
+    if width == ONE_COLUMN and count <= 3 and figure.kind != "heatmap":
+        return 1
+    if not figure.scale and (width == ONE_COLUMN or count == 4):
+        return 2
+    return min(figure.columns, count)
+
+
 def _draw(figure: Figure, width: int) -> Canvas:
     panels = figure.panels
-    most = figure.columns if width == TWO_COLUMNS or figure.kind == "heatmap" else 1
-    columns = min(most, len(panels))
+    columns = _columns(figure, width)
     rows = math.ceil(len(panels) / columns)
-    height = rows * min(62, max(32, width / columns * 0.85)) + (14 if width == TWO_COLUMNS else 24)
+    height = rows * min(62, max(32 if figure.kind == "heatmap" else 48, width / columns * 0.85)) + (
+        14 if width == TWO_COLUMNS else 24
+    )
     canvas = Canvas((width / 25.4, height / 25.4), layout="constrained")
     is_cramped = width / columns <= 40
     grid = canvas.subplots(rows, columns, squeeze=False, sharey=figure.kind != "heatmap").ravel()
@@ -130,7 +141,9 @@ def _lines(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
         dash = "--" if name in figure.dashed else "-"
         axes.plot(x, y, color=colour, ls=dash, lw=0.8 if is_plain else 1.2, marker=marker, ms=3, label=f" {name}")
         starred = [point.marked for point in points]
-        axes.plot(x[starred], y[starred], "*", color=colour, ms=7, mec="black", mew=0.3, zorder=3)
+        axes.plot(
+            x[starred], y[starred], "*", color=colour, ms=5 if figure.scale else 7, mec="black", mew=0.3, zorder=3
+        )
     axes.set_ylim(figure.limits)
     ticks = sorted({point.x for point in figure.points})
     if figure.is_logarithmic:

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from analysis.figures import files, models, screen
+from analysis.figures.figure import Figure, Point
 from analysis.science import boundary, findings, grid
 from stimuli.science.design import Design
 from tests.analysis.populations import find
@@ -96,3 +97,12 @@ def test_files_have_a_journals_width_embedded_fonts_and_every_glyph(tables):
     assert b"/Type3" not in drawn["pdf"]
     assert b"<text" not in drawn["svg"]
     assert files.render(figure, ("pdf", "svg", "png"), files.ONE_COLUMN) == drawn
+
+
+@pytest.mark.parametrize("width", [files.ONE_COLUMN, files.TWO_COLUMNS])
+def test_a_panel_for_each_of_the_papers_experiments_fits_a_page(width):
+    points = [Point(f"experiment {number}", "random", "gpt2", 0.1) for number in range(8)]
+    drawn = files.render(Figure("effect", "bars", "", "", "", "Effect", points), ("png",), width)
+    across, down = (pixels / 300 * 25.4 for pixels in Image.open(io.BytesIO(drawn["png"])).size)
+    assert across == pytest.approx(width, abs=0.1)
+    assert down < 230

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from analysis import downloads, studies
 from analysis.models import Result
+from analysis.runs import with_controls
 from humanstudy import progress
 from humanstudy.imported import import_responses
 from humanstudy.models import Study
@@ -153,6 +154,14 @@ def test_runs_are_compared_with_their_control_and_a_cell_lists_its_items(admin_c
     assert "tiny-en (untrained) · sentence boundary" in page.text
     cell = admin_client.get(reverse("analysis:cell", args=[run.pk, "random", 3, 2])).text
     assert all(f"<mark>{' '.join(item.words[-2:])}</mark>" in cell for item in stimuli.items.filter(distance=3))
+
+
+def test_runs_stand_in_the_papers_order_whenever_their_sets_were_made(new_stimuli, tiny):
+    made = [
+        runs.start_run(new_stimuli("en", preset, items=1, distances=(2,), span=24), tiny["en"])
+        for preset in ("exp2-meaningless", "exp1", "exp2-no-marker")
+    ]
+    assert [run.stimuli.preset for run in with_controls(made)] == ["exp1", "exp2-no-marker", "exp2-meaningless"]
 
 
 def test_the_planner_tries_a_control_distance_and_creates_a_study(admin_client, new_stimuli, tiny):
