@@ -10,13 +10,14 @@ import sys
 import numpy as np
 from tqdm import trange
 
-from analysis.science import cells, comparison
+from analysis.science import boundary, cells, comparison
 from analysis.science.cells import Codes, Layout
 from analysis.science.matching import Respondent
 from analysis.science.power import Simulator, StandIn
 from modelruns.science.predictions import Prediction
 
 WINDOWS = [8, 9, 10, 11, 12]
+LENGTHS = list(range(1, 21))
 UNITS = [str(n) for n in range(200)]
 STATISTICS = ("effect", "drop", "step")
 # The share of an item's probability that moves to other answers, by window. The deficit is nearly linear in it.
@@ -52,6 +53,13 @@ def one_study(shares: tuple[float, ...], with_model: bool, rng: np.random.Genera
     return rows
 
 
+def null_grid(items: int, rng: np.random.Generator) -> float:
+    """The p value of a grid whose items and cells differ much, but not by window or distance."""
+    distances = np.repeat(LENGTHS, items)
+    values = rng.gamma(3, size=(len(distances), 1, 1)) * rng.gamma(8, size=(len(distances), len(LENGTHS), 1))
+    return boundary.resampled_effect(values, LENGTHS, distances, seeds=True)[0].estimate.p()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1_000, help="a case")
@@ -82,6 +90,11 @@ def main() -> None:
             report(
                 f"predicted power, {name}", planned[f"power_{name}"], seen - 0.1, seen + 0.1, f" (observed {seen:.1%})"
             )
+    print("a model's grid")
+    for items in (2, 20):
+        rng = np.random.default_rng(items)
+        share = float(np.mean([null_grid(items, rng) < 0.05 for _ in range(count)]))
+        report(f"false positives, effect, {items} items a distance", share, 0, 0.07)
     sys.exit(any(missed))
 
 

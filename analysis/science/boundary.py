@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from analysis.science.intervals import Resampled, mean, resamples
 
@@ -12,17 +13,18 @@ def crossed(windows: Sequence[int], distances: Sequence[int]) -> list[int]:
     return [distance for distance in distances if distance - 1 in windows and distance + 1 in windows]
 
 
-def effect(matrices: np.ndarray, windows: Sequence[int], distances: Sequence[int]) -> np.ndarray:
+def effect(matrices: np.ndarray, windows: Sequence[int], distances: Sequence[int], top: ArrayLike = 1) -> np.ndarray:
     """The mean over d of r(d − 1, d) − r(d + 1, d), for `matrices[..., window, distance]`.
 
     r is the residual of the power law w^−x1 + d^−x2 + x3, fitted to the matrix over its maximum. The d term
     and the intercept cancel in the difference, and on a full matrix x1 depends on the row means alone.
+    `top` is what the maximum is scaled to.
     """
     windows, distances, usable = list(windows), list(distances), crossed(windows, distances)
     if not usable or len(windows) < 3:
         return np.full(matrices.shape[:-2], np.nan)
     with np.errstate(invalid="ignore"):
-        scaled = matrices / matrices.max(axis=(-2, -1), keepdims=True)
+        scaled = matrices / matrices.max(axis=(-2, -1), keepdims=True) * np.expand_dims(top, (-2, -1))
     lengths = np.array(windows, float)
     residuals = scaled - (lengths ** -_exponent(scaled.mean(-1), lengths)[..., None])[..., None]
     columns = [distances.index(distance) for distance in usable]
@@ -72,8 +74,11 @@ def resampled_effect(
         observed.append(mean(own, 0))
         with np.errstate(invalid="ignore"):
             drawn.append(np.tensordot(weights, np.nan_to_num(own), 1) / np.tensordot(weights, np.isfinite(own), 1))
-    each = effect(np.stack(observed, -1), windows, levels)
-    draws = effect(np.stack(drawn, -1), windows, levels)
+    matrices, resampled = np.stack(observed, -1), np.stack(drawn, -1)
+    # Resampling adds noise, which raises a matrix's maximum. Scaled by that, the draws would vary too little.
+    with np.errstate(invalid="ignore"):
+        raised = mean(resampled.max(axis=(-2, -1), initial=0), 0) / matrices.max(axis=(-2, -1), initial=0)
+    each, draws = effect(matrices, windows, levels), effect(resampled, windows, levels, raised)
     draws = (draws * resamples(repeats)).sum(-1) if seeds else mean(draws)
     freedom = int(np.isfinite(values).any(axis=(1, 2)).sum()) - len(levels)
     return Resampled(float(mean(each)), draws, freedom), each

@@ -32,7 +32,7 @@ def _below_zero(row: Row) -> bool:
 
 
 def _written(row: Row) -> str:
-    value, low, high = ("—" if row[k] is None else f"{row[k]:.3f}".replace("-", "−") for k in ("value", "low", "high"))
+    value, low, high = ("—" if row[k] is None else f"{row[k]:z.3f}".replace("-", "−") for k in ("value", "low", "high"))
     return f"{value} [{low}, {high}]"
 
 

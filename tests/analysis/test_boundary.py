@@ -89,6 +89,14 @@ def test_resampling_gives_the_spread_of_the_effect_between_samples_of_items():
     assert np.mean([e.error for e in estimates]) == pytest.approx(np.std([e.value for e in estimates]), rel=0.25)
 
 
+def test_a_noisy_grid_without_a_boundary_is_seldom_significant():
+    rng, lengths = np.random.default_rng(0), list(range(1, 13))
+    distances = np.repeat(lengths, 3)
+    samples = rng.gamma(3, size=(300, 36, 1, 1)) * rng.gamma(8, size=(300, 36, 12, 1))
+    estimates = [boundary.resampled_effect(values, lengths, distances, seeds=True)[0].estimate for values in samples]
+    assert 0.02 < np.mean([e.p() < 0.05 for e in estimates]) < 0.08
+
+
 @pytest.mark.parametrize(
     ("name", "function"),
     [
