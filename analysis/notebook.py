@@ -16,6 +16,7 @@ from analysis.science.comparison import Tables
 from iwproject.errors import Refusal
 from modelruns.science.grid import deficits
 from modelruns.science.loading import load
+from modelruns.science.predictions import UNTRAINED
 from stimuli.science import articles, drawing
 from stimuli.science.design import PRESETS
 from stimuli.science.words import LANGUAGES
@@ -93,5 +94,5 @@ def measure(
     values = deficits(loaded, tqdm(spans, unit=" items", disable=None, leave=False), chosen, drawn.pool, seeds)
     distances, keys = np.array([span.distance for span in spans]), np.array([span.key for span in spans])
     domains = np.array([item.domain for item in drawn.items])
-    source = f"{model}{' (untrained)' * untrained}"
+    source = f"{model}{UNTRAINED * untrained}"
     return Measurement(grid.Scored(0, source, preset, language, chosen, values, distances, domains, keys))

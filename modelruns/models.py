@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from iwproject.errors import Refusal
-from modelruns.science.predictions import DEFAULT_SAMPLES, UNRESOLVED, joint_digest
+from modelruns.science.predictions import DEFAULT_SAMPLES, UNRESOLVED, UNTRAINED, joint_digest
 from stimuli.models import StimulusSet
 from stimuli.science.design import WINDOW_ONLY
 
@@ -74,7 +74,7 @@ class Run(models.Model):
 
     @property
     def source(self) -> str:
-        return self.model + (" (untrained)" if self.untrained else "")
+        return self.model + UNTRAINED * self.untrained
 
     @property
     def is_active(self) -> bool:

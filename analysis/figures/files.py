@@ -86,9 +86,8 @@ def _draw(figure: Figure, width: int) -> Canvas:
     panels = figure.panels
     columns = _columns(figure, width)
     rows = math.ceil(len(panels) / columns)
-    height = rows * min(62, max(32 if figure.kind == "heatmap" else 48, width / columns * 0.85)) + (
-        14 if width == TWO_COLUMNS else 24
-    )
+    lowest = 32 if figure.kind == "heatmap" else 48
+    height = rows * min(62, max(lowest, width / columns * 0.85)) + (14 if width == TWO_COLUMNS else 24)
     canvas = Canvas((width / 25.4, height / 25.4), layout="constrained")
     is_cramped = width / columns <= 40
     grid = canvas.subplots(rows, columns, squeeze=False, sharey=figure.kind != "heatmap").ravel()

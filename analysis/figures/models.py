@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct, noop
-from analysis.figures.names import UNTRAINED, short_names
+from analysis.figures.names import short_names
 from analysis.figures.people import DEFICIT, WINDOW
 from analysis.science.comparison import Row, Tables
 from analysis.science.grid import FEW_ITEMS
+from modelruns.science.predictions import UNTRAINED
 from stimuli.science.design import COMMA, Design
 from stimuli.science.words import LANGUAGES
 

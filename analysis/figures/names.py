@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import PurePosixPath, PureWindowsPath
 
-UNTRAINED = " (untrained)"
+from modelruns.science.predictions import UNTRAINED
+
 _PEOPLE = ("human", "simulated")
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
+# What follows a model's name in the name of its control.
+UNTRAINED = " (untrained)"
 DEFAULT_SAMPLES = 500
 # A first-character distribution may lack this share of its mass: characters too unlikely to be spelt out.
 UNRESOLVED = 1e-3

@@ -48,8 +48,9 @@ class Lexicon:
             self.uses.update(words)
             self.articles.update(set(words))
             for slot in slots(written, tagged, language):
-                for length in range(len(slot.frame) if can_stand_in(slot, language) else 0):
-                    self.by_frame[slot.frame[: length + 1]][slot.stem] += 1
+                if can_stand_in(slot, language):
+                    for length in range(len(slot.frame)):
+                        self.by_frame[slot.frame[: length + 1]][slot.stem] += 1
         self.choices = cache(self._choices)
 
     def swapped(self, spans: Sequence[Span], seed: int) -> Iterator[Span]:

@@ -32,7 +32,7 @@ assert result.matrix("random").shape == (5, 3)
 assert result.effect("random")["low"] < result.effect("random")["value"] < result.effect("random")["high"]
 """
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("DJANGO_", "IWLAB_"))}
-    environment |= {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
+    environment |= {"PYTHONPATH": str(ROOT), "HF_HUB_OFFLINE": "1"}
     subprocess.run([sys.executable, "-c", example(0, model) + checks], cwd=tmp_path, env=environment, check=True)
     assert (tmp_path / "deficits.png").read_bytes().startswith(b"\x89PNG")
 

@@ -48,9 +48,7 @@ def finished(site, researcher, role):
     model = tiny_models.chinese(site.folder / "site" / "data" / "models" / "tiny")
     broker = site.lab.environment["CELERY_BROKER_URL"]
     people = [crowd.Person(site.connect(), seed) for seed in range(10)]
-    with closing(
-        servers.Lab(site.folder / "gpu", DATABASE_URL=role, CELERY_BROKER_URL=broker, OMP_NUM_THREADS="1")
-    ) as host:
+    with closing(servers.Lab(site.folder / "gpu", DATABASE_URL=role, CELERY_BROKER_URL=broker)) as host:
         worker = host.start(*production.command_of("iwlab-worker.service"))
         eventually(lambda: site.lab.rows("SELECT 1 FROM modelruns_worker") or worker.poll() is not None)
         assert worker.poll() is None, host.log.read_text()

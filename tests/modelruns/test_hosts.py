@@ -19,8 +19,6 @@ from stimuli.science.design import Design
 from tests import servers, texts
 from tests.servers import eventually
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1"}
-
 
 def add_grid(lab, items):
     """Returns the set's design."""
@@ -50,7 +48,7 @@ def restricted(url):
 
 def test_a_run_survives_a_killed_worker_and_a_restart_of_redis(new_lab, postgres, redis, english):
     url = postgres.new_database()
-    lab = new_lab(DATABASE_URL=url, CELERY_BROKER_URL=redis.url, **ONE_THREAD)
+    lab = new_lab(DATABASE_URL=url, CELERY_BROKER_URL=redis.url)
     design = add_grid(lab, 24)
     lab.run("run_model", "grid", "--model", english, "--seeds", 3, "--precision", "float32")
     lab.environment["DATABASE_URL"] = restricted(url)
@@ -103,7 +101,7 @@ def test_a_run_survives_a_killed_worker_and_a_restart_of_redis(new_lab, postgres
 
 
 def test_waiting_takes_over_from_a_killed_local_worker_at_once(new_lab, english):
-    lab = new_lab(**ONE_THREAD)
+    lab = new_lab()
     add_grid(lab, 2)
     command = ["run_model", "grid", "--model", english, "--seeds", 1]
     lab.run(*command)
@@ -119,7 +117,7 @@ def test_waiting_takes_over_from_a_killed_local_worker_at_once(new_lab, english)
 
 
 def test_the_site_scores_runs_itself_and_says_why_one_failed(new_lab, english):
-    lab = new_lab(HF_HUB_OFFLINE="1", **ONE_THREAD)
+    lab = new_lab(HF_HUB_OFFLINE="1")
     add_grid(lab, 1)
     lab.python(
         "from modelruns.runs import start_run\n"
