@@ -65,8 +65,8 @@ class Prolific(Service):
         super().__init__()
         self.reward, self.submissions, self.bonuses, self.received = 500, {}, {}, Counter()
 
-    def add(self, participant, status):
-        key = f"s{participant}"
+    def add(self, participant, status, submission=""):
+        key = submission or f"s{participant}"
         self.submissions[key] = {"id": key, "participant_id": participant, "status": status}
 
     def reply(self, http, path, query, sent):
@@ -90,7 +90,7 @@ class Prolific(Service):
             return 200, submission
         if route == "POST /submissions/bonus-payments/" and sent["study_id"] == self.STUDY:
             lines = [line.split(",") for line in sent["csv_bonuses"].splitlines()]
-            if any(f"s{who}" not in self.submissions for who, _ in lines):
+            if {who for who, _ in lines} - {row["participant_id"] for row in self.submissions.values()}:
                 return 400, {"error": "Not in this study."}
             cents = self.bonuses[key := f"b{len(self.bonuses)}"] = {
                 who: int(Decimal(sum_) * 100) for who, sum_ in lines
