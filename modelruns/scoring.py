@@ -1,6 +1,5 @@
 """From a shard's row to its scores. This module imports torch: only a worker may import it, and does so late."""
 
-import gc
 from collections import defaultdict
 from typing import Any
 
@@ -53,7 +52,6 @@ class Scorer:
         if self._holds:
             del self.model
             self._holds, self._respondents = (), {}
-        gc.collect()
         devices.release_memory()
         self.model = loading.load(run.model, untrained=run.untrained, precision=precision, **options)
         self._holds = (run.model, run.untrained, self.model.revision, self.model.precision)

@@ -1,6 +1,7 @@
 """The hardware that this process may use, and where on it a model goes."""
 
 import ctypes
+import gc
 import sys
 from typing import Any
 
@@ -80,6 +81,7 @@ def is_out_of_memory(error: Exception) -> bool:
 
 
 def release_memory() -> None:
+    gc.collect()
     if kind() != "cpu":
         getattr(torch, kind()).empty_cache()
 

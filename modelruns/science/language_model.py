@@ -13,6 +13,7 @@ from transformers import AttentionInterface
 
 from iwproject.errors import Refusal
 from modelruns.science import arithmetic, devices, trees
+from modelruns.science.hub_kernels import without_hub_kernels
 from modelruns.science.trees import Branches, Ending, Growth, Tokens, Tree
 from modelruns.science.vocabulary import Vocabulary
 
@@ -155,6 +156,7 @@ class LanguageModel:
                 precision=self.precision,
             )
 
+    @without_hub_kernels()
     def _run(self, attention: str, **inputs: Any) -> Tensor:
         if attention != self._attention:
             self.network.set_attn_implementation(attention)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,16 @@ from modelruns.science import arithmetic, checkpoints, devices
 from modelruns.science.checkpoints import Checkpoint
 from modelruns.science.divergence import jensen_shannon
 from modelruns.science.errors import TooBig
+from modelruns.science.hub_kernels import without_hub_kernels
 from modelruns.science.language_model import LanguageModel
 
 UNTRAINED_SEED = 0
 # The mean JS, in nats, by which `auto` may differ from float32.
 TOLERANCE = 1e-4
+# The same for our changes to a network. Without room for float32, transformers' own is wholly in 16 bits, and noisy.
+UNCHANGED = {"float32": 1e-5, "bfloat16": 0.03, "float16": 0.03}
+# The quantisations that transformers can turn back into plain weights, scales applied.
+UNPACKED = ("fp8", "mxfp4")
 
 _PASSAGE = (
     "The ferry left an hour late, and nobody on the pier could say why. By the time it reached the island the "
@@ -30,6 +36,7 @@ TRIAL = tuple(_PASSAGE[:end] for end in range(len(_PASSAGE)) if _PASSAGE[end] ==
 logger = logging.getLogger(__name__)
 
 
+@without_hub_kernels()
 def load(
     model: str | Path,
     *,
@@ -38,29 +45,62 @@ def load(
     revision: str = "",
     trial: Sequence[str] = TRIAL,
 ) -> LanguageModel:
-    """Load a model by Hugging Face id or folder onto the best device. No code from the checkpoint is ever run.
+    """Load a model by Hugging Face id or folder onto the best device. No code from the Hub is ever run.
 
-    `auto` takes the first of the hardware's quick precisions that stays within `TOLERANCE` on the `trial` texts.
+    `auto` takes the first of the hardware's quick precisions that works and stays within `TOLERANCE` on the
+    `trial` texts.
     """
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    devices.keep_freed_memory()
     checkpoint = checkpoints.locate(str(model), revision)
     config = _configuration(checkpoint)
-    stored, places = _fit(checkpoint, config, precision)
-    network = _untrained(config, stored, places) if untrained else _trained(checkpoint, stored, places)
-    tokenizer = _read(checkpoint, AutoTokenizer)
-    arithmetic.tune(network)
-    devices.keep_freed_memory()
+    quick = devices.quick_precisions() if precision == "auto" else [precision]
+    narrow = quick or ["bfloat16"]
+    holds_float32, places = _fit(checkpoint, config, narrow[0])
+    if not untrained:
+        checkpoint.fetch_weights()
 
-    loaded = LanguageModel(checkpoint.model, checkpoint.revision, network, tokenizer, stored)
-    _check_causal(loaded)
-    loaded.is_fast = _takes_fast_path(loaded)
-    if stored == "float32":
-        loaded.precision = _quickest(loaded, trial) if precision == "auto" else precision
-        arithmetic.store_for(loaded.precision, network)
-    if loaded.precision == "float32" and devices.prefers_onednn():
-        arithmetic.multiply_with_onednn(network)
-    return loaded
+    def prepared(precision: str, trial: Sequence[str] = ()) -> LanguageModel:
+        stored = "float32" if holds_float32 else precision
+        network = _untrained(config, stored, places) if untrained else _trained(checkpoint, config, stored, places)
+        loaded = LanguageModel(checkpoint.model, checkpoint.revision, network, _read(checkpoint, AutoTokenizer), stored)
+        _speed_up(loaded, precision, trial)
+        return loaded
+
+    *tried, last = [*quick, "float32"] if precision == "auto" and holds_float32 else narrow
+    for candidate in tried:
+        try:
+            return prepared(candidate, trial)
+        except Exception as error:
+            # An architecture may fail in 16 bits in any way. A fault of the model itself comes again in the last.
+            logger.info("%s does not run in %s: %r", checkpoint.model, candidate, error)
+        devices.release_memory()
+    return prepared(last)
+
+
+def _speed_up(model: LanguageModel, precision: str, trial: Sequence[str]) -> None:
+    """Make every change to the network, and check it against the network as transformers loaded it."""
+    _check_causal(model)
+    probe = _probe(model)
+    untouched = model.predict(probe)
+    arithmetic.tune(model.network)
+    arithmetic.store_for(model.precision, model.network)
+    if precision == "float32" and devices.prefers_onednn():
+        arithmetic.multiply_with_onednn(model.network)
+    if jensen_shannon(model.predict(probe), untouched).mean() > UNCHANGED[model.precision]:
+        raise Refusal(
+            "{model} predicts otherwise in iwlab than in transformers, so it is not scored.", model=model.name
+        )
+    model.is_fast = _takes_fast_path(model)
+
+    if precision != model.precision:
+        prompts = model.encode(trial) if trial else []
+        exact = model.predict(prompts) if prompts else None
+        model.precision = precision
+        arithmetic.store_for(precision, model.network)
+        if exact is not None and not jensen_shannon(model.predict(prompts), exact).mean() <= TOLERANCE:
+            raise ArithmeticError("Its predictions are too far from those in float32.")
 
 
 def _read(checkpoint: Checkpoint, kind: Any, **options: Any) -> Any:
@@ -83,19 +123,29 @@ def _configuration(checkpoint: Checkpoint) -> Any:
     masked = any(name.endswith("ForMaskedLM") for name in config.architectures or [])
     if masked or type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING or getattr(config, "is_encoder_decoder", False):
         raise _not_causal(checkpoint.model)
+    # A checkpoint may name an attention of its own, which would come from the Hub.
+    config._attn_implementation = None
+    for part in (config, config.get_text_config()):
+        if quantisation := getattr(part, "quantization_config", None):
+            if quantisation.get("quant_method") not in UNPACKED:
+                raise _quantised(checkpoint.model)
+            quantisation["dequantize"] = True
     return config
 
 
-def _fit(checkpoint: Checkpoint, config: Any, precision: str) -> tuple[str, dict[str, Any]]:
-    """The most exact precision in which the weights can be held, and their devices."""
-    narrow = [*devices.quick_precisions(), "bfloat16"][0] if precision == "auto" else precision
+def _quantised(model: str) -> Refusal:
+    return Refusal("{model} is quantised in a way that iwlab cannot score; use its original weights.", model=model)
+
+
+def _fit(checkpoint: Checkpoint, config: Any, narrow: str) -> tuple[bool, dict[str, Any]]:
+    """Whether the weights can be held in float32 rather than in `narrow`, and their devices."""
     with torch.device("meta"):
-        skeleton = AutoModelForCausalLM.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        skeleton = AutoModelForCausalLM.from_config(deepcopy(config), dtype=torch.float32, trust_remote_code=False)
     room = devices.room()
     for stored in ("float32", narrow):
         arithmetic.store_for(stored, skeleton)
         if places := devices.layout(skeleton, room):
-            return stored, places
+            return stored == "float32", places
     raise TooBig(
         "{model} needs {needed:.1f} GiB in {precision}, but {device} has {free:.1f} GiB free for it.",
         model=checkpoint.model,
@@ -106,11 +156,11 @@ def _fit(checkpoint: Checkpoint, config: Any, precision: str) -> tuple[str, dict
     )
 
 
-def _trained(checkpoint: Checkpoint, stored: str, places: dict[str, Any]) -> Any:
-    checkpoint.fetch_weights()
+def _trained(checkpoint: Checkpoint, config: Any, stored: str, places: dict[str, Any]) -> Any:
     network, report = _read(
         checkpoint,
         AutoModelForCausalLM,
+        config=config,
         dtype=getattr(torch, stored),
         device_map=places,
         weights_only=True,
@@ -122,7 +172,8 @@ def _trained(checkpoint: Checkpoint, stored: str, places: dict[str, Any]) -> Any
             model=checkpoint.model,
             name=min(missing),
         )
-    arithmetic.store_for(stored, network)
+    if any("weight_scale" in name for name in report["unexpected_keys"]):
+        raise _quantised(checkpoint.model)
     return network.eval()
 
 
@@ -175,13 +226,3 @@ def _takes_fast_path(model: LanguageModel) -> bool:
         return False
     finally:
         model.forget()
-
-
-def _quickest(model: LanguageModel, trial: Sequence[str]) -> str:
-    if candidates := devices.quick_precisions():
-        prompts = model.encode(trial)
-        exact = model.predict(prompts)
-        for model.precision in candidates:
-            if jensen_shannon(model.predict(prompts), exact).mean() <= TOLERANCE:
-                return model.precision
-    return "float32"

@@ -1,19 +1,25 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import httpx
+import numpy as np
 import pytest
 import torch
 from huggingface_hub import errors
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModelForCausalLM
+from transformers.quantizers.quantizer_finegrained_fp8 import FineGrainedFP8HfQuantizer
 
 from iwproject.errors import Refusal
-from modelruns.science import checkpoints, devices, loading
+from modelruns.science import arithmetic, checkpoints, devices, loading
 from modelruns.science.divergence import jensen_shannon
 from modelruns.science.errors import TooBig
 from modelruns.science.loading import TRIAL, load
-from tests import tiny_models
+from tests import servers, tiny_models
+from tests.modelruns.reference import Reference
 
 
 @pytest.fixture
@@ -200,3 +206,81 @@ def test_what_the_hub_refuses_is_said_in_one_sentence(monkeypatch, error, senten
     monkeypatch.setattr(checkpoints, "snapshot_download", download)
     with pytest.raises(Refusal, match=sentence):
         load("lab/model")
+
+
+def test_a_quick_precision_that_raises_gives_way_to_the_next(chinese, monkeypatch):
+    def no_bfloat16(module, inputs):
+        if any(weight.dtype == torch.bfloat16 for weight in module.parameters(recurse=False)):
+            raise RuntimeError("not implemented for this type")
+
+    parameters = load(chinese).parameters
+    monkeypatch.setattr(devices, "quick_precisions", lambda: ["bfloat16", "float16"])
+    with torch.nn.modules.module.register_module_forward_pre_hook(no_bfloat16):
+        assert load(chinese).precision == "float16"
+        monkeypatch.setattr(devices, "room", lambda: {"cpu": parameters * 4 - 1})
+        assert load(chinese).precision == "float16"
+
+
+def test_a_change_of_ours_that_alters_predictions_is_noticed(english, monkeypatch):
+    monkeypatch.setattr(arithmetic.QuickGelu, "forward", lambda self, x: x.relu())
+    with pytest.raises(Refusal, match="predicts otherwise"):
+        load(english)
+
+
+def in_fp8(folder, copy):
+    """Saves the model with its layers' matrices in FP8, and `copy` with the weights that those stand for."""
+    packed = load_file(folder / "model.safetensors")
+    meant = dict(packed)
+    for name in [name for name in packed if name.endswith("_proj.weight")]:
+        blocks = packed[name].unflatten(0, (-1, 16)).unflatten(2, (-1, 16))
+        scales = blocks.abs().amax((1, 3), keepdim=True) / 448
+        small = (blocks / scales).to(torch.float8_e4m3fn)
+        packed[name], packed[f"{name}_scale_inv"] = small.reshape(meant[name].shape), scales[:, 0, :, 0].contiguous()
+        meant[name] = (small.float() * scales).reshape(meant[name].shape)
+    save_file(meant, shutil.copytree(folder, copy) / "model.safetensors")
+    save_file(packed, folder / "model.safetensors")
+
+
+def test_an_fp8_checkpoint_is_scored_with_its_scales_on_a_card_that_has_fp8(chinese, tmp_path, monkeypatch):
+    folder = shutil.copytree(chinese, tmp_path / "fp8")
+    in_fp8(folder, tmp_path / "meant")
+    with pytest.raises(Refusal, match="is quantised"):
+        load(folder)
+
+    configure(folder, quantization_config={"quant_method": "fp8", "weight_block_size": [16, 16]})
+    # This is where transformers looks at the card, and without FP8 unpacks the weights by itself.
+    monkeypatch.setattr(FineGrainedFP8HfQuantizer, "validate_environment", lambda *arguments, **options: None)
+    reference = Reference(tmp_path / "meant")
+    expected = [reference.after(reference.encode(text)) for text in TRIAL]
+    np.testing.assert_allclose(predictions(load(folder, precision="float32")), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", [{"quant_method": "bitsandbytes", "load_in_4bit": True}, {"quant_method": "new"}])
+def test_any_other_quantised_checkpoint_is_refused(copy, method):
+    configure(copy, quantization_config=method)
+    with pytest.raises(Refusal, match="is quantised"):
+        load(copy)
+
+
+def test_no_kernel_is_asked_of_the_hub(tmp_path):
+    """In a process of its own, since GPT-Neo asks as it is imported. Nothing listens at the Hub's address."""
+    tokenizer = tiny_models.byte_level_tokenizer("en")
+    folders = [tiny_models.save(tmp_path / name, tokenizer, name) for name in ("gpt2", "qwen2")]
+    configure(folders[1], attn_implementation="kernels-community/flash-attn2")
+    folders.append(shutil.copytree(folders[0], tmp_path / "neo"))
+    neo = {"model_type": "gpt_neo", "hidden_size": 32, "num_layers": 2, "attention_types": [[["global"], 2]]}
+    (folders[2] / "config.json").write_text(json.dumps(neo | {"vocab_size": len(tokenizer)}))
+    script = """
+import os, sys, kernels
+asked = []
+kernels.get_kernel = kernels.kernelize = lambda subject, **options: asked.append(type(subject))
+from modelruns.science.loading import load
+for folder in sys.argv[1:]:
+    load(folder, untrained=folder.endswith("neo"))
+print(asked, "USE_HUB_KERNELS" in os.environ)
+"""
+    environment = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{servers.free_port()}"}
+    ran = subprocess.run(
+        [sys.executable, "-c", script, *folders], env=environment, cwd=servers.ROOT, capture_output=True, text=True
+    )
+    assert ran.stdout == "[] False\n", ran.stderr
