@@ -27,11 +27,18 @@ def latest(subject: str) -> tuple[str, dict[str, Any] | None]:
     return (result.digest, json.loads(result.content)) if result else ("", None)
 
 
-def kept(subject: str, inputs: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """The stored result if it has this digest of `inputs`; else what `compute` gives, stored."""
+def current(subject: str, inputs: str) -> dict[str, Any] | None:
+    """The stored result, if it has this digest of `inputs`."""
     known, content = latest(subject)
-    if content is not None and known == inputs:
-        return content
-    text = json.dumps(compute(), allow_nan=False)
+    return content if known == inputs else None
+
+
+def keep(subject: str, inputs: str, content: dict[str, Any]) -> dict[str, Any]:
+    """Store a result, and return it as it will be read."""
+    text = json.dumps(content, allow_nan=False)
     Result.objects.update_or_create(subject=subject, defaults={"digest": inputs, "content": text, "code": _code()})
     return json.loads(text)
+
+
+def kept(subject: str, inputs: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    return current(subject, inputs) or keep(subject, inputs, compute())

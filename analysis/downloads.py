@@ -4,16 +4,20 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
 from django.urls import reverse
+from filelock import Timeout
 
 from analysis import exporting, studies
 from analysis import runs as run_results
+from humanstudy import progress
 from humanstudy.models import Study
+from iwproject import locks
 from modelruns.models import Run
 from stimuli.models import StimulusSet
 
@@ -25,31 +29,39 @@ def archive(key: str) -> Path:
     return settings.EXPORTS_DIR / f"{key}.zip"
 
 
-@contextmanager
-def _zipped(key: str) -> Iterator[Path]:
-    settings.EXPORTS_DIR.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=settings.EXPORTS_DIR) as folder:
-        yield Path(folder)
-        shutil.make_archive(str(archive(key).with_suffix("")), "zip", folder)
-
-
 def export_in_background(kind: str, pks: list[int], detail: bool, **options: bool) -> str:
     key = f"{kind}-{pks[0]}-{secrets.token_hex(16)}"
-    with _zipped(key) as folder:
+    settings.EXPORTS_DIR.mkdir(exist_ok=True)
+    with locks.lock("export"), tempfile.TemporaryDirectory(dir=settings.EXPORTS_DIR) as work:
+        folder = Path(work, "files")
+
+        def zipped(export: Callable[[], None]) -> Path:
+            export()
+            return Path(shutil.make_archive(str(folder), "zip", folder))
+
+        def publish(file: Path) -> None:
+            file.rename(archive(key))
+
         if kind == "study":
             study = Study.objects.get(pk=pks[0])
-            exporting.export_study(study, folder, detail=detail, options=studies.Options(**options))
+            export = partial(exporting.export_study, study, folder, detail=detail, options=studies.Options(**options))
+            progress.unless_withdrawn(study, partial(zipped, export), publish)
         elif kind == "stimuli":
-            exporting.export_stimuli(StimulusSet.objects.get(pk=pks[0]), folder, detail=detail)
+            publish(
+                zipped(partial(exporting.export_stimuli, StimulusSet.objects.get(pk=pks[0]), folder, detail=detail))
+            )
         else:
-            exporting.export_runs(run_results.with_controls(Run.objects.filter(pk__in=pks)), folder)
+            runs = run_results.with_controls(Run.objects.filter(pk__in=pks))
+            publish(zipped(partial(exporting.export_runs, runs, folder)))
     return reverse("analysis:download", args=[key])
 
 
 def tend() -> None:
-    for old in settings.EXPORTS_DIR.glob("*"):
-        age = time.time() - old.stat().st_mtime
-        if old.is_file() and age > KEEP_SECONDS:
-            old.unlink()
-        elif age > 24 * KEEP_SECONDS:  # Left by a job that was killed.
-            shutil.rmtree(old)
+    """Remove old archives and, unless an export is running, the folder of one that was killed."""
+    for old in settings.EXPORTS_DIR.glob("*.zip"):
+        with suppress(FileNotFoundError):
+            if old.stat().st_mtime < time.time() - KEEP_SECONDS:
+                old.unlink()
+    with suppress(Timeout), locks.lock("export").acquire(timeout=0):
+        for folder in settings.EXPORTS_DIR.glob("*/"):
+            shutil.rmtree(folder)

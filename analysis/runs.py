@@ -41,9 +41,7 @@ def _inputs(runs: Sequence[Run]) -> tuple[str, str]:
 
 
 def stored(runs: Sequence[Run]) -> Tables | None:
-    subject, digest = _inputs(runs)
-    known, content = store.latest(subject)
-    return content if known == digest else None
+    return store.current(*_inputs(runs))
 
 
 def compute(runs: Sequence[Run]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from analysis.science import cells, comparison
 from analysis.science.cells import Answers, Codes, Layout
 from analysis.science.comparison import Row
 from analysis.science.matching import Respondent, answers_per_prompt
-from humanstudy import responses
+from humanstudy import progress, responses
 from humanstudy.models import INCLUDED, Study
 from modelruns import results
 from modelruns.models import Run
@@ -73,7 +73,10 @@ def stored(study: Study, options: Options) -> tuple[dict[str, Any] | None, bool]
 
 def compute(study: Study, options: Options) -> dict[str, Any]:
     """The current results, computed if need be."""
-    return store.kept(_subject(study, options), _inputs(study), lambda: Analysis(study).content(options))
+    subject = _subject(study, options)
+    return store.current(subject, _inputs(study)) or progress.unless_withdrawn(
+        study, lambda: (_inputs(study), Analysis(study).content(options)), lambda made: store.keep(subject, *made)
+    )
 
 
 def compute_in_background(study: int, **options: bool) -> None:

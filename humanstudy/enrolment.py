@@ -45,19 +45,10 @@ class Arrival:
     submission: str = ""
 
 
-def returning(study: Study, arrival: Arrival) -> Participant | None:
-    """The participant whom a recruiter has sent again.
-
-    A Prolific id is known to every researcher who hired the person, so the submission must match too. A SONA
-    code is easy to guess, so it leads only to unfinished work.
-    """
-    known = study.participants.filter(recruiter_id=arrival.recruiter_id).first() if arrival.recruiter_id else None
-    if known and (known.submission != arrival.submission or (known.finished_at and not known.submission)):
-        raise TurnedAway(Barrier.TOOK_PART)
-    return known
-
-
 def check_admission(study: Study, arrival: Arrival) -> None:
+    """A recruiter's ids can be guessed or are known to others, so they never lead to the pages of who has them."""
+    if arrival.recruiter_id and study.participants.filter(recruiter_id=arrival.recruiter_id).exists():
+        raise TurnedAway(Barrier.TOOK_PART)
     if study.state != Study.State.OPEN:
         raise TurnedAway(Barrier(study.state))
     # SONA makes up a new code for every sign-up, so its codes say nothing about other studies.
@@ -71,9 +62,9 @@ def check_admission(study: Study, arrival: Arrival) -> None:
 
 @commits.atomic
 def enrol(study: Study, consent_id: int, arrival: Arrival = Arrival(), token: str = "") -> Participant:
-    """Record consent, take a slot and lay out the trials. The same token or recruiter id gives the same person."""
+    """Record consent, take a slot and lay out the trials. The same token gives the same person."""
     study.lock()
-    if known := study.participants.filter(token=token).first() or returning(study, arrival):
+    if known := study.participants.filter(token=token).first():
         return known
     check_admission(study, arrival)
     if texts.current_consent(study).pk != consent_id:

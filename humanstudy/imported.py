@@ -1,8 +1,13 @@
 """Working with another survey tool: the prompts list by list, and its answers back."""
 
 import io
-from collections import defaultdict
+import re
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -14,8 +19,9 @@ from humanstudy.models import Participant, Study, Trial
 from humanstudy.models.participant import ID_LENGTH
 from humanstudy.science.lists import Cell
 from humanstudy.trials import Layout
-from iwproject import sheets
+from iwproject import jobs, sheets
 from iwproject.errors import Refusal
+from iwproject.models import Job
 from stimuli.science import answers
 from stimuli.science.design import NORMAL
 
@@ -25,6 +31,17 @@ MAX_ROWS = 500_000
 NOT_INCLUDED = {"false", "no", "0"}
 
 Answers = dict[str, dict[int, tuple[Cell, str, sheets.Row]]]
+Problems = dict[str, list[sheets.Row]]
+
+
+class Imported(NamedTuple):
+    added: int
+    unread: list[str]
+
+    def __str__(self) -> str:
+        told = gettext("Added {count:,} answers.") if self.added else gettext("All these answers were there already.")
+        unread = gettext("Not read: {what}.").format(what=", ".join(self.unread))
+        return f"{told.format(count=self.added)} {unread if self.unread else ''}".strip()
 
 
 def prompts_by_list(study: Study) -> bytes:
@@ -41,15 +58,15 @@ def prompts_by_list(study: Study) -> bytes:
     return file.getvalue()
 
 
-def import_responses(study: Study, data: bytes, name: str) -> int:
-    """Store every row or none, and say how many were new. Rows that are stored already are passed over."""
-    if len(data) > MAX_BYTES or len(rows := sheets.read(data, name, COLUMNS)) > MAX_ROWS:
+def import_responses(study: Study, data: bytes, name: str) -> Imported:
+    """Store every row or none, in whatever order they come. Rows that are stored already are passed over."""
+    if len(data) > MAX_BYTES or len((table := sheets.read(data, name, COLUMNS)).rows) > MAX_ROWS:
         raise Refusal("{name} has more than 50 MB or 500,000 rows; split it.", name=name)
-    if not rows:
+    if not table.rows:
         raise Refusal("{name} has no answers under its header.", name=name)
     layout = Layout(study)
-    problems: dict[str, list[int]] = defaultdict(list)
-    given = _read(layout, rows, problems)
+    problems: Problems = defaultdict(list)
+    given = _read(layout, table.rows, problems)
     with transaction.atomic():
         study.lock()
         if study.simulated_from:
@@ -57,35 +74,46 @@ def import_responses(study: Study, data: bytes, name: str) -> int:
         known = {person.recruiter_id: person for person in study.participants.exclude(recruiter_id="")}
         _drop_stored(study, given, known, problems)
         if problems:
-            listed = "; ".join(f"{problem} ({_ranges(numbers)})" for problem, numbers in problems.items())
+            listed = "; ".join(f"{problem} ({_ranges(rows)})" for problem, rows in problems.items())
             raise Refusal("Nothing was imported from {name}. Mend these rows: {rows}.", name=name, rows=listed)
-        return _store(layout, given, known)
+        return Imported(_store(layout, given, known), table.unread)
 
 
-def import_upload(study_id: int, upload: str, name: str) -> str:
-    """A job. The uploaded file goes whatever happens, since a withdrawal would not reach it."""
-    study, path = Study.objects.get(pk=study_id), settings.UPLOADS_DIR / upload
+def import_upload(study_id: int, upload: str, name: str) -> jobs.Done:
+    """A job. The uploaded file goes, since a withdrawal would not reach it, unless the job will be tried again."""
+    path = settings.UPLOADS_DIR / upload
     try:
-        import_responses(study, path.read_bytes(), name)
-    finally:
+        study = Study.objects.filter(pk=study_id).first()
+        if not (study and path.exists()):
+            raise Refusal("The study or the upload is gone, so nothing was imported.")
+        outcome = import_responses(study, path.read_bytes(), name)
+    except Refusal:
         path.unlink(missing_ok=True)
-    return study.get_absolute_url()
+        raise
+    path.unlink()
+    return jobs.Done(study.get_absolute_url(), str(outcome))
 
 
-def _read(layout: Layout, rows: list[sheets.Row], problems: dict[str, list[int]]) -> Answers:
+def discard_uploads() -> None:
+    """Those that no job will read, as after a crash. A new one has a moment to get its job."""
+    for path in settings.UPLOADS_DIR.glob("responses-*"):
+        awaited = Job.objects.filter(state__in=Job.PENDING, arguments__upload=path.name)
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - 60 and not awaited.exists():
+                path.unlink()
+
+
+def _read(layout: Layout, rows: list[sheets.Row], problems: Problems) -> Answers:
     study = layout.study
     given: Answers = defaultdict(dict)
     for row in rows:
         label, answer, condition = row.cells["participant"], row.cells["answer"], row.cells["condition"].casefold()
         item, window = _whole(row.cells["item"]), _whole(row.cells["window"])
-        if condition == NORMAL and not row.cells["window"]:
-            # The text is the same at every window, so the answers are dealt out over them.
-            window = study.windows[(item + len(given)) % len(study.windows)]
         if not (0 < len(label) <= ID_LENGTH and label.isprintable()):
             problem = gettext("no usable participant")
         elif item not in layout.distances:
             problem = gettext("an item that the study does not have")
-        elif window not in study.windows:
+        elif window not in study.windows and (row.cells["window"] or condition != NORMAL):
             problem = gettext("a window that the study does not have")
         elif condition not in layout.conditions:
             problem = gettext("a condition that the study does not have")
@@ -96,8 +124,13 @@ def _read(layout: Layout, rows: list[sheets.Row], problems: dict[str, list[int]]
         else:
             given[label][item] = Cell(item, window, condition), answer, row
             continue
-        problems[problem].append(row.number)
-    return given
+        problems[problem].append(row)
+    return {label: dict(sorted(given[label].items())) for label in sorted(given, key=_in_natural_order)}
+
+
+def _in_natural_order(label: str) -> tuple[str, str]:
+    """P2 before P10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(ID_LENGTH), label), label
 
 
 def _whole(text: str) -> int:
@@ -105,11 +138,11 @@ def _whole(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 
-def _drop_stored(study: Study, given: Answers, known: dict[str, Participant], problems: dict[str, list[int]]) -> None:
+def _drop_stored(study: Study, given: Answers, known: dict[str, Participant], problems: Problems) -> None:
     for label, person in known.items():
         if person.origin != Participant.Origin.IMPORTED:
             for *_, row in given.get(label, {}).values():
-                problems[gettext("a participant who took part on this site")].append(row.number)
+                problems[gettext("a participant who took part on this site")].append(row)
         if person.origin != Participant.Origin.IMPORTED or person.progress == Participant.Progress.WITHDRAWN:
             given.pop(label, None)
     trials = Trial.objects.filter(participant__study=study, participant__origin=Participant.Origin.IMPORTED)
@@ -118,7 +151,33 @@ def _drop_stored(study: Study, given: Answers, known: dict[str, Participant], pr
         if again := given.get(label, {}).pop(item, None):
             cell, answer, row = again
             if stored != [None if cell.condition == NORMAL else cell.window, cell.condition, answer]:
-                problems[gettext("not what was imported earlier for this participant and item")].append(row.number)
+                problems[gettext("not what was imported earlier for this participant and item")].append(row)
+
+
+class Dealer:
+    """Gives a window to `normal` answers that have none: their text is the same at every window.
+
+    Each gets the one at which its item has fewest so far. People who are left out are counted apart.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.windows = study.windows
+        stored = Trial.objects.filter(participant__study=study, prompt__condition=NORMAL).exclude(answer="")
+        self.counts = Counter(stored.values_list("participant__excluded", "prompt__item__number", "window"))
+
+    def deal(self, trials: list[tuple[Participant, int, Cell, str]]) -> Iterator[tuple[Participant, int, Cell, str]]:
+        normal = ((person.excluded, cell) for person, _, cell, _ in trials if cell.condition == NORMAL)
+        self.counts.update((excluded, cell.item, cell.window) for excluded, cell in normal)
+        for person, position, cell, answer in trials:
+            yield person, position, cell if cell.window else self._placed(cell, person.excluded), answer
+
+    def _placed(self, cell: Cell, excluded: bool) -> Cell:
+        # Items begin at different windows, so that what does not divide is spread too.
+        first = cell.item % len(self.windows)
+        in_turn = self.windows[first:] + self.windows[:first]
+        window = min(in_turn, key=lambda window: self.counts[excluded, cell.item, window])
+        self.counts[excluded, cell.item, window] += 1
+        return cell._replace(window=window)
 
 
 def _store(layout: Layout, given: Answers, known: dict[str, Participant]) -> int:
@@ -130,7 +189,7 @@ def _store(layout: Layout, given: Answers, known: dict[str, Participant]) -> int
     for label, items in given.items():
         if not items:
             continue
-        lists = {list_of[cell] for cell, _, row in items.values() if row.cells["window"]}
+        lists = {list_of[cell] for cell, *_ in items.values() if cell.window}
         person = known.get(label)
         if person is None:
             excluded = any(row.cells.get("included", "").casefold() in NOT_INCLUDED for *_, row in items.values())
@@ -148,16 +207,19 @@ def _store(layout: Layout, given: Answers, known: dict[str, Participant]) -> int
         elif lists - {person.list}:
             person.list = None
         for position, (cell, answer, _) in enumerate(items.values(), person.answered + 1):
-            trials.append(layout.trial(person, position, cell, answer))
+            trials.append((person, position, cell, answer))
         person.steps = person.answered = person.answered + len(items)
         if person.pk:
             person.save()
     Participant.objects.bulk_create(new, batch_size=500)
-    Trial.objects.bulk_create(trials, batch_size=2_000)
+    Trial.objects.bulk_create([layout.trial(*trial) for trial in Dealer(study).deal(trials)], batch_size=2_000)
     return len(trials)
 
 
-def _ranges(numbers: list[int]) -> str:
-    """Such as “3, 7–9”."""
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])]
-    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+def _ranges(rows: list[sheets.Row]) -> str:
+    """Such as “3, 7–9”, with the sheet if there are several."""
+    ordered = enumerate(sorted(rows, key=lambda row: (row.sheet, row.number)))
+    runs = [
+        [row for _, row in run] for _, run in groupby(ordered, lambda pair: (pair[1].sheet, pair[1].number - pair[0]))
+    ]
+    return ", ".join(f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs)

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from humanstudy import ledger
 from humanstudy.models import Participant, Payee, Study
+from iwproject import scrubbing
 
 
 def is_asked(person: Participant) -> bool:
@@ -34,6 +35,7 @@ def settled(study: Study) -> QuerySet[Payee]:
 @transaction.atomic
 def erase_settled(study: Study) -> int:
     study.lock()
+    scrubbing.request()
     return settled(study).delete()[0]
 
 

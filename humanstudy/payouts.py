@@ -9,7 +9,7 @@ from decimal import Decimal
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import ledger, money, payees
+from humanstudy import ledger, money, payees, restoring
 from humanstudy.ledger import State
 from humanstudy.models import Participant, Payment, Study
 from humanstudy.models.participant import new_code
@@ -34,6 +34,7 @@ class Outcome:
 def make_sheet(study: Study) -> str:
     """Put all approved money on a new sheet, and return its name. No later sheet has the same money."""
     study.lock()
+    restoring.check_released(study)
     if study.recruiter == Study.Recruiter.PROLIFIC:
         raise Refusal("Prolific's participants are paid through Prolific.")
     due = ledger.payable(study, ledger.entries(study))
@@ -59,6 +60,7 @@ def _payouts(entries: ledger.Entries) -> dict[str, tuple[Participant, list[Payme
 
 def sheet(study: Study, batch: str) -> bytes:
     """The rows of a sheet that are still unpaid, as XLSX."""
+    restoring.check_released(study)
     rows = []
     for payout, (person, due) in _payouts(ledger.entries(study).filter(batch=batch, state=State.ON_SHEET)).items():
         payee = getattr(person, "payee", None)
@@ -77,9 +79,9 @@ def import_sheet(study: Study, data: bytes, name: str, by: str) -> Outcome:
 
     A row is paid if `paid` says yes, or is empty beside a reference. If it says no, the money is payable again.
     """
-    rows = sheets.read(data, name, ["payout", "amount", TO_FILL_IN])
+    rows, unread = sheets.read(data, name, ["payout", "amount", TO_FILL_IN])
     times = Counter(row.cells["payout"].upper() for row in rows)
-    outcome = Outcome()
+    outcome = Outcome(mismatches=[Refusal("Not read: {what}.", what=sheet) for sheet in unread])
     with transaction.atomic():
         study.lock()
         payouts = _payouts(ledger.entries(study).exclude(batch=""))
@@ -96,7 +98,7 @@ def import_sheet(study: Study, data: bytes, name: str, by: str) -> Outcome:
                 else:
                     outcome.failed += bool(ledger.release(ledger.rows([due])))
             except Refusal as mismatch:
-                outcome.mismatches.append(Refusal(mismatch.template, **mismatch.values | {"row": row.number}))
+                outcome.mismatches.append(Refusal(mismatch.template, **mismatch.values | {"row": row.place}))
     batches = {payout.partition("-")[0] for payout in times}
     outcome.mismatches += [
         Refusal("{payout} is missing from the file.", payout=payout)

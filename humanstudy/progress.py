@@ -1,8 +1,9 @@
 """The turns that a participant's way can take, and what each does to their slot and their pay."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TypeVar
 
 from django.db import transaction
 from django.dispatch import Signal
@@ -11,14 +12,16 @@ from django.utils import timezone
 from humanstudy import ledger, questions, slots
 from humanstudy.models import Credit, Participant, Study, Trial
 from humanstudy.science import flags
-from iwproject import commits
+from iwproject import commits, scrubbing
 from iwproject.errors import Refusal
 from stimuli.science import answers
 
+T = TypeVar("T")
+U = TypeVar("U")
 Progress, Stage = Participant.Progress, Participant.Stage
 UNFINISHED = (Progress.ACTIVE, Progress.DROPPED)
 
-# Sent with `study` after a withdrawal is committed, so that whatever was derived from the answers can go too.
+# Sent with `study`, which is locked, at a withdrawal, so that whatever was derived from the answers can go too.
 answers_erased = Signal()
 
 
@@ -100,7 +103,19 @@ def withdraw(person: Participant) -> None:
         person.progress, person.slot = Progress.WITHDRAWN, None
         person.background, person.flags, person.exclusion_reason = {}, "", ""
         if not person.is_preview:
-            transaction.on_commit(lambda: answers_erased.send(Study, study=person.study), robust=True)
+            answers_erased.send(Study, study=person.study)
+            scrubbing.request()
+
+
+def unless_withdrawn(study: Study, derive: Callable[[], T], keep: Callable[[T], U]) -> U:
+    """Derive something from the study's answers and keep it. If somebody withdrew meanwhile, start again."""
+    withdrawn = study.participants.filter(progress=Progress.WITHDRAWN)
+    while True:
+        before, derived = withdrawn.count(), derive()
+        with transaction.atomic():
+            study.lock()
+            if withdrawn.count() == before:
+                return keep(derived)
 
 
 def exclude(person: Participant, reason: str) -> None:

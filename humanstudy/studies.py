@@ -1,5 +1,8 @@
 """Making, changing, opening and closing a study."""
 
+import hashlib
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,6 +12,7 @@ from humanstudy import access, ledger, money, questions, slots, texts, trials
 from humanstudy.models import Credential, Credit, Participant, Payee, Study
 from humanstudy.recruiters import prolific, sona
 from humanstudy.science import lists
+from iwproject import scrubbing
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
 
@@ -41,9 +45,16 @@ def create_study(
 
 
 @transaction.atomic
-def change_study(study: Study, *, secret: str = "", earlier: Any = None, **settings: Any) -> list[str]:
-    """Apply the settings and say which differed. `secret` replaces the recruiter's credential."""
+def change_study(
+    study: Study, *, secret: str = "", earlier: Any = None, seen: dict[str, str] | None = None, **settings: Any
+) -> list[str]:
+    """Apply the settings and say which differed. `secret` replaces the recruiter's credential.
+
+    `seen` are the `digests` of the values that the change is meant to replace.
+    """
     study.lock()
+    if seen and seen != digests(study, seen):
+        raise Refusal("Somebody changed these settings just now; save again to see how.")
     changed = [name for name, value in settings.items() if getattr(study, name) != value]
     if is_locked(study):
         if fixed := [name for name in changed if name in LOCKED]:
@@ -71,6 +82,16 @@ def change_study(study: Study, *, secret: str = "", earlier: Any = None, **setti
         _check_recruiter(study)
     slots.promote(study)
     return changed
+
+
+def digest(value: Any) -> str:
+    if isinstance(value, list):
+        value = sorted(level.pk if isinstance(level, Study) else level for level in value)
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def digests(study: Study, settings: Iterable[str]) -> dict[str, str]:
+    return {name: digest(list(study.earlier.all()) if name == "earlier" else getattr(study, name)) for name in settings}
 
 
 def _complete(study: Study) -> None:
@@ -179,7 +200,22 @@ def erase_identifiers(study: Study) -> None:
         raise Refusal("Close the study and let everybody finish first.")
     if ledger.unsettled(study).exists() or people.filter(credit__state=Credit.State.DUE).exists():
         raise Refusal("Some people are still to be paid or credited; settle that first.")
+    for person in people.exclude(recruiter_id=""):
+        _erase_mentions(person)
     people.update(recruiter_id="", submission="")
     study.invitations.all().delete()
     Payee.objects.filter(participant__study=study).delete()
     Credential.objects.filter(study=study).delete()
+    scrubbing.request()
+
+
+def _erase_mentions(person: Participant) -> None:
+    """Prolific's approvals are recorded under the submission's id, and researchers type ids into notes."""
+    ids = "|".join(re.escape(text) for text in (person.recruiter_id, person.submission) if text)
+    mention = re.compile(rf"(?<![a-z0-9])({ids})(?![a-z0-9])", re.IGNORECASE)
+    places: list[tuple[Any, list[str]]] = [(entry, ["reference", "batch", "note"]) for entry in person.payments.all()]
+    places += [(credit, ["message"]) for credit in Credit.objects.filter(participant=person)]
+    for row, fields in [(person, ["exclusion_reason"]), *places]:
+        for field in fields:
+            setattr(row, field, mention.sub("…", getattr(row, field)))
+        row.save(update_fields=fields)

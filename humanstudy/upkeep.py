@@ -5,11 +5,13 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import progress, trials
+from humanstudy import imported, progress, trials
 from humanstudy.models import Participant, Study
 from humanstudy.recruiters import prolific, sona
+from iwproject import scrubbing
 
 PREVIEW_LIFE = timedelta(days=1)
+QUIET = timedelta(minutes=1)
 
 
 def tend() -> None:
@@ -32,3 +34,10 @@ def discard_previews() -> None:
     if old.exists():
         with transaction.atomic():
             trials.discard(old)
+
+
+def clear_traces() -> None:
+    """Of answers that were erased or never stored."""
+    imported.discard_uploads()
+    at_work = Participant.objects.filter(progress=Participant.Progress.ACTIVE, seen_at__gt=timezone.now() - QUIET)
+    scrubbing.scrub(is_quiet=not at_work.exists())

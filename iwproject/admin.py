@@ -30,6 +30,8 @@ class JobAdmin(PagedAdmin):
 
     def object_page(self, request: HttpRequest, job: Job) -> HttpResponse:
         if job.result_url:
+            if job.message:
+                self.message_user(request, job.message)
             return redirect(job.result_url)
         return page(request, "iwproject/job.html", job.title, job=job)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import psutil
 from django.db import InterfaceError, OperationalError, close_old_connections
@@ -20,7 +20,13 @@ IDLE_SECONDS = 0.5
 RESTART_SECONDS = 2
 RETRY_SECONDS = 5
 # It yields and follows from its first moment, since starting takes seconds.
-CHILD = [sys.executable, "-c", "from iwproject import background, cli; background.follow_parent(); cli.main()"]
+CHILD = "from iwproject import background, cli; background.follow_parent(); cli.main()"
+
+
+def python(*arguments: str, **variables: str) -> dict[str, Any]:
+    """What `subprocess` needs to start a Python that finds modules where we do, and not in the current folder."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables
+    return {"args": [sys.executable, "-P", *arguments], "env": environment}
 
 
 @contextmanager
@@ -40,7 +46,7 @@ def supervised(*commands: str) -> Iterator[None]:
 
 def _keep(command: str, stopping: threading.Event) -> None:
     while not stopping.is_set():
-        with subprocess.Popen([*CHILD, command, "--skip-checks"], stdin=subprocess.PIPE) as child:
+        with subprocess.Popen(**python("-c", CHILD, command, "--skip-checks"), stdin=subprocess.PIPE) as child:
             while child.poll() is None:
                 if stopping.wait(IDLE_SECONDS):
                     child.kill()

@@ -7,10 +7,13 @@ migrations that the database has applied, so a new model needs nothing here, and
 import base64
 import json
 import os
+import re
+import shutil
 import tempfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -23,19 +26,25 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.dispatch import Signal
 from django.utils import timezone
 
-from iwproject import __version__
+from iwproject import __version__, scrubbing
 from iwproject.errors import Refusal
 
 FORMAT = 1
 BATCH = 200
+LIFE = timedelta(days=7)
+_AUTOMATIC_NAME = re.compile(r"\d{4}-\d\d-\d\d-\d{6}-\d{6}-|\.iwlab-")
 # Whoever holds a session's key is signed in.
 LEFT_OUT = {"django_session"}
 # An installation fills these by itself, so they do not make it anybody's data.
 AUTOMATIC = {"django_content_type", "auth_permission", "modelruns_site", "modelruns_worker"}
 
 Migrations = Collection[tuple[str, str]]
+
+# Sent with `taken`, the backup's time, in the transaction that restores it.
+restored = Signal()
 
 
 def applied(loader: MigrationLoader) -> Migrations:
@@ -51,8 +60,8 @@ def _tables(loader: MigrationLoader, migrations: Migrations) -> dict[str, Any]:
     return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
-def back_up(file: Path) -> int:
-    """Write a new file that only its owner can read, whole or not at all. Returns the number of rows."""
+def back_up(file: Path) -> None:
+    """Write a new file that only its owner can read, whole or not at all."""
     if file.exists():
         raise Refusal("{file} exists already; choose another name.", file=file)
     if not file.parent.is_dir():
@@ -61,18 +70,26 @@ def back_up(file: Path) -> int:
         partial = Path(folder, "backup")
         partial.touch(mode=0o600)
         with partial.open("wb") as stream:
-            rows = _write(stream)
+            _write(stream)
             stream.flush()
             os.fsync(stream.fileno())
         partial.rename(file)
-    return rows
 
 
-def back_up_before(occasion: str) -> Path:
+def back_up_automatically(occasion: str) -> Path:
+    """Into the data folder, from which `prune` removes it."""
     settings.BACKUPS_DIR.mkdir(exist_ok=True)
-    file = settings.BACKUPS_DIR / f"{timezone.now():%Y-%m-%d-%H%M%S-%f}-before-{occasion}.zip"
+    file = settings.BACKUPS_DIR / f"{timezone.now():%Y-%m-%d-%H%M%S-%f}-{occasion}.zip"
     back_up(file)
+    prune()
     return file
+
+
+def prune() -> None:
+    """An automatic backup holds the answers of whoever has withdrawn since. So may what a killed one left."""
+    for old in settings.BACKUPS_DIR.glob("*"):
+        if _AUTOMATIC_NAME.match(old.name) and old.stat().st_mtime < (timezone.now() - LIFE).timestamp():
+            (shutil.rmtree if old.is_dir() else os.remove)(old)
 
 
 @contextmanager
@@ -86,7 +103,7 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _write(stream: IO[bytes]) -> int:
+def _write(stream: IO[bytes]) -> None:
     with _snapshot(), ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         loader = MigrationLoader(connection)
         if not (migrations := applied(loader)):
@@ -103,7 +120,6 @@ def _write(stream: IO[bytes]) -> int:
             tables[table] = {"columns": columns, "rows": count}
         about = {"format": FORMAT, "iwlab": __version__, "taken": timezone.now().isoformat()}
         archive.writestr("manifest.json", json.dumps(about | {"migrations": migrations, "tables": tables}, indent=1))
-    return sum(table["rows"] for table in tables.values())
 
 
 def _as_text(value: Any) -> str:
@@ -146,7 +162,7 @@ def restore(file: Path, *, replace: bool = False) -> Path | None:
                 raise Refusal(
                     "This site holds data or accounts already; add --replace to back them up and replace them."
                 )
-            replaced = back_up_before("restore")
+            replaced = back_up_automatically("before-restore")
         with connection.constraint_checks_disabled(), transaction.atomic(), connection.cursor() as cursor:
             loader = MigrationLoader(connection)
             _empty(_tables(loader, applied(loader)))
@@ -163,7 +179,12 @@ def restore(file: Path, *, replace: bool = False) -> Path | None:
                     raise EOFError(table)
             connection.check_constraints()
             connection.ops.execute_sql_flush(connection.ops.sequence_reset_sql(no_style(), list(tables.values())))
+            if connection.vendor == "postgresql":
+                # A table cannot be altered while checks of its rows are put off.
+                cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
             _migrate_to(loader.graph.nodes)
+            restored.send(None, taken=datetime.fromisoformat(manifest["taken"]))
+            scrubbing.request()
     emit_post_migrate_signal(0, False, connection.alias)
     return replaced
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import F
@@ -28,26 +28,33 @@ logger = logging.getLogger(__name__)
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
 
 
+class Done(NamedTuple):
+    """The address of what a job made, and what its owner should know."""
+
+    url: str
+    message: str = ""
+
+
 class NotYet(Exception):
     """Raised by a job that waits for something else; the message says for what."""
 
 
-def enqueue(function: Callable[..., str | None], title: str, owner: Any = None, /, **arguments: Any) -> Job:
+def enqueue(function: Callable[..., object], title: str, owner: Any = None, /, **arguments: Any) -> Job:
     """Queue a call, unless the same call is queued or running already. Only its `owner` sees it."""
     return _same(function, owner, arguments, state__in=Job.PENDING) or Job.objects.create(
         function=_path(function), title=title, arguments=arguments, language=translation.get_language(), owner=owner
     )
 
 
-def recent_failure(function: Callable[..., str | None], owner: Any, /, **arguments: Any) -> Job | None:
+def recent_failure(function: Callable[..., object], owner: Any, /, **arguments: Any) -> Job | None:
     return _same(function, owner, arguments, state=Job.State.FAILED, due_at__gt=timezone.now() - timedelta(minutes=1))
 
 
-def _path(function: Callable[..., str | None]) -> str:
+def _path(function: Callable[..., object]) -> str:
     return f"{function.__module__}.{function.__qualname__}"
 
 
-def _same(function: Callable[..., str | None], owner: Any, arguments: dict[str, Any], **where: Any) -> Job | None:
+def _same(function: Callable[..., object], owner: Any, arguments: dict[str, Any], **where: Any) -> Job | None:
     candidates = Job.objects.filter(function=_path(function), owner=owner, **where)
     return next((job for job in candidates if job.arguments == arguments), None)
 
@@ -70,7 +77,7 @@ def run_next() -> bool:
 
 def _perform(job: Job) -> dict[str, Any]:
     try:
-        url = import_string(job.function)(**job.arguments)
+        made = import_string(job.function)(**job.arguments)
     except NotYet as reason:
         return {"state": Job.State.WAITING, "message": str(reason), "due_at": timezone.now() + RETRY_AFTER}
     except Refusal as refusal:
@@ -83,7 +90,8 @@ def _perform(job: Job) -> dict[str, Any]:
             "state": Job.State.FAILED,
             "message": f"{type(error).__name__}; the server's log has the details.",
         }
-    return {"state": Job.State.DONE, "message": "", "result_url": url or ""}
+    done = made if isinstance(made, Done) else Done(made or "")
+    return {"state": Job.State.DONE, "message": done.message, "result_url": done.url}
 
 
 def recover() -> None:

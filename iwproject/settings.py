@@ -24,6 +24,7 @@ UPLOADS_DIR = DATA_DIR / "uploads"
 EXPORTS_DIR = DATA_DIR / "exports"
 CACHE_DIR = DATA_DIR / "cache"
 BACKUPS_DIR = DATA_DIR / "backups"
+SCRUB_DIR = DATA_DIR / "scrub"
 # The dashboard may load model folders from here only.
 MODELS_DIR = Path(env("IWLAB_MODELS_DIR", default="") or DATA_DIR / "models").expanduser().resolve()
 

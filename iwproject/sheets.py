@@ -6,16 +6,16 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from iwproject.errors import Refusal
 
@@ -23,16 +23,34 @@ ENCODINGS = ["utf-8", "gb18030", "cp1252"]
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20
 MAX_UNPACKED_BYTES = 2**30
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+Cells = Iterator[list[str]]
 
 csv.field_size_limit(2**30)
 
 
 @dataclass(frozen=True)
 class Row:
-    """`number` is the row that a spreadsheet shows; `cells` are stripped text by `column_key`."""
+    """`number` is the row that a spreadsheet shows; `cells` are stripped text by `column_key`.
+
+    `sheet` is named only where a workbook has rows on several.
+    """
 
     number: int
     cells: dict[str, str]
+    sheet: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.sheet}!{self.number}" if self.sheet else str(self.number)
+
+
+class Table(NamedTuple):
+    """`unread` names the sheets that hold something, but not the needed columns."""
+
+    rows: list[Row]
+    unread: list[str]
 
 
 def decode(data: bytes, name: str) -> str:
@@ -59,15 +77,36 @@ def column_key(header: str) -> str:
     return "_".join(header.casefold().replace("_", " ").replace("-", " ").split())
 
 
-def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> list[Row]:
-    """The filled rows under the header of a CSV, TSV or XLSX file.
+def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> Table:
+    """The filled rows under the header of a CSV or TSV file, or of each sheet of an XLSX file.
 
     The header is the first row that has every `needed` column (a sequence stands for any one of its names),
     so neither a title above it nor the separator has to be guessed.
     """
     choices = [[names] if isinstance(names, str) else names for names in needed]
+    found, unread = {}, []
+    for sheet, cuts in _sheets(data, name):
+        place = f"{name} ({sheet})" if sheet else name
+        if (rows := _under_header(place, cuts(), choices)) is not None:
+            found[sheet] = rows
+        elif any(any(cells) for table in cuts() for cells in _top(table, None)):
+            unread.append(place)
+    if not found:
+        offered = columns(data, name)
+        raise Refusal(
+            "{name} has no column named {missing} (its columns: {found}).",
+            name=name,
+            missing=", ".join(_missing(offered, choices)),
+            found=", ".join(offered[:20]) or "—",
+        )
+    several = sum(map(bool, found.values())) > 1
+    return Table([replace(row, sheet=sheet) if several else row for sheet in found for row in found[sheet]], unread)
+
+
+def _under_header(name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[str]]) -> list[Row] | None:
+    """By the first way of cutting a sheet that finds the header and makes sense below it; None without a header."""
     faults = []
-    for table in _tables(data, name):
+    for table in cuts:
         for number, cells in enumerate(_top(table, HEADER_WITHIN), 1):
             keys = [column_key(cell) for cell in cells]
             if not _missing(keys, choices):
@@ -80,22 +119,17 @@ def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> lis
                     break
     if faults:
         raise faults[0]
-    found = columns(data, name)
-    raise Refusal(
-        "{name} has no column named {missing} (its columns: {found}).",
-        name=name,
-        missing=", ".join(_missing(found, choices)),
-        found=", ".join(found[:20]) or "—",
-    )
+    return None
 
 
 def columns(data: bytes, name: str) -> list[str]:
     """What looks most like the header: near the top, the first row with the most cells, all of them short."""
-    rows = (cells for table in _tables(data, name) for cells in _top(table, 5) if all(len(c) <= 40 for c in cells))
+    tables = (table for _, cuts in _sheets(data, name) for table in cuts())
+    rows = (cells for table in tables for cells in _top(table, 5) if all(len(cell) <= 40 for cell in cells))
     return max(([column_key(cell) for cell in cells if cell.strip()] for cells in rows), key=len, default=[])
 
 
-def _top(table: Iterator[list[str]], count: int) -> Iterator[list[str]]:
+def _top(table: Cells, count: int | None) -> Cells:
     """The first rows, as far as they make sense under this separator."""
     with suppress(Refusal):
         yield from islice(table, count)
@@ -118,15 +152,12 @@ def _body(name: str, keys: list[str], rows: Iterable[tuple[int, list[str]]]) -> 
             yield Row(number, dict(zip(keys, chain(cells, [""] * len(keys)), strict=False)))
 
 
-def _tables(data: bytes, name: str) -> Iterator[Iterator[list[str]]]:
-    """Each way to see the file as a table: its sheets, or its text cut at each separator."""
+def _sheets(data: bytes, name: str) -> Iterator[tuple[str, Callable[[], Iterator[Cells]]]]:
+    """Each sheet's name, and the ways to see it as a table. Text is one sheet, which any separator may cut."""
     if PurePath(name).suffix.lower() == ".xls":
         raise Refusal("{name} is in Excel's old format; save it as .xlsx or .csv.", name=name)
     if not data.startswith(b"PK\x03\x04"):
-        text = decode(data, name)
-        for separator in SEPARATORS:
-            yield _cut(text, name, delimiter=separator)
-        yield _cut(text, name, delimiter="\t", quoting=csv.QUOTE_NONE)
+        yield "", partial(_text_cuts, decode(data, name), name)
         return
     try:
         unpack(data, name)
@@ -135,10 +166,20 @@ def _tables(data: bytes, name: str) -> Iterator[Iterator[list[str]]]:
         raise Refusal("{name} is not a workbook that can be read; save it again as .xlsx.", name=name) from error
     for sheet in book.worksheets:
         sheet.reset_dimensions()
-        yield ([_as_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+        yield sheet.title, partial(_sheet_cuts, sheet)
 
 
-def _cut(text: str, name: str, **dialect: Any) -> Iterator[list[str]]:
+def _sheet_cuts(sheet: Any) -> Iterator[Cells]:
+    yield ([_as_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+
+
+def _text_cuts(text: str, name: str) -> Iterator[Cells]:
+    for separator in SEPARATORS:
+        yield _cut(text, name, delimiter=separator)
+    yield _cut(text, name, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
+def _cut(text: str, name: str, **dialect: Any) -> Cells:
     reader = csv.reader(io.StringIO(text, newline=None), skipinitialspace=True, strict=True, **dialect)
     try:
         yield from reader
@@ -212,6 +253,6 @@ def write_xlsx(file: IO[bytes], tables: Mapping[str, tuple[Sequence[str], Iterab
 def _cell(sheet: Any, value: Any) -> Any:
     if not isinstance(value, str):
         return None if value != value else value
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+    cell = WriteOnlyCell(sheet, _NOT_XML.sub("", value))
     cell.data_type, cell.number_format = "s", "@"
     return cell

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +18,7 @@ from django.db.migrations.loader import MigrationLoader
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from iwproject import __version__
+from iwproject import __version__, background
 from iwproject.celery import app
 from iwproject.errors import Refusal
 from modelruns.models import Site
@@ -90,15 +89,15 @@ def _is_here(host: str | None) -> bool:
 
 def gpus() -> list[str]:
     """As CUDA_VISIBLE_DEVICES names them. Another process counts them, so that this one stays small."""
-    counting = [sys.executable, "-c", "import torch; print(torch.cuda.device_count())"]
-    count = int(subprocess.run(counting, stdout=subprocess.PIPE, check=True).stdout.split()[-1])
+    counting = background.python("-c", "import torch; print(torch.cuda.device_count())")
+    count = int(subprocess.run(**counting, stdout=subprocess.PIPE, check=True).stdout.split()[-1])
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     return (allowed.split(",") if allowed else [str(index) for index in range(count)])[:count]
 
 
 def _start(share: Share, visible: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "iwproject", "worker", "--share", share]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"CUDA_VISIBLE_DEVICES": visible})
+    command = background.python("-m", "iwproject", "worker", "--share", share, CUDA_VISIBLE_DEVICES=visible)
+    return subprocess.Popen(**command, stdin=subprocess.PIPE)
 
 
 class Crew:

@@ -110,14 +110,15 @@ class StimulusSetAdmin(PagedAdmin):
             return self.strike(request, stimuli)
         design, query = stimuli.design, request.GET.get("q", "").strip()
         items = stimuli.items.select_related("article").defer("article__text")
+        matches = sets.search(stimuli, query) if query else {}
         if query:
-            items = [item for item in items if query.casefold() in item.span(stimuli.language).text.casefold()]
+            items = [item for item in items if item.number in matches]
         shown = Paginator(items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
         rows = []
         for item in shown:
             span = item.span(stimuli.language)
             sentence = span.window(item.distance)
-            rows.append((item, span.text.removesuffix(sentence), sentence))
+            rows.append((item, span.text.removesuffix(sentence), sentence, matches.get(item.number)))
         settings = {
             _("Language"): stimuli.get_language_display(),
             _("Items"): sum(sets.found(stimuli).values()),
@@ -142,12 +143,13 @@ class StimulusSetAdmin(PagedAdmin):
 
     def strike(self, request: HttpRequest, stimuli: StimulusSet) -> HttpResponse:
         sets.check_unused(stimuli)
-        numbers = given_numbers(request.POST, "strike")
-        if not numbers:
+        if not (articles := given_numbers(request.POST, "strike")):
             raise Refusal("Tick the items to strike out first.")
+        if not (numbers := list(stimuli.items.filter(article__in=articles).values_list("number", flat=True))):
+            raise Refusal("Those items were struck out already.")
         log(request, stimuli, f"Struck out items {numbers}")
         title = _("Drawing replacements")
-        return redirect(jobs.enqueue(sets.strike_in_background, title, request.user, pk=stimuli.pk, numbers=numbers))
+        return redirect(jobs.enqueue(sets.strike_in_background, title, request.user, pk=stimuli.pk, articles=articles))
 
     def item_page(self, request: HttpRequest, pk: int, number: int) -> HttpResponse:
         stimuli = get_object_or_404(StimulusSet, pk=pk)

@@ -1,22 +1,34 @@
 """Storing a corpus."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from iwproject import jobs
 from iwproject.errors import Refusal
+from stimuli import reading
 from stimuli.models import Article, Corpus
 from stimuli.science import articles
 
+NAMED_AT_MOST = 20
 
-def create_corpus(name: str, read: Iterable[articles.Article], language: str, filters: articles.Filters) -> Corpus:
+
+def import_corpus(name: str, path: Path, language: str, filters: articles.Filters, text_column: str = "") -> Corpus:
+    unread: list[str] = []
+    return create_corpus(name, reading.read(path, text_column, unread.append), language, filters, unread)
+
+
+def create_corpus(
+    name: str, read: Iterable[articles.Article], language: str, filters: articles.Filters, unread: Sequence[str] = ()
+) -> Corpus:
+    """`unread` is complete once `read` has ended."""
     Corpus.check_new_name(name)
     kept, dropped = articles.select(jobs.progress(read, _("articles")), language, filters)
-    corpus = Corpus(name=name, language=language, filters=asdict(filters), dropped=dropped)
+    corpus = Corpus(name=name, language=language, filters=asdict(filters), dropped=dropped, unread=printable(unread))
     if not kept:
         raise Refusal("No article is left (dropped: {why}); check the language and the filters.", why=summary(corpus))
     corpus.digest = hashlib.sha256("".join(article.digest for article in kept).encode()).hexdigest()
@@ -40,5 +52,13 @@ def dropped(corpus: Corpus) -> dict[str, int]:
     return {words: corpus.dropped[reason] for reason, words in reasons.items() if reason in corpus.dropped}
 
 
+def printable(unread: Sequence[str]) -> list[str]:
+    return ["".join(filter(str.isprintable, what))[:300] for what in unread]
+
+
 def summary(corpus: Corpus) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in dropped(corpus).items()) or _("none")
+    told = ", ".join(f"{count:,} {reason}" for reason, count in dropped(corpus).items()) or _("none")
+    if corpus.unread:
+        named = ", ".join(corpus.unread[:NAMED_AT_MOST]) + ", …" * (len(corpus.unread) > NAMED_AT_MOST)
+        told += "; " + _("not read ({count:,}): {what}").format(count=len(corpus.unread), what=named)
+    return told

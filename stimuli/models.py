@@ -16,6 +16,7 @@ class Corpus(Named):
     language = models.CharField(_("language"), max_length=2, choices=LANGUAGES)
     filters = models.JSONField()
     dropped = models.JSONField(help_text="How many articles were left out, by reason.")
+    unread = models.JSONField(default=list, help_text="The files, sheets and parts of JSON that were passed over.")
     digest = models.CharField(max_length=64)
 
     class Meta:

@@ -39,11 +39,14 @@ def find_or_make(name: str, corpus: Corpus, preset: str, design: Design) -> Stim
     return same or make_stimuli(StimulusSet.unused_name(name), corpus, preset, **design.to_json())
 
 
-def strike(stimuli: StimulusSet, numbers: Collection[int]) -> None:
-    """Pass over the articles of these items. The next in rank take their numbers; all other items stay."""
+def strike(stimuli: StimulusSet, articles: Collection[int]) -> None:
+    """Pass over the articles with these ids. The next in rank take their items' numbers; all other items stay.
+
+    A number would not do to name an item: it passes to the replacement.
+    """
     check_unused(stimuli)
-    articles = stimuli.items.filter(number__in=numbers).values_list("article__digest", flat=True)
-    design = replace(stimuli.design, struck=(*stimuli.design.struck, *articles))
+    digests = stimuli.corpus.articles.filter(pk__in=articles).values_list("digest", flat=True)
+    design = replace(stimuli.design, struck=(*stimuli.design.struck, *digests))
     drawn = draw(stimuli.corpus, design)
 
     stored = {(item.distance, item.key): item for item in stimuli.items.all()}
@@ -69,9 +72,9 @@ def make_in_background(name: str, corpus: int, preset: str, **changes: Any) -> s
     return make_stimuli(name, Corpus.objects.get(pk=corpus), preset, **changes).get_absolute_url()
 
 
-def strike_in_background(pk: int, numbers: list[int]) -> str:
+def strike_in_background(pk: int, articles: list[int]) -> str:
     stimuli = StimulusSet.objects.get(pk=pk)
-    strike(stimuli, numbers)
+    strike(stimuli, articles)
     return stimuli.get_absolute_url()
 
 
@@ -133,6 +136,15 @@ def prompts_of(stimuli: StimulusSet, item: Item, seed: int = FROZEN_SEED) -> Ite
     for prompt in item.prompts.order_by("pk"):
         start = len(prompt.text) - len(span.window(prompt.window)) if prompt.window else None
         yield Text(prompt.condition, prompt.window, prompt.text, start)
+
+
+def search(stimuli: StimulusSet, query: str) -> dict[int, str]:
+    """The numbers of the items that show people this text, each with a damaged prompt if only those have it."""
+    query = query.casefold()
+    prompts = Prompt.objects.filter(item__stimuli=stimuli).values_list("item__number", "text")
+    damaged = {number: text for number, text in prompts if query in text.casefold()}
+    spans = ((item.number, item.span(stimuli.language)) for item in stimuli.items.all())
+    return damaged | {number: "" for number, span in spans if query in span.text.casefold()}
 
 
 def found(stimuli: StimulusSet) -> dict[int, int]:

@@ -51,11 +51,15 @@ def make_preview(upload: str, language: str, text_column: str = "") -> str:
     source = _source(upload)
     shown: dict[str, Any] = {"language": language, "text_column": text_column, "columns": reading.columns(source)}
     try:
-        articles = [article for article in reading.read(source, text_column) if article.text]
+        unread: list[str] = []
+        articles = list(reading.read(source, text_column, unread.append))
         kept, dropped = select(jobs.progress(articles, gettext("articles"), len(articles)), language, Filters())
-        forecast = Corpus(language=language, filters=asdict(Filters()), dropped=dropped)
+        forecast = Corpus(
+            language=language, filters=asdict(Filters()), dropped=dropped, unread=corpora.printable(unread)
+        )
         shown |= {"read": len(articles), "kept": len(kept), "dropped": corpora.summary(forecast)}
-        shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in (kept or articles)[:SHOWN]]
+        sample = (kept or [article for article in articles if article.text])[:SHOWN]
+        shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in sample]
     except Refusal as refusal:
         shown["problem"] = refusal.told(gettext)
     (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown | {"name": source.stem[:90]}))
@@ -70,6 +74,6 @@ def preview(upload: str) -> dict[str, Any]:
 
 
 def import_upload(upload: str, name: str, language: str, text_column: str, **filters: Any) -> str:
-    corpus = corpora.create_corpus(name, reading.read(_source(upload), text_column), language, Filters(**filters))
+    corpus = corpora.import_corpus(name, _source(upload), language, Filters(**filters), text_column)
     shutil.rmtree(settings.UPLOADS_DIR / upload)
     return corpus.get_absolute_url()

@@ -57,7 +57,7 @@ class Scored:
 
 
 def analyse(runs: Sequence[Scored]) -> Tables:
-    tables: Tables = defaultdict(list)
+    tables: Tables = defaultdict(list, effects=[])
     for run in runs:
         tables["runs"].append(run.label | _description(run))
         for name, row in [*_matrix_rows(run), *_effect_rows(run)]:

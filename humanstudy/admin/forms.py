@@ -1,5 +1,6 @@
 """The forms of a study's pages."""
 
+import json
 from decimal import Decimal
 from typing import Any
 
@@ -47,6 +48,7 @@ HELP: dict[str, Any] = {
     "completion_code": _("Prolific's code for a completed submission."),
     "no_consent_code": _("Without one, people who decline are asked to return their submission."),
 }
+OVERTAKEN = _("Somebody changed this while you had the page open. Save again to replace theirs, which is: {theirs}")
 
 
 class MoneyField(forms.DecimalField):
@@ -97,6 +99,8 @@ class SettingsForm(forms.Form):
             self.fields["standard_questions"] = forms.BooleanField(label=label, required=False)
         if section == "recruitment":
             self._add_recruitment(user)
+        shown = studies.digests(study, [name for name in self.fields if hasattr(study, name)])
+        self.fields["seen"] = forms.JSONField(initial=shown, widget=forms.HiddenInput)
 
     def _add_recruitment(self, user: Any) -> None:
         labels = {"prolific": _("Prolific API token (optional)"), "sona": _("SONA completion URL")}
@@ -121,6 +125,11 @@ class SettingsForm(forms.Form):
                 widget=forms.CheckboxSelectMultiple,
             )
 
+    def clean_seen(self) -> dict[str, str]:
+        if not isinstance(self.cleaned_data["seen"], dict):
+            raise forms.ValidationError(self.fields["seen"].error_messages["invalid"])
+        return self.cleaned_data["seen"]
+
     def clean(self) -> dict[str, Any]:
         # Browsers send line ends as CRLF, which is no change of the text.
         data = {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in self.cleaned_data.items()}
@@ -131,7 +140,27 @@ class SettingsForm(forms.Form):
             data["earlier"] = [*data["earlier"], *self.study.earlier.exclude(pk__in=self.mine)]
         if data.get("recruiter") != self.study.recruiter:
             data.pop("secret", None)
-        return {name: value for name, value in data.items() if not (name in self.fields and self.fields[name].disabled)}
+        data = {name: value for name, value in data.items() if not (name in self.fields and self.fields[name].disabled)}
+        return self._edits(data) if "seen" in data else data
+
+    def _edits(self, data: dict[str, Any]) -> dict[str, Any]:
+        """Only what was changed on this page: the rest may have been changed by somebody else since it was shown."""
+        seen = data.pop("seen")
+        untouched = [
+            name for name in data if name != "secret" and seen.get(name, "") in ("", studies.digest(data[name]))
+        ]
+        edits = {name: value for name, value in data.items() if name not in untouched}
+        now = studies.digests(self.study, edits.keys() - {"secret"})
+        for name in (name for name in now if now[name] not in (seen[name], studies.digest(edits[name]))):
+            self.add_error(name, OVERTAKEN.format(theirs=self._as_shown(name)))
+        # Having been told, the researcher can save again.
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data["seen"] = json.dumps(seen | now)
+        return edits | {"seen": now}
+
+    def _as_shown(self, name: str) -> str:
+        value = self.fields[name].prepare_value(getattr(self.study, name))
+        return ", ".join(map(str, self.study.earlier.filter(pk__in=self.mine))) if name == "earlier" else str(value)
 
 
 class NameForm(forms.Form):

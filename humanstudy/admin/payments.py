@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from humanstudy import ledger, monitoring, payees, payouts
+from humanstudy import ledger, monitoring, payees, payouts, restoring
 from humanstudy.access import FINANCE, OWNER
 from humanstudy.admin import frame
 from humanstudy.admin.forms import EntryForm, SheetForm
@@ -101,6 +101,10 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
         case "erase-payees":
             count = payees.erase_settled(study)
             told, done = _("People whose details were erased: {count}."), "Erased the payee details of {count} people"
+        case "checked":
+            restoring.release(study)
+            log(request, study, "Checked the restored ledger")
+            return None
         case "retry-credit":
             count = sona.retry_failed(study)
             told, done = _("Credits to be sent again: {count}."), "Sent {count} SONA credits again"

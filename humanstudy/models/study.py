@@ -72,6 +72,10 @@ class Study(Named):
     pays_part = models.BooleanField(_("pay people who stop for the trials that they did"), default=True)
     asks_payee = models.BooleanField(_("ask for bank, Alipay or WeChat details at the end"), default=False)
 
+    restored_from = models.DateTimeField(
+        null=True, blank=True, help_text="The time of the backup that was restored, until the ledger is checked."
+    )
+
     recruiter = models.CharField(_("who can take part"), max_length=10, choices=Recruiter, default=Recruiter.LINK)
     earlier = models.ManyToManyField("self", symmetrical=False, blank=True, verbose_name=_("refuse people from"))
     prolific_study = models.CharField(_("Prolific study id"), max_length=64, blank=True, validators=[PLAIN_CODE])

@@ -19,10 +19,12 @@ def entry(request: HttpRequest, key: str) -> HttpResponse:
     # Each showing of the form has its own nonce: a double click is one person, the next at that browser another.
     nonce = request.POST.get("nonce", "")
     token = salted_hmac(f"token-{key}", nonce, algorithm="sha256").hexdigest()[:32] if len(nonce) > 20 else ""
+    arrival = Arrival()
     try:
-        return _arrive(request, study, recruiters.arrival(study, request.GET.dict()), token)
+        arrival = recruiters.arrival(study, request.GET.dict())
+        return _arrive(request, study, arrival, token)
     except TurnedAway as turned:
-        return _turn_away(request, study, turned.barrier)
+        return _turn_away(request, study, turned.barrier, recruiter_id=arrival.recruiter_id)
 
 
 def invited(request: HttpRequest, token: str) -> HttpResponse:
@@ -50,8 +52,6 @@ def _arrive(request: HttpRequest, study: Study, arrival: Arrival, token: str) ->
         return redirect(url) if url else show(request, study, "declined")
     consent = texts.current_consent(study)
     if not _agrees(request, consent):
-        if known := enrolment.returning(study, arrival):
-            return redirect(known.path)
         enrolment.check_admission(study, arrival)
         return _ask(request, study, consent)
     if not may_enrol(request):
@@ -86,5 +86,5 @@ def _ask(request: HttpRequest, study: Study, consent: Consent, person: Participa
     )
 
 
-def _turn_away(request: HttpRequest, study: Study, barrier: Barrier) -> HttpResponse:
-    return show(request, study, "notice", 429 if barrier == Barrier.BUSY else 200, barrier=barrier.value)
+def _turn_away(request: HttpRequest, study: Study, barrier: Barrier, **context: str) -> HttpResponse:
+    return show(request, study, "notice", 429 if barrier == Barrier.BUSY else 200, barrier=barrier.value, **context)

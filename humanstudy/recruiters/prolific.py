@@ -15,7 +15,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from humanstudy import ledger, money, progress
+from humanstudy import ledger, money, progress, restoring
 from humanstudy.ledger import Entries, Kind, State
 from humanstudy.models import Credential, Participant, Payment, Study
 from humanstudy.recruiters.prolific_api import Api, Declined, Submission, Unclear
@@ -65,6 +65,7 @@ def check(study_id: int) -> str:
 def pay(study_id: int, by: str) -> str:
     """A job: pay every approved entry, a fee by approving its submission and anything else as a bonus."""
     study = Study.objects.get(pk=study_id)
+    restoring.check_released(study)
     api, notes = api_for(study), []
     try:
         _report(study, _compare(study, api), "check_notes")

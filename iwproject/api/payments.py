@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.serializers import CharField, IntegerField, ListField
 
-from humanstudy import imported, ledger, payees, payouts
+from humanstudy import imported, ledger, payees, payouts, restoring
 from humanstudy.access import FINANCE, OWNER
 from humanstudy.admin import payments as pages
 from humanstudy.models import Payment
@@ -149,6 +149,13 @@ def pay_through_prolific(request: Request, pk: int) -> Job:
     prolific.api_for(study := study_for(request, pk, OWNER, FINANCE))
     log(request, study, "Started a payment through Prolific")
     return jobs.enqueue(prolific.pay, gettext("Paying on Prolific"), request.user, study_id=pk, by=str(request.user))
+
+
+@route("POST studies/<int:pk>/payments/checked/")
+def confirm_restored_ledger(request: Request, pk: int) -> None:
+    """For owners and finance: say that a restored ledger agrees with what was really paid, so that money may move."""
+    restoring.release(study := study_for(request, pk, OWNER, FINANCE))
+    log(request, study, "Checked the restored ledger")
 
 
 @route("POST studies/<int:pk>/payments/retry-credit/", Counted)

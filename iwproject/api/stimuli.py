@@ -29,7 +29,7 @@ class CorpusSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Corpus
-        fields = ["id", "name", "language", "articles", "filters", "dropped", "digest", "created_at"]
+        fields = ["id", "name", "language", "articles", "filters", "dropped", "unread", "digest", "created_at"]
 
 
 class NewCorpus(Name):
@@ -160,4 +160,5 @@ def strike_items(request: Request, pk: int, numbers: list[int]) -> Job:
     stimuli = get_stimuli(request, pk)
     sets.check_unused(stimuli)
     log(request, stimuli, f"Struck out items {numbers}")
-    return jobs.enqueue(sets.strike_in_background, _("Drawing replacements"), request.user, pk=pk, numbers=numbers)
+    articles = list(stimuli.items.filter(number__in=numbers).values_list("article", flat=True))
+    return jobs.enqueue(sets.strike_in_background, _("Drawing replacements"), request.user, pk=pk, articles=articles)

@@ -19,7 +19,7 @@ OTHER_SCRIPT = {
     "zh": regex.compile(r"(?V1)[\p{L}--\p{Han}--\p{Common}]"),
     "en": regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}]"),
 }
-_INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u2060\ufeff]--\s]")
+_INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff]--\s]")
 _MARK = regex.compile("[|｜]")
 _ENDS_IN_STOP = regex.compile(r"""[.!?。！？][\p{Pe}\p{Pf}"']*$""")
 

@@ -17,6 +17,8 @@ from stimuli.science.prompts import Span
 from stimuli.science.words import Word, segment
 
 POOL_SIZE = 200_000
+# Holds the place of a struck article's word.
+GAP = ""
 
 
 @dataclass(frozen=True, order=True)
@@ -59,9 +61,12 @@ def draw(
     for article in articles:
         words = segment(article.text, language)
         written = [str(word) for word in words]
-        pool += written[chance.number(article.digest) % stride :: stride]
+        sampled = written[chance.number(article.digest) % stride :: stride]
+        pool += [GAP] * len(sampled) if article.digest in design.struck else sampled
         if len(pool) > POOL_SIZE:
             pool, stride = pool[::2], stride * 2
+        if article.digest in design.struck:
+            continue
         if design.manipulation == MEANINGLESS:
             sample.offer(article.digest, written)
         elif design.manipulation == NO_CUE:
@@ -83,15 +88,21 @@ def draw(
             else map({NO_MARKER: without_marker, NO_CUE: without_cue}[design.manipulation], spans)
         )
         items = [replace(item, span=span) for item, span in zip(progress(items), changed, strict=True)]
-    return Draw(items, pool)
+    return Draw(items, _filled(pool))
+
+
+def _filled(pool: list[str]) -> list[str]:
+    """With other words in the gaps, so that striking an article changes no random word but its own."""
+    words = [word for word in pool if word != GAP]
+    return words and [
+        words[chance.number(n, "gap") % len(words)] if word == GAP else word for n, word in enumerate(pool)
+    ]
 
 
 def _candidates(
     article: Article, words: list[Word], written: list[str], language: str, design: Design
 ) -> Iterator[Item]:
     """The article's one item at each distance where it has any."""
-    if article.digest in design.struck:
-        return
     search = Search(words, language, design)
     if article.onset is None:
         found = search.onsets()

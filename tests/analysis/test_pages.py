@@ -181,3 +181,18 @@ def test_the_planner_tries_a_control_distance_and_creates_a_study(admin_client, 
     effects = studies.compute(study, studies.Options())["tables"]["effects"]
     assert [row["statistic"] for row in effects if row["source"] == "simulated"] == ["drop", "step"]
     assert "The most power at each cost" in admin_client.get(reverse("analysis:plan", args=[plan["key"]])).text
+
+
+@pytest.mark.parametrize(
+    ("preset", "distances", "windows"),
+    [("human", (13,), (9, 11)), ("human", (3,), (3,)), ("exp1", (9,), (1, 2, 3)), ("exp1", (8, 9), (1,))],
+)
+def test_windows_that_cross_no_boundary_have_results_too(admin_client, new_stimuli, tiny, preset, distances, windows):
+    stimuli = new_stimuli("zh", preset, items=4, distances=distances, windows=windows, span=20)
+    runs.wait(run := runs.start_run(stimuli, tiny["zh"], seeds=2))
+    assert computed(admin_client, f"{reverse('analysis:compare')}?run={run.pk}").context["figures"]
+    assert "export is ready" in follow_job(admin_client, reverse("analysis:export_stimuli", args=[stimuli.pk])).text
+    if stimuli.for_people:
+        command("simulate", (study := create_study("study", stimuli, size=8)).name, "--model", tiny["zh"])
+        assert "not the right windows" in computed(admin_client, reverse("analysis:study", args=[study.pk])).text
+        assert "export is ready" in follow_job(admin_client, reverse("analysis:export_study", args=[study.pk])).text

@@ -255,3 +255,19 @@ def test_a_researcher_edits_previews_and_pays_by_clicking(new_study, new_phone, 
     page.get_by_role("button", name="Mark the ticked as paid").click()
     expect(page.locator(".iw-badge.paid")).to_be_visible()
     assert Payment.objects.values_list("amount", "reference").get() == (750, "cash")
+
+
+def test_a_recruiters_link_leads_back_in_the_persons_own_browser_alone(new_study, new_phone):
+    study = new_study(recruiter="prolific", completion_code="DONE")
+    link, own, other = f"{study.entry_path}?PROLIFIC_PID=a&STUDY_ID=s&SESSION_ID=1", new_phone(), new_phone()
+    own.goto(link)
+    agree(own)
+    expect(own.get_by_text("How it works")).to_be_visible()
+    again = own.context.new_page()
+    own.close()
+    again.goto(link)
+    expect(again.get_by_text("How it works")).to_be_visible()
+    again.goto(link.replace("=a", "=b"))
+    expect(again.get_by_test_id("decline")).to_be_visible()
+    other.goto(link)
+    expect(other.get_by_test_id("took-part")).to_be_visible()

@@ -38,10 +38,10 @@ def as_member(db):
     return sign_in
 
 
-def save(client, study, section, **changes):
-    """Send a settings form as a browser would, with some fields changed."""
+def save(client, study, section, page=None, **changes):
+    """Send a settings form as a browser would, with some fields changed. `page` is one that was opened earlier."""
     address = url(study, "settings", section)
-    form = client.get(address).context["form"]
+    form = (page or client.get(address)).context["form"]
     values = {field.name: field.value() for field in form if not field.field.disabled} | changes
     sent = {name: value for name, value in values.items() if value is not None and value is not False}
     response = client.post(address, {k: v.replace("\n", "\r\n") if isinstance(v, str) else v for k, v in sent.items()})
@@ -231,7 +231,7 @@ def test_finance_pays_by_sheet_and_erases_the_details(new_study, as_member):
     book.active["J2"] = "yes"
     book.save(file := io.BytesIO())
     page = finance.post(url(study, "import_sheet"), {"file": SimpleUploadedFile("back.xlsx", file.getvalue())})
-    assert page.context["mismatches"] == [(3, "It is not marked: write yes or no under “paid”.")]
+    assert page.context["mismatches"] == [("3", "It is not marked: write yes or no under “paid”.")]
     finance.post(address, {"action": "erase-payees"})
     assert Payee.objects.get().participant.number == 2
 
@@ -317,3 +317,29 @@ def test_no_page_needs_more_queries_for_more_people(new_study, admin_client):
     few = list(counts())
     add_people(7)
     assert list(counts()) == few
+
+
+@pytest.mark.parametrize(
+    ("section", "theirs", "mine", "stored"),
+    [
+        ("texts", {"information": "Approved"}, {"title": "Mine"}, {"information": "Approved", "title": "Mine"}),
+        ("pay", {"fee": "6.00"}, {"minutes": 30}, {"fee": 600, "minutes": 30}),
+        ("design", {"size": 20}, {"name": "Mine"}, {"size": 20, "name": "Mine"}),
+    ],
+)
+def test_saving_an_old_page_keeps_what_a_colleague_changed(study, as_member, section, theirs, mine, stored):
+    owner = as_member(study, "owner")
+    page = owner.get(url(study, "settings", section))
+    save(as_member(study, "owner"), study, section, **theirs)
+    assert save(owner, study, section, page, **mine).status_code == 302
+    assert {name: getattr(study, name) for name in stored} == stored
+
+
+def test_two_changes_of_one_setting_are_shown_before_the_second_is_saved(study, as_member):
+    owner = as_member(study, "owner")
+    page = owner.get(url(study, "settings", "pay"))
+    save(as_member(study, "owner"), study, "pay", fee="6.00", minutes=20)
+    told = save(owner, study, "pay", page, fee="7.00")
+    assert ("which is: 6.00" in told.text, 'value="7.00"' in told.text, study.fee) == (True, True, 600)
+    save(owner, study, "pay", told)
+    assert (study.fee, study.minutes) == (700, 20)

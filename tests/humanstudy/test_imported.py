@@ -1,4 +1,6 @@
 import io
+import random
+from collections import Counter
 
 import openpyxl
 import pytest
@@ -14,7 +16,7 @@ HEADER = "Participant;Item;Window;Condition;Answer\n"
 
 
 def load(study, rows, header=HEADER):
-    return imported.import_responses(study, (header + rows).encode("gb18030"), "answers.csv")
+    return imported.import_responses(study, (header + rows).encode("gb18030"), "answers.csv").added
 
 
 def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_path, capsys):
@@ -79,3 +81,29 @@ def test_a_simulated_study_takes_no_import(study):
     simulated.fill(study, "gpt2", lambda trials: ["a"] * len(trials))
     with pytest.raises(Refusal, match="is simulated"):
         load(study, "a;1;8;random;one\n")
+
+
+def test_normal_answers_without_a_window_are_spread_evenly_in_any_order(new_study):
+    by_item = [f"p{person};{item};;normal;word{'s' * person}\n" for item in (1, 2, 3) for person in range(10)]
+    stored = []
+    for rows in (by_item, sorted(by_item), random.Random(0).sample(by_item, 30)):
+        load(study := new_study(), "".join(rows))
+        stored.append(responses.responses(study))
+    assert stored[0] == stored[1] == stored[2]
+
+    for rows in (by_item[:7], by_item[7:24], by_item[24:]):
+        load(study := new_study() if rows == by_item[:7] else study, "".join(rows))
+    for rows in (stored[0], responses.responses(study)):
+        assert list(Counter((row.item, row.window) for row in rows).values()) == [2] * 15
+
+
+def test_every_sheet_of_answers_is_read_or_named(study):
+    def book(**tables):
+        sheets.write_xlsx(file := io.BytesIO(), tables)
+        return imported.import_responses(study, file.getvalue(), "a.xlsx")
+
+    first, second, bad = ((imported.COLUMNS, [[who, item, 8, "random", "x"]]) for who, item in ["a1", "b2", "c0"])
+    with pytest.raises(Refusal, match=r"does not have \(Tuesday!2\)"):
+        book(Monday=first, Tuesday=bad)
+    told = book(Monday=first, Tuesday=second, Notes=(["who", "said"], []))
+    assert str(told) == "Added 2 answers. Not read: a.xlsx (Notes)."

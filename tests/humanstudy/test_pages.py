@@ -263,9 +263,10 @@ def test_a_prolific_id_is_one_participant_who_is_sent_back_properly(new_study, c
     for link in (study.entry_path, from_prolific(study, "{{%PROLIFIC_PID%}}"), from_prolific(study, study_id="other")):
         assert notice(client.get(link)) == "bad-link"
 
-    forms = [consent_form(client.get(from_prolific(study))) for _tab in range(2)]
-    (path,) = {client.post(from_prolific(study), form).url for form in forms}
-    assert client.get(from_prolific(study, "P1")).url == path
+    form, other_tab = (consent_form(client.get(from_prolific(study))) for _tab in range(2))
+    (path,) = {client.post(from_prolific(study), form).url for _click in range(2)}
+    assert notice(client.post(from_prolific(study), other_tab)) == "took-part"
+    assert notice(client.get(from_prolific(study, "P1"))) == "took-part"
     assert notice(client.get(from_prolific(study, session="guessed"))) == "took-part"
     assert "DONE" not in client.get(path).text
     progress.start_trials(person := Participant.objects.get())

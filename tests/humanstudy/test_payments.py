@@ -82,13 +82,13 @@ def test_a_returned_sheet_is_recorded_once_and_every_mismatch_is_listed(study):
 
     assert (outcome.paid, outcome.failed) == (2, 1)
     assert [(mismatch.values.get("row"), str(mismatch)) for mismatch in outcome.mismatches] == [
-        (5, "The amount is “50 GBP”, but the ledger has £5.00."),
-        (6, "The account is not the one that participant 5 gave."),
-        (7, f"{batch}-6 is there more than once; check that it was paid only once."),
-        (8, f"{batch}-6 is there more than once; check that it was paid only once."),
-        (9, "It is not marked: write yes or no under “paid”."),
-        (10, "The amount is “'-5 GBP”, but the ledger has £5.00."),
-        (11, "“P0-1” is on no open sheet of this study."),
+        ("5", "The amount is “50 GBP”, but the ledger has £5.00."),
+        ("6", "The account is not the one that participant 5 gave."),
+        ("7", f"{batch}-6 is there more than once; check that it was paid only once."),
+        ("8", f"{batch}-6 is there more than once; check that it was paid only once."),
+        ("9", "It is not marked: write yes or no under “paid”."),
+        ("10", "The amount is “'-5 GBP”, but the ledger has £5.00."),
+        ("11", "“P0-1” is on no open sheet of this study."),
         (None, f"{batch}-9 is missing from the file."),
     ]
     assert states() == ["paid", "paid", "approved", *["on sheet"] * 6]

@@ -11,6 +11,7 @@ from humanstudy.models import Credential, Participant, Payment
 from humanstudy.recruiters import prolific, prolific_api
 from iwproject import jobs
 from iwproject.errors import Refusal
+from tests.dashboard import command, do_jobs
 from tests.humanstudy import services
 from tests.humanstudy.people import go_idle, join, work
 
@@ -197,3 +198,29 @@ def test_trouble_is_reported_and_pays_nothing(study, service, hire, change, mess
     vars(service).update(change)
     assert message in pay(study)[0]
     assert (service.received, states()) == ({}, ["approved"])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_restored_site_pays_nothing_until_its_ledger_is_checked(study, service, hire, admin_user, client, tmp_path):
+    def press(**form):
+        client.force_login(admin_user)
+        page = client.post(url(study, "payments"), form, follow=True)
+        do_jobs()
+        return page
+
+    hire("a", "APPROVED", bonus=150)
+    ledger.approve(study, ledger.entries(study), "owner")
+    client.force_login(admin_user)
+    client.post(url(study, "payments"), {"action": "pay-prolific"})
+    command("backup", tmp_path / "backup.zip")
+    do_jobs()
+    command("restore", tmp_path / "backup.zip", "--replace")
+    do_jobs()
+    press(action="pay-prolific")
+    assert service.received == {"a": 150}
+
+    assert "restored from a backup" in press(action="mark-paid", person=1, seen=10**6).text
+    assert "restored from a backup" not in press(action="checked").text
+    hire("b")
+    pay(study)
+    assert service.received == {"a": 150, "b": 500}

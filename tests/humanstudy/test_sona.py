@@ -11,7 +11,7 @@ from humanstudy.models import Credential, Credit, Payment
 from humanstudy.recruiters import sona
 from iwproject.errors import Refusal
 from tests.humanstudy import services
-from tests.humanstudy.people import agree, finisher, work
+from tests.humanstudy.people import agree, consent_form, finisher, work
 
 SCHOOL = "https://school.sona-systems.com"
 
@@ -48,7 +48,6 @@ def test_a_finisher_is_credited_once_by_the_background_process(study, service, c
     link = f"{study.entry_path}?survey_code=1001"
     assert "course credit through SONA" in client.get(link).text
     progress.start_trials(person := agree(client, link))
-    assert client.get(link.replace("=", "=0")).url == person.path
     upkeep.tend()
     assert service.TOKEN not in client.get(work(person).path).text
     assert service.requests == []
@@ -58,6 +57,14 @@ def test_a_finisher_is_credited_once_by_the_background_process(study, service, c
     assert (service.credited, len(service.requests), Payment.objects.count()) == (["1001"], 1, 0)
     assert "SONA has recorded" in client.get(person.path).text
     assert "already taken part" in client.get(link).text
+
+
+def test_a_survey_code_opens_nobodys_pages(study, client):
+    link = f"{study.entry_path}?survey_code=1001"
+    form = consent_form(client.get(link))
+    person = agree(client, link)
+    for page in (client.get(link), client.get(link.replace("=", "=0")), client.post(link, form)):
+        assert (page.status_code, "already taken part" in page.text, person.token in page.text) == (200, True, False)
 
 
 @pytest.mark.parametrize("fault", [429, 503, "hang", "crash", "garble"])

@@ -11,6 +11,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from humanstudy import ledger, payouts, restoring
 from humanstudy.models import Participant, Trial
 from iwproject import backups
 from iwproject.errors import Refusal
@@ -43,7 +44,9 @@ def file(study, tmp_path):
 
 
 def everything():
-    return {model: list(model._base_manager.order_by("pk").values()) for model in apps.get_models(True)}
+    """But for the mark that a restore leaves on a ledger."""
+    rows = {model: model._base_manager.order_by("pk").values() for model in apps.get_models(True)}
+    return {model: [row | {"restored_from": None} for row in own] for model, own in rows.items()}
 
 
 def rewrite(file, name, change):
@@ -61,6 +64,21 @@ def test_an_empty_site_gets_back_every_row_exactly_and_can_go_on(study, file, ke
     assert everything() == before
     assert finisher(study).number == 2
     assert not kept.exists()
+
+
+def test_a_restored_site_gives_out_no_payout_sheet_until_its_ledger_is_checked(study, tmp_path):
+    ledger.approve(study, ledger.entries(study), "owner")
+    batch = payouts.make_sheet(study)
+    finisher(study)
+    ledger.approve(study, ledger.entries(study), "owner")
+    backups.back_up(tmp_path / "backup.zip")
+    backups.restore(tmp_path / "backup.zip", replace=True)
+    study.refresh_from_db()
+    for give_out in (lambda: payouts.sheet(study, batch), lambda: payouts.make_sheet(study)):
+        with pytest.raises(Refusal, match="restored from a backup"):
+            give_out()
+    restoring.release(study)
+    assert payouts.sheet(study, payouts.make_sheet(study))
 
 
 def test_a_backup_has_every_table_but_the_sessions_and_is_private(file):

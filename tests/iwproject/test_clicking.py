@@ -39,7 +39,7 @@ def test_from_an_empty_site_to_a_downloaded_figure(new_lab, browser, tiny, tmp_p
     page.get_by_label("Items a distance").fill("10")
     press("Draw the items")
     page.get_by_label("Strike out 3").check()
-    press("Strike out the ticked items and draw replacements")
+    press("Strike out the ticked items and draw replacements (1)")
     page.wait_for_url("**/job/**")
     press("Create a study")
     page.get_by_label("Name").fill("pilot")

@@ -1,7 +1,11 @@
 """One study's life behind nginx with TLS, on PostgreSQL and Redis, with a worker in a GPU host's role."""
 
 import json
+import os
+import re
 import shlex
+import subprocess
+import sys
 import zipfile
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
@@ -93,8 +97,14 @@ def test_the_site_cannot_make_roles_or_alter_its_own(site):
 def test_a_backup_moves_to_sqlite_and_back_with_identical_exports(site, finished, postgres, tmp_path):
     def tables(file):
         with zipfile.ZipFile(file) as archive:
-            names = set(archive.namelist()) - {"manifest.json"}
-            return {name: [json.loads(line) for line in archive.open(name)] for name in names}
+            # A restore marks each ledger as unchecked.
+            return {
+                table: [
+                    dict(zip(about["columns"], json.loads(line), strict=True), restored_from=None)
+                    for line in archive.open(f"tables/{table}.jsonl")
+                ]
+                for table, about in json.loads(archive.read("manifest.json"))["tables"].items()
+            }
 
     laptop, server = (
         servers.Lab(tmp_path / "laptop"),
@@ -170,3 +180,22 @@ def test_compose_runs_the_same_commands_as_systemd():
     services = yaml.safe_load((production.DEPLOY / "compose.yaml").read_text())["services"]
     for name, unit in {"site": "iwlab.service", "worker": "iwlab-worker.service"}.items():
         assert shlex.split(services[name]["command"]) == ["iwlab", *production.command_of(unit)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="runuser is for root")
+def test_the_manuals_nightly_backup_runs_with_crons_path(new_lab):
+    lab = new_lab()
+    (lab.folder / "iwlab.env").write_text(f"IWLAB_DATA_DIR={lab.folder}/data")
+    script = (servers.ROOT / "deploy" / "iwlab").read_text()
+    places = {
+        "/etc/iwlab": lab.folder,
+        "/var/lib/iwlab": lab.folder,
+        "/opt/iwlab/.venv": sys.prefix,
+        "-u iwlab": "-u root",
+    }
+    for place, here in places.items():
+        script = script.replace(place, str(here))
+    manual = (servers.ROOT / "docs" / "administration.md").read_text()
+    arguments = re.search(r"`0 3 \* \* \* root /usr/local/sbin/iwlab (.*?)`", manual)[1].split()
+    subprocess.run(["/bin/sh", "-c", script, "iwlab", *arguments], env={"PATH": "/usr/bin:/bin"}, check=True)
+    assert len(list(lab.folder.glob("data/backups/*.zip"))) == 1

@@ -3,8 +3,11 @@
 import itertools
 import signal
 import socket
+import subprocess
+import sys
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 import httpx
 import psutil
@@ -185,3 +188,15 @@ def test_a_second_server_leaves_a_job_alone_until_the_first_has_stopped(lab, ser
     second.send_signal(signal.SIGINT)
     assert (second.wait(), has_ended(runner)) == (0, True)
     assert "Traceback" not in lab.log.read_text()
+
+
+def test_a_script_in_the_current_folder_is_not_taken_for_a_package(new_lab):
+    lab = new_lab()
+    for name in ("analysis", "iwproject", "random"):
+        (lab.folder / f"{name}.py").write_text("raise SystemExit(3)")
+    lab.python(f"from iwproject import jobs; import os; jobs.enqueue(os.makedirs, 'A job', name='{lab.folder}/made')")
+    command = [Path(sys.executable).with_name("iwlab"), "serve", "--port", str(lab.port)]
+    with lab.log.open("w") as log:
+        lab.processes.append(subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stdout=log, stderr=log))
+    eventually(lambda: (lab.folder / "made").exists() or "ended with status" in lab.log.read_text())
+    assert "ended with status" not in lab.log.read_text()

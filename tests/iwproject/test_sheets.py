@@ -22,6 +22,12 @@ def test_a_spreadsheet_runs_no_text_and_rounds_no_id():
     assert [(cell.value, cell.data_type) for cell in cells] == [(value, "s") for value in HOSTILE]
 
 
+def test_no_character_makes_a_workbook_unreadable():
+    text = "".join(map(chr, [*range(0x100), 0xD800, 0xFFFD, 0xFFFE, 0xFFFF, 0x20BB7]))
+    sheets.write_xlsx(book := io.BytesIO(), {"sheet": (["a"], [[text]])})
+    assert openpyxl.load_workbook(book).active["A2"].value.endswith("þÿ\ufffd𠮷")
+
+
 cells = st.text('aé好 ,;|\t"\n', min_size=1, max_size=8).map(lambda text: f"x{text}x")
 
 
@@ -29,5 +35,5 @@ cells = st.text('aé好 ,;|\t"\n', min_size=1, max_size=8).map(lambda text: f"x{
 def test_what_a_spreadsheet_saves_is_read_back(rows, separator, encoding):
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows([["A title"], ["Payee Name", "AMOUNT"], *rows])
-    read = sheets.read(file.getvalue().encode(encoding), "a.csv", ["payee_name", "amount"])
+    read = sheets.read(file.getvalue().encode(encoding), "a.csv", ["payee_name", "amount"]).rows
     assert [(row.number, *row.cells.values()) for row in read] == [(n, *row) for n, row in enumerate(rows, 3)]

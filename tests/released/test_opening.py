@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -38,7 +39,8 @@ def lab(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected():
-    return json.loads(stored("expected.json"))
+    """But for the ids that **Erase identifiers** missed in 0.2.0."""
+    return json.loads(re.sub(r"erasedsubmission\d", "…", stored("expected.json").decode()))
 
 
 def test_people_answers_ledgers_and_the_log_are_as_they_were(lab, expected):
@@ -65,6 +67,10 @@ def test_every_page_opens(lab):
 def test_waiting_jobs_are_done(lab):
     assert lab.found["items"] == {"en people": 10, "zh people": 10, "grid": 6, "unused": 5, "waiting": 4}
     assert lab.found["struck"] == 1
+
+
+def test_a_waiting_payment_is_made_unless_it_comes_from_a_backup(lab):
+    assert lab.found["received"] == ({} if lab.is_restored else {"prolificpid1": 150})
 
 
 def test_a_payout_sheet_that_was_out_comes_back(lab):

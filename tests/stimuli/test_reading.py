@@ -3,15 +3,20 @@ import io
 import json
 import textwrap
 import zipfile
+from contextlib import suppress
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from iwproject import sheets
 from iwproject.errors import Refusal
 from stimuli import reading
 from stimuli.science.articles import Article, Filters, select, tidy
 from tests import texts
 
+KEYS = st.sampled_from(["text", "title", "data"])
 ROWS = {
     "en": [
         ("News", "“It’s late,” said Zoë; the café had closed.\nNobody came, and so she walked home alone."),
@@ -71,7 +76,61 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
     for row in [["Corpus"], [], ["Genre", "Text"], *ROWS["zh"]]:
         sheet.append(row)
     book.save(tmp_path / "a.xlsx")
-    assert articles(tmp_path / "a.xlsx", "zh") == clean("zh")
+    with pytest.warns(UserWarning, match=r"Not read: a.xlsx \(Sheet\)"):
+        assert articles(tmp_path / "a.xlsx", "zh") == clean("zh")
+
+
+def test_each_sheet_of_a_workbook_is_a_domain(tmp_path):
+    with (tmp_path / "a.xlsx").open("wb") as file:
+        sheets.write_xlsx(file, {domain: (["Text"], [[text]]) for domain, text in ROWS["en"]})
+    assert articles(tmp_path / "a.xlsx", "en") == clean("en")
+
+
+def test_an_archive_among_other_files_is_read_and_the_rest_is_named(tmp_path):
+    (news, first), (wiki, second) = ROWS["en"]
+    (tmp_path / "a.jsonl").write_text(json.dumps({"domain": news, "text": first}))
+    (tmp_path / "notes.pdf").touch()
+    with zipfile.ZipFile(tmp_path / f"{wiki}.zip", "w") as archive:
+        archive.writestr("1.txt", second)
+        archive.writestr("more.zip", "PK")
+    unread = []
+    assert articles(tmp_path, "en", unread=unread.append) == clean("en")
+    assert unread == ["Wiki.zip/more.zip", "notes.pdf"]
+
+
+@pytest.mark.parametrize("column", ["", "context", "paragraphs"])
+def test_text_is_found_inside_nested_json(tmp_path, column):
+    questions = [{"question": "Who?", "answers": [{"text": "nobody"}]}]
+    topics = [
+        {"title": title, "paragraphs": [{"id": 7, "context": text, "qas": questions}]} for title, text in ROWS["en"]
+    ]
+    (tmp_path / "a.json").write_text(json.dumps({"data": topics, "test": [{"story": "Lost."}]}))
+    unread = []
+    assert [(a.title, a.text) for a in reading.read(tmp_path / "a.json", column, unread.append)] == ROWS["en"]
+    assert unread == ["a.json (test)"]
+
+
+@given(
+    st.recursive(st.text("ab", max_size=2), lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner))
+)
+def test_no_article_is_ever_pythons_printout(tmp_path, value):
+    (tmp_path / "a.json").write_text(json.dumps(value))
+    with suppress(Refusal):
+        for article in reading.read(tmp_path / "a.json", unread=str):
+            assert not set("{['") & set(article.text + article.title)
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "expected"),
+    [
+        ("three-sheets.xlsx", "domain", ["news", "books", "wiki"]),
+        ("nested.json", "title", [f"Topic {n}" for n in "123"]),
+    ],
+)
+def test_the_shared_examples(name, label, expected):
+    read = list(reading.read(texts.shared(f"inputs/{name}")))
+    assert [getattr(article, label) for article in read] == [value for value in expected for _ in range(2)]
+    assert read[0].text == "The harbour reopened on Monday. Boats came back the same day."
 
 
 def test_a_folder_and_its_zip_take_domains_from_subfolders(tmp_path):
@@ -79,10 +138,8 @@ def test_a_folder_and_its_zip_take_domains_from_subfolders(tmp_path):
         for domain, text in ROWS["en"]:
             archive.writestr(f"corpus/{domain}/1.TXT", text)
         archive.writestr("__MACOSX/corpus/._1.txt", "litter")
-        archive.writestr("corpus/notes.docx", "PK")
         archive.extractall(tmp_path)
     assert articles(tmp_path / "a.zip", "en") == articles(tmp_path / "corpus", "en") == clean("en")
-    assert select(reading.read(tmp_path / "corpus"), "en", Filters(min_length=0))[1] == {"empty": 1}
 
 
 def test_one_column_may_hold_commas_and_unquoted_tabs_may_hold_quotes(tmp_path):
@@ -104,6 +161,8 @@ def test_the_text_column_can_be_chosen(tmp_path):
     [
         ("a.jsonl", b'{"text": "A."}\n{"text": ', "not valid JSON at line 2"),
         ("a.jsonl", b'{"text": "A."}\n{"story": "B."}', "Record 2 of a.jsonl has no field named text"),
+        ("a.json", b'{"text": {"en": "A."}}', r"with text in it \(its fields: en\)"),
+        ("a.json", b"[" * 700 + b"]" * 700, "no field named text"),
         ("a.csv", b"genre,text\nnews,Yes, it is.", "Row 2 of a.csv has more cells"),
         ("a.csv", b'genre,text\nnews,"Yes.\nwiki,No.', "stray quotation mark"),
         ("a.csv", b"text,Text\nA.,B.", "two columns named"),
@@ -137,8 +196,8 @@ def test_real_articles_survive_their_encoding(tmp_path, language, encoding):
 
 def test_the_papers_filters_count_what_they_drop():
     long = "Ántonia walks. " * 150
-    given = [long, long.replace(" ", "\n"), "Too short.", long + "Москва", " "]
-    kept, dropped = select(map(Article, given), "en", Filters())
+    offered = [long, long.replace(" ", "\n"), "Too short.", long + "Москва", " "]
+    kept, dropped = select(map(Article, offered), "en", Filters())
     assert ([article.text for article in kept], dropped) == (
         [long.strip()],
         {"duplicate": 1, "short": 1, "script": 1, "empty": 1},

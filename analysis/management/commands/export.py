@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.core.management.base import BaseCommand
 
 from analysis import exporting
 from analysis.studies import Options
+from humanstudy import progress
 from humanstudy.models import Study
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
@@ -28,7 +30,9 @@ class Command(BaseCommand):
     def handle(self, *args: Any, study: str | None, stimuli: str, out: Path, detail: bool, **options: Any) -> None:
         analysis = Options(**{field.name: options[field.name] for field in fields(Options)})
         if study is not None:
-            exporting.export_study(Study.named(study), out, detail=detail, options=analysis)
+            chosen = Study.named(study)
+            export = partial(exporting.export_study, chosen, out, detail=detail, options=analysis)
+            progress.unless_withdrawn(chosen, export, lambda _: None)
         elif analysis.chosen:
             raise Refusal("Those options change how people's answers are analysed, so they need --study.")
         else:

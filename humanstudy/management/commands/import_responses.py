@@ -16,5 +16,4 @@ class Command(BaseCommand):
         parser.add_argument("path", type=Path, help=f"CSV or XLSX with the columns {', '.join(COLUMNS)}")
 
     def handle(self, *args: Any, study: str, path: Path, **options: Any) -> None:
-        added = import_responses(Study.named(study), path.read_bytes(), path.name)
-        self.stdout.write(f"Added {added:,} answers." if added else "All these answers were there already.")
+        self.stdout.write(str(import_responses(Study.named(study), path.read_bytes(), path.name)))

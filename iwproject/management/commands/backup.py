@@ -12,8 +12,13 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "file", type=Path, nargs="?", help="without one, it goes to backups/ and is kept for a week"
+        )
 
-    def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        rows = backups.back_up(file)
-        self.stdout.write(f"{file} holds {rows:,} rows. Keep it private: it has personal data and recruiters' tokens.")
+    def handle(self, *args: Any, file: Path | None, **options: Any) -> None:
+        if file:
+            backups.back_up(file)
+        else:
+            file = backups.back_up_automatically("routine")
+        self.stdout.write(f"The backup is in {file}. Keep it private: it has personal data and recruiters' tokens.")

@@ -4,7 +4,7 @@ from django.core.management.commands import migrate
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from iwproject import backups, locks
+from iwproject import backups, locks, scrubbing
 
 
 class Command(migrate.Command):
@@ -20,5 +20,6 @@ class Command(migrate.Command):
             applied = backups.applied(loader)
             changes = options["app_label"] or len(applied) < len(loader.graph.nodes)
             if applied and changes and not (options["plan"] or options["check_unapplied"]):
-                self.stdout.write(f"The database is backed up in {backups.back_up_before('migration')}.")
+                self.stdout.write(f"The database is backed up in {backups.back_up_automatically('before-migration')}.")
+                scrubbing.request()
             super().handle(*args, **options)

@@ -22,4 +22,4 @@ class Command(BaseCommand):
                 raise Refusal("The site is running; stop `iwlab serve` first.")
             if replaced := backups.restore(file, replace=replace):
                 self.stdout.write(f"What the site held is in {replaced}.")
-        self.stdout.write(f"Restored {file}.")
+        self.stdout.write(f"Restored {file}. No money moves until each study's ledger is checked under Payments.")

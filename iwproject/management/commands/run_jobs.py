@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand
 
 from analysis import downloads
 from humanstudy import upkeep as study_upkeep
-from iwproject import background, jobs, locks
+from iwproject import background, backups, jobs, locks
 from modelruns import upkeep as run_upkeep
 
 UPKEEP_SECONDS = 5
@@ -24,6 +24,6 @@ class Command(BaseCommand):
         if locks.is_held("jobs"):
             self.stderr.write("Another `iwlab serve` does this data folder's jobs; this one takes over when it stops.")
         with locks.lock("jobs").acquire(poll_interval=background.IDLE_SECONDS):
-            for tend in (study_upkeep.tend, run_upkeep.tend, downloads.tend):
+            for tend in (study_upkeep.tend, study_upkeep.clear_traces, run_upkeep.tend, downloads.tend, backups.prune):
                 threading.Thread(target=background.repeat, args=(tend, UPKEEP_SECONDS), daemon=True).start()
             background.repeat(do_next_job)

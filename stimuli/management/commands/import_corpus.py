@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from stimuli import corpora, reading
+from stimuli import corpora
 from stimuli.science.articles import Filters
 from stimuli.science.words import LANGUAGES
 
@@ -25,5 +25,5 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, name: str, path: Path, language: str, **options: Any) -> None:
         filters = Filters(options["min_length"], options["keep_other_scripts"], options["marked"])
-        corpus = corpora.create_corpus(name, reading.read(path, options["text_column"]), language, filters)
+        corpus = corpora.import_corpus(name, path, language, filters, options["text_column"])
         self.stdout.write(f"Kept {corpus.articles.count():,} articles. Dropped: {corpora.summary(corpus)}.")

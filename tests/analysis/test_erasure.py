@@ -1,0 +1,152 @@
+"""After an erasure, no byte of the data folder has what was erased."""
+
+import io
+import random
+import re
+import zipfile
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.utils import timezone
+
+from analysis import downloads, exporting, studies
+from analysis.models import Result
+from humanstudy import answering, ledger, payees, progress, upkeep
+from humanstudy.admin.frame import url
+from humanstudy.studies import close_study, create_study, erase_identifiers, open_study
+from iwproject import backups, scrubbing
+from iwproject.models import Job
+from tests.dashboard import command, do_jobs, follow_job
+from tests.humanstudy.people import finisher, join
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("no_drawing")]
+
+
+def contents(data):
+    yield data
+    if zipfile.is_zipfile(file := io.BytesIO(data)):
+        with zipfile.ZipFile(file) as archive:
+            for name in archive.namelist():
+                yield from contents(archive.read(name))
+
+
+def planted():
+    """Every planted word in the data folder. SQLite loses its locks if its own process closes one of its files."""
+    connection.close()
+    files = [file for file in settings.DATA_DIR.rglob("*") if file.is_file()]
+    found = (re.findall(rb"planted[a-z]{2}", data) for file in files for data in contents(file.read_bytes()))
+    return {word.decode() for words in found for word in words}
+
+
+def keep_up():
+    upkeep.clear_traces()
+    downloads.tend()
+    backups.prune()
+
+
+def work(people, words):
+    """Side by side and with answers of many lengths, so that SQLite moves rows between its pages."""
+    rng = random.Random(0)
+    for step in range(1, people[0].steps + 1):
+        for person, word in rng.sample(list(zip(people, words, strict=True)), len(people)):
+            answering.submit(person.token, step, f"{word} {'y' * rng.randrange(90)}", {})
+
+
+@pytest.fixture
+def study(new_stimuli):
+    open_study(study := create_study("study", new_stimuli("en", items=10), size=40, asks_payee=True))
+    return study
+
+
+def test_a_withdrawal_reaches_the_database_file_and_in_a_week_the_automatic_backups(study):
+    words = [f"planted{a}{b}" for a in "abcde" for b in "abcdefgh"]
+    work(people := [join(study) for _ in words], words)
+    command("backup")
+    (own := settings.BACKUPS_DIR / "mine.zip").touch()
+    for person in people[1:]:
+        progress.withdraw(person)
+    with time_machine.travel(timezone.now() + timedelta(days=6)):
+        keep_up()
+    assert planted() >= set(words)
+    with time_machine.travel(timezone.now() + timedelta(days=8)):
+        keep_up()
+    assert planted() & set(words) == {words[0]}
+    own.unlink()
+
+
+def test_a_large_database_is_scrubbed_when_nobody_is_at_work(study, monkeypatch):
+    monkeypatch.setattr(scrubbing, "SMALL_BYTES", 0)
+    progress.withdraw(finisher(study))
+    join(study)
+    keep_up()
+    assert list(settings.SCRUB_DIR.iterdir())
+    with time_machine.travel(timezone.now() + timedelta(minutes=2)):
+        keep_up()
+    assert not list(settings.SCRUB_DIR.iterdir())
+
+
+def test_an_export_starts_again_when_somebody_withdraws_during_it(study, admin_client, monkeypatch):
+    work(people := [join(study), join(study)], ["plantedxa", "plantedxb"])
+    export = exporting.export_study
+
+    def export_then_withdraw(*arguments, **options):
+        export(*arguments, **options)
+        progress.withdraw(people[0])
+
+    monkeypatch.setattr(exporting, "export_study", export_then_withdraw)
+    page = follow_job(admin_client, f"/admin/results/study/{study.pk}/export/")
+    archive = zipfile.ZipFile(io.BytesIO(admin_client.get(page.wsgi_request.path, {"file": ""}).getvalue()))
+    assert archive.read("responses.csv").count(b"plantedxb ") == 10
+    keep_up()
+    assert "plantedxa" not in planted()
+
+
+def test_results_that_were_being_computed_are_not_kept(study, monkeypatch):
+    people, content = [finisher(study), finisher(study)], studies.Analysis.content
+
+    def withdraw_meanwhile(analysis, options):
+        progress.withdraw(people[0])
+        return content(analysis, options)
+
+    monkeypatch.setattr(studies.Analysis, "content", withdraw_meanwhile)
+    assert studies.compute(study, studies.Options())["participants"] == 1
+    assert '"participants": 1' in Result.objects.get().content
+
+
+def test_the_folder_of_a_killed_export_goes(study):
+    (left := settings.EXPORTS_DIR / "tmp-left" / "responses.csv").parent.mkdir(parents=True)
+    left.write_text("plantedya")
+    keep_up()
+    assert "plantedya" not in planted()
+
+
+@pytest.mark.parametrize("is_given_up", [False, True])
+def test_the_upload_of_a_deleted_draft_or_of_a_failed_job_goes(study, admin_client, is_given_up):
+    draft = create_study("draft", study.stimuli)
+    sheet = SimpleUploadedFile("a.csv", b"participant,item,window,condition,answer\nP1,1,9,random,plantedza")
+    admin_client.post(url(draft, "import_responses"), {"file": sheet})
+    with time_machine.travel(timezone.now() + timedelta(minutes=2)):
+        keep_up()
+        assert "plantedza" in planted()
+        admin_client.post(url(draft, "study_delete"))
+        Job.objects.update(state="failed" if is_given_up else "waiting")
+        do_jobs()
+        keep_up()
+    assert "plantedza" not in planted()
+
+
+def test_erased_identifiers_are_nowhere(study):
+    person = finisher(study, "plantedqa", "plantedqb")
+    payees.store(person, method="bank", name="plantedqc", account="plantedqd")
+    progress.exclude(person, "PLANTEDQA wrote to us as plantedqa")
+    ledger.dispatch(person.payments.all(), "sending", person.submission)
+    ledger.record_paid(person.payments.all(), "Prolific", person.submission)
+    close_study(study)
+    erase_identifiers(study)
+    keep_up()
+    assert not {word for word in planted() if word.startswith("plantedq")}
+    assert ledger.totals(study)["paid"] == study.fee
