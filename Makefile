@@ -13,6 +13,8 @@ install: .venv/installed
 test: .venv/installed-dev
 	.ci/programs
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	@# Row locks do nothing on SQLite.
+	TESTS_ON_POSTGRESQL=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/humanstudy --ignore tests/humanstudy/test_browser.py -k 'not two_hundred'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

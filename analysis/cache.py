@@ -9,12 +9,15 @@ from typing import Any
 
 from analysis.models import Result
 
+PACKAGES = ("analysis", "humanstudy", "modelruns", "stimuli")
+
 
 @cache
 def _code() -> str:
-    """A changed analysis is a changed input."""
-    folder = Path(__file__).parent
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.rglob("*.py")))).hexdigest()
+    """A changed analysis is a changed input, and so is a change to what it reads, such as an answer's unit."""
+    root = Path(__file__).parents[1]
+    files = sorted(file for package in PACKAGES for file in (root / package).rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def digest(*inputs: Any) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 
-from analysis import downloads
+from analysis.exports import archives
 from analysis.models import Result
 from humanstudy.models import Study
 
@@ -13,4 +13,4 @@ def forget_study(study: Study, **signal: Any) -> None:
     Result.objects.filter(subject__regex=rf"^study {study.pk}( |$)").delete()
     for archive in settings.EXPORTS_DIR.glob(f"study-{study.pk}-*.zip"):
         archive.unlink(missing_ok=True)
-    downloads.tend()
+    archives.tend()

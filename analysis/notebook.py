@@ -17,9 +17,9 @@ from iwproject.errors import Refusal
 from modelruns.science.grid import deficits
 from modelruns.science.loading import load
 from modelruns.science.predictions import UNTRAINED
+from stimuli.languages import LANGUAGES
 from stimuli.science import articles, drawing
 from stimuli.science.design import PRESETS
-from stimuli.science.words import LANGUAGES
 
 FORMATS = ("svg", "pdf", "png")
 
@@ -78,7 +78,11 @@ def measure(
     so on. Deficits are Jensen-Shannon divergences between next-token distributions.
     """
     if language not in LANGUAGES or preset not in PRESETS or seeds < 1:
-        raise Refusal("Give the language zh or en, a seed or more, and a preset of {names}.", names=", ".join(PRESETS))
+        raise Refusal(
+            "Give a language of {codes}, a seed or more, and a preset of {names}.",
+            codes=", ".join(LANGUAGES),
+            names=", ".join(PRESETS),
+        )
     chosen = replace(PRESETS[preset], **design)
     read = (articles.Article(text) if isinstance(text, str) else text for text in texts)
     kept, dropped = articles.select(read, language, filters)

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from analysis import studies
-from analysis.figures.figure import Figure, noop
+from analysis.figures.figure import Figure
 from analysis.figures.names import short_names
 from analysis.figures.people import NAMES
 from analysis.science.cells import REPEATS
@@ -16,8 +16,9 @@ from analysis.science.comparison import POOLED
 from humanstudy import responses
 from humanstudy.models import Participant, Study
 from iwproject import __version__
+from iwproject.errors import noop
 from modelruns.models import Run
-from stimuli.science.answers import UNIT_NAME
+from stimuli.boundaries import BOUNDARIES
 from stimuli.science.design import format_lengths
 
 
@@ -125,7 +126,9 @@ def render(
             "options": options,
             "distances": format_lengths(tuple(study.distances)),
             "windows": format_lengths(tuple(study.windows)),
-            "unit": UNIT_NAME[study.language],
+            "language": study.stimuli.language_rules,
+            "boundary": BOUNDARIES[design.boundary].method,
+            "manipulation": design.change.method,
             "articles": study.stimuli.corpus.articles.count(),
             "runs": Run.objects.filter(pk__in=content["runs"]).order_by("model", "untrained"),
             "repeats": REPEATS,

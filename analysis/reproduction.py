@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from analysis import runs as run_results
-from analysis.export import Export
-from analysis.exporting import add_runs, models_of
+from analysis.exports.contents import add_runs, models_of
+from analysis.exports.folder import Export
 from analysis.figures.names import short_names
 from analysis.science import findings
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import runs
+from modelruns import runs, waiting
 from modelruns.models import Run
 from modelruns.names import canonical
 from stimuli import sets
@@ -50,9 +51,9 @@ def reproduce(
         for model in models:
             for name in [preset, "untrained"] if preset == "exp1" else [preset]:
                 say(f"{name}: {model} on {stimuli.items.count():,} items")
-                run = runs.start_run(stimuli, model, untrained=name == "untrained", seeds=seeds)
+                run = runs.start_run(SHELL, stimuli, model, untrained=name == "untrained", seeds=seeds)
                 try:
-                    runs.wait(run)
+                    waiting.wait(run)
                     done[model][name] = run
                 except Refusal as refusal:
                     if preset != LONG:
@@ -77,4 +78,4 @@ def reproduce(
 
 def _stimuli(corpus: Corpus, preset: str, items: int | None) -> StimulusSet:
     design = replace(PRESETS[preset], items=items or PRESETS[preset].items)
-    return sets.find_or_make(f"{corpus.name[:60]} {preset} ({design.items})", corpus, preset, design)
+    return sets.find_or_make(SHELL, f"{corpus.name[:60]} {preset} ({design.items})", corpus, preset, design)

@@ -1,30 +1,37 @@
 """The results of model runs: their stored deficits, put through the analysis of grids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from analysis import cache as store
-from analysis import scoring
+from analysis import needed_runs
 from analysis.science import grid
 from analysis.science.comparison import Tables
 from modelruns import results
 from modelruns.models import Run
-from stimuli.science.design import COMMA, MANIPULATIONS
+from stimuli.boundaries import BOUNDARIES
+from stimuli.manipulations import MANIPULATIONS
+
+
+def finished(pks: Collection[int]) -> list[Run]:
+    return with_controls(Run.objects.filter(pk__in=pks, state=Run.State.DONE).select_related("stimuli"))
 
 
 def with_controls(chosen: Iterable[Run]) -> list[Run]:
     """The runs in the paper's order of experiments, each model with its untrained control beside it, if any."""
     runs = set(chosen)
     for run in list(runs):
-        runs |= {other for other in scoring.finished_runs(run.stimuli) if other.untrained and other.model == run.model}
+        runs |= {
+            other for other in needed_runs.finished_runs(run.stimuli) if other.untrained and other.model == run.model
+        }
     return sorted(runs, key=_place)
 
 
 def _place(run: Run) -> tuple[Any, ...]:
     design = run.stimuli.design
-    experiment = design.boundary == COMMA, ["", *MANIPULATIONS].index(design.manipulation), design.span
+    experiment = BOUNDARIES[design.boundary].place, ["", *MANIPULATIONS].index(design.manipulation), design.span
     return *experiment, run.stimuli_id, run.model, run.untrained, run.pk
 
 
@@ -46,7 +53,3 @@ def stored(runs: Sequence[Run]) -> Tables | None:
 
 def compute(runs: Sequence[Run]) -> dict[str, Any]:
     return store.kept(*_inputs(runs), lambda: grid.analyse([scored(run) for run in runs]))
-
-
-def compute_in_background(runs: list[int]) -> None:
-    compute(with_controls(Run.objects.filter(pk__in=runs)))

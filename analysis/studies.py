@@ -9,7 +9,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from analysis import cache as store
-from analysis import scoring, simulation
+from analysis import needed_runs, simulation
 from analysis.figures.names import short_names
 from analysis.science import cells, comparison
 from analysis.science.cells import Answers, Codes, Layout
@@ -57,7 +57,7 @@ def _subject(study: Study, options: Options) -> str:
 
 
 def _inputs(study: Study) -> str:
-    runs = [run.pk for run in scoring.finished_runs(study.stimuli)]
+    runs = [run.pk for run in needed_runs.finished_runs(study.stimuli)]
     design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
     return store.digest(responses.fingerprint(study), runs, design)
 
@@ -79,10 +79,6 @@ def compute(study: Study, options: Options) -> dict[str, Any]:
     )
 
 
-def compute_in_background(study: int, **options: bool) -> None:
-    compute(Study.objects.get(pk=study), Options(**options))
-
-
 class Analysis:
     """A study's answers and runs, read once."""
 
@@ -94,15 +90,15 @@ class Analysis:
         items = dict(study.stimuli.items.filter(distance__in=study.distances).values_list("number", "distance"))
         self.layout = Layout(list(items), np.array(list(items.values())), study.conditions, study.windows)
         self.sizes = cells.sizes_of(self._answers(Options(), Codes()))
-        self.runs = [self._with_enough_samples(run) for run in scoring.finished_runs(study.stimuli)]
+        self.runs = [self._with_enough_samples(run) for run in needed_runs.finished_runs(study.stimuli)]
         self.predictions = {run.source: results.predictions(run) for run in self.runs}
 
     def _with_enough_samples(self, run: Run) -> Run:
         needed = max(answers_per_prompt(self.sizes).values())
-        if self.study.language != "en" or run.samples >= needed:
+        if not run.stimuli.is_sampled or run.samples >= needed:
             return run
         needed = max(needed, simulation.samples_needed(self.study))
-        return scoring.scored(run.stimuli, run.model, untrained=run.untrained, samples=needed)
+        return needed_runs.scored(run.stimuli, run.model, untrained=run.untrained, samples=needed)
 
     def _answers(self, options: Options, codes: Codes) -> Answers:
         rows = (row for row in self.rows if not (options.without_flagged and row.flagged))
@@ -144,7 +140,7 @@ class Analysis:
         applies = {
             "without_flagged": any(row.flagged for row in self.rows),
             "normal_apart": True,
-            "fold_traditional": self.study.language == "zh",
+            "fold_traditional": self.study.stimuli.language_rules.has_traditional_script,
         }
         variants = {
             name: self._arguments(replace(options, **{name: True}))

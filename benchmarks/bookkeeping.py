@@ -16,6 +16,8 @@ from typing import Any
 import django
 import numpy as np
 
+from iwproject.actions import SHELL
+
 MEMORY_LIMIT = 2e9
 
 
@@ -76,7 +78,7 @@ def measure(shard_items: int) -> None:
 
     print("| step | seconds | peak memory so far, MB |\n| --- | --- | --- |")
     with step("planning"):
-        run = runs.start_run(stimuli, "stand-in/model")
+        run = runs.start_run(SHELL, stimuli, "stand-in/model")
     with ThisWorker() as worker:
         worker.join()
         with step(f"claiming and storing all but the last of {run.items:,} items, {shard_items} a shard"):

@@ -26,7 +26,8 @@ from modelruns.science import arithmetic, devices, grid, loading
 from modelruns.science.divergence import jensen_shannon
 from stimuli.science import articles, drawing
 from stimuli.science.design import WINDOW_ONLY, Design
-from stimuli.science.prompts import Span, damaged
+from stimuli.science.prompts import damaged
+from stimuli.science.spans import Span
 
 FULL_SEEDS = 10
 DEMO = Path(iwproject.__file__).parent / "demo"
@@ -115,6 +116,7 @@ def time_baseline(work: Work, name: str) -> Result:
 
 def time_iwlab(work: Work, precision: str) -> Result:
     trial = [prompt.text for prompt in damaged(work.spans[0], "shuffled", work.design.windows, 0, work.pool)]
+    loading.dedicate_process()
     model = loading.load(work.model, precision=precision, trial=trial)
     model.predict(model.encode([work.spans[0].text]))
     short = replace(work.design, conditions=(WINDOW_ONLY,))

@@ -1,39 +1,86 @@
 """Who may see and do what in a study."""
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from humanstudy.models import Member, Study
+from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
+P = ParamSpec("P")
+T = TypeVar("T")
+Roles = tuple[str, ...]
 OWNER, ANALYST, FINANCE = Member.Role.OWNER, Member.Role.ANALYST, Member.Role.FINANCE
+MEMBERS, READERS, PAYERS = (OWNER, ANALYST, FINANCE), (OWNER, ANALYST), (OWNER, FINANCE)
 
 
-def studies_for(user: Any, *roles: str) -> QuerySet[Study]:
-    """The studies in which `user` has one of `roles`, or any role. A superuser has every role everywhere."""
+def studies_for(user: Actor, roles: Roles = MEMBERS) -> QuerySet[Study]:
+    """The studies in which `user` has one of `roles`. A superuser has every role everywhere."""
     if not (user.is_active and user.is_staff):
         return Study.objects.none()
     if user.is_superuser:
         return Study.objects.all()
-    memberships = Member.objects.filter(user=user, role__in=roles or Member.Role.values)
+    memberships = Member.objects.filter(user=user, role__in=roles)
     return Study.objects.filter(pk__in=memberships.values("study"))
 
 
-def roles_of(user: Any, study: Study) -> set[str]:
+def roles_of(user: Actor, study: Study) -> set[str]:
+    if not user.is_active:
+        return set()
     if user.is_superuser:
         return set(Member.Role.values)
     return set(study.members.filter(user=user).values_list("role", flat=True))
 
 
-def grant(study: Study, user: Any, role: str) -> None:
-    Member.objects.get_or_create(study=study, user=user, role=role)
+def require(actor: Actor, study: Study, roles: Roles) -> None:
+    """For a stranger the study does not exist; a member without one of `roles` is refused."""
+    if not (held := roles_of(actor, study)):
+        raise Http404
+    if held.isdisjoint(roles):
+        raise PermissionDenied
 
 
-@transaction.atomic
-def revoke(member: Member) -> None:
-    member.study.lock()
+def study_for(actor: Actor, pk: int, roles: Roles) -> Study:
+    require(actor, study := get_object_or_404(studies_for(actor).select_related("stimuli"), pk=pk), roles)
+    return study
+
+
+class Action(Generic[P, T]):
+    """A function of an actor and a study, or something of a study. Pages and the API ask it for its `roles`."""
+
+    def __init__(self, function: Callable[Concatenate[Actor, Any, P], T], roles: Roles, locks: bool) -> None:
+        self.function, self.roles, self.locks = function, roles, locks
+
+    def __call__(self, actor: Actor, subject: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        study = subject if isinstance(subject, Study) else subject.study
+        require(actor, study, self.roles)
+        with transaction.atomic() if self.locks else nullcontext():
+            if self.locks:
+                study.lock()
+            return self.function(actor, subject, *args, **kwargs)
+
+
+def action(*roles: str, locks: bool = True) -> Callable[[Callable[Concatenate[Actor, Any, P], T]], Action[P, T]]:
+    """It runs in one transaction with the study locked. Slow work, which would hold up participants, does not lock."""
+    return lambda function: Action(function, roles, locks)
+
+
+@action(OWNER)
+def grant(actor: Actor, study: Study, user: Any, role: str) -> None:
+    study.members.get_or_create(user=user, role=role)
+    log(actor, study, "Gave the role {role} to {user}", role=[role], user=str(user))
+
+
+@action(OWNER)
+def revoke(actor: Actor, member: Member) -> None:
     if member.role == OWNER and not member.study.members.filter(role=OWNER).exclude(pk=member.pk).exists():
         raise Refusal("A study keeps at least one owner; add another first.")
     member.delete()
+    log(actor, member.study, "Took the role {role} from {user}", role=[member.role], user=str(member.user))

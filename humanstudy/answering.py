@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from humanstudy import progress
 from humanstudy.models import Participant, Trial
-from iwproject import commits
+from iwproject import group_commit
 from stimuli.science import answers
 
 MEASURES = ("first_key_ms", "submit_ms", "pastes", "focus_losses")
@@ -94,7 +94,7 @@ def submit(token: str, number: int, answer: str, measures: Mapping[str, Any]) ->
     return current(token)
 
 
-@commits.atomic
+@group_commit.atomic
 def _store(step: Step, values: list[Any]) -> bool:
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:
@@ -105,7 +105,7 @@ def _store(step: Step, values: list[Any]) -> bool:
     return is_first
 
 
-@commits.atomic
+@group_commit.atomic
 def _store_under_lock(step: Step, values: list[Any]) -> None:
     """The last answer, or the first after a long absence, also moves slots and money."""
     person = Participant.objects.select_related("study").get(pk=step.participant_id)

@@ -1,19 +1,18 @@
 """Who may enter a study, and taking a slot at consent."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
-from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from humanstudy import slots, texts, trials
-from humanstudy.models import Invitation, Participant, Study
-from humanstudy.models.participant import ID_LENGTH, new_token
-from iwproject import commits
+from humanstudy.access import READERS, action
+from humanstudy.models import Participant, Study
+from humanstudy.models.participant import new_token
+from humanstudy.recruiters import Arrival
+from iwproject import group_commit
+from iwproject.actions import Actor
 from iwproject.errors import Refusal
-
-MAX_INVITATIONS = 5_000
 
 
 class Barrier(StrEnum):
@@ -37,31 +36,22 @@ class ConsentChanged(Exception):
     """The text was replaced while the person was reading it."""
 
 
-@dataclass(frozen=True)
-class Arrival:
-    """What the link says about a person. A plain link says nothing."""
-
-    recruiter_id: str = ""
-    submission: str = ""
-
-
 def check_admission(study: Study, arrival: Arrival) -> None:
     """A recruiter's ids can be guessed or are known to others, so they never lead to the pages of who has them."""
     if arrival.recruiter_id and study.participants.filter(recruiter_id=arrival.recruiter_id).exists():
         raise TurnedAway(Barrier.TOOK_PART)
     if study.state != Study.State.OPEN:
         raise TurnedAway(Barrier(study.state))
-    # SONA makes up a new code for every sign-up, so its codes say nothing about other studies.
-    if arrival.recruiter_id and study.recruiter != Study.Recruiter.SONA:
-        veterans = Participant.objects.filter(study__in=study.earlier.exclude(recruiter=Study.Recruiter.SONA))
+    if arrival.recruiter_id and study.recruitment.ids_last:
+        veterans = Participant.objects.filter(study__in=[s for s in study.earlier.all() if s.recruitment.ids_last])
         if veterans.filter(recruiter_id=arrival.recruiter_id).exists():
             raise TurnedAway(Barrier.EARLIER)
     if slots.is_full(study):
         raise TurnedAway(Barrier.FULL)
 
 
-@commits.atomic
-def enrol(study: Study, consent_id: int, arrival: Arrival = Arrival(), token: str = "") -> Participant:
+@group_commit.atomic
+def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> Participant:
     """Record consent, take a slot and lay out the trials. The same token gives the same person."""
     study.lock()
     if known := study.participants.filter(token=token).first():
@@ -87,10 +77,9 @@ def next_number(study: Study) -> int:
     return (study.participants.aggregate(last=Max("number"))["last"] or 0) + 1
 
 
-@transaction.atomic
-def preview(study: Study, list_number: int) -> Participant:
+@action(*READERS)
+def preview(actor: Actor, study: Study, list_number: int) -> Participant:
     """Somebody who sees what a participant on that list sees, and counts nowhere."""
-    study.lock()
     if not 1 <= list_number <= study.lists:
         raise Refusal("Choose a list from 1 to {last}.", last=study.lists)
     return _admit(study, origin=Participant.Origin.PREVIEW, list=list_number)
@@ -107,15 +96,3 @@ def _admit(study: Study, **fields: object) -> Participant:
     )
     trials.lay_out(person)
     return person
-
-
-def invite(study: Study, labels: list[str]) -> None:
-    """Make a personal link for each label that has none. Labels ignore case, as e-mail addresses do."""
-    labels = [label.strip().casefold() for label in labels if label.strip()]
-    if study.recruiter != Study.Recruiter.INVITATION:
-        raise Refusal("Choose personal invitations under Recruitment first.")
-    if len(labels) > MAX_INVITATIONS:
-        raise Refusal("Invite at most {most:,} people at a time.", most=MAX_INVITATIONS)
-    if bad := [label for label in labels if len(label) > ID_LENGTH or not label.isprintable()]:
-        raise Refusal("“{label}” is not one label of at most {most} characters.", label=bad[0][:40], most=ID_LENGTH)
-    Invitation.objects.bulk_create([Invitation(study=study, label=label) for label in labels], ignore_conflicts=True)

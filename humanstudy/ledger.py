@@ -6,13 +6,14 @@ Entries change only with the study locked, and only from the state that they are
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from humanstudy import money
+from humanstudy.access import PAYERS, action
 from humanstudy.models import Participant, Payment, Study
-from iwproject.errors import Refusal
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal, noop
 
 Kind, State = Payment.Kind, Payment.State
 Entries = QuerySet[Payment]
@@ -65,10 +66,15 @@ def earn_fee(person: Participant) -> None:
     _enter(person, "parts-replaced", Kind.CORRECTION, -parts, note="The fee replaces the part payment.")
 
 
-@transaction.atomic
-def add(person: Participant, kind: str, amount: int, note: str, *, by: str, key: str) -> None:
-    """A bonus, or a correction either way. A second call with the same `key` adds nothing."""
-    person.study.lock()
+@action(*PAYERS)
+def add(actor: Actor, study: Study, people: list[Participant], kind: str, amount: int, note: str, key: str) -> None:
+    """A bonus, or a correction either way, for each. A second call with the same `key` adds nothing."""
+    for person in people:
+        _add(person, kind, amount, note, actor.username, key)
+    log(actor, study, "Entered a {kind} for {count} people", kind=[kind], count=len(people))
+
+
+def _add(person: Participant, kind: str, amount: int, note: str, by: str, key: str) -> None:
     if person.payments.filter(key=key).exists():
         return
     if person.origin != Participant.Origin.REAL:
@@ -86,9 +92,13 @@ def add(person: Participant, kind: str, amount: int, note: str, *, by: str, key:
     _enter(person, key, kind, amount, note=note, created_by=by)
 
 
-@transaction.atomic
-def approve(study: Study, some: Entries, by: str) -> int:
-    study.lock()
+@action(*PAYERS)
+def approve(actor: Actor, study: Study, some: Entries) -> int:
+    log(actor, study, "Approved {count} ledger entries", count=(count := _approve(some, actor.username)))
+    return count
+
+
+def _approve(some: Entries, by: str) -> int:
     return some.filter(state=State.OWED).update(state=State.APPROVED, approved_by=by, approved_at=timezone.now())
 
 
@@ -124,21 +134,23 @@ def release(some: Entries) -> int:
     return some.filter(state__in=UNDER_WAY).update(state=State.APPROVED, batch="", sent_at=None)
 
 
-@transaction.atomic
-def mark_paid(study: Study, some: Entries, by: str, reference: str) -> int:
+@action(*PAYERS)
+def mark_paid(actor: Actor, study: Study, some: Entries, reference: str) -> int:
     """Record a payment made by hand, which approves it too, and say to how many people.
 
     Entries on a payout sheet or with Prolific are left alone.
     """
-    approve(study, some, by)
+    _approve(some, actor.username)
     due = payable(study, some)
-    record_paid(rows(due.values()), by, reference)
+    record_paid(rows(due.values()), actor.username, reference)
+    log(actor, study, "Marked {count} people as paid", count=len(due))
     return len(due)
 
 
-@transaction.atomic
-def settle(study: Study, some: Entries, *, paid: bool, by: str, reference: str) -> int:
+@action(*PAYERS)
+def settle(actor: Actor, study: Study, some: Entries, *, paid: bool, reference: str) -> int:
     """Record what a person found out about entries on a payout sheet or of unknown outcome."""
-    study.lock()
     open_ = some.filter(state__in=[State.ON_SHEET, State.UNKNOWN])
-    return record_paid(open_, by, reference) if paid else release(open_)
+    count = record_paid(open_, actor.username, reference) if paid else release(open_)
+    log(actor, study, "Settled {count} entries as {state}", count=count, state=["paid" if paid else noop("unpaid")])
+    return count

@@ -4,7 +4,6 @@ import math
 from decimal import Decimal
 
 SYMBOLS = {"CNY": "¥", "GBP": "£", "USD": "$", "EUR": "€", "HKD": "HK$", "SGD": "S$", "CAD": "CA$", "AUD": "A$"}
-USUAL_CURRENCY = {"zh": "CNY", "en": "GBP"}
 MAX_AMOUNT = 100_000_00
 
 # Per hour. Prolific advises the rates in pounds and dollars; the others are of the same order.

@@ -64,7 +64,7 @@ def spending(study: Study) -> Spending:
     to_come = 0 if study.state == Study.State.CLOSED else study.size - filled
     expected = sum(totals.values()) + max(to_come, 0) * study.fee
     hourly = hourly_rate(study)
-    unpaid_work = not study.fee and study.recruiter != Study.Recruiter.PROLIFIC
+    unpaid_work = not study.fee and not study.recruitment.pays_itself
     return Spending(
         unpaid=sum(totals.values()) - totals[ledger.State.PAID],
         paid=totals[ledger.State.PAID],
@@ -114,6 +114,4 @@ def money_warnings(study: Study, spent: Spending) -> list[str]:
     if spent.over_budget:
         text = _("The study is set to cost {expected}, which is over its budget.")
         warnings.append(text.format(expected=money.written(spent.expected, study.currency)))
-    if study.recruiter == Study.Recruiter.SONA and study.fee:
-        warnings.append(_("Participants are promised a fee as well as SONA's credit; set it to 0 for credit alone."))
-    return warnings
+    return warnings + study.recruitment.warnings()

@@ -6,8 +6,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from humanstudy import ledger
+from humanstudy.access import FINANCE, action
 from humanstudy.models import Participant, Payee, Study
 from iwproject import scrubbing
+from iwproject.actions import Actor, log
 
 
 def is_asked(person: Participant) -> bool:
@@ -32,11 +34,11 @@ def settled(study: Study) -> QuerySet[Payee]:
     return real.exclude(participant__in=ledger.unsettled(study))
 
 
-@transaction.atomic
-def erase_settled(study: Study) -> int:
-    study.lock()
+@action(FINANCE)
+def erase_settled(actor: Actor, study: Study) -> int:
+    log(actor, study, "Erased the payee details of {count} people", count=(count := settled(study).delete()[0]))
     scrubbing.request()
-    return settled(study).delete()[0]
+    return count
 
 
 def sharing_an_account(study: Study) -> list[list[int]]:

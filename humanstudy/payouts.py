@@ -1,6 +1,5 @@
 """Payout sheets: approved money goes to a finance office on one sheet, which comes back marked."""
 
-import io
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -10,10 +9,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from humanstudy import ledger, money, payees, restoring
+from humanstudy.access import FINANCE, action
 from humanstudy.ledger import State
 from humanstudy.models import Participant, Payment, Study
 from humanstudy.models.participant import new_code
 from iwproject import sheets
+from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
 COLUMNS = ["payout", "code", "recruiter_id", "method", "name", "account", "bank", "amount", "currency"]
@@ -30,13 +31,12 @@ class Outcome:
     mismatches: list[Refusal] = field(default_factory=list)
 
 
-@transaction.atomic
-def make_sheet(study: Study) -> str:
+@action(FINANCE)
+def make_sheet(actor: Actor, study: Study) -> str:
     """Put all approved money on a new sheet, and return its name. No later sheet has the same money."""
-    study.lock()
     restoring.check_released(study)
-    if study.recruiter == Study.Recruiter.PROLIFIC:
-        raise Refusal("Prolific's participants are paid through Prolific.")
+    if study.recruitment.pays_itself:
+        raise Refusal("{recruiter}'s participants are paid through {recruiter}.", recruiter=study.recruitment.label)
     due = ledger.payable(study, ledger.entries(study))
     if study.asks_payee:
         reachable = set(study.participants.filter(payee__isnull=False))
@@ -47,6 +47,7 @@ def make_sheet(study: Study) -> str:
         )
     batch = f"P{timezone.localdate():%y%m%d}{new_code()[:5]}"
     ledger.dispatch(ledger.rows(due.values()), State.ON_SHEET, batch)
+    log(actor, study, "Put {count} entries on a payout sheet", count=sum(map(len, due.values())))
     return batch
 
 
@@ -58,7 +59,8 @@ def _payouts(entries: ledger.Entries) -> dict[str, tuple[Participant, list[Payme
     return {payout: (due[0].participant, due) for payout, due in grouped.items()}
 
 
-def sheet(study: Study, batch: str) -> bytes:
+@action(FINANCE, locks=False)
+def sheet(actor: Actor, study: Study, batch: str) -> bytes:
     """The rows of a sheet that are still unpaid, as XLSX."""
     restoring.check_released(study)
     rows = []
@@ -69,12 +71,12 @@ def sheet(study: Study, batch: str) -> bytes:
         rows.append([payout, person.code, person.recruiter_id, *details, amount, study.currency, "", ""])
     if not rows:
         raise Refusal("Nothing on this sheet is left to pay.")
-    file = io.BytesIO()
-    sheets.write_xlsx(file, {batch: (COLUMNS + TO_FILL_IN, rows)})
-    return file.getvalue()
+    log(actor, study, "Exported payout sheet {batch}", batch=batch)
+    return sheets.workbook({batch: (COLUMNS + TO_FILL_IN, rows)})
 
 
-def import_sheet(study: Study, data: bytes, name: str, by: str) -> Outcome:
+@action(FINANCE, locks=False)
+def import_sheet(actor: Actor, study: Study, data: bytes, name: str) -> Outcome:
     """Record the rows that agree with the ledger, and list every other. Importing a sheet twice changes nothing.
 
     A row is paid if `paid` says yes, or is empty beside a reference. If it says no, the money is payable again.
@@ -94,11 +96,20 @@ def import_sheet(study: Study, data: bytes, name: str, by: str) -> Outcome:
                     raise Refusal("{payout} is there more than once; check that it was paid only once.", payout=payout)
                 person, due = payouts[payout]
                 if _says_paid(row.cells, study, person, due):
-                    outcome.paid += bool(ledger.record_paid(ledger.rows([due]), by, reference or due[0].batch))
+                    outcome.paid += bool(
+                        ledger.record_paid(ledger.rows([due]), actor.username, reference or due[0].batch)
+                    )
                 else:
                     outcome.failed += bool(ledger.release(ledger.rows([due])))
             except Refusal as mismatch:
                 outcome.mismatches.append(Refusal(mismatch.template, **mismatch.values | {"row": row.place}))
+        log(
+            actor,
+            study,
+            "Imported a payout sheet: {paid} paid, {failed} failed",
+            paid=outcome.paid,
+            failed=outcome.failed,
+        )
     batches = {payout.partition("-")[0] for payout in times}
     outcome.mismatches += [
         Refusal("{payout} is missing from the file.", payout=payout)

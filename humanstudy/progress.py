@@ -10,9 +10,11 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from humanstudy import ledger, questions, slots
-from humanstudy.models import Credit, Participant, Study, Trial
+from humanstudy.access import OWNER, action
+from humanstudy.models import Participant, Study, Trial
 from humanstudy.science import flags
-from iwproject import commits, scrubbing
+from iwproject import group_commit, scrubbing
+from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from stimuli.science import answers
 
@@ -64,7 +66,7 @@ def answer_questions(person: Participant, background: dict[str, str]) -> None:
             person.background, person.stage = background, Stage.INSTRUCTIONS
 
 
-@commits.atomic
+@group_commit.atomic
 def start_trials(person: Participant) -> None:
     # No slot moves for somebody at work, so the study need not be locked.
     reading = Participant.objects.filter(pk=person.pk, stage=Stage.INSTRUCTIONS, progress=Progress.ACTIVE)
@@ -81,8 +83,8 @@ def finish(person: Participant) -> None:
     person.progress, person.finished_at = Progress.FINISHED, timezone.now()
     _flag(person)
     ledger.earn_fee(person)
-    if person.study.recruiter == Study.Recruiter.SONA and not person.is_preview:
-        Credit.objects.create(participant=person)
+    if not person.is_preview:
+        person.study.recruitment.finished(person)
 
 
 def drop(person: Participant, idle: timedelta = timedelta(0)) -> None:
@@ -118,18 +120,28 @@ def unless_withdrawn(study: Study, derive: Callable[[], T], keep: Callable[[T], 
                 return keep(derived)
 
 
-def exclude(person: Participant, reason: str) -> None:
+@action(OWNER)
+def withdraw_on_request(actor: Actor, person: Participant) -> None:
+    withdraw(person)
+    log(actor, person.study, "Withdrew participant {number} on request", number=person.number)
+
+
+@action(OWNER)
+def exclude(actor: Actor, person: Participant, reason: str) -> None:
     """Leave the person out of the results and free their slot. Their pay is not touched."""
     if not reason.strip():
         raise Refusal("Give a reason for the exclusion; it is kept with the record.")
     with changing(person):
         person.excluded, person.exclusion_reason, person.slot = True, reason.strip(), None
+    log(actor, person.study, "Excluded participant {number}", number=person.number)
 
 
-def reinstate(person: Participant) -> None:
+@action(OWNER)
+def reinstate(actor: Actor, person: Participant) -> None:
     """Undo an exclusion. If their list has filled meanwhile, the person is surplus."""
     with changing(person):
         person.excluded, person.exclusion_reason = False, ""
+    log(actor, person.study, "Took back the exclusion of participant {number}", number=person.number)
 
 
 def _flag(person: Participant) -> None:

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
 from humanstudy import questions
+from humanstudy.access import READERS, action
 from humanstudy.models import INCLUDED, Participant, Study, Trial
+from iwproject.actions import Actor, log
 
 Progress = Participant.Progress
 
@@ -102,3 +104,15 @@ def participants(study: Study) -> list[Person]:
         )
         for person in people(study).order_by("number")
     ]
+
+
+@action(*READERS, locks=False)
+def export_people(actor: Actor, study: Study) -> list[Person]:
+    log(actor, study, "Exported participants through the API")
+    return participants(study)
+
+
+@action(*READERS, locks=False)
+def export_answers(actor: Actor, study: Study) -> list[dict[str, Any]]:
+    log(actor, study, "Exported answers through the API")
+    return [row._asdict() | {"origin": "simulated" if study.simulated_from else "human"} for row in responses(study)]

@@ -8,12 +8,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from humanstudy import access, ledger, money, questions, slots, texts, trials
+from humanstudy import ledger, money, questions, recruiters, slots, texts, trials
+from humanstudy.access import OWNER, READERS, action
 from humanstudy.models import Credential, Credit, Participant, Payee, Study
-from humanstudy.recruiters import prolific, sona
 from humanstudy.science import lists
 from iwproject import scrubbing
-from iwproject.errors import Refusal
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal, noop
 from stimuli.models import StimulusSet
 
 State = Study.State
@@ -27,35 +28,36 @@ SETTINGS = (*LOCKED, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes")
 
 
 @transaction.atomic
-def create_study(
-    name: str, stimuli: StimulusSet, *, size: int | None = None, owner: Any = None, **settings: Any
-) -> Study:
-    """A draft. `settings` are fields of `Study`; `size` is 100 or the nearest number that can be balanced."""
+def create_study(actor: Actor, name: str, stimuli: StimulusSet, deed: str = "Created", **settings: Any) -> Study:
+    """A draft that the actor owns. `settings` are fields of `Study` or a recruiter's codes."""
     Study.check_new_name(name)
     if not stimuli.for_people:
         raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
     defaults = {text: texts.template(text, stimuli.language) for text in texts.TEXTS}
-    on_prolific = settings.get("recruiter") == Study.Recruiter.PROLIFIC
-    defaults["currency"] = money.USUAL_CURRENCY["en" if on_prolific else stimuli.language]
-    study = Study(name=name, stimuli=stimuli, **defaults | settings | {"size": size})
+    study = Study(name=name, stimuli=stimuli, size=None, **defaults)  # type: ignore[misc]
+    _set(study, settings)
+    study.currency = study.currency or study.recruitment.currency or stimuli.language_rules.currency
     _complete(study)
-    if owner:
-        access.grant(study, owner, access.OWNER)
+    if actor.pk:
+        study.members.create(user=actor, role=OWNER)
+    log(actor, study, deed)
     return study
 
 
-@transaction.atomic
+@action(OWNER)
 def change_study(
-    study: Study, *, secret: str = "", earlier: Any = None, seen: dict[str, str] | None = None, **settings: Any
-) -> list[str]:
-    """Apply the settings and say which differed. `secret` replaces the recruiter's credential.
-
-    `seen` are the `digests` of the values that the change is meant to replace.
-    """
-    study.lock()
+    actor: Actor,
+    study: Study,
+    *,
+    secret: str = "",
+    earlier: Any = None,
+    seen: dict[str, str] | None = None,
+    **settings: Any,
+) -> None:
+    """`secret` replaces the recruiter's credential. `seen` are the `digests` of the values that are to be replaced."""
     if seen and seen != digests(study, seen):
         raise Refusal("Somebody changed these settings just now; save again to see how.")
-    changed = [name for name, value in settings.items() if getattr(study, name) != value]
+    changed = [name for name, value in settings.items() if setting(study, name) != value]
     if is_locked(study):
         if fixed := [name for name in changed if name in LOCKED]:
             raise Refusal(
@@ -68,20 +70,36 @@ def change_study(
         Study.check_new_name(settings["name"])
     if "recruiter" in changed:
         Credential.objects.filter(study=study).delete()
-    for name in changed:
-        setattr(study, name, settings[name])
+    _set(study, settings)
     _complete(study)
     if secret:
-        secret = sona.checked_url(secret) if study.recruiter == Study.Recruiter.SONA else prolific.checked_token(secret)
-        Credential.objects.update_or_create(study=study, defaults={"secret": secret})
+        Credential.objects.update_or_create(study=study, defaults={"secret": study.recruitment.checked_secret(secret)})
         changed.append("credential")
     if earlier is not None and set(earlier) != set(study.earlier.all()):
         study.earlier.set(earlier)
         changed.append("earlier")
     if study.state == State.OPEN:
-        _check_recruiter(study)
+        study.recruitment.check_ready()
     slots.promote(study)
-    return changed
+    if changed:
+        log(actor, study, "Changed {settings}", settings=changed)
+
+
+def setting(study: Study, name: str) -> Any:
+    if name in recruiters.codes():
+        return study.recruiter_codes.get(name, "")
+    return list(study.earlier.all()) if name == "earlier" else getattr(study, name)
+
+
+def _set(study: Study, settings: dict[str, Any]) -> None:
+    for name, value in settings.items():
+        if name in recruiters.codes():
+            if len(value) > recruiters.CODE_LENGTH or not re.match(recruiters.PLAIN_CODE.regex, value):
+                label = recruiters.codes()[name].label
+                raise Refusal("{setting}: {problem}", setting=label, problem=recruiters.PLAIN_CODE.message)
+            study.recruiter_codes[name] = value
+        else:
+            setattr(study, name, value)
 
 
 def digest(value: Any) -> str:
@@ -91,7 +109,7 @@ def digest(value: Any) -> str:
 
 
 def digests(study: Study, settings: Iterable[str]) -> dict[str, str]:
-    return {name: digest(list(study.earlier.all()) if name == "earlier" else getattr(study, name)) for name in settings}
+    return {name: digest(setting(study, name)) for name in settings}
 
 
 def _complete(study: Study) -> None:
@@ -113,7 +131,7 @@ def _complete(study: Study) -> None:
     study.trials, study.size, study.lists = lists.balance(items, cells, study.trials, study.size)
     study.minutes = study.minutes or money.usual_minutes(study.trials + study.practice + study.checks)
     if study.fee is None:
-        study.fee = 0 if study.recruiter == Study.Recruiter.SONA else money.usual_fee(study.minutes, study.currency)
+        study.fee = money.usual_fee(study.minutes, study.currency) if study.recruitment.usually_pays else 0
     try:
         study.clean_fields()
     except ValidationError as error:
@@ -139,62 +157,54 @@ def settings_of(study: Study) -> dict[str, Any]:
     return {name: getattr(study, name) for name in SETTINGS}
 
 
-@transaction.atomic
-def copy_study(study: Study, name: str, owner: Any = None) -> Study:
-    copy = create_study(name, study.stimuli, owner=owner, **settings_of(study))
+@action(*READERS)
+def copy_study(actor: Actor, study: Study, name: str) -> Study:
+    copy = create_study(actor, name, study.stimuli, noop("Created as a copy"), **settings_of(study))
     copy.earlier.set(study.earlier.all())
     return copy
 
 
-@transaction.atomic
-def open_study(study: Study) -> None:
-    study.lock()
+@action(OWNER)
+def open_study(actor: Actor, study: Study) -> None:
     if study.simulated_from:
         raise Refusal("“{name}” is simulated and takes no real people; copy it and open the copy.", name=study.name)
-    _check_recruiter(study)
-    _enter(study, State.OPEN)
+    study.recruitment.check_ready()
+    _enter(actor, study, State.OPEN, noop("Opened"))
 
 
-def _check_recruiter(study: Study) -> None:
-    if study.recruiter == Study.Recruiter.PROLIFIC and not study.completion_code:
-        raise Refusal("Enter Prolific's completion code under Recruitment first.")
-    if study.recruiter == Study.Recruiter.PROLIFIC and study.currency not in money.PROLIFIC_MINIMUM:
-        raise Refusal("Prolific pays in GBP or USD; choose your account's currency under Pay first.")
-    if study.recruiter == Study.Recruiter.SONA and not Credential.objects.filter(study=study).exists():
-        raise Refusal("Enter SONA's completion URL under Recruitment first.")
-
-
-def pause_study(study: Study) -> None:
+@action(OWNER)
+def pause_study(actor: Actor, study: Study) -> None:
     """Admit nobody new. Whoever has started can go on."""
-    _enter(study, State.PAUSED)
+    _enter(actor, study, State.PAUSED, noop("Paused"))
 
 
-def close_study(study: Study) -> None:
+@action(OWNER)
+def close_study(actor: Actor, study: Study) -> None:
     """Admit nobody new and no drop-out back. Whoever is at work can finish."""
-    _enter(study, State.CLOSED)
+    _enter(actor, study, State.CLOSED, noop("Closed"))
 
 
-def _enter(study: Study, state: str) -> None:
+def _enter(actor: Actor, study: Study, state: str, deed: str) -> None:
     study.state = state
     study.save(update_fields=["state"])
+    log(actor, study, deed)
 
 
-@transaction.atomic
-def delete_study(study: Study) -> None:
-    study.lock()
+@action(OWNER)
+def delete_study(actor: Actor, study: Study) -> None:
     if study.participants.filter(origin__in=[Participant.Origin.REAL, Participant.Origin.IMPORTED]).exists():
         raise Refusal("“{name}” holds people's answers or payments, so it cannot be deleted.", name=study.name)
     trials.discard(study.participants.all())
+    log(actor, study, "Deleted")
     study.delete()
 
 
-@transaction.atomic
-def erase_identifiers(study: Study) -> None:
+@action(OWNER)
+def erase_identifiers(actor: Actor, study: Study) -> None:
     """Cut the last ties between a finished study's answers and the people who gave them.
 
     Personal links go on working, so that people can still withdraw.
     """
-    study.lock()
     people = study.participants.filter(origin=Participant.Origin.REAL)
     if study.state != State.CLOSED or people.filter(progress=Participant.Progress.ACTIVE).exists():
         raise Refusal("Close the study and let everybody finish first.")
@@ -207,6 +217,7 @@ def erase_identifiers(study: Study) -> None:
     Payee.objects.filter(participant__study=study).delete()
     Credential.objects.filter(study=study).delete()
     scrubbing.request()
+    log(actor, study, "Erased recruiter ids, payee details and the credential")
 
 
 def _erase_mentions(person: Participant) -> None:
@@ -219,3 +230,6 @@ def _erase_mentions(person: Participant) -> None:
         for field in fields:
             setattr(row, field, mention.sub("…", getattr(row, field)))
         row.save(update_fields=fields)
+
+
+STATE_CHANGES = {"open": open_study, "pause": pause_study, "close": close_study, "erase": erase_identifiers}

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from humanstudy import money
 from humanstudy.models import Consent, Study
+from stimuli.languages import LANGUAGES
 
 TEXTS = ("title", "information", "statements", "instructions", "debriefing")
 
@@ -31,9 +32,7 @@ def html(markdown: str) -> SafeString:
 def answer_length(language: str, shortest: int, longest: int) -> str:
     """Such as “1 to 6 words”, in the active language."""
     count = gettext("%(least)d to %(most)d") % {"least": shortest, "most": longest} if shortest < longest else longest
-    if language == "zh":
-        return ngettext("%s Chinese character", "%s Chinese characters", longest) % count
-    return ngettext("%s word", "%s words", longest) % count
+    return ngettext(*LANGUAGES[language].answer_length, longest) % count
 
 
 def filled(study: Study, text: str) -> str:
@@ -52,9 +51,7 @@ def filled(study: Study, text: str) -> str:
 
 def _payment(study: Study) -> str:
     if not study.fee:
-        if study.recruiter == Study.Recruiter.SONA:
-            return gettext("You receive course credit through SONA when you finish.")
-        return gettext("Taking part is unpaid.")
+        return gettext(study.recruitment.without_fee)
     fee = money.written(study.fee, study.currency)
     if study.pays_part:
         return gettext("You receive %s when you finish. If you stop early, you are paid for the part you did.") % fee

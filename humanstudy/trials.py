@@ -9,7 +9,7 @@ from humanstudy import texts
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.science import lists
 from stimuli.models import Prompt
-from stimuli.science import chance
+from stimuli.science import randomness
 from stimuli.science.design import NORMAL
 
 # In SQL, since `bulk_create` takes a third of an enrolment, and a crowd enrols one person at a time.
@@ -55,7 +55,7 @@ def lay_out(person: Participant) -> None:
     layout = Layout(study)
     trials = [layout.trial(person, position, cell) for position, cell in enumerate(layout.order(person), 1)]
     checks = [line.split(" | ") for line in texts.template("checks", study.language).splitlines()]
-    for index, chosen in enumerate(chance.permutation(len(checks), "checks", person.token)[: study.checks]):
+    for index, chosen in enumerate(randomness.permutation(len(checks), "checks", person.token)[: study.checks]):
         text, expected = checks[chosen]
         check = Trial(participant=person, kind=Trial.Kind.CHECK, text=text, expected=expected)
         trials.insert(index + study.trials * (index + 1) // (study.checks + 1), check)

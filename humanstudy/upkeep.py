@@ -5,9 +5,8 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import imported, progress, trials
+from humanstudy import jobs, progress, recruiters, trials
 from humanstudy.models import Participant, Study
-from humanstudy.recruiters import prolific, sona
 from iwproject import scrubbing
 
 PREVIEW_LIFE = timedelta(days=1)
@@ -17,8 +16,8 @@ QUIET = timedelta(minutes=1)
 def tend() -> None:
     free_idle_slots()
     discard_previews()
-    sona.send_due()
-    prolific.watch()
+    for recruiter in recruiters.by_name().values():
+        recruiter.tend()
 
 
 def free_idle_slots() -> None:
@@ -38,6 +37,6 @@ def discard_previews() -> None:
 
 def clear_traces() -> None:
     """Of answers that were erased or never stored."""
-    imported.discard_uploads()
+    jobs.discard_uploads()
     at_work = Participant.objects.filter(progress=Participant.Progress.ACTIVE, seen_at__gt=timezone.now() - QUIET)
     scrubbing.scrub(is_quiet=not at_work.exists())

@@ -1,3 +1,3 @@
-"""The site as a whole, and the few pieces that every app stands on."""
+"""The ground that every app stands on. It imports none of them."""
 
 __version__ = "0.3.0"

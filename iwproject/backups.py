@@ -11,7 +11,7 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
@@ -26,7 +26,6 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.dispatch import Signal
 from django.utils import timezone
 
 from iwproject import __version__, scrubbing
@@ -42,9 +41,6 @@ LEFT_OUT = {"django_session"}
 AUTOMATIC = {"django_content_type", "auth_permission", "modelruns_site", "modelruns_worker"}
 
 Migrations = Collection[tuple[str, str]]
-
-# Sent with `taken`, the backup's time, in the transaction that restores it.
-restored = Signal()
 
 
 def applied(loader: MigrationLoader) -> Migrations:
@@ -153,8 +149,11 @@ def _opened(file: Path) -> Iterator[tuple[ZipFile, dict[str, Any]]]:
         ) from error
 
 
-def restore(file: Path, *, replace: bool = False) -> Path | None:
-    """Make the database hold what the backup does, in one transaction. Returns the backup of what it replaced."""
+def restore(file: Path, afterwards: Callable[[datetime], None], *, replace: bool = False) -> Path | None:
+    """Make the database hold what the backup does, in one transaction. Returns the backup of what it replaced.
+
+    `afterwards` is called in that transaction, with the backup's time.
+    """
     with _opened(file) as (archive, manifest):
         replaced = None
         if holds_data():
@@ -183,7 +182,7 @@ def restore(file: Path, *, replace: bool = False) -> Path | None:
                 # A table cannot be altered while checks of its rows are put off.
                 cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
             _migrate_to(loader.graph.nodes)
-            restored.send(None, taken=datetime.fromisoformat(manifest["taken"]))
+            afterwards(datetime.fromisoformat(manifest["taken"]))
             scrubbing.request()
     emit_post_migrate_signal(0, False, connection.alias)
     return replaced

@@ -5,7 +5,7 @@ import os
 from celery import Celery
 from django.conf import settings
 
-QUEUE = "iwlab"
+QUEUE, TAKE_TURN = "iwlab", "iwlab.take_turn"
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "iwproject.settings")
 app = Celery("iwlab", broker=settings.CELERY_BROKER_URL)

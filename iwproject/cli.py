@@ -12,7 +12,7 @@ from django.db import OperationalError, ProgrammingError
 from iwproject import __version__
 from iwproject.errors import Refusal
 
-APPS = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis")
+APPS = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis", "workbench")
 FIRST = ("serve", "demo", "import_corpus", "make_stimuli", "plan", "create_study", "run_model", "simulate", "export")
 INTERNAL = ("run_jobs", "run_shards", "refresh_translations")
 FROM_DJANGO = {

@@ -4,10 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.models import CHANGE, LogEntry
-from django.db import transaction
-from django.db.models import Model
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.deprecation import MiddlewareMixin
@@ -56,11 +53,6 @@ def given_number(data: QueryDict, name: str, default: int = 0) -> int:
     return next(iter(given_numbers(data, name)), default)
 
 
-def log(request: HttpRequest, subject: Model, action: str) -> None:
-    """Record who changed or exported what. `action` holds no personal data."""
-    LogEntry.objects.log_actions(request.user.pk, [subject], CHANGE, action)  # type: ignore[arg-type]
-
-
 class ReadOnlyAdmin(admin.ModelAdmin):
     """For rows that only the project's own functions change."""
 
@@ -88,7 +80,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
 
 class PagedAdmin(ReadOnlyAdmin):
-    """The admin's list of rows, with pages of our own behind it: `add_page`, `object_page` and `remove`."""
+    """The admin's list of rows, with pages of our own behind it: `add_page`, `object_page` and the action `remove`."""
 
     ordering = ["-pk"]
 
@@ -107,10 +99,8 @@ class PagedAdmin(ReadOnlyAdmin):
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         remove, row = self._part("remove"), self._row(request, object_id)
         if request.method != "POST":
-            return redirect(row)
-        with transaction.atomic():
-            log(request, row, "Deleted")
-            remove(row)
+            return HttpResponseNotAllowed(["POST"])
+        remove(request.user, row)
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
 
     def _part(self, name: str) -> Callable[..., Any]:

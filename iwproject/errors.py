@@ -19,3 +19,8 @@ class Refusal(Exception):
 
     def told(self, translate: Callable[[str], str]) -> str:
         return translate(self.template).format(**self.values) if self.values else translate(self.template)
+
+
+def noop(text: str) -> str:
+    """Marks text that is translated where it is shown. Files stay in English."""
+    return text

@@ -1,7 +1,7 @@
 """Slow work other than scoring: queued by a request, done by the child of `serve`.
 
-A job is a module-level function with JSON arguments. It may return the dashboard address of what it made.
-It runs again if its process dies or the database goes away, so it writes in one transaction.
+Each app's `jobs` module defines its tasks. A job runs again if its process dies or the database goes away, so it
+writes in one transaction.
 """
 
 import logging
@@ -11,12 +11,15 @@ from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any, NamedTuple, TypeVar
 
+from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, OperationalError
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
+from django.http import Http404
 from django.utils import timezone, translation
-from django.utils.module_loading import import_string
+from django.utils.module_loading import autodiscover_modules
 from tqdm import tqdm
 
+from iwproject.actions import SHELL, Actor
 from iwproject.errors import Refusal
 from iwproject.models import Job
 
@@ -25,38 +28,63 @@ MAX_ATTEMPTS = 3
 RETRY_AFTER = timedelta(seconds=3)
 
 logger = logging.getLogger(__name__)
-_current: ContextVar[Job | None] = ContextVar("job", default=None)
+_counting_on: ContextVar[Job | None] = ContextVar("job", default=None)
 
 
-class Done(NamedTuple):
-    """The address of what a job made, and what its owner should know."""
+class Made(NamedTuple):
+    """What a job made, as a kind of thing and its key, and what its owner should know."""
 
-    url: str
+    kind: str
+    key: object
     message: str = ""
 
 
 class NotYet(Exception):
-    """Raised by a job that waits for something else; the message says for what."""
+    """Raised by work that needs something else first. A job steps aside for it, and a command can wait."""
+
+    def hasten(self, *, again: bool) -> None:
+        """See that what is needed is on its way, or refuse. `again` says that this job has waited before."""
 
 
-def enqueue(function: Callable[..., object], title: str, owner: Any = None, /, **arguments: Any) -> Job:
-    """Queue a call, unless the same call is queued or running already. Only its `owner` sees it."""
-    return _same(function, owner, arguments, state__in=Job.PENDING) or Job.objects.create(
-        function=_path(function), title=title, arguments=arguments, language=translation.get_language(), owner=owner
-    )
+class Task(NamedTuple):
+    """Waiting jobs hold its `name` and the JSON arguments of `perform`, so changing either takes a migration."""
+
+    name: str
+    title: str
+    perform: Callable[..., Made | None]
+
+    def enqueue(self, actor: Actor, subject: object = None, /, **arguments: Any) -> Job:
+        """Unless the same call is queued or running already. Only the actor sees it. The title may name `subject`."""
+        return self._same(actor, arguments, state__in=Job.PENDING) or Job.objects.create(
+            task=self.name,
+            title=translation.gettext(self.title).format(name=subject),
+            arguments=arguments,
+            language=translation.get_language(),
+            owner_id=actor.pk,
+        )
+
+    def ensure(self, actor: Actor, /, **arguments: Any) -> Job:
+        """For a page that asks at every look: a job that has just failed is shown, not tried again."""
+        lately = timezone.now() - timedelta(minutes=1)
+        return self._same(actor, arguments, state=Job.State.FAILED, due_at__gt=lately) or self.enqueue(
+            actor, **arguments
+        )
+
+    def _same(self, actor: Actor, arguments: dict[str, Any], **where: Any) -> Job | None:
+        candidates = Job.objects.filter(task=self.name, owner=actor.pk, **where)
+        return next((job for job in candidates if job.arguments == arguments), None)
 
 
-def recent_failure(function: Callable[..., object], owner: Any, /, **arguments: Any) -> Job | None:
-    return _same(function, owner, arguments, state=Job.State.FAILED, due_at__gt=timezone.now() - timedelta(minutes=1))
+_tasks: dict[str, Task] = {}
 
 
-def _path(function: Callable[..., object]) -> str:
-    return f"{function.__module__}.{function.__qualname__}"
+def task(name: str, title: str) -> Callable[[Callable[..., Made | None]], Task]:
+    """Make a task of a function, which is called with its actor and the job's arguments."""
+    return lambda function: _tasks.setdefault(name, Task(name, title, function))
 
 
-def _same(function: Callable[..., object], owner: Any, arguments: dict[str, Any], **where: Any) -> Job | None:
-    candidates = Job.objects.filter(function=_path(function), owner=owner, **where)
-    return next((job for job in candidates if job.arguments == arguments), None)
+def visible_to(actor: Actor) -> QuerySet[Job]:
+    return Job.objects.filter(Q() if actor.is_superuser else Q(owner=actor)).order_by("-pk")
 
 
 def run_next() -> bool:
@@ -65,23 +93,28 @@ def run_next() -> bool:
     job = waiting.filter(due_at__lte=timezone.now()).order_by("due_at").first()
     if not job or not waiting.filter(pk=job.pk).update(state=Job.State.RUNNING, attempts=F("attempts") + 1):
         return False
-    token = _current.set(job)
+    autodiscover_modules("jobs")
+    token = _counting_on.set(job)
     try:
         with translation.override(job.language):
             outcome = _perform(job)
     finally:
-        _current.reset(token)
+        _counting_on.reset(token)
     Job.objects.filter(pk=job.pk).update(attempts=0, **{"due_at": timezone.now()} | outcome)
     return True
 
 
 def _perform(job: Job) -> dict[str, Any]:
     try:
-        made = import_string(job.function)(**job.arguments)
-    except NotYet as reason:
-        return {"state": Job.State.WAITING, "message": str(reason), "due_at": timezone.now() + RETRY_AFTER}
+        try:
+            made = _tasks[job.task].perform(job.owner or SHELL, **job.arguments)
+        except NotYet as reason:
+            reason.hasten(again=job.has_waited)
+            return {"state": Job.State.WAITING, "message": str(reason), "due_at": timezone.now() + RETRY_AFTER}
     except Refusal as refusal:
         return {"state": Job.State.FAILED, "message": refusal.told(translation.gettext)}
+    except (PermissionDenied, Http404):
+        return {"state": Job.State.FAILED, "message": translation.gettext("Not for your role")}
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:
@@ -90,8 +123,8 @@ def _perform(job: Job) -> dict[str, Any]:
             "state": Job.State.FAILED,
             "message": f"{type(error).__name__}; the server's log has the details.",
         }
-    done = made if isinstance(made, Done) else Done(made or "")
-    return {"state": Job.State.DONE, "message": done.message, "result_url": done.url}
+    told = {"message": made.message, "made": f"{made.kind}/{made.key}"} if made else {"message": ""}
+    return {"state": Job.State.DONE} | told
 
 
 def recover() -> None:
@@ -104,14 +137,9 @@ def recover() -> None:
         running.update(state=Job.State.WAITING)
 
 
-def current() -> Job | None:
-    """The job that is calling, or None in a command."""
-    return _current.get()
-
-
 def progress(things: Iterable[T], unit: str, total: int | None = None) -> Iterator[T]:
     """Count `things` off on the running job's page or, in a command, on the terminal."""
-    job = _current.get()
+    job = _counting_on.get()
     if job is None:
         yield from tqdm(things, total=total, unit=f" {unit}", disable=None, leave=False)
         return

@@ -1,6 +1,7 @@
 """Who is at work in this data folder. A lock is released by its holder's death, however that comes."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from django.conf import settings
 from filelock import FileLock, Timeout
@@ -12,10 +13,10 @@ def lock(name: str) -> FileLock:
 
 def is_held(pattern: str) -> bool:
     """Whether any lock with such a name is; `*` stands for anything."""
-    return not all(_is_free(file.name) for file in (settings.DATA_DIR / "locks").glob(pattern))
+    return not all(is_free(file) for file in (settings.DATA_DIR / "locks").glob(pattern))
 
 
-def _is_free(name: str) -> bool:
-    with suppress(Timeout), lock(name).acquire(timeout=0):
+def is_free(file: Path) -> bool:
+    with suppress(Timeout), FileLock(file, timeout=0):
         return True
     return False

@@ -5,10 +5,11 @@ from itertools import count
 from typing import Self
 
 from django.conf import settings
-from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from iwproject.errors import Refusal
@@ -65,7 +66,7 @@ class Job(models.Model):
     PENDING = (State.WAITING, State.RUNNING)
 
     title = models.CharField(_("job"), max_length=300)
-    function = models.CharField(max_length=200)
+    task = models.CharField(max_length=200)
     arguments = models.JSONField()
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     language = models.CharField(max_length=10)
@@ -73,7 +74,7 @@ class Job(models.Model):
     message = models.TextField(
         _("message"), blank=True, help_text="How far it is, what it waits for, or why it failed."
     )
-    result_url = models.CharField(max_length=500, blank=True)
+    made = models.CharField(max_length=500, blank=True, help_text="A kind of thing and its key, such as study/7.")
     attempts = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     due_at = models.DateTimeField(auto_now_add=True)
@@ -111,8 +112,28 @@ class Token(models.Model):
         return f"API token of {self.user}"
 
 
-class Entry(LogEntry):
+class Entry(models.Model):
+    """A line of the log. It outlives its subject, and is worded where it is shown."""
+
+    COMMAND = "(command)"
+
+    time = models.DateTimeField(_("when"), default=timezone.now)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    kind = models.CharField(max_length=100)
+    subject_id = models.BigIntegerField()
+    subject = models.CharField(max_length=200)
+    template = models.TextField()
+    values = models.JSONField(default=dict)
+
     class Meta:
-        proxy = True
+        ordering = ["-pk"]
         verbose_name = _("log entry")
         verbose_name_plural = _("log entries")
+
+    def __str__(self) -> str:
+        values = {k: ", ".join(map(gettext, v)) if isinstance(v, list) else v for k, v in self.values.items()}
+        return Refusal(self.template, **values).told(gettext)
+
+    @property
+    def actor(self) -> str:
+        return self.user.username if self.user else self.COMMAND

@@ -9,8 +9,7 @@ from urllib.parse import urlsplit
 import environ
 import platformdirs
 
-from iwproject import environment
-from iwproject.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
+from iwproject import __version__, environment
 from iwproject.errors import Refusal
 
 env = environ.Env()
@@ -71,7 +70,8 @@ INSTALLED_APPS = [
     "humanstudy",
     "modelruns",
     "analysis",
-    "iwproject.site.DashboardConfig",
+    "workbench",
+    "workbench.site.DashboardConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -96,7 +96,7 @@ MIDDLEWARE = [
     "iwproject.dashboard.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
-ROOT_URLCONF = "iwproject.urls"
+ROOT_URLCONF = "workbench.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -133,6 +133,29 @@ AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["workbench.api.tokens.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAdminUser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "DEFAULT_SCHEMA_CLASS": "workbench.api.schema.Schema",
+    "PAGE_SIZE": 1000,
+    # An error may quote its input, and JSON can hold half a character, which UTF-8 cannot.
+    "UNICODE_JSON": False,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "iwlab",
+    "VERSION": __version__,
+    "DESCRIPTION": (
+        "What the dashboard does, with the same roles and the same log. Make a token under **API token** in the "
+        "dashboard and send it as `Authorization: Bearer TOKEN`. Slow work is answered with status 202 and a job: "
+        "get the job's `url` until its `state` is `done` or `failed`, then get its `result`. Money is in hundredths."
+    ),
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
+}
+
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -151,7 +174,7 @@ TIME_ZONE = env("IWLAB_TIME_ZONE", default="UTC")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "iwproject.logs.Formatter"}},
+    "formatters": {"plain": {"()": "iwproject.masking.Formatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

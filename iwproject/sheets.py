@@ -226,8 +226,8 @@ def _harmless(value: Any) -> Any:
     return None if value != value else value
 
 
-def write_xlsx(file: IO[bytes], tables: Mapping[str, tuple[Sequence[str], Iterable[Sequence[Any]]]]) -> None:
-    """Write a sheet for each name from its columns and rows. Strings stay text: no formula, no rounded id."""
+def workbook(tables: Mapping[str, tuple[Sequence[str], Iterable[Sequence[Any]]]]) -> bytes:
+    """XLSX, with a sheet for each name from its columns and rows. Strings stay text: no formula, no rounded id."""
     book = openpyxl.Workbook(write_only=True)
     for name, (columns, rows) in tables.items():
         sheet = book.create_sheet(name)
@@ -239,7 +239,7 @@ def write_xlsx(file: IO[bytes], tables: Mapping[str, tuple[Sequence[str], Iterab
             sheet.column_dimensions[openpyxl.utils.get_column_letter(index)].width = min(60, max(14, longest + 3))
         for row in chain(top, rest):
             sheet.append([_cell(sheet, value) for value in row])
-    dated = io.BytesIO()
+    dated, file = io.BytesIO(), io.BytesIO()
     book.save(dated)
     # Without the time of writing, the same tables give the same bytes.
     with zipfile.ZipFile(dated) as parts, zipfile.ZipFile(file, "w") as undated:
@@ -248,6 +248,7 @@ def write_xlsx(file: IO[bytes], tables: Mapping[str, tuple[Sequence[str], Iterab
             if name == "docProps/core.xml":
                 part = re.sub(rb"<dcterms:(created|modified).*?</dcterms:\1>", b"", part)
             undated.writestr(zipfile.ZipInfo(name), part, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
 
 
 def _cell(sheet: Any, value: Any) -> Any:

@@ -11,8 +11,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, log, page
-from iwproject.errors import Refusal
+from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, page
 from modelruns import runs
 from modelruns.forms import RunForm
 from modelruns.models import Run, Shard, Worker
@@ -33,6 +32,7 @@ class RunAdmin(PagedAdmin):
     list_filter = ["state", "stimuli"]
     list_select_related = ["stimuli"]
     search_fields = ["model"]
+    remove = staticmethod(runs.delete_run)
 
     @admin.display(description=gettext_lazy("model"), ordering="model")
     def source(self, run: Run) -> str:
@@ -46,12 +46,10 @@ class RunAdmin(PagedAdmin):
         @transaction.atomic
         def launch(stimuli: StimulusSet, models: list[str], control: bool, **options: Any) -> HttpResponse:
             started = [
-                runs.start_run(stimuli, model, untrained=untrained, **options)
+                runs.start_run(request.user, stimuli, model, untrained=untrained, **options)
                 for model in models
                 for untrained in ([False, True] if control else [False])
             ]
-            for run in started:
-                log(request, run, "Started")
             return redirect(started[0] if len(started) == 1 else "admin:modelruns_run_changelist")
 
         return form_page(
@@ -68,8 +66,7 @@ class RunAdmin(PagedAdmin):
         if request.method == "POST":
             for action, change in {"cancel": runs.cancel, "resume": runs.resume}.items():
                 if action in request.POST:
-                    change(run)
-                    log(request, run, action.capitalize())
+                    change(request.user, run)
             return redirect(run)
         return page(
             request,
@@ -82,11 +79,6 @@ class RunAdmin(PagedAdmin):
             provenance=run.provenance() if run.items_done and not run.is_active else None,
             **_workers(),
         )
-
-    def remove(self, run: Run) -> None:
-        if run.is_active:
-            raise Refusal("Cancel the run before deleting it.")
-        run.delete()
 
 
 @admin.register(Worker)

@@ -110,7 +110,7 @@ class Run(models.Model):
             "unknown_tokens": sum(facts["unknown_tokens"] for _digest, facts in shards),
         }
         if self.stimuli.for_people:
-            record |= {"samples": self.samples} if self.stimuli.language == "en" else {"unresolved": UNRESOLVED}
+            record |= {"samples": self.samples} if self.stimuli.is_sampled else {"unresolved": UNRESOLVED}
         return record
 
 

@@ -4,22 +4,16 @@ The message names no shard. It only says "take a turn", and the database says wh
 doubled message does no harm, and a small run never queues behind a large one's messages.
 """
 
-import logging
 import os
 from typing import NoReturn
 
 from django.db import close_old_connections
-from kombu.exceptions import OperationalError
-from redis import RedisError
 
-from iwproject.celery import QUEUE, app
+from iwproject.celery import TAKE_TURN, app
 from iwproject.errors import Refusal
 from modelruns import hosts, upkeep
-from modelruns.models import Worker
 from modelruns.science.errors import TooBig
 from modelruns.workers import ThisWorker
-
-logger = logging.getLogger(__name__)
 
 
 class Process:
@@ -29,19 +23,7 @@ class Process:
     share: hosts.Share
 
 
-def call_workers() -> None:
-    """Leave a message for each idle worker, unless there are that many already."""
-    idle = max(1, Worker.objects.filter(shards=None).count())
-    try:
-        with app.connection_for_write() as connection:
-            connection.ensure_connection(max_retries=0)
-            for _ in range(idle - connection.default_channel.queue_declare(QUEUE).message_count):
-                take_turn.apply_async(connection=connection)
-    except (OperationalError, RedisError, OSError) as error:
-        logger.warning("The broker cannot be reached (%s); runs wait until it is back.", error)
-
-
-@app.task(name="iwlab.take_turn")
+@app.task(name=TAKE_TURN)
 def take_turn() -> None:
     close_old_connections()
     try:

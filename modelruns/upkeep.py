@@ -1,12 +1,17 @@
 """What keeps runs moving, whatever has died: the site does it every few seconds, and so does `run_model --wait`."""
 
-from importlib import import_module
+import logging
 
 from django.conf import settings
+from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from iwproject import __version__
+from iwproject.celery import QUEUE, TAKE_TURN, app
 from modelruns import shards, workers
-from modelruns.models import Site
+from modelruns.models import Site, Worker
+
+logger = logging.getLogger(__name__)
 
 
 def tend() -> None:
@@ -19,5 +24,16 @@ def revive() -> None:
     """Free the shards of dead workers, and call the living to whatever is free."""
     workers.bury_the_dead()
     if settings.CELERY_BROKER_URL and shards.free().exists():
-        # Imported late: most labs have no broker, and Celery is slow to import.
-        import_module("modelruns.tasks").call_workers()
+        call_workers()
+
+
+def call_workers() -> None:
+    """Leave a message for each idle worker, unless there are that many already."""
+    idle = max(1, Worker.objects.filter(shards=None).count())
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            for _ in range(idle - connection.default_channel.queue_declare(QUEUE).message_count):
+                app.send_task(TAKE_TURN, connection=connection, ignore_result=True)
+    except (OperationalError, RedisError, OSError) as error:
+        logger.warning("The broker cannot be reached (%s); runs wait until it is back.", error)

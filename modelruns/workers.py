@@ -18,15 +18,16 @@ from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 from django.db.models import Q
 from django.db.models.functions import Now
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
+from iwproject import locks
 from iwproject.errors import Refusal
 from modelruns import shards
 from modelruns.models import Run, Shard, Worker
 from modelruns.science.errors import TooBig
 
 if TYPE_CHECKING:
-    from modelruns.scoring import Scorer
+    from modelruns.scorer import Scorer
 
 BEAT_SECONDS = 5
 SILENCE = timedelta(seconds=45)
@@ -46,15 +47,10 @@ def bury_the_dead() -> None:
     """
     for worker_id, silent in Worker.objects.values_list("pk", Q(seen_at__lt=Now() - SILENCE)):  # type: ignore[arg-type]
         file = _lock_file(worker_id)
-        if not _is_locked(file) if file.exists() else silent:
+        is_dead = locks.is_free(file) if file.exists() else silent
+        if is_dead:
             Worker.objects.filter(pk=worker_id).delete()
             file.unlink(missing_ok=True)
-
-
-def _is_locked(file: Path) -> bool:
-    with suppress(Timeout), FileLock(file, timeout=0):
-        return False
-    return True
 
 
 class ThisWorker:
@@ -84,7 +80,7 @@ class ThisWorker:
     @property
     def scorer(self) -> "Scorer":
         if self._scorer is None:
-            self._scorer = import_module("modelruns.scoring").Scorer()
+            self._scorer = import_module("modelruns.scorer").Scorer()
             self.row.device = self._scorer.device
         return self._scorer
 

@@ -1,6 +1,5 @@
 """Dashboard pages for corpora and stimulus sets."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -12,13 +11,12 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from iwproject import jobs
-from iwproject.dashboard import PagedAdmin, form_page, given_numbers, log, page
+from iwproject.dashboard import PagedAdmin, form_page, given_numbers, page
 from iwproject.errors import Refusal
-from stimuli import corpora, labels, sets, uploads
+from stimuli import corpora, jobs, labels, sets, uploads
 from stimuli.forms import ImportForm, StimuliForm, UploadForm
 from stimuli.models import Corpus, StimulusSet
-from stimuli.science.design import PRESETS, format_lengths
+from stimuli.science.design import format_lengths
 
 ITEMS_A_PAGE = 50
 
@@ -26,6 +24,7 @@ ITEMS_A_PAGE = 50
 @admin.register(Corpus)
 class CorpusAdmin(PagedAdmin):
     list_display = ["name", "language", "articles", "created_at"]
+    remove = staticmethod(corpora.delete_corpus)
     search_fields = ["name"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Corpus]:
@@ -41,8 +40,7 @@ class CorpusAdmin(PagedAdmin):
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         def upload(files: list[Any], language: str) -> HttpResponse:
-            arguments = {"upload": uploads.keep(files), "language": language}
-            return redirect(jobs.enqueue(uploads.make_preview, _("Reading the upload"), request.user, **arguments))
+            return redirect(jobs.preview.enqueue(request.user, upload=uploads.keep(files), language=language))
 
         intro = _("A corpus is the articles that items are drawn from. You see a preview before anything is imported.")
         return form_page(request, UploadForm, upload, title=_("Add a corpus"), button=_("Preview"), intro=intro)
@@ -50,13 +48,13 @@ class CorpusAdmin(PagedAdmin):
     def preview_page(self, request: HttpRequest, upload: str) -> HttpResponse:
         shown = uploads.preview(upload)
         if "column" in request.POST:
-            arguments = {"upload": upload, "language": shown["language"], "text_column": request.POST["column"]}
-            return redirect(jobs.enqueue(uploads.make_preview, _("Reading the upload"), request.user, **arguments))
+            choices = {"language": shown["language"], "text_column": request.POST["column"]}
+            return redirect(jobs.preview.enqueue(request.user, upload=upload, **choices))
 
-        def start(name: str, **choices: Any) -> HttpResponse:
-            Corpus.check_new_name(name)
-            choices |= {"upload": upload, "name": name, "text_column": shown["text_column"]}
-            return redirect(jobs.enqueue(uploads.import_upload, _("Importing the corpus"), request.user, **choices))
+        def start(**choices: Any) -> HttpResponse:
+            return redirect(
+                jobs.import_upload(request.user, upload=upload, text_column=shown["text_column"], **choices)
+            )
 
         return form_page(
             request,
@@ -75,15 +73,11 @@ class CorpusAdmin(PagedAdmin):
             request, "stimuli/corpus.html", corpus.name, corpus=corpus, domains=domains, dropped=corpora.dropped(corpus)
         )
 
-    def remove(self, corpus: Corpus) -> None:
-        if corpus.stimulus_sets.exists():
-            raise Refusal("Stimulus sets were drawn from “{name}”; delete them first.", name=corpus.name)
-        corpus.delete()
-
 
 @admin.register(StimulusSet)
 class StimulusSetAdmin(PagedAdmin):
     list_display = ["name", "preset", "language", "corpus", "for_people", "created_at"]
+    remove = staticmethod(sets.delete_stimuli)
     search_fields = ["name"]
 
     def get_urls(self) -> list[URLPattern]:
@@ -95,19 +89,18 @@ class StimulusSetAdmin(PagedAdmin):
             self.message_user(request, _("Stimuli are drawn from a corpus, so add one first."), "warning")
             return redirect("admin:stimuli_corpus_add")
 
-        def start(name: str, corpus: Corpus, preset: str, **fields: Any) -> HttpResponse:
-            changes = {field: value for field, value in fields.items() if value not in (None, "", [])}
-            StimulusSet.check_new_name(name)
-            replace(PRESETS[preset], **changes)  # Refuses a bad design while the form is still there.
-            changes |= {"name": name, "corpus": corpus.pk, "preset": preset}
-            return redirect(jobs.enqueue(sets.make_in_background, _("Drawing the items"), request.user, **changes))
+        def start(**fields: Any) -> HttpResponse:
+            given = {field: value for field, value in fields.items() if value not in (None, "", [])}
+            return redirect(jobs.make_stimuli(request.user, **given))
 
         intro = _("An item is a stretch of an article that stops a set number of words into a sentence.")
         return form_page(request, StimuliForm, start, title=_("Make stimuli"), button=_("Draw the items"), intro=intro)
 
     def object_page(self, request: HttpRequest, stimuli: Any) -> HttpResponse:
         if request.method == "POST":
-            return self.strike(request, stimuli)
+            if not (articles := given_numbers(request.POST, "strike")):
+                raise Refusal("Tick the items to strike out first.")
+            return redirect(jobs.strike(request.user, stimuli, article__in=articles))
         design, query = stimuli.design, request.GET.get("q", "").strip()
         items = stimuli.items.select_related("article").defer("article__text")
         matches = sets.search(stimuli, query) if query else {}
@@ -141,16 +134,6 @@ class StimulusSetAdmin(PagedAdmin):
             query=query,
         )
 
-    def strike(self, request: HttpRequest, stimuli: StimulusSet) -> HttpResponse:
-        sets.check_unused(stimuli)
-        if not (articles := given_numbers(request.POST, "strike")):
-            raise Refusal("Tick the items to strike out first.")
-        if not (numbers := list(stimuli.items.filter(article__in=articles).values_list("number", flat=True))):
-            raise Refusal("Those items were struck out already.")
-        log(request, stimuli, f"Struck out items {numbers}")
-        title = _("Drawing replacements")
-        return redirect(jobs.enqueue(sets.strike_in_background, title, request.user, pk=stimuli.pk, articles=articles))
-
     def item_page(self, request: HttpRequest, pk: int, number: int) -> HttpResponse:
         stimuli = get_object_or_404(StimulusSet, pk=pk)
         item = get_object_or_404(stimuli.items, number=number)
@@ -162,7 +145,3 @@ class StimulusSetAdmin(PagedAdmin):
         title = _("Item {number}").format(number=number)
         has_next = stimuli.items.filter(number=number + 1).exists()
         return page(request, "stimuli/item.html", title, stimuli=stimuli, item=item, prompts=prompts, has_next=has_next)
-
-    def remove(self, stimuli: StimulusSet) -> None:
-        sets.check_unused(stimuli)
-        stimuli.delete()

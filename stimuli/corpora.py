@@ -9,21 +9,30 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from iwproject import jobs
+from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from stimuli import reading
+from stimuli.languages import LANGUAGES
 from stimuli.models import Article, Corpus
 from stimuli.science import articles
 
 NAMED_AT_MOST = 20
 
 
-def import_corpus(name: str, path: Path, language: str, filters: articles.Filters, text_column: str = "") -> Corpus:
+def import_corpus(
+    actor: Actor, name: str, path: Path, language: str, filters: articles.Filters, text_column: str = ""
+) -> Corpus:
     unread: list[str] = []
-    return create_corpus(name, reading.read(path, text_column, unread.append), language, filters, unread)
+    return create_corpus(actor, name, reading.read(path, text_column, unread.append), language, filters, unread)
 
 
 def create_corpus(
-    name: str, read: Iterable[articles.Article], language: str, filters: articles.Filters, unread: Sequence[str] = ()
+    actor: Actor,
+    name: str,
+    read: Iterable[articles.Article],
+    language: str,
+    filters: articles.Filters,
+    unread: Sequence[str] = (),
 ) -> Corpus:
     """`unread` is complete once `read` has ended."""
     Corpus.check_new_name(name)
@@ -36,14 +45,22 @@ def create_corpus(
         corpus.save()
         rows = (Article(corpus=corpus, digest=article.digest, **asdict(article)) for article in kept)
         Article.objects.bulk_create(rows, batch_size=500)
+        log(actor, corpus, "Created")
     return corpus
+
+
+@transaction.atomic
+def delete_corpus(actor: Actor, corpus: Corpus) -> None:
+    if corpus.stimulus_sets.exists():
+        raise Refusal("Stimulus sets were drawn from “{name}”; delete them first.", name=corpus.name)
+    log(actor, corpus, "Deleted")
+    corpus.delete()
 
 
 def dropped(corpus: Corpus) -> dict[str, int]:
     """How many articles were left out, by the reason in words."""
-    short = _("under {length:,} words") if corpus.language == "en" else _("under {length:,} characters")
     reasons = {
-        "short": short.format(length=corpus.filters["min_length"]),
+        "short": _(LANGUAGES[corpus.language].too_short).format(length=corpus.filters["min_length"]),
         "script": _("with letters of another script"),
         "duplicate": _("duplicate"),
         "empty": _("empty or not a text file"),

@@ -46,12 +46,12 @@ class UploadForm(forms.Form):
             "JSONL, JSON, CSV, TSV or XLSX with one article a row; text files, one an article; or a ZIP of them."
         ),
     )
-    language = forms.ChoiceField(label=_("Language"), choices={"": "—"} | labels.LANGUAGES)
+    language = forms.ChoiceField(label=_("Language"), choices={"": "—"} | labels.language_choices())
 
 
 class ImportForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
-    language = forms.ChoiceField(label=_("Language"), choices=labels.LANGUAGES)
+    language = forms.ChoiceField(label=_("Language"), choices=labels.language_choices())
     min_length = forms.IntegerField(
         label=_("Shortest article"),
         min_value=0,

@@ -1,10 +1,11 @@
 """The researcher's words for presets and settings."""
 
+from typing import Any
+
 from django.utils.translation import gettext_lazy as _
 
-from stimuli.science.design import COMMA, MEANINGLESS, NO_CUE, NO_MARKER, SENTENCE
+from stimuli import boundaries, languages, manipulations
 
-LANGUAGES = {"zh": _("Chinese"), "en": _("English")}
 PRESETS = {
     "human": _("People and models: 50 items, windows 8–12 (human)"),
     "exp1": _("Models only: the full grid (exp1)"),
@@ -15,9 +16,10 @@ PRESETS = {
     "exp3-no-comma": _("Models only: without that comma (exp3-no-comma)"),
     "long-context": _("Models only: spans of 1,000 words (long-context)"),
 }
-BOUNDARIES = {SENTENCE: _("The end of a sentence"), COMMA: _("A comma before a conjunction")}
-MANIPULATIONS = {
-    NO_MARKER: _("The boundary's punctuation is removed"),
-    NO_CUE: _("The stop and the capital after it are removed"),
-    MEANINGLESS: _("Nouns and verbs are swapped for others"),
-}
+BOUNDARIES = {name: _(kind.label) for name, kind in boundaries.BOUNDARIES.items()}
+MANIPULATIONS = {name: _(kind.label) for name, kind in manipulations.MANIPULATIONS.items()}
+
+
+def language_choices() -> dict[str, Any]:
+    """A function, so that a new language needs no migration."""
+    return {code: _(language.label) for code, language in languages.LANGUAGES.items()}

@@ -7,13 +7,14 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from iwproject.models import Named
-from stimuli.labels import LANGUAGES
+from stimuli.labels import language_choices
+from stimuli.languages import LANGUAGES, Language
 from stimuli.science.design import Design
-from stimuli.science.prompts import Span
+from stimuli.science.spans import Span
 
 
 class Corpus(Named):
-    language = models.CharField(_("language"), max_length=2, choices=LANGUAGES)
+    language = models.CharField(_("language"), max_length=20, choices=language_choices)
     filters = models.JSONField()
     dropped = models.JSONField(help_text="How many articles were left out, by reason.")
     unread = models.JSONField(default=list, help_text="The files, sheets and parts of JSON that were passed over.")
@@ -45,7 +46,7 @@ class Article(models.Model):
 
 class StimulusSet(Named):
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="stimulus_sets", verbose_name=_("corpus"))
-    language = models.CharField(_("language"), max_length=2, choices=LANGUAGES)
+    language = models.CharField(_("language"), max_length=20, choices=language_choices)
     preset = models.CharField(_("experiment"), max_length=30)
     settings = models.JSONField()
     for_people = models.BooleanField(_("for people"))
@@ -61,6 +62,15 @@ class StimulusSet(Named):
     @cached_property
     def design(self) -> Design:
         return Design.from_json(self.settings)
+
+    @property
+    def language_rules(self) -> Language:
+        return LANGUAGES[self.language]
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether a model's answers to it are samples. For a grid, and for characters, it gives distributions."""
+        return self.for_people and self.language_rules.is_sampled
 
     @property
     def is_used(self) -> bool:

@@ -12,34 +12,40 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from iwproject import jobs
+from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from stimuli.models import Corpus, Item, Prompt, StimulusSet, WordPool
 from stimuli.science import drawing
 from stimuli.science.articles import Article
-from stimuli.science.design import NO_CUE, PRESETS, Design
+from stimuli.science.design import PRESETS, Design
 from stimuli.science.prompts import Text, item_prompts
 
 FROZEN_SEED = 0
 
 
-def make_stimuli(name: str, corpus: Corpus, preset: str, **changes: Any) -> StimulusSet:
-    """`changes` are fields of `Design` that differ from the preset."""
+def design_for(name: str, preset: str, **changes: Any) -> Design:
+    """Of a new set. `changes` are fields of `Design` that differ from the preset."""
     StimulusSet.check_new_name(name)
-    design = replace(PRESETS[preset], **changes)
+    return replace(PRESETS[preset], **changes)
+
+
+def make_stimuli(actor: Actor, name: str, corpus: Corpus, preset: str, **changes: Any) -> StimulusSet:
+    design = design_for(name, preset, **changes)
     drawn = draw(corpus, design)
     stimuli = StimulusSet(name=name, corpus=corpus, language=corpus.language, preset=preset)
     with transaction.atomic():
         _freeze(stimuli, design, drawn)
+        log(actor, stimuli, "Created")
     return stimuli
 
 
-def find_or_make(name: str, corpus: Corpus, preset: str, design: Design) -> StimulusSet:
+def find_or_make(actor: Actor, name: str, corpus: Corpus, preset: str, design: Design) -> StimulusSet:
     """The corpus's set of exactly this design. A new one takes `name`, numbered if that is taken."""
     same = corpus.stimulus_sets.filter(settings=design.to_json()).first()
-    return same or make_stimuli(StimulusSet.unused_name(name), corpus, preset, **design.to_json())
+    return same or make_stimuli(actor, StimulusSet.unused_name(name), corpus, preset, **design.to_json())
 
 
-def strike(stimuli: StimulusSet, articles: Collection[int]) -> None:
+def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> None:
     """Pass over the articles with these ids. The next in rank take their items' numbers; all other items stay.
 
     A number would not do to name an item: it passes to the replacement.
@@ -64,18 +70,17 @@ def strike(stimuli: StimulusSet, articles: Collection[int]) -> None:
     items = [item for _place, item in sorted(zip(order, kept, strict=True))]
     with transaction.atomic():
         check_unused(StimulusSet.objects.select_for_update().get(pk=stimuli.pk))
+        numbers = [item.number for item in stored.values() if item.article_id in articles]
+        log(actor, stimuli, "Struck out items {numbers}", numbers=str(numbers))
         stimuli.items.all().delete()
         _freeze(stimuli, design, replace(drawn, items=items))
 
 
-def make_in_background(name: str, corpus: int, preset: str, **changes: Any) -> str:
-    return make_stimuli(name, Corpus.objects.get(pk=corpus), preset, **changes).get_absolute_url()
-
-
-def strike_in_background(pk: int, articles: list[int]) -> str:
-    stimuli = StimulusSet.objects.get(pk=pk)
-    strike(stimuli, articles)
-    return stimuli.get_absolute_url()
+@transaction.atomic
+def delete_stimuli(actor: Actor, stimuli: StimulusSet) -> None:
+    check_unused(stimuli)
+    log(actor, stimuli, "Deleted")
+    stimuli.delete()
 
 
 def check_unused(stimuli: StimulusSet) -> None:
@@ -166,7 +171,7 @@ def shortfall(stimuli: StimulusSet) -> str:
 def _advice(corpus: Corpus, design: Design) -> str:
     filtered = corpus.dropped.get("short", 0) + corpus.dropped.get("script", 0)
     ways = {
-        _("Items that start with a name or “I” are left out."): design.manipulation == NO_CUE,
+        _(design.change.leaves_out): design.change.leaves_out,
         _("Letting spans start at any word would give more."): design.start_at_sentence,
         _("A shorter span would give more."): design.span > Design.span,
         _("The corpus's filters dropped {count:,} articles; importing it with looser ones would give more.").format(

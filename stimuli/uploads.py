@@ -13,10 +13,10 @@ from typing import Any
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from iwproject import jobs
+from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from stimuli import corpora, reading
 from stimuli.models import Corpus
@@ -47,7 +47,7 @@ def _source(upload: str) -> Path:
     return files[0] if len(files) == 1 else folder
 
 
-def make_preview(upload: str, language: str, text_column: str = "") -> str:
+def make_preview(upload: str, language: str, text_column: str = "") -> None:
     source = _source(upload)
     shown: dict[str, Any] = {"language": language, "text_column": text_column, "columns": reading.columns(source)}
     try:
@@ -63,7 +63,6 @@ def make_preview(upload: str, language: str, text_column: str = "") -> str:
     except Refusal as refusal:
         shown["problem"] = refusal.told(gettext)
     (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown | {"name": source.stem[:90]}))
-    return reverse("admin:stimuli_corpus_preview", args=[upload])
 
 
 def preview(upload: str) -> dict[str, Any]:
@@ -73,7 +72,7 @@ def preview(upload: str) -> dict[str, Any]:
     return json.loads(file.read_text())
 
 
-def import_upload(upload: str, name: str, language: str, text_column: str, **filters: Any) -> str:
-    corpus = corpora.import_corpus(name, _source(upload), language, Filters(**filters), text_column)
+def import_upload(actor: Actor, upload: str, name: str, language: str, text_column: str, **filters: Any) -> Corpus:
+    corpus = corpora.import_corpus(actor, name, _source(upload), language, Filters(**filters), text_column)
     shutil.rmtree(settings.UPLOADS_DIR / upload)
-    return corpus.get_absolute_url()
+    return corpus

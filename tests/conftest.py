@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
+from iwproject.actions import SHELL
 from stimuli.corpora import create_corpus
 from stimuli.science.articles import Filters
 from stimuli.sets import make_stimuli
@@ -29,7 +30,7 @@ def new_stimuli(db):
     def make(language="zh", preset="human", **changes):
         name = f"{language}-{next(numbers)}"
         articles = texts.made_up(language, changes.get("items", 50) + 3)
-        return make_stimuli(name, create_corpus(name, articles, language, Filters()), preset, **changes)
+        return make_stimuli(SHELL, name, create_corpus(SHELL, name, articles, language, Filters()), preset, **changes)
 
     return make
 

@@ -102,8 +102,8 @@ class Redis:
 class Lab:
     """An installation in its own data folder, driven through the `iwlab` command."""
 
-    def __init__(self, folder, **environment):
-        self.folder = folder
+    def __init__(self, folder, root=ROOT, **environment):
+        self.folder, self.root = folder, root
         self.folder.mkdir(parents=True, exist_ok=True)
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")}
         self.environment = inherited | {"IWLAB_DATA_DIR": str(folder / "data")} | environment
@@ -116,7 +116,7 @@ class Lab:
         return {
             "args": [sys.executable, "-m", "iwproject", *map(str, arguments)],
             "env": self.environment,
-            "cwd": ROOT,
+            "cwd": self.root,
         }
 
     def attempt(self, *arguments):
@@ -129,7 +129,7 @@ class Lab:
         return result.stdout
 
     def python(self, code):
-        return self.run("shell", "--verbosity=0", "--command", code).strip()
+        return self.run("shell", "--verbosity=0", "--command", f"from iwproject.actions import SHELL\n{code}").strip()
 
     def connect(self):
         """To its database, without Django."""

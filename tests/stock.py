@@ -1,15 +1,14 @@
 """Stocking an installation from inside it: `lab.python("from tests.stock import ...")`."""
 
-import os
 import random
-import time
-from pathlib import Path
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
 from humanstudy import answering, enrolment, progress, studies, texts
 from humanstudy.models import Participant, Payment, Trial
+from humanstudy.recruiters import Arrival
+from iwproject.actions import SHELL
 from modelruns.runs import start_run
 from stimuli.corpora import create_corpus
 from stimuli.models import StimulusSet
@@ -24,17 +23,17 @@ def open_study(name, items=50, **settings):
     if not User.objects.filter(username="researcher").exists():
         User.objects.create_superuser("researcher", password=PASSWORD)
     stimuli = StimulusSet.objects.filter(name="people").first() or make_stimuli(
-        "people", create_corpus("zh", made_up("zh", items + 3), "zh", Filters()), "human", items=items
+        SHELL, "people", create_corpus(SHELL, "zh", made_up("zh", items + 3), "zh", Filters()), "human", items=items
     )
-    study = studies.create_study(name, stimuli, **settings)
-    studies.open_study(study)
+    study = studies.create_study(SHELL, name, stimuli, **settings)
+    studies.open_study(SHELL, study)
     return study
 
 
 def queue_grid(model, items, seeds):
-    corpus = create_corpus("en", made_up("en", items + 2), "en", Filters())
-    grid = make_stimuli("grid", corpus, "exp1", items=items, distances=(5,))
-    return start_run(grid, model, seeds=seeds, precision="float32")
+    corpus = create_corpus(SHELL, "en", made_up("en", items + 2), "en", Filters())
+    grid = make_stimuli(SHELL, "grid", corpus, "exp1", items=items, distances=(5,))
+    return start_run(SHELL, grid, model, seeds=seeds, precision="float32")
 
 
 @transaction.atomic
@@ -42,7 +41,7 @@ def add_finishers(study, count):
     """Until there are `count`. One on each list takes part, and the rest are their copies."""
     rng = random.Random(0)
     while study.participants.count() < study.lists:
-        person = enrolment.enrol(study, texts.current_consent(study).pk)
+        person = enrolment.enrol(study, texts.current_consent(study).pk, Arrival())
         progress.start_trials(person)
         for step in range(1, person.steps + 1):
             answering.submit(person.token, step, rng.choice(CHARACTERS), {})
@@ -61,11 +60,3 @@ def _copy(model, where, **changes):
     table = model._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {table} WHERE {where}")
-
-
-def linger(starts, until):
-    """A job that notes its process in one file, and lasts until another exists."""
-    with Path(starts).open("a") as file:
-        print(os.getpid(), file=file)
-    while not Path(until).exists():
-        time.sleep(0.1)

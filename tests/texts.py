@@ -1,6 +1,7 @@
 """Texts for tests: made-up articles that are always there, and the real data where it is."""
 
 import json
+import os
 import random
 from pathlib import Path
 
@@ -18,10 +19,15 @@ VOCABULARY = {
 }
 
 
+def lacking(reason):
+    """Skip the test, except in CI, where everything must be there."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
 def shared(path):
-    """A file or folder of the real data; the test is skipped without it."""
+    """A file or folder of the real data."""
     if not (SHARED / path).exists():
-        pytest.skip(f"needs ../shared/{path}")
+        lacking(f"needs ../shared/{path}")
     return SHARED / path
 
 

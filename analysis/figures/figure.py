@@ -14,11 +14,6 @@ DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "
 INK, GREY = "#333333", "#8a8a8a"
 
 
-def noop(text: str) -> str:
-    """Marks text that the dashboard translates. Files stay in English."""
-    return text
-
-
 class Point(NamedTuple):
     """In a heatmap, `x` is the window and `series` the distance.
 

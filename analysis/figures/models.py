@@ -4,23 +4,24 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct, noop
+from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct
 from analysis.figures.names import short_names
 from analysis.figures.people import DEFICIT, WINDOW
 from analysis.science.comparison import Row, Tables
 from analysis.science.grid import FEW_ITEMS
+from iwproject.errors import noop
 from modelruns.science.predictions import UNTRAINED
-from stimuli.science.design import COMMA, Design
-from stimuli.science.words import LANGUAGES
+from stimuli.boundaries import BOUNDARIES
+from stimuli.languages import LANGUAGES
+from stimuli.manipulations import MANIPULATIONS, Manipulation
+from stimuli.science.design import Design
 
 DISTANCE, EFFECT = noop("Distance (words)"), noop("Boundary effect")
 
 
 def experiment(run: Row) -> str:
     """The manipulation in words, whatever the stimulus set is called."""
-    kind = "comma" if run["boundary"] == COMMA else "sentence"
-    changes = {"no-marker": "no comma" if kind == "comma" else "no marker", "no-cue": "no marker, no capital"}
-    parts = [changes.get(run["manipulation"], run["manipulation"]) or f"{kind} boundary"]
+    parts = [MANIPULATIONS.get(run["manipulation"], Manipulation).short.format(boundary=BOUNDARIES[run["boundary"]])]
     parts += [f"{run['span']:,} words"] * (run["span"] != Design.span)
     return ", ".join(parts)
 
@@ -36,7 +37,7 @@ class Labels:
     def model(self, row: Row) -> str:
         run = self.runs[row["run"]]
         twins = [other for other in self.runs.values() if self._kind(other) == self._kind(run)]
-        parts = [self.names[run["source"]], *[LANGUAGES[run["language"]]] * self.languages]
+        parts = [self.names[run["source"]], *[LANGUAGES[run["language"]].label] * self.languages]
         if len(twins) > 1:
             apart = len({twin["stimuli"] for twin in twins}) == len(twins)
             parts.append(run["stimuli"] if apart else f"run {run['run']}")
@@ -102,7 +103,8 @@ def _effect_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
         labels.bars(tables.get("pairs", []), labels.experiment),
         noop("Change in boundary effect"),
     )
-    intact = [row for row in effects if runs[row["run"]]["boundary"] != COMMA and not runs[row["run"]]["manipulation"]]
+    plain = {pk for pk, run in runs.items() if run["boundary"] == Design.boundary and not run["manipulation"]}
+    intact = [row for row in effects if row["run"] in plain]
     if len({runs[row["run"]]["span"] for row in intact}) > 1:
         yield _bars(
             "effect-by-span",

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from analysis.figures.figure import GREY, Figure, Point, noop
+from analysis.figures.figure import GREY, Figure, Point
 from analysis.figures.names import short_names
 from analysis.science.comparison import MATCHED, Row, Tables
+from iwproject.errors import noop
 
 WINDOW, DEFICIT = noop("Window (words)"), noop("Deficit (JS divergence, nats)")
 FLOOR, PEOPLE = noop("noise floor"), "#7a7a7a"

@@ -1,7 +1,8 @@
 """The planner's figures: power, precision and cost against the size of a study."""
 
-from analysis.figures.figure import Figure, Point, noop
+from analysis.figures.figure import Figure, Point
 from analysis.science.comparison import Row
+from iwproject.errors import noop
 
 PARTICIPANTS = noop("Participants")
 

@@ -14,7 +14,7 @@ from analysis.science import boundary, cells, contrasts, likeness, pooling
 from analysis.science.cells import REPEATS, Answers, Layout
 from analysis.science.intervals import Estimate, Resampled, mean, over_items, plain
 from analysis.science.matching import Respondent
-from stimuli.science import chance
+from stimuli.science import randomness
 
 POOLED, MATCHED, EXACT = "pooled", "matched", "exact"
 
@@ -24,7 +24,7 @@ Tables = dict[str, list[Row]]
 
 def generator(*key: object) -> np.random.Generator:
     """Each source has its own, so adding a model changes nobody else's numbers."""
-    return np.random.default_rng(chance.number(*key))
+    return np.random.default_rng(randomness.number(*key))
 
 
 class Source:

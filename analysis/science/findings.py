@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from analysis.science.comparison import Row, Tables
 from analysis.science.fits import POWER
+from stimuli.languages import LANGUAGES
 from stimuli.science.design import DAMAGED
 
 AGREES, PARTLY, NOT_FOUND, UNTESTED = "agrees", "partly", "not found", "—"
@@ -72,7 +73,7 @@ def findings(tables: Tables, runs: Mapping[str, int], model: str, language: str)
     yield from judge("exp2-no-cue", "not tested", "effects", None)
     yield from judge("exp2-meaningless", "the effect is smaller", "pairs", _below_zero)
     yield from judge("exp2-meaningless", "it is still there", "effects", _above_zero)
-    if language == "zh":
+    if LANGUAGES[language].clear_comma_effect:
         yield from judge("exp3-comma", "a clear effect", "effects", _above_zero)
     else:
         yield from judge("exp3-comma", "weak or absent in English", "effects", nearly_gone)

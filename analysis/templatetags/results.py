@@ -4,10 +4,8 @@ from typing import Any
 
 from django import template
 
-from analysis import scoring
+from analysis import needed_runs
 from analysis.figures.names import public_name
-from humanstudy import access
-from humanstudy.models import Study
 from stimuli.models import StimulusSet
 
 register = template.Library()
@@ -31,9 +29,4 @@ def p_value(value: float) -> str:
 
 @register.filter
 def comparison_query(stimuli: StimulusSet) -> str:
-    return "&".join(f"run={run.pk}" for run in scoring.finished_runs(stimuli))
-
-
-@register.filter
-def roles_of(study: Study, user: Any) -> set[str]:
-    return access.roles_of(user, study)
+    return "&".join(f"run={run.pk}" for run in needed_runs.finished_runs(stimuli))

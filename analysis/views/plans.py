@@ -7,12 +7,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from analysis import planning
+from analysis import jobs, planner
 from analysis.figures import plans
 from analysis.forms import PlanForm
 from analysis.views.shared import on_screen, plotting
 from humanstudy.models import Study
-from iwproject import jobs
 from iwproject.dashboard import form_page, given_number, page
 from modelruns.forms import last_model
 from stimuli.models import StimulusSet
@@ -24,8 +23,7 @@ def ask(request: HttpRequest) -> HttpResponse:
         return redirect("admin:stimuli_stimulusset_add")
 
     def start(stimuli: StimulusSet, **choices: Any) -> HttpResponse:
-        title = _("Simulating studies")
-        return redirect(jobs.enqueue(planning.plan_in_background, title, request.user, stimuli=stimuli.pk, **choices))
+        return redirect(jobs.plan.enqueue(request.user, stimuli=stimuli.pk, **choices))
 
     intro = _("How many people and items does a study need? The planner simulates thousands of studies to find out.")
     stimuli = given_number(request.GET, "stimuli")
@@ -35,7 +33,7 @@ def ask(request: HttpRequest) -> HttpResponse:
 
 @plotting
 def show(request: HttpRequest, key: str) -> HttpResponse:
-    plan = planning.stored(key)
+    plan = planner.stored(key)
     if plan is None:
         raise Http404
     options, statistic = plan["options"], plan["statistic"]
@@ -43,8 +41,7 @@ def show(request: HttpRequest, key: str) -> HttpResponse:
         name = Study.unused_name(
             StimulusSet.unused_name(f"{plan['stimuli']} {option['items']}×{option['participants']}")
         )
-        arguments = {"stimuli": plan["stimuli"], "option": option, "name": name}
-        return redirect(jobs.enqueue(planning.create_in_background, _("Creating the study"), request.user, **arguments))
+        return redirect(jobs.create_study.enqueue(request.user, stimuli=plan["stimuli"], option=option, name=name))
 
     rows = [option | {"number": number} for number, option in enumerate(options)]
     return page(
@@ -53,6 +50,6 @@ def show(request: HttpRequest, key: str) -> HttpResponse:
         _("Plan for “{name}”").format(name=plan["stimuli"]),
         plan=plan,
         best=next((row for row in rows if row["recommended"]), None),
-        rows=planning.frontier(rows, statistic),
+        rows=planner.frontier(rows, statistic),
         figures=on_screen(plans.figures(options, statistic, plan["currency"]) if options else []),
     )

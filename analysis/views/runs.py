@@ -6,9 +6,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from analysis import report, runs
+from analysis import jobs, report, runs
 from analysis.figures import models as figures
-from analysis.views.shared import computing, on_screen, plotting
+from analysis.views.shared import on_screen, plotting
 from iwproject.dashboard import given_numbers, page
 from iwproject.errors import Refusal
 from modelruns import results
@@ -21,7 +21,7 @@ def chosen(request: HttpRequest) -> list[Run]:
     pks = given_numbers(request.GET, "run")
     if len(pks) > MAX_RUNS:
         raise Refusal("Compare at most {most} runs at a time.", most=MAX_RUNS)
-    return runs.with_controls(Run.objects.filter(pk__in=pks, state=Run.State.DONE).select_related("stimuli"))
+    return runs.finished(pks)
 
 
 @plotting
@@ -43,7 +43,7 @@ def compare(request: HttpRequest) -> HttpResponse:
             "failed": [r for r in named["fits"] if r["r2"] is None],
         }
     elif picked:
-        shown["job"] = computing(request, runs.compute_in_background, runs=[run.pk for run in picked])
+        shown["job"] = jobs.analyse_runs.ensure(request.user, runs=[run.pk for run in picked])
     return page(request, "analysis/compare.html", _("Compare model runs"), **shown)
 
 

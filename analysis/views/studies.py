@@ -7,15 +7,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from analysis import report, simulation, studies
+from analysis import jobs, report, studies
 from analysis.figures import people
 from analysis.figures.names import short_names
 from analysis.forms import SimulateForm
 from analysis.science.matching import prompt_of
-from analysis.views.shared import computing, on_screen, plotting, study_for
-from humanstudy import access, responses, simulated
-from iwproject import jobs
-from iwproject.dashboard import form_page, log, page
+from analysis.views.shared import on_screen, plotting
+from humanstudy import responses, simulated_people
+from humanstudy.access import READERS
+from humanstudy.admin.tabs import for_roles
+from humanstudy.models import Study
+from iwproject.dashboard import form_page, page
 from modelruns.forms import last_model
 from modelruns.models import Run
 from stimuli import sets
@@ -27,13 +29,14 @@ def options_of(request: HttpRequest) -> studies.Options:
 
 
 @plotting
-def results(request: HttpRequest, pk: int) -> HttpResponse:
-    study, options = study_for(request, pk), options_of(request)
+@for_roles(*READERS)
+def results(request: HttpRequest, study: Study) -> HttpResponse:
+    options = options_of(request)
     content, is_current = studies.stored(study, options)
     shown = {
         "study": study,
         "options": options,
-        "job": None if is_current else computing(request, studies.compute_in_background, study=pk, **asdict(options)),
+        "job": None if is_current else jobs.analyse_study.ensure(request.user, study=study.pk, **asdict(options)),
         "unfinished": study.stimuli.runs.exclude(state__in=[Run.State.DONE, Run.State.CANCELLED]),
     }
     if content:
@@ -43,8 +46,8 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     return page(request, "analysis/study.html", _("Results"), **shown)
 
 
-def item(request: HttpRequest, pk: int, number: int) -> HttpResponse:
-    study = study_for(request, pk)
+@for_roles(*READERS)
+def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     items = study.stimuli.items.filter(distance__in=study.distances)
     item = get_object_or_404(items, number=number)
     typed = defaultdict(list)
@@ -76,16 +79,12 @@ def item(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     )
 
 
-def simulate(request: HttpRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(access.studies_for(request.user, access.OWNER), pk=pk)
-    simulated.check_fillable(study)
+@for_roles(*jobs.simulate.roles)
+def simulate(request: HttpRequest, study: Study) -> HttpResponse:
+    simulated_people.check_fillable(study)
 
     def start(model: str, seed: int) -> HttpResponse:
-        log(request, study, f"Simulated from {model}")
-        title = _("Simulating “{name}”").format(name=study)
-        return redirect(
-            jobs.enqueue(simulation.simulate_in_background, title, request.user, study=pk, model=model, seed=seed)
-        )
+        return redirect(jobs.simulate(request.user, study, model, seed))
 
     intro = _(
         "A model plays all participants, so that you can try the analysis before you pay anybody. The study is then "

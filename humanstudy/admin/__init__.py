@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from humanstudy import access, studies
-from humanstudy.admin import frame, overview, payments, people, team
+from humanstudy.admin import overview, payments, people, team
 from humanstudy.admin.forms import NewStudyForm
 from humanstudy.models import INCLUDED, Participant, Study
-from iwproject.dashboard import PagedAdmin, form_page, log
+from humanstudy.recruiters.link import Link
+from iwproject.dashboard import PagedAdmin, form_page
 from stimuli.models import StimulusSet
 
 PAGES = {
@@ -42,6 +43,7 @@ PAGES = {
 class StudyAdmin(PagedAdmin):
     list_display = ["name", "state", "included", "stimuli", "simulated_from", "created_at"]
     search_fields = ["name"]
+    remove = studies.delete_study
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Study]:
         counted = Participant.objects.filter(INCLUDED, study=OuterRef("pk")).values("study").annotate(n=Count("pk"))
@@ -64,19 +66,10 @@ class StudyAdmin(PagedAdmin):
             return redirect("admin:stimuli_stimulusset_add")
 
         def create(recruiter: str, **fields: Any) -> HttpResponse:
-            study = studies.create_study(owner=request.user, recruiter=recruiter or Study.Recruiter.LINK, **fields)
-            log(request, study, "Created")
-            return redirect(study)
+            return redirect(studies.create_study(request.user, recruiter=recruiter or Link.name, **fields))
 
         intro = _("The study starts as a draft with the paper's design. You can preview and change it before it opens.")
         return form_page(request, NewStudyForm, create, title=_("Create a study"), button=_("Create"), intro=intro)
 
     def object_page(self, request: HttpRequest, study: Study) -> HttpResponse:
         return overview.overview(request, study)
-
-    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        frame.require(request, self._row(request, object_id), access.OWNER)
-        return super().delete_view(request, object_id)
-
-    def remove(self, study: Study) -> None:
-        studies.delete_study(study)

@@ -7,9 +7,10 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import access, imported, money, studies, texts
+from humanstudy import access, imported_answers, money, recruiters, studies, texts
 from humanstudy.models import Credential, Member, Payment, Study
 from humanstudy.models.study import MAX_SIZE
 from iwproject.models import NAME_LENGTH
@@ -21,7 +22,6 @@ SECTIONS = {
     "pay": ["minutes", "currency", "fee", "budget", "pays_part", "asks_payee"],
     "recruitment": ["recruiter", "idle_minutes"],
 }
-PROLIFIC_FIELDS = ["prolific_study", "completion_code", "no_consent_code", "screen_out_code"]
 HELP: dict[str, Any] = {
     "size": _("People whose answers count. Drop-outs and excluded people are replaced."),
     "trials": _("With more items than trials, each person sees a part of them. Empty: as near 50 as can be balanced."),
@@ -44,9 +44,6 @@ HELP: dict[str, Any] = {
     "asks_payee": _("Only the finance role sees them."),
     "recruiter": _("Save to see the settings of Prolific or SONA."),
     "idle_minutes": _("After this long without an answer a slot goes to somebody else. Its holder can still finish."),
-    "prolific_study": _("From the study's address on Prolific. Links from any other study are then turned away."),
-    "completion_code": _("Prolific's code for a completed submission."),
-    "no_consent_code": _("Without one, people who decline are asked to return their submission."),
 }
 OVERTAKEN = _("Somebody changed this while you had the page open. Save again to replace theirs, which is: {theirs}")
 
@@ -71,10 +68,8 @@ class SettingsForm(forms.Form):
     def __init__(
         self, study: Study, user: Any, section: str, data: Any = None, files: Any = None, **unused: Any
     ) -> None:
-        names = list(SECTIONS[section])
-        if section == "recruitment" and study.recruiter == Study.Recruiter.PROLIFIC:
-            names += PROLIFIC_FIELDS
-        super().__init__(data, files, initial=forms.model_to_dict(study, names))
+        names = SECTIONS[section]
+        super().__init__(data, files, initial=forms.model_to_dict(study, names) | study.recruiter_codes)
         self.study, locked = study, studies.is_locked(study)
         self.fields.update(forms.fields_for_model(Study, names, help_texts=HELP))
         for name, field in self.fields.items():
@@ -99,23 +94,26 @@ class SettingsForm(forms.Form):
             self.fields["standard_questions"] = forms.BooleanField(label=label, required=False)
         if section == "recruitment":
             self._add_recruitment(user)
-        shown = studies.digests(study, [name for name in self.fields if hasattr(study, name)])
+        shown = studies.digests(study, self.fields.keys() - {"secret", "standard_questions"})
         self.fields["seen"] = forms.JSONField(initial=shown, widget=forms.HiddenInput)
 
     def _add_recruitment(self, user: Any) -> None:
-        labels = {"prolific": _("Prolific API token (optional)"), "sona": _("SONA completion URL")}
-        if self.study.recruiter in labels:
+        recruiter = self.study.recruitment
+        for name, code in recruiter.codes.items():
+            self.fields[name] = forms.CharField(
+                label=capfirst(code.label), help_text=code.help_text, required=False, max_length=recruiters.CODE_LENGTH
+            )
+        if recruiter.secret_label:
             stored = Credential.objects.filter(study=self.study).exists()
             self.fields["secret"] = forms.CharField(
-                label=labels[self.study.recruiter],
+                label=recruiter.secret_label,
                 help_text=_("One is stored; type here to replace it.") if stored else _("It is never shown again."),
                 required=False,
                 max_length=1_000,
                 widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
             )
         self.mine = access.studies_for(user).exclude(pk=self.study.pk).filter(simulated_from="")
-        knows_people = self.study.recruiter in (Study.Recruiter.PROLIFIC, Study.Recruiter.INVITATION)
-        if knows_people and self.mine.exists():
+        if recruiter.gives_ids and recruiter.ids_last and self.mine.exists():
             self.fields["earlier"] = forms.ModelMultipleChoiceField(
                 self.mine,
                 label=_("Refuse people who took part in"),
@@ -159,7 +157,7 @@ class SettingsForm(forms.Form):
         return edits | {"seen": now}
 
     def _as_shown(self, name: str) -> str:
-        value = self.fields[name].prepare_value(getattr(self.study, name))
+        value = self.fields[name].prepare_value(studies.setting(self.study, name))
         return ", ".join(map(str, self.study.earlier.filter(pk__in=self.mine))) if name == "earlier" else str(value)
 
 
@@ -174,7 +172,7 @@ class NewStudyForm(NameForm):
     size = forms.IntegerField(
         label=_("Participants"), help_text=HELP["size"], initial=100, min_value=1, max_value=MAX_SIZE, required=False
     )
-    recruiter = forms.ChoiceField(label=_("Who can take part"), choices=Study.Recruiter, required=False)
+    recruiter = forms.ChoiceField(label=_("Who can take part"), choices=recruiters.choices, required=False)
     trials = forms.IntegerField(label=_("Trials per person"), help_text=HELP["trials"], min_value=1, required=False)
     advanced = ["trials"]
 
@@ -198,7 +196,7 @@ class SheetForm(forms.Form):
     file = forms.FileField(label=_("CSV or XLSX file"), help_text=_("At most 50 MB."))
 
     def clean_file(self) -> UploadedFile:
-        if self.cleaned_data["file"].size > imported.MAX_BYTES:
+        if self.cleaned_data["file"].size > imported_answers.MAX_BYTES:
             raise forms.ValidationError(self.fields["file"].help_text)
         return self.cleaned_data["file"]
 

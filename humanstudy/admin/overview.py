@@ -2,6 +2,7 @@
 
 import io
 from functools import partial
+from typing import Any
 
 import segno
 from django.contrib import messages
@@ -10,30 +11,24 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from humanstudy import enrolment, monitoring, recruiters, responses, studies, texts
-from humanstudy.access import ANALYST, OWNER
-from humanstudy.admin import frame
+from humanstudy import enrolment, monitoring, responses, studies, texts
+from humanstudy.access import MEMBERS
+from humanstudy.admin import tabs
 from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm
-from humanstudy.admin.frame import for_roles
+from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Participant, Study
 from iwproject import links
-from iwproject.dashboard import given_number, log
+from iwproject.dashboard import given_number
 
 AT_WORK_SHOWN = 30
-CHANGES = {
-    "open": (studies.open_study, "Opened"),
-    "pause": (studies.pause_study, "Paused"),
-    "close": (studies.close_study, "Closed"),
-    "erase": (studies.erase_identifiers, "Erased recruiter ids, payee details and the credential"),
-}
 
 
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     people, flow = responses.people(study), responses.flow(study)
     labels = dict(Participant.Progress.choices + Participant.Inclusion.choices) | {"consented": _("consented")}
-    link = links.absolute(study.entry_path, request) + recruiters.LINK_SUFFIX.get(study.recruiter, "")
+    link = links.absolute(study.entry_path, request) + study.recruitment.link_suffix
     launching = not study.simulated_from and study.state != Study.State.CLOSED
-    return frame.page(
+    return tabs.page(
         request,
         study,
         "overview",
@@ -51,61 +46,56 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-@for_roles(OWNER, post_only=True)
+@for_roles(*studies.open_study.roles, post_only=True)
 def change_state(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.POST.get("action") not in CHANGES:
+    if not (change := studies.STATE_CHANGES.get(request.POST.get("action", ""))):
         raise Http404
-    change, done = CHANGES[request.POST["action"]]
-    change(study)
-    log(request, study, done)
+    change(request.user, study)
     if change is studies.erase_identifiers:
         messages.success(request, _("Recruiter ids, payee details and the recruiter's credential are erased."))
     return redirect(study)
 
 
-@for_roles(OWNER)
+@for_roles(*studies.change_study.roles)
 def settings(request: HttpRequest, study: Study, section: str) -> HttpResponse:
     if section not in SECTIONS:
         raise Http404
 
-    def save(**values: object) -> HttpResponse:
+    def save(**values: Any) -> HttpResponse:
         # On a copy: after a refusal, the page must show the study as it is stored.
-        if changed := studies.change_study(Study.objects.get(pk=study.pk), **values):  # type: ignore[arg-type]
-            log(request, study, f"Changed {', '.join(changed)}")
+        studies.change_study(request.user, Study.objects.get(pk=study.pk), **values)
         messages.success(request, _("Saved."))
         return redirect(request.path)
 
     locked = section == "design" and studies.is_locked(study)
     intro = _("The study has started, so its design is locked. Copy the study to try another.") if locked else ""
     form = partial(SettingsForm, study, request.user, section)
-    return frame.form_page(request, study, section, form, save, button=_("Save"), intro=intro)
+    return tabs.form_page(request, study, section, form, save, button=_("Save"), intro=intro)
 
 
-@for_roles()
+@for_roles(*MEMBERS)
 def consents(request: HttpRequest, study: Study) -> HttpResponse:
     versions = study.consents.annotate(accepted=Count("participants")).order_by("-version")
     shown = [(consent, texts.html(consent.information)) for consent in versions]
-    return frame.page(request, study, "overview", "consents", shown=shown)
+    return tabs.page(request, study, "overview", "consents", shown=shown)
 
 
-@for_roles(OWNER, ANALYST)
+@for_roles(*studies.copy_study.roles)
 def copy(request: HttpRequest, study: Study) -> HttpResponse:
     def make(name: str) -> HttpResponse:
-        made = studies.copy_study(study, name, request.user)
-        log(request, made, "Created as a copy")
-        return redirect(made)
+        return redirect(studies.copy_study(request.user, study, name))
 
     intro = _("The copy has the same stimuli, design, texts and pay, but no participants and no recruiter's codes.")
     initial = {"name": _("{name} (copy)").format(name=study.name)}
-    return frame.form_page(request, study, "overview", NameForm, make, button=_("Copy"), intro=intro, initial=initial)
+    return tabs.form_page(request, study, "overview", NameForm, make, button=_("Copy"), intro=intro, initial=initial)
 
 
-@for_roles(OWNER, ANALYST, post_only=True)
+@for_roles(*enrolment.preview.roles, post_only=True)
 def preview(request: HttpRequest, study: Study) -> HttpResponse:
-    return redirect(enrolment.preview(study, given_number(request.POST, "list")).path)
+    return redirect(enrolment.preview(request.user, study, given_number(request.POST, "list")).path)
 
 
-@for_roles()
+@for_roles(*MEMBERS)
 def qr_code(request: HttpRequest, study: Study) -> HttpResponse:
     """A PNG, since WeChat reads codes from pictures."""
     image = io.BytesIO()

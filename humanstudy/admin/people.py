@@ -1,25 +1,23 @@
 """A study's participants: reviewing them, inviting them, and bringing in answers from elsewhere."""
 
-import io
-import secrets
+from functools import partial
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from humanstudy import access, enrolment, imported, progress, responses
-from humanstudy.access import ANALYST, OWNER
-from humanstudy.admin import frame
+from humanstudy import access, imported_answers, jobs, progress, responses
+from humanstudy.access import OWNER, READERS
+from humanstudy.admin import tabs
 from humanstudy.admin.forms import InvitationForm, SheetForm
-from humanstudy.admin.frame import for_roles
+from humanstudy.admin.tabs import for_roles
 from humanstudy.models import INCLUDED, Participant, Study
-from iwproject import jobs, links, sheets
-from iwproject.dashboard import log
+from humanstudy.recruiters.invitations import export, invite
+from iwproject import links, sheets
 
 A_PAGE = 100
 
@@ -34,7 +32,7 @@ def matching(people: QuerySet[Participant], query: str, *, by_identity: bool) ->
     return people.filter(found)
 
 
-@for_roles(OWNER, ANALYST)
+@for_roles(*READERS)
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     groups = {
         "": (_("everybody"), Q()),
@@ -45,7 +43,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
     query, is_owner = request.GET.get("q", "").strip(), OWNER in access.roles_of(request.user, study)
     chosen = responses.people(study).filter(groups.get(request.GET.get("show", ""), groups[""])[1])
     chosen = matching(chosen, query, by_identity=is_owner).order_by("number")
-    return frame.page(
+    return tabs.page(
         request,
         study,
         "people",
@@ -55,38 +53,29 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
     )
 
 
-@for_roles(OWNER, ANALYST)
+@for_roles(*READERS)
 def person(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     found = get_object_or_404(responses.people(study), number=number)
     if request.method == "POST":
-        frame.require(request, study, OWNER)
-        _decide(request, study, found)
+        access.require(request.user, study, progress.exclude.roles)
+        reason = " ".join(request.POST.get("reason", "").replace("\0", "").split())[:300]
+        decisions: dict[str, Any] = {
+            "exclude": partial(progress.exclude, reason=reason),
+            "reinstate": progress.reinstate,
+            "withdraw": progress.withdraw_on_request,
+        }
+        if decide := decisions.get(request.POST.get("action", "")):
+            decide(request.user, found)
         return redirect(request.path)
     trials = found.trials.exclude(answer="").select_related("prompt__item").order_by("step")
     link = links.absolute(found.path, request)
-    return frame.page(request, study, "people", "person", person=found, trials=trials, link=link)
+    return tabs.page(request, study, "people", "person", person=found, trials=trials, link=link)
 
 
-def _decide(request: HttpRequest, study: Study, person: Participant) -> None:
-    match request.POST.get("action"):
-        case "exclude":
-            progress.exclude(person, " ".join(request.POST.get("reason", "").replace("\0", "").split())[:300])
-            log(request, study, f"Excluded participant {person.number}")
-        case "reinstate":
-            progress.reinstate(person)
-            log(request, study, f"Took back the exclusion of participant {person.number}")
-        case "withdraw":
-            progress.withdraw(person)
-            log(request, study, f"Withdrew participant {person.number} on request")
-        case _:
-            raise Http404
-
-
-@for_roles(OWNER)
+@for_roles(*invite.roles)
 def invitations(request: HttpRequest, study: Study) -> HttpResponse:
-    def invite(labels: str) -> HttpResponse:
-        enrolment.invite(study, labels.splitlines())
-        log(request, study, "Added invitations")
+    def make(labels: str) -> HttpResponse:
+        invite(request.user, study, labels.splitlines())
         messages.success(request, _("The links are ready to download."))
         return redirect(request.path)
 
@@ -94,35 +83,28 @@ def invitations(request: HttpRequest, study: Study) -> HttpResponse:
         reached = dict(study.participants.values_list("token", "progress"))
         rows = [
             (invitation.label, links.absolute(invitation.path, request), reached.get(invitation.token, ""))
-            for invitation in study.invitations.order_by("pk")
+            for invitation in export(request.user, study)
         ]
-        file = io.BytesIO()
-        sheets.write_xlsx(file, {"invitations": (["label", "link", "progress"], rows)})
-        log(request, study, "Exported the invitation links")
-        return frame.download(file.getvalue(), "invitations.xlsx")
+        return tabs.download(
+            sheets.workbook({"invitations": (["label", "link", "progress"], rows)}), "invitations.xlsx"
+        )
     intro = _("Each person gets a link of their own, which works for one participant. You send the links yourself.")
     context: dict[str, Any] = {"button": _("Make links"), "intro": intro, "count": study.invitations.count()}
-    return frame.form_page(request, study, "overview", InvitationForm, invite, "invitations", **context)
+    return tabs.form_page(request, study, "overview", InvitationForm, make, "invitations", **context)
 
 
-@for_roles(OWNER, ANALYST)
+@for_roles(*imported_answers.prompts_by_list.roles)
 def prompts(request: HttpRequest, study: Study) -> HttpResponse:
-    log(request, study, "Exported the prompts by list")
-    return frame.download(imported.prompts_by_list(study), "prompts-by-list.xlsx")
+    return tabs.download(imported_answers.prompts_by_list(request.user, study), "prompts-by-list.xlsx")
 
 
-@for_roles(OWNER)
+@for_roles(*jobs.import_responses.roles)
 def import_responses(request: HttpRequest, study: Study) -> HttpResponse:
     def start(file: Any) -> HttpResponse:
-        upload = f"responses-{secrets.token_hex(16)}"
-        settings.UPLOADS_DIR.mkdir(exist_ok=True)
-        (settings.UPLOADS_DIR / upload).write_bytes(file.read())
-        log(request, study, "Uploaded answers from elsewhere")
-        arguments = {"study_id": study.pk, "upload": upload, "name": file.name}
-        return redirect(jobs.enqueue(imported.import_upload, _("Importing answers"), request.user, **arguments))
+        return redirect(jobs.import_responses(request.user, study, file))
 
     intro = _(
         "Upload one row per answer, with the columns participant, item, window, condition and answer. "
         "If any row is wrong, nothing is imported and you are told which."
     )
-    return frame.form_page(request, study, "people", SheetForm, start, button=_("Import"), intro=intro)
+    return tabs.form_page(request, study, "people", SheetForm, start, button=_("Import"), intro=intro)

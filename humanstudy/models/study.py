@@ -3,20 +3,18 @@
 import secrets
 
 from django.conf import settings
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import money
+from humanstudy import money, recruiters
 from humanstudy.models.participant import INCLUDED
 from iwproject.models import Named
 from stimuli.models import StimulusSet
 
 MAX_SIZE = 100_000
 MAX_TEXT = 50_000
-LOCALES = {"zh": "zh-hans", "en": "en"}
-PLAIN_CODE = RegexValidator(r"\A[A-Za-z0-9_-]*\Z", _("Use letters and digits only."))
 
 
 def new_key() -> str:
@@ -33,12 +31,6 @@ class Study(Named):
         OPEN = "open", _("open")
         PAUSED = "paused", _("paused")
         CLOSED = "closed", _("closed")
-
-    class Recruiter(models.TextChoices):
-        LINK = "link", _("Anybody with the link or QR code")
-        INVITATION = "invitation", _("Personal invitations only")
-        PROLIFIC = "prolific", "Prolific"
-        SONA = "sona", "SONA"
 
     stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="studies", verbose_name=_("stimulus set"))
     key = models.CharField(max_length=32, unique=True, default=new_key)
@@ -76,12 +68,9 @@ class Study(Named):
         null=True, blank=True, help_text="The time of the backup that was restored, until the ledger is checked."
     )
 
-    recruiter = models.CharField(_("who can take part"), max_length=10, choices=Recruiter, default=Recruiter.LINK)
+    recruiter = models.CharField(_("who can take part"), max_length=30, choices=recruiters.choices, default="link")
     earlier = models.ManyToManyField("self", symmetrical=False, blank=True, verbose_name=_("refuse people from"))
-    prolific_study = models.CharField(_("Prolific study id"), max_length=64, blank=True, validators=[PLAIN_CODE])
-    completion_code = models.CharField(_("completion code"), max_length=64, blank=True, validators=[PLAIN_CODE])
-    no_consent_code = models.CharField(_("no-consent code"), max_length=64, blank=True, validators=[PLAIN_CODE])
-    screen_out_code = models.CharField(_("screen-out code"), max_length=64, blank=True, validators=[PLAIN_CODE])
+    recruiter_codes = models.JSONField(default=dict, blank=True)
 
     class Meta:
         verbose_name = _("study")
@@ -95,12 +84,16 @@ class Study(Named):
         return reverse("humanstudy:entry", args=[self.key])
 
     @property
+    def recruitment(self) -> recruiters.Recruiter:
+        return recruiters.by_name()[self.recruiter](self)
+
+    @property
     def language(self) -> str:
         return self.stimuli.language
 
     @property
     def locale(self) -> str:
-        return LOCALES[self.language]
+        return self.stimuli.language_rules.locale
 
     @property
     def quota(self) -> int:

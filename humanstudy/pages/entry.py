@@ -5,12 +5,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from humanstudy import enrolment, recruiters, texts
-from humanstudy.enrolment import Arrival, Barrier, TurnedAway
+from humanstudy import enrolment, texts
+from humanstudy.enrolment import Barrier, TurnedAway
 from humanstudy.models import Consent, Invitation, Participant, Study
 from humanstudy.models.participant import new_token
-from humanstudy.pages.frame import show
 from humanstudy.pages.guards import may_enrol, public
+from humanstudy.pages.rendering import show
+from humanstudy.recruiters import Arrival
+from humanstudy.recruiters.invitations import Invitations
 
 
 @public
@@ -19,21 +21,12 @@ def entry(request: HttpRequest, key: str) -> HttpResponse:
     # Each showing of the form has its own nonce: a double click is one person, the next at that browser another.
     nonce = request.POST.get("nonce", "")
     token = salted_hmac(f"token-{key}", nonce, algorithm="sha256").hexdigest()[:32] if len(nonce) > 20 else ""
-    arrival = Arrival()
-    try:
-        arrival = recruiters.arrival(study, request.GET.dict())
-        return _arrive(request, study, arrival, token)
-    except TurnedAway as turned:
-        return _turn_away(request, study, turned.barrier, recruiter_id=arrival.recruiter_id)
+    return _arrive(request, study, study.recruitment.arrival(request.GET.dict()), token)
 
 
 def invited(request: HttpRequest, token: str) -> HttpResponse:
-    invitations = Invitation.objects.filter(study__recruiter=Study.Recruiter.INVITATION)
-    invitation = get_object_or_404(invitations, token=token)
-    try:
-        return _arrive(request, invitation.study, Arrival(invitation.label), token)
-    except TurnedAway as turned:
-        return _turn_away(request, invitation.study, turned.barrier)
+    invitation = get_object_or_404(Invitation, token=token, study__recruiter=Invitations.name)
+    return _arrive(request, invitation.study, Arrival(invitation.label), token)
 
 
 def previewed(request: HttpRequest, person: Participant) -> HttpResponse:
@@ -46,9 +39,19 @@ def previewed(request: HttpRequest, person: Participant) -> HttpResponse:
     return redirect(person.path)
 
 
-def _arrive(request: HttpRequest, study: Study, arrival: Arrival, token: str) -> HttpResponse:
+def _arrive(request: HttpRequest, study: Study, arrival: Arrival | None, token: str) -> HttpResponse:
+    try:
+        if arrival is None:
+            raise TurnedAway(Barrier.BAD_LINK)
+        return _admit(request, study, arrival, token)
+    except TurnedAway as turned:
+        status = 429 if turned.barrier == Barrier.BUSY else 200
+        return show(request, study, "notice", status, barrier=turned.barrier.value, arrival=arrival)
+
+
+def _admit(request: HttpRequest, study: Study, arrival: Arrival, token: str) -> HttpResponse:
     if "decline" in request.POST:
-        url = recruiters.exit_url(study, study.no_consent_code)
+        url = study.recruitment.exit_url("no_consent")
         return redirect(url) if url else show(request, study, "declined")
     consent = texts.current_consent(study)
     if not _agrees(request, consent):
@@ -84,7 +87,3 @@ def _ask(request: HttpRequest, study: Study, consent: Consent, person: Participa
         changed=sent and not _saw(request, consent),
         incomplete=sent and _saw(request, consent),
     )
-
-
-def _turn_away(request: HttpRequest, study: Study, barrier: Barrier, **context: str) -> HttpResponse:
-    return show(request, study, "notice", 429 if barrier == Barrier.BUSY else 200, barrier=barrier.value, **context)

@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import translation
 
-from humanstudy import ledger, money, payees, progress, questions, recruiters, texts
+from humanstudy import ledger, money, payees, progress, questions, texts
 from humanstudy.models import Credit, Participant
 from humanstudy.pages import entry
 from humanstudy.pages.forms import PayeeForm, QuestionsForm
-from humanstudy.pages.frame import prose, show
 from humanstudy.pages.guards import public
+from humanstudy.pages.rendering import prose, show
 from humanstudy.pages.trial import trial_page
 from iwproject import links
 
@@ -60,18 +60,15 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
     earned = ledger.total(person.payments.all())
     if person.is_preview and person.finished_at:
         earned = person.fee
-    code = ""
-    if person.finished_at:
-        code = study.completion_code if study.recruiter == study.Recruiter.PROLIFIC else ""
-    elif person.progress == Participant.Progress.SCREENED_OUT:
-        code = study.screen_out_code
+    screened_out = person.progress == Participant.Progress.SCREENED_OUT
+    occasion = "completion" if person.finished_at else "screen_out" if screened_out else ""
     return show(
         request,
         study,
         "end",
         person=person,
-        code=(person.finished_at and code) or person.code,
-        exit_url="" if person.is_preview else recruiters.exit_url(study, code),
+        code=(person.finished_at and study.recruitment.code("completion_code")) or person.code,
+        exit_url="" if person.is_preview else study.recruitment.exit_url(occasion),
         earned=earned and money.written(earned, study.currency),
         paid=earned and earned == ledger.total(person.payments.filter(state=ledger.State.PAID)),
         credit=Credit.objects.filter(participant=person).first(),

@@ -14,9 +14,9 @@ from rest_framework.views import APIView
 from humanstudy import answering, texts
 from humanstudy.answering import Invalid, Step
 from humanstudy.models import Participant, Trial
-from humanstudy.models.study import LOCALES
-from humanstudy.pages.frame import show
 from humanstudy.pages.guards import public
+from humanstudy.pages.rendering import show
+from stimuli.languages import LANGUAGES
 from stimuli.science.answers import Problem
 
 
@@ -71,18 +71,11 @@ def _shown(step: Step) -> dict[str, Any]:
 
 
 def _explained(invalid: Invalid) -> str:
-    step = invalid.step
-    chinese = step.language == "zh"
-    with translation.override(LOCALES[step.language]):
+    step, language = invalid.step, LANGUAGES[invalid.step.language]
+    with translation.override(language.locale):
         length = texts.answer_length(step.language, *step.lengths)
-        if invalid.problem == Problem.SCRIPT:
-            if chinese:
-                return gettext("Please write in Chinese characters, without letters or digits.")
-            return gettext("Please write in English.")
-        if invalid.problem == Problem.START:
-            if chinese:
-                return gettext("Please start with a Chinese character, not with punctuation.")
-            return gettext("Please start with a word, not with punctuation.")
+        if invalid.problem in (Problem.SCRIPT, Problem.START):
+            return gettext(language.wrong_script if invalid.problem == Problem.SCRIPT else language.wrong_start)
         if invalid.problem == Problem.LONG:
             return gettext("That is too long. Please type %s.") % length
         return gettext("Please type %s.") % length

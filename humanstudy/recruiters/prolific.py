@@ -5,21 +5,27 @@ next, nothing sends it again unless Prolific said no or a person says that it di
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import partial
 from itertools import islice
 
 from django.db import transaction
 from django.db.models import Q
-from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from humanstudy import ledger, money, progress, restoring
+from humanstudy.access import PAYERS, action
 from humanstudy.ledger import Entries, Kind, State
 from humanstudy.models import Credential, Participant, Payment, Study
+from humanstudy.recruiters import Arrival, Code, Recruiter, given_id
 from humanstudy.recruiters.prolific_api import Api, Declined, Submission, Unclear
+from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
+from iwproject.jobs import Made, task
+from iwproject.models import Job
 
 AWAITING, APPROVED, RETURNED, TIMED_OUT = "AWAITING REVIEW", "APPROVED", "RETURNED", "TIMED-OUT"
 SCREENED_OUT, NOT_FOUND = "SCREENED OUT", "NOT FOUND"
@@ -28,45 +34,108 @@ SENDING_AT_MOST = timedelta(minutes=10)
 BONUSES_A_CALL = 200
 
 
-def checked_token(pasted: str) -> str:
-    if not re.fullmatch(r"[\x21-\x7e]+", token := pasted.strip()):
-        raise Refusal("That is not an API token; copy it again from Prolific's settings.")
-    return token
+@action(*PAYERS)
+def start_check(actor: Actor, study: Study) -> Job:
+    api_for(study)
+    return _checking.enqueue(actor, study_id=study.pk)
+
+
+@action(*PAYERS)
+def start_payment(actor: Actor, study: Study) -> Job:
+    api_for(study)
+    log(actor, study, "Started a payment through Prolific")
+    return _paying.enqueue(actor, study_id=study.pk)
+
+
+class Prolific(Recruiter):
+    name, label, place = "prolific", "Prolific", 3
+    codes = {
+        "prolific_study": Code(
+            _("Prolific study id"),
+            _("From the study's address on Prolific. Links from any other study are then turned away."),
+        ),
+        "completion_code": Code(_("completion code"), _("Prolific's code for a completed submission.")),
+        "no_consent_code": Code(
+            _("no-consent code"), _("Without one, people who decline are asked to return their submission.")
+        ),
+        "screen_out_code": Code(_("screen-out code")),
+    }
+    secret_label = _("Prolific API token (optional)")
+    link_suffix = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+    payments_template, buttons = "prolific", {"check-prolific": start_check, "pay-prolific": start_payment}
+    pays_itself, currency = True, "GBP"
+    way_back = "Please go back to Prolific and return your submission. That does not count against you."
+    way_on = "Return to Prolific"
+
+    def arrival(self, query: Mapping[str, str]) -> Arrival | None:
+        person, study, submission = (given_id(query, name) for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"))
+        is_ours = study and self.code("prolific_study").lower() in ("", study)
+        return Arrival(person, submission) if person and submission and is_ours else None
+
+    def exit_url(self, occasion: str) -> str:
+        return (code := self.code(f"{occasion}_code")) and f"https://app.prolific.com/submissions/complete?cc={code}"
+
+    def checked_secret(self, pasted: str) -> str:
+        if not re.fullmatch(r"[\x21-\x7e]+", token := pasted.strip()):
+            raise Refusal("That is not an API token; copy it again from Prolific's settings.")
+        return token
+
+    def check_ready(self) -> None:
+        if not self.code("completion_code"):
+            raise Refusal("Enter Prolific's completion code under Recruitment first.")
+        if self.study.currency not in money.PROLIFIC_MINIMUM:
+            raise Refusal("Prolific pays in GBP or USD; choose your account's currency under Pay first.")
+
+    def notes(self) -> list[str]:
+        """What the last payment left undone, and what the last check found."""
+        stored = Credential.objects.filter(study=self.study).values_list("payment_notes", "check_notes")
+        return [Refusal(text, **values).told(gettext) for paid, checked in stored for text, values in paid + checked]
+
+    @classmethod
+    def tend(cls) -> None:
+        """Check open studies every minute: Prolific sends a replacement as soon as somebody returns their place."""
+        abandoned = Payment.objects.filter(state=State.SENDING, sent_at__lt=timezone.now() - SENDING_AT_MOST)
+        if abandoned.exists():
+            abandoned.update(state=State.UNKNOWN)
+        due = Q(credential__checked_at=None) | Q(credential__checked_at__lt=timezone.now() - WATCH_EVERY)
+        for study in Study.objects.filter(due, recruiter=cls.name, credential__isnull=False, state=Study.State.OPEN):
+            if study.recruitment.code("prolific_study"):
+                check(study)
+
+
+@task("check_prolific", "Checking Prolific")
+def _checking(actor: Actor, study_id: int) -> Made:
+    check(Study.objects.get(pk=study_id))
+    return Made("payments", study_id)
+
+
+@task("pay_prolific", "Paying on Prolific")
+def _paying(actor: Actor, study_id: int) -> Made:
+    pay(actor, Study.objects.get(pk=study_id))
+    return Made("payments", study_id)
 
 
 def api_for(study: Study) -> Api:
     credential = Credential.objects.filter(study=study).first()
-    if not (study.recruiter == Study.Recruiter.PROLIFIC and study.prolific_study and credential):
+    if not (credential and (study_id := study.recruitment.code("prolific_study"))):
         raise Refusal("Enter the Prolific study id and an API token under Recruitment first.")
-    return Api(credential.secret, study.prolific_study)
+    return Api(credential.secret, study_id)
 
 
-def watch() -> None:
-    """Check open studies every minute: Prolific sends a replacement as soon as somebody returns their place."""
-    abandoned = Payment.objects.filter(state=State.SENDING, sent_at__lt=timezone.now() - SENDING_AT_MOST)
-    if abandoned.exists():
-        abandoned.update(state=State.UNKNOWN)
-    due = Q(credential__checked_at=None) | Q(credential__checked_at__lt=timezone.now() - WATCH_EVERY)
-    connected = Study.objects.filter(recruiter=Study.Recruiter.PROLIFIC, credential__isnull=False)
-    for study in connected.filter(due, state=Study.State.OPEN).exclude(prolific_study=""):
-        check(study.pk)
-
-
-def check(study_id: int) -> str:
-    """A job: compare our participants with Prolific's submissions."""
-    study = Study.objects.get(pk=study_id)
+def check(study: Study) -> None:
+    """Compare our participants with Prolific's submissions."""
     try:
         notes = _compare(study, api_for(study))
     except Refusal as refusal:
         notes = [refusal]
-    return _report(study, notes, "check_notes")
+    _report(study, notes, "check_notes")
 
 
-def pay(study_id: int, by: str) -> str:
-    """A job: pay every approved entry, a fee by approving its submission and anything else as a bonus."""
-    study = Study.objects.get(pk=study_id)
+@action(*PAYERS, locks=False)
+def pay(actor: Actor, study: Study) -> None:
+    """Pay every approved entry, a fee by approving its submission and anything else as a bonus."""
     restoring.check_released(study)
-    api, notes = api_for(study), []
+    api, by, notes = api_for(study), actor.username, []
     try:
         _report(study, _compare(study, api), "check_notes")
         if (reward := api.reward()) != study.fee:
@@ -90,13 +159,12 @@ def pay(study_id: int, by: str) -> str:
         ]
     except Refusal as refusal:
         notes.insert(0, refusal)
-    return _report(study, notes, "payment_notes")
+    _report(study, notes, "payment_notes")
 
 
-def _report(study: Study, notes: list[Refusal], field: str) -> str:
+def _report(study: Study, notes: list[Refusal], field: str) -> None:
     report = [[note.template, {name: str(value) for name, value in note.values.items()}] for note in notes]
     Credential.objects.filter(study=study).update(checked_at=timezone.now(), **{field: report})
-    return reverse("admin:humanstudy_payments", args=[study.pk])
 
 
 def _compare(study: Study, api: Api) -> list[Refusal]:

@@ -1,15 +1,21 @@
 """Granting SONA credit from the server, so that participants never see the study's credit token."""
 
 import re
+from collections.abc import Mapping
 from datetime import timedelta
 from urllib.parse import parse_qsl, urlencode, urlsplit
 from xml.etree import ElementTree
 
 import httpx
-from django.db.models import F
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
-from humanstudy.models import Credential, Credit, Study
+from humanstudy.access import PAYERS, action
+from humanstudy.models import Credential, Credit, Participant, Study
+from humanstudy.recruiters import Arrival, Recruiter, given_id
+from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
 HOST = re.compile(r"[a-z0-9][a-z0-9-]*\.sona-systems\.(com|net)")
@@ -19,37 +25,76 @@ MAX_ATTEMPTS = 12
 FIRST_PAUSE = timedelta(seconds=30)
 
 
-def checked_url(pasted: str) -> str:
-    """The server-side address, rebuilt from either of the completion URLs that SONA shows, and on SONA's hosts only."""
-    try:
-        parts = urlsplit(pasted.strip())
-    except ValueError:
-        parts = urlsplit("")
-    host, query = parts.netloc.lower(), dict(parse_qsl(parts.query))
-    needed = {name: query.get(name, "") for name in ("experiment_id", "credit_token")}
-    if not (HOST.fullmatch(host) and all(needed.values())):
-        raise Refusal(
-            "Paste SONA's whole completion URL: it is on sona-systems.com or sona-systems.net, "
-            "and holds an experiment_id and a credit_token."
+@action(*PAYERS)
+def retry_failed(actor: Actor, study: Study) -> int:
+    count = Sona(study).failed().update(state=Credit.State.DUE, attempts=0, due_at=timezone.now())
+    log(actor, study, "Sent {count} SONA credits again", count=count)
+    return count
+
+
+class Sona(Recruiter):
+    name, label, place = "sona", "SONA", 4
+    secret_label, link_suffix = _("SONA completion URL"), "?survey_code=%SURVEY_CODE%"
+    payments_template, buttons = "sona", {"retry-credit": retry_failed}
+    # It makes up a new code for every sign-up.
+    ids_last = usually_pays = False
+    without_fee = "You receive course credit through SONA when you finish."
+    way_back = "Please go back to SONA and cancel your sign-up."
+
+    def arrival(self, query: Mapping[str, str]) -> Arrival | None:
+        return Arrival(code.lstrip("0") or "0") if (code := given_id(query, "survey_code")) else None
+
+    def checked_secret(self, pasted: str) -> str:
+        """The server-side address, rebuilt from either completion URL that SONA shows; on SONA's hosts only."""
+        try:
+            parts = urlsplit(pasted.strip())
+        except ValueError:
+            parts = urlsplit("")
+        host, query = parts.netloc.lower(), dict(parse_qsl(parts.query))
+        needed = {name: query.get(name, "") for name in ("experiment_id", "credit_token")}
+        if not (HOST.fullmatch(host) and all(needed.values())):
+            raise Refusal(
+                "Paste SONA's whole completion URL: it is on sona-systems.com or sona-systems.net, "
+                "and holds an experiment_id and a credit_token."
+            )
+        return f"https://{host}{PATH}?{urlencode(needed)}"
+
+    def check_ready(self) -> None:
+        if not Credential.objects.filter(study=self.study).exists():
+            raise Refusal("Enter SONA's completion URL under Recruitment first.")
+
+    def warnings(self) -> list[str]:
+        both = gettext("Participants are promised a fee as well as SONA's credit; set it to 0 for credit alone.")
+        return [both] if self.study.fee else []
+
+    def finished(self, person: Participant) -> None:
+        Credit.objects.create(participant=person)
+
+    def counts(self) -> dict[str, int]:
+        credits = Credit.objects.filter(participant__study=self.study).values_list("state").annotate(Count("pk"))
+        return {str(Credit.State(state).label): count for state, count in credits}
+
+    def failed(self) -> QuerySet[Credit]:
+        return Credit.objects.filter(participant__study=self.study, state=Credit.State.FAILED).select_related(
+            "participant"
         )
-    return f"https://{host}{PATH}?{urlencode(needed)}"
 
-
-def send_due() -> None:
-    """SONA credits a sign-up only once, so a call whose outcome is unclear is safely made again later."""
-    due = Credit.objects.filter(state=Credit.State.DUE, due_at__lte=timezone.now())
-    resting = set()
-    for credit in due.select_related("participant").order_by("due_at")[:20]:
-        person = credit.participant
-        credential = Credential.objects.filter(study=person.study_id).first()
-        if credential is None or person.study_id in resting:
-            continue
-        state, message = _request(credential.secret, person.recruiter_id)
-        if state == Credit.State.DUE:
-            resting.add(person.study_id)
-            state = state if credit.attempts + 1 < MAX_ATTEMPTS else Credit.State.FAILED
-        later = timezone.now() + FIRST_PAUSE * 2**credit.attempts
-        due.filter(pk=credit.pk).update(state=state, message=message, attempts=F("attempts") + 1, due_at=later)
+    @classmethod
+    def tend(cls) -> None:
+        """SONA credits a sign-up only once, so a call whose outcome is unclear is safely made again later."""
+        due = Credit.objects.filter(state=Credit.State.DUE, due_at__lte=timezone.now())
+        resting = set()
+        for credit in due.select_related("participant").order_by("due_at")[:20]:
+            person = credit.participant
+            credential = Credential.objects.filter(study=person.study_id).first()
+            if credential is None or person.study_id in resting:
+                continue
+            state, message = _request(credential.secret, person.recruiter_id)
+            if state == Credit.State.DUE:
+                resting.add(person.study_id)
+                state = state if credit.attempts + 1 < MAX_ATTEMPTS else Credit.State.FAILED
+            later = timezone.now() + FIRST_PAUSE * 2**credit.attempts
+            due.filter(pk=credit.pk).update(state=state, message=message, attempts=F("attempts") + 1, due_at=later)
 
 
 def _request(url: str, survey_code: str) -> tuple[str, str]:
@@ -67,8 +112,3 @@ def _request(url: str, survey_code: str) -> tuple[str, str]:
     if reply.findtext(".//{*}credit_status") == "G" or re.search("already (received credit|participated)", errors):
         return Credit.State.GRANTED, errors
     return Credit.State.FAILED, errors
-
-
-def retry_failed(study: Study) -> int:
-    failed = Credit.objects.filter(participant__study=study, state=Credit.State.FAILED)
-    return failed.update(state=Credit.State.DUE, attempts=0, due_at=timezone.now())

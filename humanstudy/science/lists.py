@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 from iwproject.errors import Refusal
-from stimuli.science import chance
+from stimuli.science import randomness
 
 USUAL_TRIALS = 50
 USUAL_SIZE = 100
@@ -21,26 +21,14 @@ class Cell(NamedTuple):
     condition: str
 
 
-def build(
-    distances: Mapping[int, int], windows: Sequence[int], conditions: Sequence[str], trials: int | None = None
-) -> dict[int, list[Cell]]:
-    """Every list's trials, by list number from 1.
+def one(
+    number: int, distances: Mapping[int, int], windows: Sequence[int], conditions: Sequence[str], trials: int | None
+) -> list[Cell]:
+    """The trials of the list with this number, from 1. Neighbours show different blocks, to cover all items early.
 
     `distances` gives each item number's distance, `conditions` includes `normal`, and `trials` is per person
     (all items if None).
     """
-    count = list_count(len(distances), len(windows) * len(conditions), trials or len(distances))
-    return {number: one(number, distances, windows, conditions, trials) for number in range(1, count + 1)}
-
-
-def one(
-    number: int,
-    distances: Mapping[int, int],
-    windows: Sequence[int],
-    conditions: Sequence[str],
-    trials: int | None = None,
-) -> list[Cell]:
-    """The trials of one list of `build`. Neighbouring numbers show different blocks, to cover all items early."""
     items = sorted(distances, key=lambda item: (distances[item], item))
     cells = list(product(windows, conditions))
     blocks = len(items) // (trials or len(items))
@@ -50,7 +38,7 @@ def one(
 
 def shuffled(cells: Sequence[Cell], *key: object) -> list[Cell]:
     """A list in one person's own order."""
-    return [cells[index] for index in chance.permutation(len(cells), "order", *key)]
+    return [cells[index] for index in randomness.permutation(len(cells), "order", *key)]
 
 
 def possible_trials(items: int, cells: int) -> list[int]:

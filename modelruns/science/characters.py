@@ -12,7 +12,7 @@ from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import UNRESOLVED, Prediction
 from modelruns.science.trees import Ending, Tokens
-from stimuli.science.answers import HAN
+from stimuli.languages.chinese import HAN
 
 AT_ONCE = 128
 # A begun character: minus its probability, its tokens, and their bytes.
@@ -37,6 +37,9 @@ class _Steps:
 
 
 class FirstCharacters:
+    # The most that follow a prompt while a character is spelt out.
+    SPARE_TOKENS = 3
+
     def __init__(self, model: LanguageModel) -> None:
         self.model, self.spellings = model, model.vocabulary.spellings
         self._continuing = [row for row, written in enumerate(self.spellings) if 0x80 <= written[0] < 0xC0]

@@ -12,8 +12,8 @@ from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import Prediction
 from modelruns.science.trees import Ending, Tokens
-from stimuli.science import chance
-from stimuli.science.answers import unit
+from stimuli.languages import Language
+from stimuli.science import randomness
 
 # A word that has not ended after this many tokens is taken as it stands.
 MAX_TOKENS = 16
@@ -22,19 +22,21 @@ MAX_DRAWN_PER_SAMPLE = 100
 
 
 @lru_cache(maxsize=100_000)
-def read(written: bytes) -> tuple[str | None, bool]:
+def read(written: bytes, language: Language) -> tuple[str | None, bool]:
     """The unit of what a sample has written so far, and whether more could change it."""
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(written)
     if text and not text[0].isspace():
         return None, False
-    word = unit(text, "en")
-    return word, any(unit(text + more, "en") != word for more in "a0")
+    word = language.unit(text)
+    return word, any(language.unit(text + more) != word for more in "a0")
 
 
 class FirstWords:
-    def __init__(self, model: LanguageModel) -> None:
-        self.model, self.spellings = model, model.vocabulary.spellings
-        self._may_start = np.array([any(read(written)) for written in self.spellings])
+    SPARE_TOKENS = MAX_TOKENS - 1
+
+    def __init__(self, model: LanguageModel, language: Language) -> None:
+        self.model, self.language, self.spellings = model, language, model.vocabulary.spellings
+        self._may_start = np.array([any(read(written, language)) for written in self.spellings])
 
     def predict(self, prompt: Tokens, first: NDArray[np.float32], samples: int, key: str) -> Prediction:
         """At least `samples` valid first words, given the prompt's next-token distribution. `key` seeds them.
@@ -46,9 +48,9 @@ class FirstWords:
         drawn = 0
         while (lacking := samples - words.total()) > 0:
             if drawn >= MAX_DRAWN_PER_SAMPLE * samples or not starts[-1]:
-                raise Refusal("{model} hardly ever starts an English word.", model=self.model.name)
+                raise Refusal("{model} hardly ever starts a word of this language.", model=self.model.name)
             count = min(int(1.01 * lacking * (drawn + 1) / (words.total() + 1)) + 3, 10 * samples + 10)
-            dice = (chance.numbers(count * MAX_TOKENS, key, drawn, "first word") >> 11) / 2**53
+            dice = (randomness.numbers(count * MAX_TOKENS, key, drawn, "first word") >> 11) / 2**53
             words += self._sample(prompt, starts, dice.reshape(count, MAX_TOKENS))
             drawn += count
         units, counts = zip(*sorted(words.items(), key=lambda entry: (-entry[1], entry[0])), strict=True)
@@ -63,7 +65,7 @@ class FirstWords:
             written = b"".join(self.spellings[token] for token in ending)
             tokens = cumulative.searchsorted(dice[rows, len(ending)] * cumulative[-1], side="right")
             for row, token in zip(rows, tokens.tolist(), strict=True):
-                word, is_open = read(written + self.spellings[token])
+                word, is_open = read(written + self.spellings[token], self.language)
                 if is_open and len(ending) + 1 < MAX_TOKENS:
                     going[*ending, token].append(row)
                 elif word:

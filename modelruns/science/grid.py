@@ -15,7 +15,8 @@ from modelruns.science.divergence import jensen_shannon
 from modelruns.science.language_model import Batch, LanguageModel
 from modelruns.science.predictions import ItemScore
 from stimuli.science.design import WINDOW_ONLY, Design
-from stimuli.science.prompts import Span, damaged
+from stimuli.science.prompts import damaged
+from stimuli.science.spans import Span
 
 
 def deficits(

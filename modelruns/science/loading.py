@@ -36,6 +36,13 @@ TRIAL = tuple(_PASSAGE[:end] for end in range(len(_PASSAGE)) if _PASSAGE[end] ==
 logger = logging.getLogger(__name__)
 
 
+def dedicate_process() -> None:
+    """For a process that does nothing but score. A notebook keeps its own allocator and logging."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    devices.keep_freed_memory()
+
+
 @without_hub_kernels()
 def load(
     model: str | Path,
@@ -50,9 +57,6 @@ def load(
     `auto` takes the first of the hardware's quick precisions that works and stays within `TOLERANCE` on the
     `trial` texts.
     """
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    devices.keep_freed_memory()
     checkpoint = checkpoints.locate(str(model), revision)
     config = _configuration(checkpoint)
     quick = devices.quick_precisions() if precision == "auto" else [precision]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from iwproject.errors import Refusal
-from stimuli.science.answers import HAN
+from stimuli.languages.chinese import HAN
 
 # What special tokens and rows beyond the vocabulary write: it ends a word and starts none.
 STOP = b"\0"

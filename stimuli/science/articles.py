@@ -10,15 +10,9 @@ from functools import cached_property
 import regex
 
 from iwproject.errors import Refusal
-from stimuli.science.words import JOINER, segment
+from stimuli.languages import LANGUAGES, Language
 
 MAX_CHARACTERS = 2_000_000
-WRAP_WIDTH = {"en": 135, "zh": 85}
-
-OTHER_SCRIPT = {
-    "zh": regex.compile(r"(?V1)[\p{L}--\p{Han}--\p{Common}]"),
-    "en": regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}]"),
-}
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff]--\s]")
 _MARK = regex.compile("[|｜]")
 _ENDS_IN_STOP = regex.compile(r"""[.!?。！？][\p{Pe}\p{Pf}"']*$""")
@@ -60,56 +54,53 @@ def select(articles: Iterable[Article], language: str, filters: Filters) -> tupl
         title, domain, credit = (_one_line(label) for label in (raw.title, raw.domain.casefold(), raw.credit))
         article = Article(tidy(raw.text, language), title, domain, credit)
         if filters.marked and article.text:
-            article = _take_mark(article, language)
-        if reason := "duplicate" if article.digest in kept else _fault(article.text, language, filters):
+            article = _take_mark(article, LANGUAGES[language])
+        if reason := "duplicate" if article.digest in kept else _fault(article.text, LANGUAGES[language], filters):
             dropped[reason] += 1
         else:
             kept[article.digest] = article
     return [kept[digest] for digest in sorted(kept)], dict(dropped)
 
 
-def _take_mark(article: Article, language: str) -> Article:
+def _take_mark(article: Article, language: Language) -> Article:
     parts = [part.strip() for part in _MARK.split(article.text)]
     if len(parts) != 2 or not all(parts):
         raise Refusal("{title} needs exactly one | in it, just after the boundary's punctuation.", title=article.title)
-    return replace(article, text=JOINER[language].join(parts), onset=len(segment(parts[0], language)))
+    return replace(article, text=language.joiner.join(parts), onset=len(language.segment(parts[0])))
 
 
-def _fault(text: str, language: str, filters: Filters) -> str | None:
+def _fault(text: str, language: Language, filters: Filters) -> str | None:
     if not text:
         return "empty"
     if len(text) > MAX_CHARACTERS:
         return "long"
-    if not filters.keep_other_scripts and OTHER_SCRIPT[language].search(text):
+    if not filters.keep_other_scripts and language.other_script.search(text):
         return "script"
-    pieces = text.split()
-    length = len(pieces) if language == "en" else sum(map(len, pieces))
-    return "short" if length < filters.min_length and not filters.marked else None
+    return "short" if language.length(text) < filters.min_length and not filters.marked else None
 
 
 def tidy(text: str, language: str) -> str:
     """One paragraph a line, with single spaces and nothing invisible."""
     lines = [_one_line(line) for line in text.splitlines()]
-    return "\n".join(filter(None, _unwrap(lines, language)))
+    return "\n".join(filter(None, _unwrap(lines, LANGUAGES[language])))
 
 
 def _one_line(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
-def _unwrap(lines: list[str], language: str) -> list[str]:
+def _unwrap(lines: list[str], language: Language) -> list[str]:
     """Join hard-wrapped lines: in a narrow text, those that had no room left for the next word."""
     lengths = sorted(len(line) for line in lines if line)
     width = lengths[len(lengths) * 9 // 10] if lengths else 0
     full = [line for line in lines if len(line) >= 0.8 * width]
     # A text with one sentence a line is narrow too, but its lines end where sentences do.
-    if width > WRAP_WIDTH[language] or 2 * sum(bool(_ENDS_IN_STOP.search(line)) for line in full) > len(full):
+    if width > language.wrap_width or 2 * sum(bool(_ENDS_IN_STOP.search(line)) for line in full) > len(full):
         return lines
     paragraphs: list[list[str]] = []
     for previous, line in zip(["", *lines], lines, strict=False):
-        next_word = line.partition(" ")[0] if language == "en" else line[:2]
-        if previous and line and len(previous) + 1 + len(next_word) > 0.85 * width:
+        if previous and line and len(previous) + 1 + len(language.line_start(line)) > 0.85 * width:
             paragraphs[-1].append(line)
         else:
             paragraphs.append([line])
-    return [JOINER[language].join(paragraph) for paragraph in paragraphs]
+    return [language.joiner.join(paragraph) for paragraph in paragraphs]

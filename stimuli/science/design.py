@@ -6,17 +6,11 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from iwproject.errors import Refusal
+from stimuli.boundaries import BOUNDARIES
+from stimuli.manipulations import MANIPULATIONS, Manipulation
 
 NORMAL, WINDOW_ONLY, SHUFFLED, RANDOM = "normal", "window-only", "shuffled", "random"
 DAMAGED = (WINDOW_ONLY, SHUFFLED, RANDOM)
-
-SENTENCE, COMMA = "sentence", "comma"
-CONJUNCTIONS = {
-    "en": ("and", "or", "but"),
-    "zh": ("而", "而且", "并", "并且", "和", "或", "或者", "但", "但是", "可是", "然而"),
-}
-NO_MARKER, NO_CUE, MEANINGLESS = "no-marker", "no-cue", "meaningless"
-MANIPULATIONS = (NO_MARKER, NO_CUE, MEANINGLESS)
 
 MAX_SPAN = 2_000
 MAX_ITEMS = 100_000
@@ -38,7 +32,7 @@ class Design:
     span: int = 100
     for_people: bool = False
     start_at_sentence: bool = False
-    boundary: str = SENTENCE
+    boundary: str = "sentence"
     conjunctions: tuple[str, ...] = ()
     manipulation: str = ""
     seed: int = 0
@@ -59,12 +53,17 @@ class Design:
             lengths and lengths[0] > 0 and lengths[-1] < self.span for lengths in (self.distances, self.windows)
         ):
             raise Refusal("Distances and windows go from 1 to {most}, one less than the span.", most=self.span - 1)
-        if self.boundary not in (SENTENCE, COMMA) or self.manipulation not in ("", *MANIPULATIONS):
-            raise Refusal("The boundary is sentence or comma; a manipulation is no-marker, no-cue or meaningless.")
-        if self.manipulation == NO_CUE and self.boundary == COMMA:
+        if self.boundary not in BOUNDARIES or self.manipulation not in ("", *MANIPULATIONS):
+            offered = {"boundaries": ", ".join(BOUNDARIES), "manipulations": ", ".join(MANIPULATIONS)}
+            raise Refusal("The boundaries are {boundaries}; the manipulations are {manipulations}.", **offered)
+        if self.change.needs_capitals and not BOUNDARIES[self.boundary].precedes_capital:
             raise Refusal("No capital follows a comma, so no-cue has nothing to remove; use no-marker.")
         if self.for_people and self.items * len(self.distances) * self.prompts_per_item > MAX_FROZEN_PROMPTS:
             raise Refusal("A set for people holds at most {most:,} prompts; ask for fewer.", most=MAX_FROZEN_PROMPTS)
+
+    @property
+    def change(self) -> type[Manipulation]:
+        return MANIPULATIONS.get(self.manipulation, Manipulation)
 
     @property
     def prompts_per_item(self) -> int:
@@ -82,11 +81,11 @@ class Design:
 PRESETS = {
     "human": Design(distances=(10,), windows=(8, 9, 10, 11, 12), conditions=(RANDOM,), items=50, for_people=True),
     "exp1": Design(),
-    "exp2-no-marker": Design(manipulation=NO_MARKER),
-    "exp2-no-cue": Design(manipulation=NO_CUE),
-    "exp2-meaningless": Design(manipulation=MEANINGLESS),
-    "exp3-comma": Design(boundary=COMMA),
-    "exp3-no-comma": Design(boundary=COMMA, manipulation=NO_MARKER),
+    "exp2-no-marker": Design(manipulation="no-marker"),
+    "exp2-no-cue": Design(manipulation="no-cue"),
+    "exp2-meaningless": Design(manipulation="meaningless"),
+    "exp3-comma": Design(boundary="comma"),
+    "exp3-no-comma": Design(boundary="comma", manipulation="no-marker"),
     "long-context": Design(span=1_000),
 }
 

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 
 from iwproject.errors import Refusal
-from stimuli.science import chance
+from stimuli.languages import LANGUAGES
+from stimuli.science import randomness
 from stimuli.science.articles import Article
-from stimuli.science.design import MEANINGLESS, NO_CUE, NO_MARKER, Design
+from stimuli.science.design import Design
 from stimuli.science.items import Search
-from stimuli.science.manipulations import Names, without_cue, without_marker
-from stimuli.science.meaningless import Lexicon, Sample
-from stimuli.science.prompts import Span
-from stimuli.science.words import Word, segment
+from stimuli.science.spans import Span
+from stimuli.science.words import Word
 
 POOL_SIZE = 200_000
 # Holds the place of a struck article's word.
@@ -49,28 +48,25 @@ def draw(
     A candidate's rank depends on the seed and its article alone. So a smaller set is part of a larger one,
     the manipulated variants of a design have the same items, and memory holds only the best.
     """
-    if design.manipulation == NO_CUE and language != "en":
+    change = design.change(LANGUAGES[language], design.seed)
+    if change.needs_capitals and not change.language.has_capitals:
         raise Refusal("Only English has capitals for no-cue to remove; use no-marker.")
-    # A study needs all its items, so there the next in rank stands in for an item that starts with a name.
-    wanted = design.items * (5 if design.manipulation == NO_CUE and design.for_people else 1)
+    # A study needs all its items, so there the next in rank stands in for an item that is left out.
+    wanted = design.items * (5 if change.leaves_out and design.for_people else 1)
 
     best: dict[int, dict[str, list[Item]]] = {distance: defaultdict(list) for distance in design.distances}
     pool: list[str] = []
     stride = 1
-    sample, names = Sample(), Names()
     for article in articles:
-        words = segment(article.text, language)
+        words = change.language.segment(article.text)
         written = [str(word) for word in words]
-        sampled = written[chance.number(article.digest) % stride :: stride]
+        sampled = written[randomness.number(article.digest) % stride :: stride]
         pool += [GAP] * len(sampled) if article.digest in design.struck else sampled
         if len(pool) > POOL_SIZE:
             pool, stride = pool[::2], stride * 2
         if article.digest in design.struck:
             continue
-        if design.manipulation == MEANINGLESS:
-            sample.offer(article.digest, written)
-        elif design.manipulation == NO_CUE:
-            names.learn(words)
+        change.learn(article.digest, words)
         for item in _candidates(article, words, written, language, design):
             heap = best[item.span.distance][item.domain]
             (heapq.heappush if len(heap) < wanted else heapq.heappushpop)(heap, item)
@@ -78,16 +74,9 @@ def draw(
     items: list[Item] = []
     for by_domain in best.values():
         ranked = islice(_in_turn(by_domain), wanted)
-        fit = (item for item in ranked if design.manipulation != NO_CUE or not names.start(item.span))
-        items += islice(fit, design.items)
-    if design.manipulation:
-        spans = [item.span for item in items]
-        changed = (
-            Lexicon(sample, language).swapped(spans, design.seed)
-            if design.manipulation == MEANINGLESS
-            else map({NO_MARKER: without_marker, NO_CUE: without_cue}[design.manipulation], spans)
-        )
-        items = [replace(item, span=span) for item, span in zip(progress(items), changed, strict=True)]
+        items += islice((item for item in ranked if change.admits(item.span)), design.items)
+    changed = change.apply([item.span for item in items])
+    items = [replace(item, span=span) for item, span in zip(progress(items), changed, strict=True)]
     return Draw(items, _filled(pool))
 
 
@@ -95,7 +84,7 @@ def _filled(pool: list[str]) -> list[str]:
     """With other words in the gaps, so that striking an article changes no random word but its own."""
     words = [word for word in pool if word != GAP]
     return words and [
-        words[chance.number(n, "gap") % len(words)] if word == GAP else word for n, word in enumerate(pool)
+        words[randomness.number(n, "gap") % len(words)] if word == GAP else word for n, word in enumerate(pool)
     ]
 
 
@@ -103,18 +92,18 @@ def _candidates(
     article: Article, words: list[Word], written: list[str], language: str, design: Design
 ) -> Iterator[Item]:
     """The article's one item at each distance where it has any."""
-    search = Search(words, language, design)
+    search = Search(words, LANGUAGES[language], design)
     if article.onset is None:
         found = search.onsets()
     else:
         search.check(article.onset, article.title)
         found = {distance: [article.onset] for distance in design.distances}
     for distance, onsets in found.items():
-        onset = onsets[chance.number(design.seed, article.digest, distance, "place") % len(onsets)]
+        onset = onsets[randomness.number(design.seed, article.digest, distance, "place") % len(onsets)]
         target = onset + distance
         key = f"{article.digest[:16]}-{target}"
         span = Span(key, language, tuple(written[target - design.span : target]), distance, search.markers[onset - 1])
-        rank = chance.number(design.seed, article.digest, distance, "rank")
+        rank = randomness.number(design.seed, article.digest, distance, "rank")
         yield Item(rank, span, words[target].text, article.digest, article.domain)
 
 

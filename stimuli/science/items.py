@@ -3,26 +3,25 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import regex
-
 from iwproject.errors import Refusal
-from stimuli.science.boundaries import comma_marker, sentence_marker
-from stimuli.science.design import COMMA, CONJUNCTIONS, Design
+from stimuli.boundaries import BOUNDARIES
+from stimuli.boundaries.sentence import Sentence
+from stimuli.languages import Language
+from stimuli.science.design import Design
 from stimuli.science.words import Word
-
-_TARGET = {"zh": regex.compile(r"\p{Han}+"), "en": regex.compile(r"[\p{L}\p{M}]+")}
 
 
 class Search:
     """The rules of an item, applied to one article. An `onset` is the index of the first word after a boundary."""
 
-    def __init__(self, words: Sequence[Word], language: str, design: Design) -> None:
+    def __init__(self, words: Sequence[Word], language: Language, design: Design) -> None:
         self.words, self.language, self.design = words, language, design
-        self.stops = [sentence_marker(words, index, language) for index in range(len(words))]
-        self.markers = self.stops
-        if design.boundary == COMMA:
-            conjunctions = design.conjunctions or CONJUNCTIONS[language]
-            self.markers = [comma_marker(words, index, conjunctions) for index in range(len(words))]
+        self.stops = self._markers(Sentence.name)
+        self.markers = self.stops if design.boundary == Sentence.name else self._markers(design.boundary)
+
+    def _markers(self, kind: str) -> list[str]:
+        boundary = BOUNDARIES[kind](self.language, self.design.conjunctions)
+        return [boundary.marker(self.words, index) for index in range(len(self.words))]
 
     def onsets(self) -> dict[int, list[int]]:
         """For each distance, the boundaries that give an item."""
@@ -68,7 +67,7 @@ class Search:
         return next(index for index in range(onset, len(self.words)) if not self.words[index].is_plain) - onset
 
     def _is_target(self, index: int) -> bool:
-        return not self.words[index].lead and bool(_TARGET[self.language].fullmatch(self.words[index].text))
+        return not self.words[index].lead and bool(self.language.target.fullmatch(self.words[index].text))
 
     def _has_span(self, target: int) -> bool:
         start = target - self.design.span

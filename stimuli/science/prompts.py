@@ -3,34 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from stimuli.science import chance
+from stimuli.science import randomness
 from stimuli.science.design import NORMAL, RANDOM, SHUFFLED, WINDOW_ONLY, Design
-from stimuli.science.words import JOINER, without_trail
-
-
-@dataclass(frozen=True)
-class Span:
-    """An item's text: the words before the target, each written with its punctuation.
-
-    The last `distance` words follow the boundary, and the word before them ends with `marker`.
-    `key` names the place in the article, so variants of one item share their randomness.
-    """
-
-    key: str
-    language: str
-    words: tuple[str, ...]
-    distance: int
-    marker: str
-
-    @property
-    def text(self) -> str:
-        """The `normal` prompt."""
-        return JOINER[self.language].join(self.words)
-
-    def window(self, length: int) -> str:
-        """The last words, led by the marker when they are exactly those after the boundary."""
-        marker = (self.marker,) if self.marker and length == self.distance else ()
-        return JOINER[self.language].join(marker + self.words[-length:])
+from stimuli.science.spans import Span
+from stimuli.science.words import without_trail
 
 
 @dataclass(frozen=True)
@@ -64,11 +40,11 @@ def damaged(span: Span, condition: str, windows: Sequence[int], seed: int, pool:
 
     One permutation, or one list of random words from `pool`, serves all windows.
     """
-    joiner, length = JOINER[span.language], len(span.words)
-    order = chance.permutation(length, span.key, seed, SHUFFLED) if condition == SHUFFLED else []
+    joiner, length = span.joiner, len(span.words)
+    order = randomness.permutation(length, span.key, seed, SHUFFLED) if condition == SHUFFLED else []
     drawn = []
     if condition == RANDOM:
-        drawn = [pool[i] for i in (chance.numbers(length, span.key, seed, RANDOM) % len(pool)).tolist()]
+        drawn = [pool[i] for i in (randomness.numbers(length, span.key, seed, RANDOM) % len(pool)).tolist()]
 
     prompts = []
     for window in windows:

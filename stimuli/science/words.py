@@ -1,15 +1,11 @@
 """Cutting an article into words, each with the punctuation that travels with it."""
 
-import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from itertools import pairwise
+from typing import NamedTuple
 
 import regex
-
-LANGUAGES = {"zh": "Chinese", "en": "English"}
-JOINER = {"zh": "", "en": " "}
 
 ALNUM = r"[\p{L}\p{N}\p{M}]"
 _PARTS = regex.compile(rf"(.*?)({ALNUM}(?:.*{ALNUM})?)(.*)")
@@ -35,14 +31,24 @@ class Word:
         return not self.lead and not self.trail and (self.text.isalpha() or bool(_PLAIN.fullmatch(self.text)))
 
 
-def segment(text: str, language: str) -> list[Word]:
-    """Whitespace-separated tokens in English, jieba's in Chinese. Punctuation is never a word."""
-    joiner = JOINER[language]
+Frame = tuple[str, ...]
+
+
+class Slot(NamedTuple):
+    """A noun or verb: its place, the part of it to swap, and its frame, which is its tag and then ever finer uses."""
+
+    place: int
+    stem: str
+    frame: Frame
+
+
+def segment(text: str, tokens: Callable[[str], Iterable[str]], joiner: str) -> list[Word]:
+    """From each line's tokens. Punctuation is never a word."""
     words: list[Word] = []
     lead = ""
     for line in text.splitlines():
         quotes = 0
-        for token in _tokens(line, language):
+        for token in tokens(line):
             if token.isalpha():
                 words.append(Word(lead, token, ""))
                 lead = ""
@@ -69,19 +75,7 @@ def without_trail(word: str) -> str:
     return word[: _TRAIL.search(word).start()]
 
 
-def _tokens(line: str, language: str) -> Iterable[str]:
-    if language == "en":
-        return line.split()
-    return (token for token in jieba_tokenizer().cut(line) if not token.isspace())
-
-
-@cache
-def jieba_tokenizer() -> Any:
-    import jieba
-
-    jieba.setLogLevel(logging.WARNING)
-    tokenizer = jieba.Tokenizer()
-    # Building the dictionary is as quick as jieba's cache, which it would read from the shared temporary folder.
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    return tokenizer
+def pieces(written: Sequence[str], marks: str) -> list[tuple[str, ...]]:
+    """A text cut after each word that ends with one of the marks."""
+    ends = [index for index, word in enumerate(written, 1) if word[-1] in marks or index == len(written)]
+    return [tuple(written[start:end]) for start, end in pairwise([0, *ends])]

@@ -13,12 +13,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.utils import timezone
 
-from analysis import downloads, exporting, studies
+from analysis import studies
+from analysis.exports import archives, contents
 from analysis.models import Result
 from humanstudy import answering, ledger, payees, progress, upkeep
-from humanstudy.admin.frame import url
+from humanstudy.admin.tabs import url
 from humanstudy.studies import close_study, create_study, erase_identifiers, open_study
 from iwproject import backups, scrubbing
+from iwproject.actions import SHELL
 from iwproject.models import Job
 from tests.dashboard import command, do_jobs, follow_job
 from tests.humanstudy.people import finisher, join
@@ -26,25 +28,25 @@ from tests.humanstudy.people import finisher, join
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("no_drawing")]
 
 
-def contents(data):
+def unpacked(data):
     yield data
     if zipfile.is_zipfile(file := io.BytesIO(data)):
         with zipfile.ZipFile(file) as archive:
             for name in archive.namelist():
-                yield from contents(archive.read(name))
+                yield from unpacked(archive.read(name))
 
 
 def planted():
     """Every planted word in the data folder. SQLite loses its locks if its own process closes one of its files."""
     connection.close()
     files = [file for file in settings.DATA_DIR.rglob("*") if file.is_file()]
-    found = (re.findall(rb"planted[a-z]{2}", data) for file in files for data in contents(file.read_bytes()))
+    found = (re.findall(rb"planted[a-z]{2}", data) for file in files for data in unpacked(file.read_bytes()))
     return {word.decode() for words in found for word in words}
 
 
 def keep_up():
     upkeep.clear_traces()
-    downloads.tend()
+    archives.tend()
     backups.prune()
 
 
@@ -58,7 +60,7 @@ def work(people, words):
 
 @pytest.fixture
 def study(new_stimuli):
-    open_study(study := create_study("study", new_stimuli("en", items=10), size=40, asks_payee=True))
+    open_study(SHELL, study := create_study(SHELL, "study", new_stimuli("en", items=10), size=40, asks_payee=True))
     return study
 
 
@@ -91,13 +93,13 @@ def test_a_large_database_is_scrubbed_when_nobody_is_at_work(study, monkeypatch)
 
 def test_an_export_starts_again_when_somebody_withdraws_during_it(study, admin_client, monkeypatch):
     work(people := [join(study), join(study)], ["plantedxa", "plantedxb"])
-    export = exporting.export_study
+    export = contents.export_study
 
     def export_then_withdraw(*arguments, **options):
         export(*arguments, **options)
         progress.withdraw(people[0])
 
-    monkeypatch.setattr(exporting, "export_study", export_then_withdraw)
+    monkeypatch.setattr(contents, "export_study", export_then_withdraw)
     page = follow_job(admin_client, f"/admin/results/study/{study.pk}/export/")
     archive = zipfile.ZipFile(io.BytesIO(admin_client.get(page.wsgi_request.path, {"file": ""}).getvalue()))
     assert archive.read("responses.csv").count(b"plantedxb ") == 10
@@ -126,7 +128,7 @@ def test_the_folder_of_a_killed_export_goes(study):
 
 @pytest.mark.parametrize("is_given_up", [False, True])
 def test_the_upload_of_a_deleted_draft_or_of_a_failed_job_goes(study, admin_client, is_given_up):
-    draft = create_study("draft", study.stimuli)
+    draft = create_study(SHELL, "draft", study.stimuli)
     sheet = SimpleUploadedFile("a.csv", b"participant,item,window,condition,answer\nP1,1,9,random,plantedza")
     admin_client.post(url(draft, "import_responses"), {"file": sheet})
     with time_machine.travel(timezone.now() + timedelta(minutes=2)):
@@ -142,11 +144,11 @@ def test_the_upload_of_a_deleted_draft_or_of_a_failed_job_goes(study, admin_clie
 def test_erased_identifiers_are_nowhere(study):
     person = finisher(study, "plantedqa", "plantedqb")
     payees.store(person, method="bank", name="plantedqc", account="plantedqd")
-    progress.exclude(person, "PLANTEDQA wrote to us as plantedqa")
+    progress.exclude(SHELL, person, "PLANTEDQA wrote to us as plantedqa")
     ledger.dispatch(person.payments.all(), "sending", person.submission)
     ledger.record_paid(person.payments.all(), "Prolific", person.submission)
-    close_study(study)
-    erase_identifiers(study)
+    close_study(SHELL, study)
+    erase_identifiers(SHELL, study)
     keep_up()
     assert not {word for word in planted() if word.startswith("plantedq")}
     assert ledger.totals(study)["paid"] == study.fee

@@ -10,9 +10,10 @@ import openpyxl
 import pytest
 from scipy.spatial.distance import jensenshannon
 
-from analysis.codebook import MEANINGS, TABLES
+from analysis.exports.codebook import MEANINGS, TABLES
 from analysis.models import Result
 from humanstudy.studies import create_study
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests import texts
 from tests.dashboard import command
@@ -95,7 +96,7 @@ def test_the_papers_study_from_articles_to_figures(db, tmp_path, tiny):
 
 @pytest.fixture
 def chinese(new_stimuli, tiny):
-    study = create_study("<i>研究", new_stimuli("zh", items=10), size=20)
+    study = create_study(SHELL, "<i>研究", new_stimuli("zh", items=10), size=20)
     command("simulate", study.name, "--model", tiny["zh"])
     return study
 
@@ -129,7 +130,7 @@ def test_normal_can_be_kept_apart(chinese, tmp_path, no_drawing):
 
 def test_an_export_writes_what_there_is_and_replaces_an_earlier_one(new_stimuli, tmp_path):
     stimuli = new_stimuli("zh", items=10)
-    create_study("empty", stimuli)
+    create_study(SHELL, "empty", stimuli)
     (tmp_path / "mine.txt").write_text("kept")
     command("export", "--stimuli", stimuli.name, "--out", tmp_path, "--detail")
     assert len(lines(tmp_path)) == 60

@@ -9,8 +9,9 @@ import pytest
 
 from analysis import notebook
 from analysis import runs as run_results
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import runs
+from modelruns import runs, waiting
 from tests import texts, tiny_models
 from tests.iwproject.examples import example
 from tests.servers import ROOT
@@ -38,8 +39,8 @@ assert result.effect("random")["low"] < result.effect("random")["value"] < resul
 
 
 def test_it_gives_what_a_run_on_the_site_gives(model, new_stimuli, tmp_path):
-    run = runs.start_run(new_stimuli("en", "exp1", **DESIGN), model, seeds=2)
-    runs.wait(run)
+    run = runs.start_run(SHELL, new_stimuli("en", "exp1", **DESIGN), model, seeds=2)
+    waiting.wait(run)
     result = notebook.measure(texts.made_up("en", 6), model, language="en", seeds=2, **DESIGN)
 
     tables = run_results.compute([run])
@@ -59,5 +60,5 @@ def test_it_gives_what_a_run_on_the_site_gives(model, new_stimuli, tmp_path):
 def test_texts_without_an_item_are_refused_before_any_model_loads():
     with pytest.raises(Refusal, match=r"0 kept, dropped: \{'short': 1\}"):
         notebook.measure(["Too short."], "no/model", language="en")
-    with pytest.raises(Refusal, match="language zh or en"):
+    with pytest.raises(Refusal, match="language of zh, en"):
         notebook.measure([], "no/model", language="English")

@@ -8,18 +8,21 @@ import time_machine
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis import downloads, studies
+from analysis import studies
+from analysis.exports import archives
 from analysis.models import Result
+from analysis.needed_runs import patiently
 from analysis.runs import with_controls
 from humanstudy import progress
-from humanstudy.imported import import_responses
+from humanstudy.imported_answers import import_responses
 from humanstudy.models import Study
 from humanstudy.science import lists
 from humanstudy.studies import create_study, open_study
 from iwproject import jobs
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.models import Job
-from modelruns import runs
+from modelruns import runs, waiting
 from modelruns.models import Run
 from tests.analysis.populations import WINDOWS, find
 from tests.dashboard import command, do_jobs, follow_job
@@ -38,8 +41,8 @@ def computed(client, url):
 
 @pytest.fixture
 def study(new_stimuli):
-    study = create_study("study", new_stimuli("zh", items=10), size=20)
-    open_study(study)
+    study = create_study(SHELL, "study", new_stimuli("zh", items=10), size=20)
+    open_study(SHELL, study)
     return study
 
 
@@ -57,7 +60,7 @@ def test_results_follow_the_study_from_empty_to_a_withdrawal(admin_client, study
     archive = zipfile.ZipFile(io.BytesIO(admin_client.get(download, {"file": ""}).getvalue()))
     assert len(archive.read("responses.csv").splitlines()) == 1 + 130
 
-    progress.exclude(people[0], "test")
+    progress.exclude(SHELL, people[0], "test")
     assert "included participants" not in admin_client.get(url).text
     progress.withdraw(people[1])
     assert not Result.objects.exists()
@@ -67,15 +70,17 @@ def test_results_follow_the_study_from_empty_to_a_withdrawal(admin_client, study
 
 def test_an_archive_is_kept_for_an_hour(admin_client, study, settings):
     follow_job(admin_client, reverse("analysis:export_stimuli", args=[study.stimuli_id]))
-    downloads.tend()
+    archives.tend()
     assert list(settings.EXPORTS_DIR.glob("stimuli-*.zip"))
     with time_machine.travel(timezone.now().timestamp() + 3700):
-        downloads.tend()
+        archives.tend()
     assert not list(settings.EXPORTS_DIR.glob("*.zip"))
 
 
 def sheet(answer, participants=10):
-    design = lists.build(dict.fromkeys(range(1, 11), 10), WINDOWS, ["normal", "random"])
+    design = {
+        n: lists.one(n, dict.fromkeys(range(1, 11), 10), WINDOWS, ["normal", "random"], None) for n in range(1, 11)
+    }
     rows = [
         f"p{n},{cell.item},{cell.window},{cell.condition},{answer(cell)}\n"
         for n in range(participants)
@@ -86,7 +91,7 @@ def sheet(answer, participants=10):
 
 def test_a_boundary_planted_in_answers_shows_on_the_page_unless_folding_removes_it(admin_client, study, tiny):
     import_responses(
-        study, sheet(lambda cell: "們好" if cell.condition == "random" and cell.window < 10 else "们"), "a.csv"
+        SHELL, study, sheet(lambda cell: "們好" if cell.condition == "random" and cell.window < 10 else "们"), "a.csv"
     )
     command("run_model", study.stimuli.name, "--model", tiny["zh"], "--wait")
     page = computed(admin_client, reverse("analysis:study", args=[study.pk]))
@@ -101,10 +106,11 @@ def test_a_boundary_planted_in_answers_shows_on_the_page_unless_folding_removes_
 
 
 def test_a_model_is_sampled_again_when_a_cell_needs_more(new_stimuli, tiny):
-    study = create_study("study", new_stimuli("en", items=10), size=20)
+    study = create_study(SHELL, "study", new_stimuli("en", items=10), size=20)
     command("run_model", study.stimuli.name, "--model", tiny["en"], "--samples=4", "--wait")
-    import_responses(study, sheet(lambda cell: "the", 20), "a.csv")
-    assert [Run.objects.get(pk=pk).samples for pk in studies.compute(study, studies.Options())["runs"]] == [500]
+    import_responses(SHELL, study, sheet(lambda cell: "the", 20), "a.csv")
+    runs = patiently(studies.compute, study, studies.Options())["runs"]
+    assert [Run.objects.get(pk=pk).samples for pk in runs] == [500]
 
 
 def test_simulating_waits_for_the_model_and_says_why_it_failed(
@@ -114,18 +120,18 @@ def test_simulating_waits_for_the_model_and_says_why_it_failed(
     settings.MODELS_DIR = tmp_path
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken/config.json").write_text("{}")
-    study = create_study("study", new_stimuli("zh", items=10))
+    study = create_study(SHELL, "study", new_stimuli("zh", items=10))
     page = follow_job(admin_client, reverse("analysis:simulate", args=[study.pk]), {"model": "broken", "seed": 0})
     assert "0 of 10 items scored" in page.text
     with pytest.raises(Refusal) as failure:
-        runs.wait(Run.objects.get())
+        waiting.wait(Run.objects.get())
     with time_machine.travel(timezone.now() + jobs.RETRY_AFTER):
         do_jobs()
     assert (Job.objects.get().state, Job.objects.get().message) == ("failed", str(failure.value))
 
 
 def test_simulate_suggests_the_last_model_if_the_form_may_name_it(admin_client, new_stimuli, tiny, settings):
-    study = create_study("study", new_stimuli("zh", items=10))
+    study = create_study(SHELL, "study", new_stimuli("zh", items=10))
     command("run_model", study.stimuli.name, "--model", tiny["zh"], "--wait")
     url = reverse("analysis:simulate", args=[study.pk])
     assert 'value="tiny-zh"' not in admin_client.get(url).text
@@ -138,7 +144,7 @@ def test_a_seed_repeats_a_simulation_and_real_people_prevent_it(study, tiny):
         command("simulate", "copy", "--model", tiny["zh"], "--seed", seed)
         return sorted(copy.participants.values_list("number", "trials__prompt", "trials__answer"))
 
-    copy = create_study("copy", study.stimuli, size=10)
+    copy = create_study(SHELL, "copy", study.stimuli, size=10)
     assert answers(1) == answers(1) != answers(2)
     finisher(study)
     with pytest.raises(Refusal, match="real participants"):
@@ -158,7 +164,7 @@ def test_runs_are_compared_with_their_control_and_a_cell_lists_its_items(admin_c
 
 def test_runs_stand_in_the_papers_order_whenever_their_sets_were_made(new_stimuli, tiny):
     made = [
-        runs.start_run(new_stimuli("en", preset, items=1, distances=(2,), span=24), tiny["en"])
+        runs.start_run(SHELL, new_stimuli("en", preset, items=1, distances=(2,), span=24), tiny["en"])
         for preset in ("exp2-meaningless", "exp1", "exp2-no-marker")
     ]
     assert [run.stimuli.preset for run in with_controls(made)] == ["exp1", "exp2-no-marker", "exp2-meaningless"]
@@ -189,10 +195,10 @@ def test_the_planner_tries_a_control_distance_and_creates_a_study(admin_client, 
 )
 def test_windows_that_cross_no_boundary_have_results_too(admin_client, new_stimuli, tiny, preset, distances, windows):
     stimuli = new_stimuli("zh", preset, items=4, distances=distances, windows=windows, span=20)
-    runs.wait(run := runs.start_run(stimuli, tiny["zh"], seeds=2))
+    waiting.wait(run := runs.start_run(SHELL, stimuli, tiny["zh"], seeds=2))
     assert computed(admin_client, f"{reverse('analysis:compare')}?run={run.pk}").context["figures"]
     assert "export is ready" in follow_job(admin_client, reverse("analysis:export_stimuli", args=[stimuli.pk])).text
     if stimuli.for_people:
-        command("simulate", (study := create_study("study", stimuli, size=8)).name, "--model", tiny["zh"])
+        command("simulate", (study := create_study(SHELL, "study", stimuli, size=8)).name, "--model", tiny["zh"])
         assert "not the right windows" in computed(admin_client, reverse("analysis:study", args=[study.pk])).text
         assert "export is ready" in follow_job(admin_client, reverse("analysis:export_study", args=[study.pk])).text

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from analysis import reproduction
+from iwproject.actions import SHELL
 from modelruns.models import Shard
 from stimuli.corpora import create_corpus
 from stimuli.science.articles import Article, Filters
@@ -18,7 +19,7 @@ def test_reproduce_runs_every_experiment_says_what_it_skipped_and_resumes(tmp_pa
         small = replace(PRESETS[name], distances=(2, 3, 4), windows=(1, 2, 3, 4, 5), span=PRESETS[name].span // 2)
         monkeypatch.setitem(PRESETS, name, small)
     articles = [Article(a.text.replace(" near ", ", and ")) for a in texts.made_up("en", 4, sentences=18)]
-    create_corpus("c", articles, "en", Filters(min_length=0))
+    create_corpus(SHELL, "c", articles, "en", Filters(min_length=0))
 
     arguments = ["reproduce", "--corpus=c", "--model", tiny["en"], "--items=3", "--seeds=2", "--out", tmp_path]
     command(*arguments)

@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 from humanstudy.studies import create_study, open_study
+from iwproject.actions import SHELL
 
 
 @pytest.fixture
@@ -13,9 +14,11 @@ def new_study(new_stimuli):
     def make(language="en", *, items=10, draft=False, **settings):
         if (language, items) not in sets:
             sets[language, items] = new_stimuli(language, items=items)
-        study = create_study(f"study {next(numbers)}", sets[language, items], **{"size": 10, "fee": 500} | settings)
+        study = create_study(
+            SHELL, f"study {next(numbers)}", sets[language, items], **{"size": 10, "fee": 500} | settings
+        )
         if not draft:
-            open_study(study)
+            open_study(SHELL, study)
         return study
 
     return make

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from humanstudy import answering, enrolment, progress, texts, upkeep
 from humanstudy.models import Participant
+from humanstudy.recruiters import Arrival
 
 WORDS = {
     "zh": list("春夏秋冬东南西北山水"),
@@ -29,7 +30,7 @@ def agree(client, url, **extra):
 
 def join(study, recruiter_id="", submission=""):
     """Somebody who has consented and read the instructions."""
-    person = enrolment.enrol(study, texts.current_consent(study).pk, enrolment.Arrival(recruiter_id, submission))
+    person = enrolment.enrol(study, texts.current_consent(study).pk, Arrival(recruiter_id, submission))
     progress.start_trials(person)
     return person
 

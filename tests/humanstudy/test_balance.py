@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from humanstudy import ledger, progress, responses, slots, studies, upkeep
 from humanstudy.models import Participant, Payment, Study
+from iwproject.actions import SHELL
 from tests import texts
 from tests.humanstudy.people import finisher, go_idle, join, work
 
@@ -34,15 +35,15 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
 
         def pay(person):
             handed_over[person.pk] += ledger.total(person.payments.exclude(state="paid"))
-            ledger.mark_paid(study, person.payments.all(), "payer", "")
+            ledger.mark_paid(SHELL, study, person.payments.all(), "")
 
         acts = {
             "arrive": lambda person: slots.is_full(study) or people.append(join(study)),
             "answer": lambda person: work(person, 1),
             "finish": work,
             "idle": go_idle,
-            "exclude": lambda person: progress.exclude(person, "careless"),
-            "reinstate": progress.reinstate,
+            "exclude": lambda person: progress.exclude(SHELL, person, "careless"),
+            "reinstate": lambda person: progress.reinstate(SHELL, person),
             "withdraw": progress.withdraw,
             "pay": pay,
         }
@@ -95,11 +96,11 @@ def test_late_finishers_are_paid_as_surplus_and_the_earliest_fills_a_gap(new_stu
     def included():
         return [person.number for person in responses.participants(study) if person.inclusion == "included"]
 
-    progress.exclude(replacement, "careless")
+    progress.exclude(SHELL, replacement, "careless")
     assert included() == [second.number]
-    progress.reinstate(replacement)
+    progress.reinstate(SHELL, replacement)
     assert (included(), replacement.inclusion) == ([second.number], "surplus")
-    studies.change_study(study, size=6)
+    studies.change_study(SHELL, study, size=6)
     assert included() == [1, 2, 3]
 
 

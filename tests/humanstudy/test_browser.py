@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from humanstudy import responses, studies, texts
 from humanstudy.models import Participant, Payee, Payment, Trial
+from iwproject.actions import SHELL
 from tests.humanstudy.people import WORDS, finisher, join, work
 
 expect.set_options(timeout=60_000)
@@ -218,7 +219,7 @@ def test_every_page_is_accessible_narrow_and_light(new_study, new_phone, languag
     go_on(page)
     expect(page.locator("[name=account]")).to_be_hidden()
     assert Payee.objects.get().account == "007"
-    studies.close_study(study)
+    studies.close_study(SHELL, study)
     page.goto(study.entry_path)
     check("[data-testid=closed]")
 

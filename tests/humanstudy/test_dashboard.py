@@ -3,7 +3,6 @@ import re
 
 import openpyxl
 import pytest
-from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -11,12 +10,13 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from humanstudy import access, ledger, monitoring, payees, payouts, responses, simulated, studies, texts
+from humanstudy import access, ledger, monitoring, payees, payouts, responses, simulated_people, studies, texts
 from humanstudy.admin import PAGES
-from humanstudy.admin.frame import url
+from humanstudy.admin.tabs import url
 from humanstudy.models import Credential, Participant, Payee, Payment, Study
 from iwproject import jobs
-from iwproject.models import Job
+from iwproject.actions import SHELL
+from iwproject.models import Entry, Job
 from tests.humanstudy.people import agree, finisher, go_idle, join, work
 
 HOSTILE = "<script>alert(1)</script>"
@@ -29,7 +29,7 @@ def as_member(db):
     def sign_in(study, *roles):
         user = User.objects.create_user(f"{'-'.join(roles) or 'stranger'}{User.objects.count()}", is_staff=True)
         for role in roles:
-            access.grant(study, user, role)
+            access.grant(SHELL, study, user, role)
         client = Client()
         client.force_login(user)
         client.user = user
@@ -73,14 +73,14 @@ def test_a_researcher_creates_opens_and_watches_a_study(new_stimuli, as_member, 
     assert [person.number for person in shown["at_work"]] == [1]
     assert (shown["flow"]["dropped out"], shown["spent"].unpaid) == (1, study.fee * 3 // 2)
     assert "1 / 20" in researcher.get(reverse("admin:humanstudy_study_changelist")).text
-    assert list(LogEntry.objects.order_by("pk").values_list("change_message", flat=True)) == ["Created", "Opened"]
+    assert [str(entry) for entry in Entry.objects.filter(user=researcher.user).order_by("pk")] == ["Created", "Opened"]
 
 
 def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
     study = new_study(asks_payee=True)
     payees.store(finisher(study, "recruited-7"), method="alipay", name="Payee Name", account="0042")
-    ledger.approve(study, ledger.entries(study), "x")
-    arguments = {"settings": ["texts"], "person": [1], "account": [1], "sheet": [payouts.make_sheet(study)]}
+    ledger.approve(SHELL, study, ledger.entries(study))
+    arguments = {"settings": ["texts"], "person": [1], "account": [1], "sheet": [payouts.make_sheet(SHELL, study)]}
     allowed = {
         "owner": set(PAGES) - {"sheet", "import_sheet"},
         "analyst": {"consents", "copy", "preview", "qr", "people", "person", "prompts", "team"},
@@ -129,7 +129,7 @@ def test_the_team_keeps_an_owner(study, as_member):
     assert "at least one owner" in owner.post(url(study, "team"), mine, follow=True).text
     owner.post(url(study, "team"), {"user": colleague.user.pk, "role": "owner"})
     owner.post(url(study, "team"), mine)
-    assert (list(access.studies_for(colleague.user, "owner")), list(access.studies_for(owner.user))) == ([study], [])
+    assert (list(access.studies_for(colleague.user, ["owner"])), list(access.studies_for(owner.user))) == ([study], [])
     assert "Took the role owner from" in colleague.get(url(study, "team")).text
 
 
@@ -140,7 +140,7 @@ def test_saving_the_settings_unchanged_changes_nothing(new_study, as_member, dra
     for section in ("design", "texts", "pay", "recruitment"):
         assert save(owner, study, section).status_code == 302
     assert studies.settings_of(study) == before
-    assert not LogEntry.objects.exists()
+    assert not Entry.objects.filter(user=owner.user).exists()
 
 
 def test_the_design_can_be_changed_until_the_study_opens(new_study, as_member):
@@ -152,7 +152,7 @@ def test_the_design_can_be_changed_until_the_study_opens(new_study, as_member):
     assert (study.windows, study.lists, study.fee) == ([9, 11], 4, 725)
     assert study.questions == texts.template("questions", "en")
 
-    studies.open_study(study)
+    studies.open_study(SHELL, study)
     save(owner, study, "design", windows=[8, 9], size=12)
     assert (study.windows, study.size) == ([9, 11], 12)
 
@@ -168,14 +168,14 @@ def test_a_recruiters_secret_is_never_shown_logged_or_copied(new_study, as_membe
     assert list(Credential.objects.values_list("study", "secret")) == [(study.pk, "s3cret")]
     for address in (url(study, "settings", "recruitment"), url(study, "team"), url(study, "payments")):
         assert "s3cret" not in owner.get(address).text
-    assert (copy.state, copy.completion_code, studies.settings_of(copy)) == ("draft", "", studies.settings_of(study))
+    assert (copy.state, copy.recruiter_codes, studies.settings_of(copy)) == ("draft", {}, studies.settings_of(study))
 
 
 def test_an_owner_neither_sees_nor_lifts_the_refusal_of_a_colleagues_study(new_study, as_member):
     study, theirs, mine = new_study(recruiter="invitation"), new_study(), new_study()
     study.earlier.add(theirs)
     owner = as_member(study, "owner")
-    access.grant(mine, owner.user, "analyst")
+    access.grant(SHELL, mine, owner.user, "analyst")
     assert theirs.name not in owner.get(url(study, "settings", "recruitment")).text
     save(owner, study, "recruitment", earlier=[mine.pk])
     assert set(study.earlier.all()) == {theirs, mine}
@@ -192,7 +192,7 @@ def test_the_checklist_empties_as_things_are_seen_to(new_study, settings):
         "model",
     ]
     settings.PUBLIC_URL = "https://lab.example"
-    studies.change_study(study, information="Ask {contact}.", contact="the lab", fee=100, budget=1_000)
+    studies.change_study(SHELL, study, information="Ask {contact}.", contact="the lab", fee=100, budget=1_000)
     assert [check.name for check in monitoring.checklist(study)] == ["model"]
 
 
@@ -264,7 +264,7 @@ def test_uploaded_answers_are_imported_in_the_background_and_the_file_goes(study
     file = SimpleUploadedFile("a.csv", b"participant,item,window,condition,answer\na,1,8,random,word\n")
     as_member(study, "owner").post(url(study, "import_responses"), {"file": file})
     assert jobs.run_next()
-    assert Job.objects.get().result_url == study.get_absolute_url()
+    assert Job.objects.get().made == f"study/{study.pk}"
     assert [row.answer for row in responses.responses(study)] == ["word"]
     assert not list(settings.UPLOADS_DIR.glob("responses-*"))
 
@@ -272,7 +272,7 @@ def test_uploaded_answers_are_imported_in_the_background_and_the_file_goes(study
 def test_only_a_study_without_real_people_can_be_deleted(new_study, admin_client):
     real, made_up = new_study(), new_study()
     join(real)
-    simulated.fill(made_up, "gpt2", lambda trials: ["a"] * len(trials))
+    simulated_people.fill(SHELL, made_up, "gpt2", lambda trials: ["a"] * len(trials))
     assert "sampled from gpt2" in admin_client.get(made_up.get_absolute_url()).text
     for study in (real, made_up):
         admin_client.post(url(study, "study_delete"))
@@ -281,7 +281,9 @@ def test_only_a_study_without_real_people_can_be_deleted(new_study, admin_client
 
 def test_hostile_text_stays_text(new_study, admin_client, client):
     study = new_study(recruiter="invitation", title=HOSTILE, information=f"{HOSTILE} [a](javascript:alert(1))")
-    studies.change_study(study, name=HOSTILE, statements=HOSTILE, debriefing=f"{HOSTILE} ![x](http://x.test/y.png)")
+    studies.change_study(
+        SHELL, study, name=HOSTILE, statements=HOSTILE, debriefing=f"{HOSTILE} ![x](http://x.test/y.png)"
+    )
     person = finisher(study, HOSTILE)
     person.trials.update(answer=HOSTILE)
     addresses = [url(study, "person", 1), url(study, "account", 1), url(study, "payments"), study.get_absolute_url()]

@@ -6,9 +6,10 @@ import openpyxl
 import pytest
 from django.core.management import call_command
 
-from humanstudy import imported, monitoring, progress, responses, simulated, studies
+from humanstudy import imported_answers, monitoring, progress, responses, simulated_people, studies
 from humanstudy.models import Participant, Payment
 from iwproject import sheets
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests.humanstudy.people import join
 
@@ -16,18 +17,18 @@ HEADER = "Participant;Item;Window;Condition;Answer\n"
 
 
 def load(study, rows, header=HEADER):
-    return imported.import_responses(study, (header + rows).encode("gb18030"), "answers.csv").added
+    return imported_answers.import_responses(SHELL, study, (header + rows).encode("gb18030"), "answers.csv").added
 
 
 def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_path, capsys):
     study = new_study("zh", draft=True)
-    _, *prompts = openpyxl.load_workbook(io.BytesIO(imported.prompts_by_list(study))).active.values
+    _, *prompts = openpyxl.load_workbook(io.BytesIO(imported_answers.prompts_by_list(SHELL, study))).active.values
     for _, item, window, condition, text in prompts:
         window = None if condition == "normal" else window
         assert study.stimuli.items.get(number=item).prompts.get(condition=condition, window=window).text == text
 
-    with (path := tmp_path / "answers.xlsx").open("wb") as file:
-        sheets.write_xlsx(file, {"a": (imported.COLUMNS, [[f"P{row[0]}", *row[1:4], "春天"] for row in prompts])})
+    rows = [[f"P{row[0]}", *row[1:4], "春天"] for row in prompts]
+    (path := tmp_path / "answers.xlsx").write_bytes(sheets.workbook({"a": (imported_answers.COLUMNS, rows)}))
     for _ in range(2):
         call_command("import_responses", study.name, path)
 
@@ -37,7 +38,7 @@ def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_
     assert study.is_complete
     assert not Payment.objects.exists()
 
-    studies.open_study(study)
+    studies.open_study(SHELL, study)
     assert (study.is_complete, monitoring.spending(study).expected) == (False, study.size * study.fee)
 
 
@@ -78,7 +79,7 @@ def test_an_import_brings_back_nobody_who_withdrew_or_was_left_out(study):
 
 
 def test_a_simulated_study_takes_no_import(study):
-    simulated.fill(study, "gpt2", lambda trials: ["a"] * len(trials))
+    simulated_people.fill(SHELL, study, "gpt2", lambda trials: ["a"] * len(trials))
     with pytest.raises(Refusal, match="is simulated"):
         load(study, "a;1;8;random;one\n")
 
@@ -99,10 +100,12 @@ def test_normal_answers_without_a_window_are_spread_evenly_in_any_order(new_stud
 
 def test_every_sheet_of_answers_is_read_or_named(study):
     def book(**tables):
-        sheets.write_xlsx(file := io.BytesIO(), tables)
-        return imported.import_responses(study, file.getvalue(), "a.xlsx")
+        file = io.BytesIO(sheets.workbook(tables))
+        return imported_answers.import_responses(SHELL, study, file.getvalue(), "a.xlsx")
 
-    first, second, bad = ((imported.COLUMNS, [[who, item, 8, "random", "x"]]) for who, item in ["a1", "b2", "c0"])
+    first, second, bad = (
+        (imported_answers.COLUMNS, [[who, item, 8, "random", "x"]]) for who, item in ["a1", "b2", "c0"]
+    )
     with pytest.raises(Refusal, match=r"does not have \(Tuesday!2\)"):
         book(Monday=first, Tuesday=bad)
     told = book(Monday=first, Tuesday=second, Notes=(["who", "said"], []))

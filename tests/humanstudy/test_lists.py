@@ -21,7 +21,8 @@ def test_every_possible_design_is_balanced(per_distance, distance_count, window_
     cells = list(product(windows, conditions))
     trials = data.draw(st.sampled_from(lists.possible_trials(len(distances), len(cells))))
 
-    built = lists.build(distances, windows, conditions, trials)
+    count = lists.list_count(len(distances), len(windows) * len(conditions), trials or len(distances))
+    built = {n: lists.one(n, distances, windows, conditions, trials) for n in range(1, count + 1)}
 
     assert list(built) == list(range(1, len(built) + 1))
     assert sorted(cell for one in built.values() for cell in one) == list(product(distances, windows, conditions))

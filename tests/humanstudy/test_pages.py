@@ -18,6 +18,8 @@ import humanstudy
 from humanstudy import answering, enrolment, progress, responses, studies, upkeep
 from humanstudy.models import Participant, Payee, Payment, Trial
 from humanstudy.pages import guards
+from humanstudy.recruiters import invitations
+from iwproject.actions import SHELL
 from tests.humanstudy.people import agree, consent_form, finisher, go_idle, join, work
 
 PROLIFIC = {"recruiter": "prolific", "prolific_study": "st1", "completion_code": "DONE", "no_consent_code": "NOPE"}
@@ -39,7 +41,7 @@ def notice(response):
 def test_only_full_consent_to_the_present_text_takes_a_slot(study, client):
     form = consent_form(client.get(study.entry_path))
     assert "tick every statement" in client.post(study.entry_path, form | {"agree": ["0", "1"]}).text
-    studies.change_study(study, information="New terms.")
+    studies.change_study(SHELL, study, information="New terms.")
     assert "has just been changed" in client.post(study.entry_path, form).text
     assert not Participant.objects.exists()
 
@@ -55,7 +57,7 @@ def test_a_double_click_is_one_person_and_the_next_at_that_browser_another(study
 def test_the_accepted_consent_can_be_saved_after_the_text_changed(new_study, client):
     study = new_study(information="Old **terms**.")
     person = agree(client, study.entry_path)
-    studies.change_study(study, information="New terms.")
+    studies.change_study(SHELL, study, information="New terms.")
     copy = client.get(person.path + "consent/?save")
     assert "attachment" in copy["Content-Disposition"]
     assert "Old <strong>terms</strong>" in copy.text
@@ -66,13 +68,13 @@ def test_the_accepted_consent_can_be_saved_after_the_text_changed(new_study, cli
 def test_a_study_that_admits_nobody_says_why_and_lets_starters_finish(new_study, client):
     study = new_study(draft=True)
     assert notice(client.get(study.entry_path)) == "draft"
-    studies.open_study(study)
+    studies.open_study(SHELL, study)
     form = consent_form(client.get(study.entry_path))
     people = [join(study) for _ in range(10)]
     assert notice(client.get(study.entry_path)) == notice(client.post(study.entry_path, form)) == "full"
     go_idle(people[0])
     for change, barrier in [(studies.pause_study, "paused"), (studies.close_study, "closed")]:
-        change(study)
+        change(SHELL, study)
         assert notice(client.post(study.entry_path, form)) == barrier
     assert [work(person).progress for person in people[:2]] == ["dropped out", "finished"]
     assert "closed while you were away" in client.get(people[0].path).text
@@ -223,14 +225,14 @@ def test_practice_and_checks_count_nowhere_and_a_failed_check_only_flags(new_stu
 def test_a_preview_shows_its_list_and_counts_nowhere(new_study, client):
     study = new_study(draft=True)
     before = responses.fingerprint(study)
-    person = agree(client, enrolment.preview(study, 3).path)
+    person = agree(client, enrolment.preview(SHELL, study, 3).path)
     progress.start_trials(person)
     assert "Preview of list 3" in client.get(work(person).path).text
     assert (responses.responses(study), responses.flow(study)["consented"], Payment.objects.count()) == ([], 0, 0)
     assert responses.fingerprint(study) == before
     assert not studies.is_locked(study)
 
-    studies.open_study(study)
+    studies.open_study(SHELL, study)
     real = [join(study) for _ in range(3)][-1]
     assert set(real.trials.values_list("prompt", "window")) == set(person.trials.values_list("prompt", "window"))
     with time_machine.travel(timezone.now() + timedelta(days=2)):
@@ -281,7 +283,7 @@ def test_a_prolific_id_is_one_participant_who_is_sent_back_properly(new_study, c
 
 def test_an_invitation_admits_one_person_and_the_plain_link_nobody(new_study, client):
     study = new_study(recruiter="invitation")
-    enrolment.invite(study, ["S-001"])
+    invitations.invite(SHELL, study, ["S-001"])
     link = study.invitations.get().path
     form = consent_form(client.get(link))
     assert [client.post(link, form).url for _ in range(2)] == [link, link]

@@ -6,10 +6,11 @@ import time_machine
 from django.utils import timezone
 
 from humanstudy import ledger, responses, studies, upkeep
-from humanstudy.admin.frame import url
+from humanstudy.admin.tabs import url
 from humanstudy.models import Credential, Participant, Payment
 from humanstudy.recruiters import prolific, prolific_api
 from iwproject import jobs
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests.dashboard import command, do_jobs
 from tests.humanstudy import services
@@ -36,7 +37,7 @@ def service(monkeypatch):
 @pytest.fixture
 def study(new_study, service):
     study = new_study(recruiter="prolific", prolific_study=service.STUDY, completion_code="DONE")
-    studies.change_study(study, secret=service.TOKEN)
+    studies.change_study(SHELL, study, secret=service.TOKEN)
     return study
 
 
@@ -47,7 +48,7 @@ def hire(study, service):
             service.add(name, status)
         person = work(join(study, name, f"s{name}"), answers)
         if bonus:
-            ledger.add(person, "bonus", bonus, "", by="owner", key="bonus")
+            ledger.add(SHELL, person.study, [person], "bonus", bonus, "", key="bonus")
         return person
 
     return hire
@@ -55,8 +56,8 @@ def hire(study, service):
 
 def pay(study):
     """Approve everything and pay; returns what was left undone."""
-    ledger.approve(study, ledger.entries(study), "owner")
-    prolific.pay(study.pk, "owner")
+    ledger.approve(SHELL, study, ledger.entries(study))
+    prolific.pay(SHELL, study)
     return notes("payment_notes")
 
 
@@ -95,7 +96,7 @@ def test_the_dashboard_pays_fees_bonuses_and_parts_exactly_once(study, service, 
     go_idle(hire("c", "RETURNED", answers=3))
     work(go_idle(hire("late", answers=4)))
     hire("forged", status=None)
-    ledger.approve(study, ledger.entries(study), "owner")
+    ledger.approve(SHELL, study, ledger.entries(study))
     hire("unapproved")
     service.faults["transition"] = [429]
     for _ in range(2):
@@ -114,7 +115,7 @@ def test_an_unclear_bonus_waits_for_a_person_and_is_never_retried(study, service
     assert "no clear reply" in pay(study)[0]
     pay(study)
     upkeep.tend()
-    assert ledger.mark_paid(study, ledger.entries(study), "owner", "") == 0
+    assert ledger.mark_paid(SHELL, study, ledger.entries(study), "") == 0
     assert states() == ["paid", "unknown"]
     assert sum("/pay/" in request for request in service.requests) == 1
 
@@ -164,12 +165,12 @@ def test_no_bonus_pays_for_work_that_an_approval_covers_too(study, service, hire
     may_return = go_idle(hire("a", "TIMED-OUT", answers=4))
     go_idle(hire("approved by hand", "APPROVED", answers=4))
     returned = go_idle(hire("c", "RETURNED", answers=4))
-    ledger.add(hire("d"), "correction", -100, "", by="owner", key="less")
+    ledger.add(SHELL, study, [hire("d")], "correction", -100, "", key="less")
     hire("may appeal", "REJECTED")
     assert (len(pay(study)), service.received) == (4, {"c": 200})
 
     work(returned)
-    studies.close_study(study)
+    studies.close_study(SHELL, study)
     pay(study)
     assert service.received == {"c": 500, "a": 200}
     assert work(may_return).progress == Participant.Progress.DROPPED
@@ -209,7 +210,7 @@ def test_a_restored_site_pays_nothing_until_its_ledger_is_checked(study, service
         return page
 
     hire("a", "APPROVED", bonus=150)
-    ledger.approve(study, ledger.entries(study), "owner")
+    ledger.approve(SHELL, study, ledger.entries(study))
     client.force_login(admin_user)
     client.post(url(study, "payments"), {"action": "pay-prolific"})
     command("backup", tmp_path / "backup.zip")

@@ -2,9 +2,10 @@ from collections import Counter
 
 import pytest
 
-from humanstudy import responses, simulated
+from humanstudy import responses, simulated_people
 from humanstudy.models import Payment
 from humanstudy.studies import create_study, open_study
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 
 
@@ -13,8 +14,8 @@ def echo(trials):
 
 
 def test_the_papers_design_is_filled_with_equal_lists(new_stimuli):
-    study = create_study("paper", new_stimuli("en"))
-    simulated.fill(study, "gpt2", echo)
+    study = create_study(SHELL, "paper", new_stimuli("en"))
+    simulated_people.fill(SHELL, study, "gpt2", echo)
 
     rows = responses.responses(study)
     assert all(row.included and row.answer == f"{row.item} {row.condition} {row.window}" for row in rows)
@@ -30,12 +31,12 @@ def test_the_papers_design_is_filled_with_equal_lists(new_stimuli):
 
 
 def test_a_refill_replaces_the_answers_and_the_study_never_opens(new_stimuli):
-    study = create_study("small", new_stimuli("en", items=10), size=10)
-    simulated.fill(study, "first", echo)
+    study = create_study(SHELL, "small", new_stimuli("en", items=10), size=10)
+    simulated_people.fill(SHELL, study, "first", echo)
     before = responses.fingerprint(study)
-    simulated.fill(study, "second", lambda trials: ["word"] * len(trials))
+    simulated_people.fill(SHELL, study, "second", lambda trials: ["word"] * len(trials))
 
     assert [row.answer for row in responses.responses(study)] == ["word"] * 100
     assert responses.fingerprint(study) != before
     with pytest.raises(Refusal, match="is simulated"):
-        open_study(study)
+        open_study(SHELL, study)

@@ -6,9 +6,10 @@ import time_machine
 from django.utils import timezone
 
 from humanstudy import progress, studies, upkeep
-from humanstudy.admin.frame import url
+from humanstudy.admin.tabs import url
 from humanstudy.models import Credential, Credit, Payment
 from humanstudy.recruiters import sona
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests.humanstudy import services
 from tests.humanstudy.people import agree, consent_form, finisher, work
@@ -33,14 +34,14 @@ def service(monkeypatch):
 
 def connect(study, token):
     pasted = f"{SCHOOL}/webstudy_credit.aspx?experiment_id=7&credit_token={token}&survey_code=XXXX"
-    studies.change_study(study, secret=pasted)
+    studies.change_study(SHELL, study, secret=pasted)
 
 
 @pytest.fixture
 def study(new_study, service):
     study = new_study(recruiter="sona", fee=None, draft=True)
     connect(study, service.TOKEN)
-    studies.open_study(study)
+    studies.open_study(SHELL, study)
     return study
 
 
@@ -108,7 +109,7 @@ def test_a_refusal_is_shown_without_the_token_and_can_be_sent_again(study, servi
 )
 def test_only_sonas_hosts_are_accepted(host):
     with pytest.raises(Refusal, match="whole completion URL"):
-        sona.checked_url(f"https://{host}/x?experiment_id=7&credit_token=t")
+        sona.Sona(None).checked_secret(f"https://{host}/x?experiment_id=7&credit_token=t")
 
 
 def test_the_pasted_address_is_rebuilt(study):

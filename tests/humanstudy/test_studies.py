@@ -3,8 +3,9 @@ from collections import Counter
 import pytest
 from django.core.management import call_command
 
-from humanstudy import enrolment, ledger, payees, questions, responses, simulated, studies, texts
+from humanstudy import enrolment, ledger, payees, questions, responses, simulated_people, studies, texts
 from humanstudy.models import Credential, Participant, Payee, Study
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests.humanstudy.people import finisher, join
 
@@ -41,13 +42,13 @@ def test_bad_settings_are_refused(new_study, settings, message):
 
 def test_a_grid_is_not_for_people(new_stimuli):
     with pytest.raises(Refusal, match="grid for models"):
-        studies.create_study("s", new_stimuli("en", "exp1", items=1, distances=(3,)))
+        studies.create_study(SHELL, "s", new_stimuli("en", "exp1", items=1, distances=(3,)))
 
 
 def test_people_can_see_a_part_of_a_larger_design(new_stimuli):
     stimuli = new_stimuli("en", items=12, distances=(5, 10), conditions=("shuffled", "random"))
-    study = studies.create_study("s", stimuli, size=12, windows=[9, 11], trials=12)
-    studies.open_study(study)
+    study = studies.create_study(SHELL, "s", stimuli, size=12, windows=[9, 11], trials=12)
+    studies.open_study(SHELL, study)
     for _ in range(12):
         finisher(study)
 
@@ -59,18 +60,18 @@ def test_people_can_see_a_part_of_a_larger_design(new_stimuli):
 
 def test_an_open_study_keeps_its_design_but_can_grow(study):
     with pytest.raises(Refusal, match="“longest answer” is locked"):
-        studies.change_study(study, longest=3)
-    studies.change_study(study, size=20)
+        studies.change_study(SHELL, study, longest=3)
+    studies.change_study(SHELL, study, size=20)
     with pytest.raises(Refusal, match="can only grow"):
-        studies.change_study(study, size=10)
+        studies.change_study(SHELL, study, size=10)
 
 
 def test_an_accepted_consent_text_is_never_edited(new_study):
     study = new_study(information="Draft.")
-    studies.change_study(study, information="We pay {fee}. {unknown}")
+    studies.change_study(SHELL, study, information="We pay {fee}. {unknown}")
     early = join(study)
-    studies.change_study(study, instructions="Other.")
-    studies.change_study(study, fee=600)
+    studies.change_study(SHELL, study, instructions="Other.")
+    studies.change_study(SHELL, study, fee=600)
     late = join(study)
 
     assert [(p.consent.version, p.consent.information) for p in (early, late)] == [
@@ -82,14 +83,14 @@ def test_an_accepted_consent_text_is_never_edited(new_study):
 
 
 def test_real_people_and_simulation_never_mix(study):
-    enrolment.preview(study, 1)
+    enrolment.preview(SHELL, study, 1)
 
     def answer_while_somebody_joins(trials):
         join(study)
         return ["a"] * len(trials)
 
     with pytest.raises(Refusal, match="has real participants"):
-        simulated.fill(study, "gpt2", answer_while_somebody_joins)
+        simulated_people.fill(SHELL, study, "gpt2", answer_while_somebody_joins)
     assert (Study.objects.get().simulated_from, responses.flow(study)["consented"]) == ("", 1)
 
 
@@ -98,13 +99,13 @@ def test_identifiers_are_erased_only_when_everybody_is_paid(new_study):
     Credential.objects.create(study=study, secret="token")
     payees.store(finisher(study, "pid", "session"), method="wechat", name="N", account="A")
     with pytest.raises(Refusal, match="Close the study"):
-        studies.erase_identifiers(study)
-    studies.close_study(study)
+        studies.erase_identifiers(SHELL, study)
+    studies.close_study(SHELL, study)
     with pytest.raises(Refusal, match="still to be paid"):
-        studies.erase_identifiers(study)
+        studies.erase_identifiers(SHELL, study)
 
-    ledger.mark_paid(study, ledger.entries(study), "x", "")
-    studies.erase_identifiers(study)
+    ledger.mark_paid(SHELL, study, ledger.entries(study), "")
+    studies.erase_identifiers(SHELL, study)
     assert Participant.objects.values_list("recruiter_id", "submission").get() == ("", "")
     assert (Payee.objects.count(), Credential.objects.count(), len(responses.responses(study))) == (0, 0, 10)
 

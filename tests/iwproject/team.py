@@ -7,7 +7,8 @@ from rest_framework.test import APIClient
 
 from humanstudy import access
 from humanstudy.studies import create_study, open_study
-from iwproject.api import tokens
+from iwproject.actions import SHELL
+from workbench.api import tokens
 
 ROLES = ("owner", "analyst", "finance")
 
@@ -19,10 +20,10 @@ def researcher(name):
 def new_team(stimuli, **settings):
     """`colleague` is a researcher without a role in the study, which is open."""
     team = SimpleNamespace(**{name: researcher(name) for name in (*ROLES, "colleague")})
-    team.study = create_study("Confidential pilot", stimuli, **{"size": 10, "fee": 500} | settings)
-    open_study(team.study)
+    team.study = create_study(SHELL, "Confidential pilot", stimuli, **{"size": 10, "fee": 500} | settings)
+    open_study(SHELL, team.study)
     for role in ROLES:
-        access.grant(team.study, getattr(team, role), role)
+        access.grant(SHELL, team.study, getattr(team, role), role)
     return team
 
 

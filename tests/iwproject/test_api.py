@@ -13,14 +13,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
-from django.utils.module_loading import import_string
 from hypothesis import given, settings
 
 from humanstudy import access, ledger
 from humanstudy.models import Payee, Study
-from iwproject.api import tokens
+from iwproject import jobs
+from iwproject.actions import SHELL
 from iwproject.models import Job
-from modelruns import runs
+from modelruns import runs, waiting
 from modelruns.models import Run
 from stimuli.models import Corpus
 from tests import texts, tiny_models
@@ -28,6 +28,7 @@ from tests.dashboard import do_jobs
 from tests.humanstudy.people import finisher, join, work
 from tests.iwproject.examples import example
 from tests.iwproject.team import api_for, new_team, researcher
+from workbench.api import tokens
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +79,7 @@ def test_from_a_file_to_the_results_of_a_simulation(db, settings, tmp_path):
 
     run = api.post("/api/runs/", {"stimuli": pk, "model": "tiny"}).json()["id"]
     assert "has not finished" in api.post("/api/runs/compare/", {"runs": [run]}).json()["detail"]
-    runs.wait(Run.objects.get())
+    waiting.wait(Run.objects.get())
     result(api, api.post("/api/runs/compare/", {"runs": [run]}))
     assert api.post("/api/runs/compare/", {"runs": [run]}).json()["runs"][0]["n_items"] == 6
 
@@ -101,7 +102,7 @@ def test_an_export_is_downloaded_by_whoever_asked_for_it(api, team):
 
 
 def test_a_refusal_is_told_as_in_the_dashboard_and_changes_nothing(api, team):
-    url = f"/api/studies/{team.study.pk}/"
+    url, logged = f"/api/studies/{team.study.pk}/", api.get("/api/log/").json()["count"]
     locked = api.patch(f"{url}settings/", {"title": "New", "longest": 3})
     assert (locked.status_code, "is locked" in locked.json()["detail"]) == (400, True)
     assert api.patch(f"{url}settings/", {"titel": "New"}).json() == {"detail": "There is no field 'titel'."}
@@ -109,7 +110,7 @@ def test_a_refusal_is_told_as_in_the_dashboard_and_changes_nothing(api, team):
     finisher(team.study)
     assert "cannot be deleted" in api.delete(url).json()["detail"]
     assert api.options("/api/studies/").status_code == 405
-    assert api.get("/api/log/").json()["count"] == 0
+    assert api.get("/api/log/").json()["count"] == logged
 
     assert api.patch(f"{url}settings/", {"title": "New", "size": 20}).json()["size"] == 20
     assert Study.objects.values_list("title", "longest", "fee").get() == ("New", 6, 500)
@@ -198,7 +199,7 @@ def test_prolific_is_left_to_jobs_once_it_is_set_up(api, team):
     for action in ("check", "pay"):
         assert api.post(f"{url}payments/{action}-prolific/").status_code == 202
     for job in Job.objects.all():
-        inspect.signature(import_string(job.function)).bind(**job.arguments)
+        inspect.signature(jobs._tasks[job.task].perform).bind(job.owner, **job.arguments)
 
 
 def test_a_design_goes_to_a_colleague_who_builds_a_team_and_invites(api, team):
@@ -226,8 +227,8 @@ def test_the_schema_is_valid_and_complete(tmp_path):
 
 def test_nothing_that_the_schema_describes_or_forbids_gives_a_server_error(api, team, request):
     finisher(team.study)
-    access.grant(team.study, team.owner, access.FINANCE)
-    runs.cancel(run := runs.start_run(team.study.stimuli, "some/model"))
+    access.grant(SHELL, team.study, team.owner, access.FINANCE)
+    runs.cancel(SHELL, run := runs.start_run(SHELL, team.study.stimuli, "some/model"))
     known = {"studies": team.study.pk, "stimuli": team.study.stimuli_id, "corpora": run.stimuli.corpus_id}
     # As in Django's own test client: a request must not close the test's connection.
     for signal in (signals.request_started, signals.request_finished):

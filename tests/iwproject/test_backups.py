@@ -14,6 +14,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from humanstudy import ledger, payouts, restoring
 from humanstudy.models import Participant, Trial
 from iwproject import backups
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from modelruns.runs import start_run
 from tests import stock
@@ -33,7 +34,7 @@ def kept(settings, tmp_path):
 def study():
     study = stock.open_study("研究 '\"\\", items=10, size=10)
     finisher(study)
-    start_run(study.stimuli, "some/model").shards.update(result=bytes(range(256)), facts={"b": 0.1, "a": None})
+    start_run(SHELL, study.stimuli, "some/model").shards.update(result=bytes(range(256)), facts={"b": 0.1, "a": None})
     return study
 
 
@@ -60,25 +61,25 @@ def rewrite(file, name, change):
 def test_an_empty_site_gets_back_every_row_exactly_and_can_go_on(study, file, kept):
     before = everything()
     call_command("flush", interactive=False)
-    assert backups.restore(file) is None
+    assert backups.restore(file, restoring.hold_ledgers) is None
     assert everything() == before
     assert finisher(study).number == 2
     assert not kept.exists()
 
 
 def test_a_restored_site_gives_out_no_payout_sheet_until_its_ledger_is_checked(study, tmp_path):
-    ledger.approve(study, ledger.entries(study), "owner")
-    batch = payouts.make_sheet(study)
+    ledger.approve(SHELL, study, ledger.entries(study))
+    batch = payouts.make_sheet(SHELL, study)
     finisher(study)
-    ledger.approve(study, ledger.entries(study), "owner")
+    ledger.approve(SHELL, study, ledger.entries(study))
     backups.back_up(tmp_path / "backup.zip")
-    backups.restore(tmp_path / "backup.zip", replace=True)
+    backups.restore(tmp_path / "backup.zip", restoring.hold_ledgers, replace=True)
     study.refresh_from_db()
-    for give_out in (lambda: payouts.sheet(study, batch), lambda: payouts.make_sheet(study)):
+    for give_out in (lambda: payouts.sheet(SHELL, study, batch), lambda: payouts.make_sheet(SHELL, study)):
         with pytest.raises(Refusal, match="restored from a backup"):
             give_out()
-    restoring.release(study)
-    assert payouts.sheet(study, payouts.make_sheet(study))
+    restoring.release(SHELL, study)
+    assert payouts.sheet(SHELL, study, payouts.make_sheet(SHELL, study))
 
 
 def test_a_backup_has_every_table_but_the_sessions_and_is_private(file):
@@ -105,7 +106,7 @@ def test_answers_go_on_during_a_backup_and_none_is_half_in_it(study, tmp_path, m
     backups.back_up(tmp_path / "backup.zip")
     monkeypatch.undo()
     assert person.trials.exclude(answer="").count() == 1
-    backups.restore(tmp_path / "backup.zip", replace=True)
+    backups.restore(tmp_path / "backup.zip", restoring.hold_ledgers, replace=True)
     assert (Participant.objects.get(pk=person.pk).answered, person.trials.exclude(answer="").count()) == (0, 0)
 
 
@@ -115,12 +116,12 @@ def test_nothing_is_overwritten_unasked_and_a_replacement_can_be_undone(study, f
     with pytest.raises(Refusal, match="exists already"):
         backups.back_up(file)
     with pytest.raises(Refusal, match="--replace"):
-        backups.restore(file)
+        backups.restore(file, restoring.hold_ledgers)
     assert (everything(), file.read_bytes()) == (later, content)
 
-    replaced = backups.restore(file, replace=True)
+    replaced = backups.restore(file, restoring.hold_ledgers, replace=True)
     assert Participant.objects.count() == 1
-    backups.restore(replaced, replace=True)
+    backups.restore(replaced, restoring.hold_ledgers, replace=True)
     assert everything() == later
 
 
@@ -154,7 +155,7 @@ def test_a_bad_backup_changes_nothing(study, file, name, change, complaint):
     finisher(study)
     before = everything()
     with pytest.raises(Refusal, match=complaint):
-        backups.restore(file, replace=True)
+        backups.restore(file, restoring.hold_ledgers, replace=True)
     assert everything() == before
 
 
@@ -170,7 +171,7 @@ def test_a_migration_is_preceded_by_a_backup_that_a_later_version_restores(study
 
     Trial.objects.update(answer="")
     User.objects.all().delete()
-    backups.restore(old, replace=True)
+    backups.restore(old, restoring.hold_ledgers, replace=True)
     assert (everything(), set(MigrationRecorder(connection).applied_migrations())) == (before, migrations)
 
 

@@ -1,8 +1,8 @@
 from humanstudy.models import Study
-from iwproject import demo
 from iwproject.models import Job
 from stimuli.models import Article, Item
 from tests.humanstudy.people import finisher
+from workbench import demo
 
 
 def test_the_demo_is_added_once_and_every_passage_gives_an_item(db, client):

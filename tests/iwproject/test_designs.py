@@ -1,6 +1,7 @@
 """Saving a study's design, and loading it in another lab."""
 
 import copy
+import io
 import json
 
 import pytest
@@ -12,15 +13,20 @@ from hypothesis import strategies as st
 
 from humanstudy import access, studies
 from humanstudy.models import Credential, Study
-from iwproject import designs
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import results, runs
+from modelruns import results, runs, waiting
 from stimuli.models import Article, Corpus, StimulusSet
 from stimuli.science.design import DAMAGED
 from stimuli.sets import make_stimuli
 from tests import tiny_models
 from tests.humanstudy.people import finisher
 from tests.iwproject.team import new_team, researcher
+from workbench import design_files
+
+
+def load(data):
+    return design_files.load(SHELL, io.BytesIO(data))
 
 
 def rows():
@@ -31,13 +37,13 @@ def saved_elsewhere(new_stimuli):
     """The file of a study of which nothing is left here."""
     with transaction.atomic():
         stimuli = new_stimuli("en", items=2, span=14, windows=(9, 10), conditions=DAMAGED, manipulation="no-cue")
-        data = designs.save(studies.create_study("Theirs", stimuli))
+        data = design_files.save(SHELL, studies.create_study(SHELL, "Theirs", stimuli))
         transaction.set_rollback(True)
     return data
 
 
 def seen_by_two_people(study):
-    studies.open_study(study)
+    studies.open_study(SHELL, study)
     trials = [finisher(study).trials.filter(kind="main").order_by("step") for _person in range(2)]
     return [list(own.values_list("prompt__item__number", "prompt__text", "window")) for own in trials]
 
@@ -64,7 +70,7 @@ def test_another_lab_shows_the_same_prompts_in_the_same_order(new_stimuli, clien
     assert page.redirect_chain == [(study.get_absolute_url(), 302)]
     assert (study.name, study.state, access.roles_of(user, study)) == ("Confidential pilot", "draft", {"owner"})
     assert studies.settings_of(study) == settings | {"contact": ""}
-    assert designs.save(study) == data
+    assert design_files.save(SHELL, study) == data
     assert seen_by_two_people(study) == seen
     assert set(study.stimuli.items.values_list("article__credit", flat=True)) == {"CC BY 4.0"}
     for row in (study.stimuli, study.stimuli.corpus):
@@ -73,23 +79,23 @@ def test_another_lab_shows_the_same_prompts_in_the_same_order(new_stimuli, clien
 
 def test_a_model_scores_the_same_prompts_in_the_other_lab(new_stimuli, tmp_path):
     def scored(stimuli):
-        runs.wait(run := runs.start_run(stimuli, tmp_path))
+        waiting.wait(run := runs.start_run(SHELL, stimuli, tmp_path))
         return run.provenance()["prompt_digest"], results.item_deficits(run).values.tolist()
 
     tiny_models.chinese(tmp_path)
     with transaction.atomic():
-        study = studies.create_study("Theirs", new_stimuli("zh", items=2, span=14, windows=(9, 10)))
-        data, theirs = designs.save(study), scored(study.stimuli)
+        study = studies.create_study(SHELL, "Theirs", new_stimuli("zh", items=2, span=14, windows=(9, 10)))
+        data, theirs = design_files.save(SHELL, study), scored(study.stimuli)
         transaction.set_rollback(True)
-    loaded = designs.load(data).stimuli
+    loaded = load(data).stimuli
     assert scored(loaded) == theirs
     with pytest.raises(Refusal, match="credits only"):
-        make_stimuli("More", loaded.corpus, "human")
+        make_stimuli(SHELL, "More", loaded.corpus, "human")
 
 
 def test_loading_twice_gives_two_studies_on_one_set(new_stimuli):
     data = saved_elsewhere(new_stimuli)
-    first, second = designs.load(data), designs.load(b"\xef\xbb\xbf" + data)
+    first, second = load(data), load(b"\xef\xbb\xbf" + data)
     assert (first.name, second.name, second.stimuli) == ("Theirs", "Theirs (2)", first.stimuli)
     assert Corpus.objects.count() == 1
 
@@ -98,7 +104,7 @@ def changed(data, change, *, resealed=True):
     content = json.loads(data)
     change(content)
     if resealed:
-        content["checksum"] = designs._checksum(content["stimuli"])
+        content["checksum"] = design_files._checksum(content["stimuli"])
     return json.dumps(content).encode()
 
 
@@ -109,8 +115,8 @@ def test_a_set_with_the_same_digest_but_other_prompts_is_not_taken_for_it(new_st
 
     data = saved_elsewhere(new_stimuli)
     with pytest.raises(Refusal, match="changed after it was saved"):
-        designs.load(changed(data, reword, resealed=False))
-    assert designs.load(data).stimuli != designs.load(changed(data, reword)).stimuli
+        load(changed(data, reword, resealed=False))
+    assert load(data).stimuli != load(changed(data, reword)).stimuli
 
 
 @pytest.mark.parametrize(
@@ -131,7 +137,7 @@ def test_a_set_with_the_same_digest_but_other_prompts_is_not_taken_for_it(new_st
 def test_a_bad_file_is_refused_clearly_and_leaves_nothing(new_stimuli, change, told):
     data, before = saved_elsewhere(new_stimuli), rows()
     with pytest.raises(Refusal, match=told):
-        designs.load(changed(data, change))
+        load(changed(data, change))
     assert rows() == before
 
 
@@ -161,7 +167,7 @@ def test_any_one_wrong_value_is_refused_or_gives_a_study_that_runs(new_stimuli):
 
         with transaction.atomic():
             try:
-                study = designs.load(changed(json.dumps(content), damage, resealed=place != ("checksum",)))
+                study = load(changed(json.dumps(content), damage, resealed=place != ("checksum",)))
             except Refusal:
                 assert not Corpus.objects.exists()
             else:

@@ -8,21 +8,20 @@ import re
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 from rest_framework.test import APIClient
 
-from analysis import downloads
+from analysis import jobs
+from analysis.exports import archives
 from humanstudy import ledger, payouts
 from humanstudy.models import Credential, Payee
-from iwproject import jobs
-from iwproject.api import tokens
-from iwproject.dashboard import log
+from iwproject.actions import SHELL, log
 from modelruns import runs
 from tests.humanstudy.people import finisher
 from tests.iwproject.team import ROLES, new_team
+from workbench.api import tokens
 
 OWNER, FINANCE, NOBODY = {"owner"}, {"finance"}, set()
 READERS, PAYERS, MEMBERS = OWNER | {"analyst"}, OWNER | FINANCE, set(ROLES)
@@ -46,19 +45,6 @@ RULES = [
     (rf"\w+ {STUDY}.*", OWNER),
     (r".*", RESEARCHERS),
 ]
-# Enough to pass the API's validation, so that the roles decide.
-BODIES = {
-    "state": {"action": "pause"},
-    "copy": {"name": "A copy"},
-    "members": {"user": "colleague", "role": "owner"},
-    "exclude": {"reason": "Asked to"},
-    "invitations": {"labels": ["a"]},
-    "simulate": {"model": "some/model"},
-    "payments": {"participant": 1, "kind": "bonus", "amount": 100, "note": "Thanks", "key": "k"},
-    "approve": {"entries": [1]},
-    "settle": {"entries": [1], "paid": True},
-    "mark-paid": {"entries": [1]},
-}
 FORM = {"action": "pause", "name": "A name", "list": 1, "role": "owner"}
 
 
@@ -73,32 +59,30 @@ def addresses(patterns, prefix=""):
 
 
 @pytest.fixture
-def site(new_stimuli, rf, settings, tmp_path):
+def site(new_stimuli, settings, tmp_path):
     team = new_team(new_stimuli("en", items=10), asks_payee=True)
     study = team.study
     person = finisher(study, "recruiter-id-7")
     person.trials.update(answer="marmalade")
     Payee.objects.create(participant=person, method="bank", name="A payee", account="account-6217")
     Credential.objects.create(study=study, secret="recruiter-secret")
-    ledger.approve(study, ledger.entries(study), "owner")
-    request = rf.get("/")
-    request.user = team.owner
-    log(request, study, "Opened")
+    ledger.approve(SHELL, study, ledger.entries(study))
+    log(team.owner, study, "Opened")
 
     settings.EXPORTS_DIR, settings.UPLOADS_DIR = tmp_path, tmp_path / "uploads"
-    downloads.archive("study-1-a").write_bytes(b"marmalade")
-    job = jobs.enqueue(downloads.export_in_background, f"Exporting {study}", team.owner, kind="study", pks=[study.pk])
-    job.result_url = "/admin/results/download/study-1-a/"
+    archives.archive("study-1-a").write_bytes(b"marmalade")
+    job = jobs.export.enqueue(team.owner, kind="study", pks=[study.pk])
+    job.title, job.made = f"Exporting {study}", "export/study-1-a"
     job.save()
     ids = {
         "corp(us|ora)": study.stimuli.corpus_id,
         "stimul": study.stimuli_id,
-        "run": runs.start_run(study.stimuli, "some/model").pk,
+        "run": runs.start_run(SHELL, study.stimuli, "some/model").pk,
         "job": job.pk,
         "researcher": team.owner.pk,
         "": study.pk,
     }
-    values = {"number": 1, "section": "texts", "batch": payouts.make_sheet(study), "token": person.token}
+    values = {"number": 1, "section": "texts", "batch": payouts.make_sheet(SHELL, study), "token": person.token}
     values |= {"member": study.members.get(role="analyst").pk, "condition": "random", "distance": 10, "window": 9}
     values |= {"upload": "gone", "app_label": "humanstudy", "url": "nowhere/"}
 
@@ -124,13 +108,8 @@ def site(new_stimuli, rf, settings, tmp_path):
 
 def send(client, method, url):
     """The response, and the writes that it made, which are undone."""
-    last = url.rstrip("/").rpartition("/")[2]
-    if not url.startswith("/api/"):
-        body = {"data": FORM if method == "POST" else None}
-    elif method == "POST" and last in ("responses", "import"):
-        body = {"data": {"file": SimpleUploadedFile("sheet.csv", b"a,b")}}
-    else:
-        body = {"data": BODIES.get(last, {}), "format": "json"} if method != "GET" else {}
+    # The API's bodies are empty, since it asks for the role first.
+    body = {"data": FORM} if method == "POST" and not url.startswith("/api/") else {}
     cookies = client.cookies.output(header="")
     with transaction.atomic(), CaptureQueriesContext(connection) as queries:
         response = getattr(client, method.lower())(url, **body)
@@ -150,7 +129,7 @@ def test_every_address_admits_its_roles_and_tells_no_secret(site, who):
     assert len(found) > 100
     faults = []
     for address, view in found:
-        others = [method for method in ("PATCH", "DELETE") if hasattr(getattr(view, "cls", None), method.lower())]
+        others = [method for method in ("PATCH", "DELETE") if method.lower() in getattr(view, "actions", ())]
         for method in ("GET", "POST", *others):
             line = f"{method} {address}"
             admitted = next(roles for rule, roles in RULES if re.fullmatch(rule, line))

@@ -14,10 +14,12 @@ from django.urls import reverse
 
 from humanstudy import answering, ledger, payees, payouts, progress, studies
 from humanstudy import texts as study_texts
-from humanstudy.enrolment import Arrival, enrol
+from humanstudy.enrolment import enrol
 from humanstudy.models import Credential, Trial
+from humanstudy.recruiters import Arrival
+from iwproject.actions import SHELL
 from iwproject.models import Job
-from modelruns import runs
+from modelruns import runs, waiting
 from stimuli.corpora import create_corpus
 from stimuli.science.articles import Filters
 from stimuli.sets import make_stimuli
@@ -39,11 +41,11 @@ def study(db, admin_user):
         )
         for article in texts.made_up("en", 13)
     ]
-    stimuli = make_stimuli(HOSTILE, create_corpus(HOSTILE, articles, "en", Filters()), "human", items=10)
+    stimuli = make_stimuli(SHELL, HOSTILE, create_corpus(SHELL, HOSTILE, articles, "en", Filters()), "human", items=10)
     wording = dict.fromkeys(["title", "contact", "statements", "questions"], HOSTILE)
     wording |= dict.fromkeys(["information", "instructions", "debriefing"], f"{HOSTILE} [x](javascript:evil())")
-    study = studies.create_study(HOSTILE, stimuli, owner=admin_user, size=10, asks_payee=True, **wording)
-    studies.open_study(study)
+    study = studies.create_study(admin_user, HOSTILE, stimuli, size=10, asks_payee=True, **wording)
+    studies.open_study(SHELL, study)
     Credential.objects.create(study=study, secret=TOKEN)
     for number in range(9):
         person = enrol(study, study_texts.current_consent(study).pk, Arrival(f"{HOSTILE}{number}"))
@@ -53,10 +55,10 @@ def study(db, admin_user):
             answering.submit(person.token, step, f"{'ab'[number % 2]}{HOSTILE}", {})
         person.refresh_from_db()
         payees.store(person, method="bank", name=HOSTILE, account=HOSTILE, bank=HOSTILE)
-        ledger.add(person, "bonus", 100, HOSTILE, by=HOSTILE, key=str(number))
-    progress.exclude(person, HOSTILE)
-    ledger.approve(study, ledger.entries(study), HOSTILE)
-    study.batch = payouts.make_sheet(study)
+        ledger.add(SHELL, person.study, [person], "bonus", 100, HOSTILE, key=str(number))
+    progress.exclude(SHELL, person, HOSTILE)
+    ledger.approve(SHELL, study, ledger.entries(study))
+    study.batch = payouts.make_sheet(SHELL, study)
     # An imported answer need not start with a word.
     Trial.objects.filter(participant__number=1, step=1).update(answer=HOSTILE)
     return study
@@ -64,7 +66,9 @@ def study(db, admin_user):
 
 @pytest.fixture
 def scored(transactional_db, study, tmp_path):
-    runs.wait(runs.start_run(study.stimuli, tiny_models.english(tmp_path / FOLDER), samples=10, precision="float32"))
+    waiting.wait(
+        runs.start_run(SHELL, study.stimuli, tiny_models.english(tmp_path / FOLDER), samples=10, precision="float32")
+    )
 
 
 def check_page(html, where):
@@ -118,7 +122,7 @@ def test_every_page_that_a_link_leads_to_keeps_it_as_text(study, admin_client):
 
 
 def test_a_participant_sees_it_as_text_on_every_page(study, client):
-    person = enrol(study, study_texts.current_consent(study).pk)
+    person = enrol(study, study_texts.current_consent(study).pk, Arrival())
     forms = [{}, {"page": "questions", "q1": HOSTILE}, {"page": "instructions"}]
     for form in [*forms, {"page": "trials", "step": 1, "answer": HOSTILE * 9}]:
         page = client.post(person.path, form, follow=True)

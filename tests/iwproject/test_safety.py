@@ -12,7 +12,8 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 
-from iwproject import environment, jobs, locks, logs
+from iwproject import environment, jobs, locks, masking
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.models import Job
 from tests import servers
@@ -63,7 +64,7 @@ def test_guessing_rests_one_account_for_a_while_and_not_its_neighbour(db, client
 
 def logged(logger, message, error=None):
     about = error and (type(error), error, error.__traceback__)
-    return logs.Formatter().format(logging.LogRecord(logger, logging.ERROR, "", 0, message, None, about))
+    return masking.Formatter().format(logging.LogRecord(logger, logging.ERROR, "", 0, message, None, about))
 
 
 def test_a_log_line_masks_links_queries_and_passwords():
@@ -92,14 +93,15 @@ def test_health_tells_of_the_job_runner_and_the_disk(db, client, monkeypatch):
     assert (full.status_code, full.json()) == (503, {"database": True, "disk": False, "jobs": True})
 
 
-def lose_the_database(times):
-    if jobs.current().attempts < times:
+@jobs.task("lose_the_database", "A job")
+def lose_the_database(actor, times):
+    if Job.objects.get().attempts <= times:
         raise OperationalError("the connection is lost")
 
 
 @pytest.mark.parametrize(("times", "outcome"), [(jobs.MAX_ATTEMPTS - 1, "done"), (jobs.MAX_ATTEMPTS, "failed")])
 def test_a_job_that_loses_the_database_runs_again_but_not_for_ever(db, times, outcome):
-    jobs.enqueue(lose_the_database, "A job", times=times)
+    lose_the_database.enqueue(SHELL, times=times)
     for _ in range(times):
         with pytest.raises(OperationalError):
             jobs.run_next()

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+from filelock import FileLock
 
 from iwproject import server as web
 from tests import crowd, servers
@@ -163,27 +164,26 @@ def test_a_backup_taken_during_collection_holds_all_that_was_acknowledged(lab, s
     assert copy.rows(f"SELECT id FROM humanstudy_participant p WHERE answered <> {counted}") == []
 
 
-def test_a_second_server_leaves_a_job_alone_until_the_first_has_stopped(lab, server, tmp_path):
-    starts, finish = tmp_path / "starts", tmp_path / "finish"
-    starts.touch()
-    lab.python(
-        "from iwproject import jobs; from tests.stock import linger\n"
-        f"jobs.enqueue(linger, 'linger', starts={str(starts)!r}, until={str(finish)!r})"
-    )
-    eventually(starts.read_text)
-    first, logged = psutil.Process(server.pid).children(), len(lab.log.read_text())
-    second = lab.start("serve", "--port", servers.free_port())
+def test_a_second_server_leaves_a_job_alone_until_the_first_has_stopped(lab, server):
+    def job():
+        return lab.rows("SELECT state, attempts FROM iwproject_job WHERE task = 'export'")[0]
 
-    eventually(lambda: "does this data folder's jobs" in lab.log.read_text()[logged:])
-    (runner,) = (child for child in psutil.Process(second.pid).children() if "run_jobs" in child.cmdline())
-    assert len(starts.read_text().split()) == 1
+    # An export lingers for as long as another holds this lock.
+    with FileLock(lab.folder / "data" / "locks" / "export"):
+        lab.python("from analysis.jobs import export; export.enqueue(SHELL, kind='stimuli', pks=[1])")
+        eventually(lambda: job() == ("running", 1))
+        first, logged = psutil.Process(server.pid).children(), len(lab.log.read_text())
+        second = lab.start("serve", "--port", servers.free_port())
 
-    server.terminate()
-    assert server.wait() == 0
-    assert all(map(has_ended, first))
-    eventually(lambda: starts.read_text().split()[1:] == [str(runner.pid)])
-    finish.touch()
-    eventually(lambda: lab.rows("SELECT state FROM iwproject_job WHERE title = 'linger'") == [("done",)])
+        eventually(lambda: "does this data folder's jobs" in lab.log.read_text()[logged:])
+        (runner,) = (child for child in psutil.Process(second.pid).children() if "run_jobs" in child.cmdline())
+        assert job() == ("running", 1)
+
+        server.terminate()
+        assert server.wait() == 0
+        assert all(map(has_ended, first))
+        eventually(lambda: job() == ("running", 2))
+    eventually(lambda: job()[0] == "done")
 
     second.send_signal(signal.SIGINT)
     assert (second.wait(), has_ended(runner)) == (0, True)
@@ -194,9 +194,13 @@ def test_a_script_in_the_current_folder_is_not_taken_for_a_package(new_lab):
     lab = new_lab()
     for name in ("analysis", "iwproject", "random"):
         (lab.folder / f"{name}.py").write_text("raise SystemExit(3)")
-    lab.python(f"from iwproject import jobs; import os; jobs.enqueue(os.makedirs, 'A job', name='{lab.folder}/made')")
+    lab.python("from analysis.jobs import analyse_runs; analyse_runs.enqueue(SHELL, runs=[])")
     command = [Path(sys.executable).with_name("iwlab"), "serve", "--port", str(lab.port)]
     with lab.log.open("w") as log:
         lab.processes.append(subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stdout=log, stderr=log))
-    eventually(lambda: (lab.folder / "made").exists() or "ended with status" in lab.log.read_text())
+    eventually(
+        lambda: (
+            lab.rows("SELECT 1 FROM iwproject_job WHERE state = 'done'") or "ended with status" in lab.log.read_text()
+        )
+    )
     assert "ended with status" not in lab.log.read_text()

@@ -17,14 +17,14 @@ def test_a_spreadsheet_runs_no_text_and_rounds_no_id():
     expected = [[f"'{value}", "-0.5", ""] for value in HOSTILE[:-1]] + [[HOSTILE[-1], "-0.5", ""]]
     assert list(csv.reader(io.StringIO(text.getvalue())))[1:] == expected
 
-    sheets.write_xlsx(book, {"sheet": (["a"], [[value] for value in HOSTILE])})
+    book.write(sheets.workbook({"sheet": (["a"], [[value] for value in HOSTILE])}))
     cells = [cell for (cell,) in openpyxl.load_workbook(book)["sheet"].iter_rows(min_row=2)]
     assert [(cell.value, cell.data_type) for cell in cells] == [(value, "s") for value in HOSTILE]
 
 
 def test_no_character_makes_a_workbook_unreadable():
     text = "".join(map(chr, [*range(0x100), 0xD800, 0xFFFD, 0xFFFE, 0xFFFF, 0x20BB7]))
-    sheets.write_xlsx(book := io.BytesIO(), {"sheet": (["a"], [[text]])})
+    book = io.BytesIO(sheets.workbook({"sheet": (["a"], [[text]])}))
     assert openpyxl.load_workbook(book).active["A2"].value.endswith("þÿ\ufffd𠮷")
 
 

@@ -5,9 +5,16 @@ import re
 import pytest
 from django.contrib.auth.models import User
 from django.core import serializers
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
 from django.test import Client
+from django.utils import translation
 
-from iwproject.models import Token
+from analysis.jobs import export
+from humanstudy import studies
+from humanstudy.models import Study
+from iwproject.models import Entry, Token
+from tests.dashboard import command, do_jobs
 from tests.iwproject.team import api_for, new_team, researcher
 
 PEOPLE, LOG = "/admin/iwproject/researcher/", "/admin/iwproject/entry/"
@@ -68,19 +75,20 @@ def test_a_token_is_shown_once_stored_hashed_and_ended_by_the_next(client, db):
 
 
 def test_the_log_shows_own_studies_and_shared_things_only(team, client, admin_client):
-    api = api_for(team.owner)
+    apis = {user: api_for(user) for user in (team.owner, team.finance, team.colleague)}
+    Entry.objects.all().delete()
+    api = apis[team.owner]
     api.post(f"/api/studies/{team.study.pk}/state/", {"action": "pause"})
     api.post(f"/api/stimuli/{team.study.stimuli_id}/export/")
-    client.force_login(team.owner)
-    client.post("/admin/token/", {"revoke": ""})
 
     def deeds(user):
         client.force_login(user)
         shown = re.findall(r'field-deed">([^<]*)', client.get(LOG).text)
-        assert shown == [entry["action"] for entry in api_for(user).get("/api/log/").json()["results"]]
+        assert shown == [entry["action"] for entry in apis[user].get("/api/log/").json()["results"]]
         return shown
 
-    assert deeds(team.owner) == ["Revoked the API token", "Exported", "Paused"]
+    apis[team.owner] = api_for(team.owner)
+    assert deeds(team.owner) == ["Made an API token", "Exported", "Paused"]
     assert deeds(team.finance) == ["Exported", "Paused"]
     assert deeds(team.colleague) == ["Exported"]
     assert "Paused" not in client.get(f"{LOG}?q=Confidential").text
@@ -101,3 +109,27 @@ def test_every_link_of_the_navigation_opens(client, admin_client, new_stimuli):
     for browser, count in ((client, 10), (admin_client, 11)):
         navigation = re.search(r'class="iw-nav".*?</nav>', browser.get("/admin/").text, re.DOTALL)[0]
         assert [browser.get(url).status_code for url in re.findall(r'href="(.*?)"', navigation)] == [200] * count
+
+
+def test_a_command_is_logged_and_the_log_is_in_the_readers_language(team, client):
+    command("create_study", "By command", "--stimuli", team.study.stimuli.name, "--open")
+    assert [(entry.actor, str(entry)) for entry in Entry.objects.filter(subject="By command")] == [
+        ("(command)", "Opened"),
+        ("(command)", "Created"),
+    ]
+    client.force_login(team.owner)
+    client.cookies["django_language"] = "zh-hans"
+    assert "授予 finance 角色：财务" in client.get(f"/admin/humanstudy/study/{team.study.pk}/team/").text
+
+
+def test_an_action_checks_the_role_whoever_calls_it(team):
+    with pytest.raises(PermissionDenied):
+        studies.close_study(team.finance, team.study)
+    with pytest.raises(Http404):
+        studies.close_study(team.colleague, team.study)
+    with translation.override("en"):
+        job = export.enqueue(team.analyst, kind="study", pks=[team.study.pk])
+    team.study.members.filter(role="analyst").delete()
+    do_jobs()
+    job.refresh_from_db()
+    assert (job.state, job.message, Study.objects.get().state) == ("failed", "Not for your role", "open")

@@ -1,7 +1,6 @@
 """Unbatched forward passes through an untouched transformers model, and SciPy's divergence."""
 
 import numpy as np
-import pytest
 import torch
 from scipy.spatial.distance import jensenshannon
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -23,11 +22,11 @@ def spans(language, design=SMALL):
 
 
 def from_hub(model):
-    """The model's id; the test is skipped if it can be neither found in the cache nor downloaded."""
+    """The model's id; once it is found in the cache or downloaded."""
     try:
         checkpoints.locate(model).fetch_weights()
     except Refusal as refusal:
-        pytest.skip(str(refusal))
+        texts.lacking(str(refusal))
     return model
 
 

@@ -1,13 +1,14 @@
 import shutil
 
 import pytest
-from django.contrib.admin.models import LogEntry
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import runs, shards
+from iwproject.models import Entry
+from modelruns import runs, shards, waiting
 from modelruns.forms import ModelField
 from modelruns.models import Run
 from tests.servers import free_port
@@ -74,7 +75,7 @@ def test_a_bad_form_comes_back_and_starts_nothing(researcher, new_grid, changes,
 
 
 def test_a_running_run_shows_speed_time_left_and_workers(researcher, new_grid, new_worker):
-    run = runs.start_run(new_grid(), "lab/model", seeds=100)
+    run = runs.start_run(SHELL, new_grid(), "lab/model", seeds=100)
     shards.claim(new_worker(), {run.pk: 0.0005})
     page = researcher.get(run.get_absolute_url()).text
     assert all(part in page for part in ("<dd>0.3</dd>", "1 h 40 min", "A card", "gpu-host:1"))
@@ -83,7 +84,7 @@ def test_a_running_run_shows_speed_time_left_and_workers(researcher, new_grid, n
 
 
 def test_cancel_resume_retry_and_delete(researcher, new_grid):
-    run = runs.start_run(new_grid(), "lab/model")
+    run = runs.start_run(SHELL, new_grid(), "lab/model")
     url, delete = run.get_absolute_url(), reverse("admin:modelruns_run_delete", args=[run.pk])
 
     def press(button):
@@ -97,21 +98,21 @@ def test_cancel_resume_retry_and_delete(researcher, new_grid):
     state, page = press("cancel")
     assert (state, "{x} is &lt;odd&gt;." in page, "Retry" in page) == ("failed", True, True)
     assert press("resume")[0] == "waiting"
-    assert LogEntry.objects.filter(change_message="Resume").count() == 2
+    assert Entry.objects.filter(template="Resume").count() == 2
     press("cancel")
     researcher.post(delete)
     assert not Run.objects.exists()
 
 
 def test_a_finished_run_says_what_produced_it(researcher, new_grid, english):
-    runs.wait(run := runs.start_run(new_grid(items=1), english, seeds=1))
+    waiting.wait(run := runs.start_run(SHELL, new_grid(items=1), english, seeds=1))
     page = researcher.get(run.get_absolute_url())
     assert run.revision in page.text
     assert "analysis/run_actions.html" in [template.name for template in page.templates]
 
 
 def test_strangers_see_and_change_nothing(client, new_grid):
-    run = runs.start_run(new_grid(), "lab/model")
+    run = runs.start_run(SHELL, new_grid(), "lab/model")
     for url in (ADD, LIST, WORKERS, run.get_absolute_url()):
         assert client.post(url, {"cancel": ""}).url.startswith("/admin/login/")
     assert Run.objects.get().state == "waiting"

@@ -10,6 +10,7 @@ from scipy.stats import chi2_contingency
 from iwproject.errors import Refusal
 from modelruns.science.first_words import FirstWords, read
 from modelruns.science.loading import load
+from stimuli.languages import LANGUAGES
 from stimuli.science.answers import unit
 from tests.modelruns.reference import Reference
 
@@ -18,7 +19,7 @@ TEXT = "The old farmer carried a"
 
 def sampled(model, samples=500, key=TEXT):
     prompt = model.encode([TEXT])[0]
-    return FirstWords(model).predict(prompt, model.predict([prompt])[0].numpy(), samples, key)
+    return FirstWords(model, LANGUAGES["en"]).predict(prompt, model.predict([prompt])[0].numpy(), samples, key)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def sampled(model, samples=500, key=TEXT):
     ],
 )
 def test_a_sample_must_start_a_word_and_runs_to_its_end(written, word, is_open):
-    assert read(written) == (word, is_open)
+    assert read(written, LANGUAGES["en"]) == (word, is_open)
 
 
 def test_words_are_distributed_like_those_of_transformers_own_sampler(english):
@@ -85,5 +86,5 @@ def test_samples_depend_on_their_key_alone(english, tmp_path):
 def test_a_model_that_starts_no_word_is_refused(english):
     model = load(english)
     only_commas = np.array([written == b"," for written in model.vocabulary.spellings], np.float32)
-    with pytest.raises(Refusal, match="hardly ever starts an English word"):
-        FirstWords(model).predict([1], only_commas, 500, "")
+    with pytest.raises(Refusal, match="hardly ever starts a word"):
+        FirstWords(model, LANGUAGES["en"]).predict([1], only_commas, 500, "")

@@ -27,8 +27,8 @@ from stimuli.corpora import create_corpus
 from stimuli.science.articles import Filters
 from stimuli.sets import make_stimuli
 from tests.texts import made_up
-corpus = create_corpus("made-up", made_up("en", {items + 2}), "en", Filters())
-make_stimuli("grid", corpus, "exp1", items={items}, distances=(5,))
+corpus = create_corpus(SHELL, "made-up", made_up("en", {items + 2}), "en", Filters())
+make_stimuli(SHELL, "grid", corpus, "exp1", items={items}, distances=(5,))
 """
     lab.python(code)
     return Design(items=items, distances=(5,))
@@ -121,7 +121,7 @@ def test_the_site_scores_runs_itself_and_says_why_one_failed(new_lab, english):
     add_grid(lab, 1)
     lab.python(
         "from modelruns.runs import start_run\n"
-        f"for model in ('lab/model', {str(english)!r}): start_run(StimulusSet.objects.get(), model, seeds=1)"
+        f"for model in ('lab/model', {str(english)!r}): start_run(SHELL, StimulusSet.objects.get(), model, seeds=1)"
     )
     lab.serve()
     outcome = lab.python(

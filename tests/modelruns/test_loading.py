@@ -8,6 +8,7 @@ import httpx
 import numpy as np
 import pytest
 import torch
+import transformers
 from huggingface_hub import errors
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModelForCausalLM
@@ -284,3 +285,10 @@ print(asked, "USE_HUB_KERNELS" in os.environ)
         [sys.executable, "-c", script, *folders], env=environment, cwd=servers.ROOT, capture_output=True, text=True
     )
     assert ran.stdout == "[] False\n", ran.stderr
+
+
+def test_loading_leaves_a_notebooks_logging_and_allocator_alone(english, monkeypatch):
+    monkeypatch.setattr(devices, "keep_freed_memory", pytest.fail)
+    transformers.logging.set_verbosity_warning()
+    load(english)
+    assert transformers.logging.get_verbosity() == transformers.logging.WARNING

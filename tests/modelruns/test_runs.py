@@ -5,8 +5,9 @@ import pytest
 from django.core.management import call_command
 from scipy.spatial.distance import jensenshannon
 
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import results, runs, shards
+from modelruns import results, runs, shards, waiting
 from modelruns.models import Run, Worker
 from modelruns.science import devices, grid
 from modelruns.science.errors import TooBig
@@ -17,8 +18,8 @@ from tests.modelruns.reference import Reference
 
 
 def finished(stimuli, model, **options):
-    run = runs.start_run(stimuli, model, **{"precision": "float32"} | options)
-    runs.wait(run)
+    run = runs.start_run(SHELL, stimuli, model, **{"precision": "float32"} | options)
+    waiting.wait(run)
     return run
 
 
@@ -108,15 +109,17 @@ def test_provenance_counts_unknown_tokens(new_stimuli, tmp_path):
 
 def test_the_same_work_is_not_started_twice(new_grid, new_stimuli):
     stimuli, people = new_grid(), new_stimuli("en", items=1)
-    run = runs.start_run(stimuli, "lab/model")
-    assert runs.start_run(stimuli, " lab/model ", seeds=10, samples=900) == run
+    run = runs.start_run(SHELL, stimuli, "lab/model")
+    assert runs.start_run(SHELL, stimuli, " lab/model ", seeds=10, samples=900) == run
     others = [{"seeds": 2}, {"untrained": True}, {"precision": "float32"}]
-    assert len({run, *(runs.start_run(stimuli, "lab/model", **other) for other in others)}) == 4
+    assert len({run, *(runs.start_run(SHELL, stimuli, "lab/model", **other) for other in others)}) == 4
     Run.objects.filter(pk=run.pk).update(precision="bfloat16")
-    assert runs.start_run(stimuli, "lab/model", precision="bfloat16") == run
+    assert runs.start_run(SHELL, stimuli, "lab/model", precision="bfloat16") == run
 
-    sampled = runs.start_run(people, "lab/model", samples=600)
-    assert runs.start_run(people, "lab/model") == sampled != runs.start_run(people, "lab/model", samples=601)
+    sampled = runs.start_run(SHELL, people, "lab/model", samples=600)
+    assert (
+        runs.start_run(SHELL, people, "lab/model") == sampled != runs.start_run(SHELL, people, "lab/model", samples=601)
+    )
 
 
 def test_new_weights_in_an_old_folder_make_a_new_run(new_grid, tmp_path):
@@ -141,27 +144,27 @@ def test_new_weights_in_an_old_folder_make_a_new_run(new_grid, tmp_path):
 )
 def test_bad_requests_start_nothing(new_grid, options, sentence):
     with pytest.raises(Refusal, match=sentence):
-        runs.start_run(new_grid(), **{"model": "lab/model"} | options)
+        runs.start_run(SHELL, new_grid(), **{"model": "lab/model"} | options)
     assert not Run.objects.exists()
 
 
 def test_a_cancelled_run_resumes_where_it_stopped(new_grid, english):
-    run = runs.start_run(new_grid(), english, seeds=1)
+    run = runs.start_run(SHELL, new_grid(), english, seeds=1)
     take_turn()
-    runs.cancel(run)
+    runs.cancel(SHELL, run)
     assert take_turn() is None
     with pytest.raises(Refusal, match="was cancelled"):
-        runs.wait(run)
+        waiting.wait(run)
     with pytest.raises(Refusal, match="has not finished"):
         results.item_deficits(run)
 
     kept = run.shards.get(first=1).finished_at
-    runs.wait(runs.start_run(run.stimuli, english, seeds=1))
+    waiting.wait(runs.start_run(SHELL, run.stimuli, english, seeds=1))
     assert (Run.objects.get().items_done, run.shards.get(first=1).finished_at) == (3, kept)
 
 
 def test_a_later_worker_obeys_the_settled_precision_and_revision(new_grid, english):
-    run = runs.start_run(new_grid(), english, seeds=1)
+    run = runs.start_run(SHELL, new_grid(), english, seeds=1)
     take_turn()
     Run.objects.update(precision="bfloat16")
     with ThisWorker() as worker:
@@ -169,7 +172,7 @@ def test_a_later_worker_obeys_the_settled_precision_and_revision(new_grid, engli
         assert worker.scorer.model.precision == "bfloat16"
     Run.objects.update(revision="0" * 64)
     with pytest.raises(Refusal, match="not those that this run began with"):
-        runs.wait(run)
+        waiting.wait(run)
 
 
 def test_a_prompt_beyond_the_context_fails_the_run(new_grid, tmp_path):
@@ -201,21 +204,21 @@ def test_an_interrupted_wait_frees_its_shard(new_grid, english, monkeypatch):
 
 def test_a_model_too_big_for_one_gpu_of_several_fails_only_if_too_big_for_all(new_grid, english, monkeypatch):
     monkeypatch.setattr(devices, "room", lambda: {"cpu": 1})
-    run = runs.start_run(new_grid(), english)
+    run = runs.start_run(SHELL, new_grid(), english)
     with ThisWorker(can_spread=True) as worker, pytest.raises(TooBig):
         worker.take_turn()
     assert shards.free().get(first=1).attempts == 0
     with pytest.raises(Refusal, match="GiB free"):
-        runs.wait(run)
+        waiting.wait(run)
 
 
 def test_a_worker_that_goes_between_runs_keeps_them_apart(new_grid, new_stimuli, english, tmp_path):
-    run = runs.start_run(new_grid(), english, seeds=1, precision="float32")
+    run = runs.start_run(SHELL, new_grid(), english, seeds=1, precision="float32")
     with ThisWorker() as worker:
         worker.take_turn()
-        broken = runs.start_run(new_grid(items=1, language="zh"), tmp_path, seeds=1)
+        broken = runs.start_run(SHELL, new_grid(items=1, language="zh"), tmp_path, seeds=1)
         small = [new_stimuli(language, items=1, windows=(10,), span=20) for language in ("en", "zh")]
-        people = [runs.start_run(stimuli, english, samples=20) for stimuli in small]
+        people = [runs.start_run(SHELL, stimuli, english, samples=20) for stimuli in small]
         assert [worker.take_turn() for _ in range(3)] == [*people, broken]
         while worker.take_turn():
             pass
@@ -229,6 +232,6 @@ def test_a_run_beyond_the_limits_is_refused(new_grid, new_stimuli, monkeypatch):
     monkeypatch.setattr(runs, "MAX_DEFICITS", 299)
     monkeypatch.setattr(runs, "MAX_CHINESE_PROMPTS", 5)
     with pytest.raises(Refusal, match="at most 299 deficits"):
-        runs.start_run(new_grid(), "lab/model")
+        runs.start_run(SHELL, new_grid(), "lab/model")
     with pytest.raises(Refusal, match="at most 5 Chinese prompts"):
-        runs.start_run(new_stimuli("zh", items=1), "lab/model")
+        runs.start_run(SHELL, new_stimuli("zh", items=1), "lab/model")

@@ -7,6 +7,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from iwproject.actions import SHELL
 from modelruns import results, runs, shards, upkeep
 from modelruns.models import Run, Worker
 from modelruns.progress import progress
@@ -26,7 +27,7 @@ def go_silent(worker):
 
 
 def test_a_worker_gets_one_item_until_it_is_timed_and_then_half_a_minute(new_grid, new_worker):
-    run, worker = runs.start_run(new_grid(items=40), "lab/model", seeds=1), new_worker()
+    run, worker = runs.start_run(SHELL, new_grid(items=40), "lab/model", seeds=1), new_worker()
     assert shards.claim(worker, {}).size == 1
     assert progress(run) is None
     assert shards.claim(worker, {run.pk: 0.2}).size == 6
@@ -36,15 +37,15 @@ def test_a_worker_gets_one_item_until_it_is_timed_and_then_half_a_minute(new_gri
 
 
 def test_small_runs_and_sets_for_people_go_first(new_grid, new_stimuli, new_worker):
-    large, worker = runs.start_run(new_grid(), "lab/model"), new_worker()
+    large, worker = runs.start_run(SHELL, new_grid(), "lab/model"), new_worker()
     assert shards.claim(worker, {}).run == large
-    small = runs.start_run(new_grid(items=1), "lab/model", seeds=1)
-    people = runs.start_run(new_stimuli("en", items=2), "lab/model")
+    small = runs.start_run(SHELL, new_grid(items=1), "lab/model", seeds=1)
+    people = runs.start_run(SHELL, new_stimuli("en", items=2), "lab/model")
     assert [shards.claim(worker, {}).run for _ in range(4)] == [people, people, small, large]
 
 
 def test_a_silent_workers_shard_goes_to_another(new_grid, new_worker):
-    runs.start_run(new_grid(items=1), "lab/model", seeds=1)
+    runs.start_run(SHELL, new_grid(items=1), "lab/model", seeds=1)
     silent, other = new_worker(), new_worker()
     shard = shards.claim(silent, {})
     upkeep.tend()
@@ -61,7 +62,7 @@ def test_a_silent_worker_on_this_host_is_not_taken_for_dead(db):
 
 
 def test_a_shard_that_keeps_killing_its_worker_fails_the_run(new_grid, new_worker):
-    run = runs.start_run(new_grid(), "lab/model", seeds=1)
+    run = runs.start_run(SHELL, new_grid(), "lab/model", seeds=1)
     store(shards.claim(new_worker(), {}))
     for _ in range(shards.MAX_ATTEMPTS):
         worker = new_worker()
@@ -71,7 +72,7 @@ def test_a_shard_that_keeps_killing_its_worker_fails_the_run(new_grid, new_worke
     run.refresh_from_db()
     assert run.state == "failed"
     assert run.error.startswith("A worker died 4 times while scoring from item 2")
-    runs.resume(run)
+    runs.resume(SHELL, run)
     assert shards.claim(new_worker(), {}).first == 2
 
 
@@ -82,7 +83,7 @@ def test_every_item_is_stored_once_whatever_happens(new_grid, new_worker):
     def check(events):
         Run.objects.all().delete()
         Worker.objects.all().delete()
-        run, claimed = runs.start_run(stimuli, "lab/model", seeds=1), []
+        run, claimed = runs.start_run(SHELL, stimuli, "lab/model", seeds=1), []
         for event, number in events:
             if event == "claim":
                 claimed += filter(None, [shards.claim(new_worker(), {run.pk: number})])
@@ -91,8 +92,8 @@ def test_every_item_is_stored_once_whatever_happens(new_grid, new_worker):
                 store(shard) if event == "store" else go_silent(shard.worker)
         for shard in claimed:
             store(shard)
-        runs.cancel(run)
-        runs.resume(run)
+        runs.cancel(SHELL, run)
+        runs.resume(SHELL, run)
         while shard := shards.claim(new_worker(), {run.pk: 5}):
             store(shard)
         run.refresh_from_db()
@@ -103,6 +104,6 @@ def test_every_item_is_stored_once_whatever_happens(new_grid, new_worker):
 
 
 def test_the_database_refuses_an_item_counted_twice(new_grid):
-    runs.start_run(new_grid(), "lab/model")
+    runs.start_run(SHELL, new_grid(), "lab/model")
     with pytest.raises(IntegrityError, match="no_item_scored_twice"):
         Run.objects.update(items_done=4)

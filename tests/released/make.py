@@ -6,6 +6,7 @@
 The passages are the demo's. No person took part: this script gives every answer, id and account.
 """
 
+# ruff: noqa: I001
 import gzip
 import json
 import os

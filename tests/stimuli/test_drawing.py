@@ -7,20 +7,23 @@ import regex
 
 from iwproject.errors import Refusal
 from stimuli import reading
+from stimuli.languages import LANGUAGES
 from stimuli.science.articles import Article, Filters, select
 from stimuli.science.design import PRESETS, Design, parse_lengths
 from stimuli.science.drawing import draw
 from stimuli.science.items import Search
-from stimuli.science.tagging import tags
-from stimuli.science.words import segment
 from tests import texts
 
 SMALL = Design(distances=(2,), windows=(1, 2, 3), span=4)
 
 
 def targets(text, language="en", **changes):
-    words, design = segment(text, language), replace(SMALL, **changes)
-    return [words[onset + d].text for d, onsets in Search(words, language, design).onsets().items() for onset in onsets]
+    words, design = LANGUAGES[language].segment(text), replace(SMALL, **changes)
+    return [
+        words[onset + d].text
+        for d, onsets in Search(words, LANGUAGES[language], design).onsets().items()
+        for onset in onsets
+    ]
 
 
 @cache
@@ -127,7 +130,9 @@ def test_no_cue_still_fills_a_study_and_is_english_only():
 def test_meaningless_english_keeps_auxiliaries_punctuation_and_inflection():
     swapped = same_tag = 0
     for plain, changed in variant("en", manipulation="meaningless"):
-        for a, b, tag, new in zip(plain.words, changed.words, *tags([plain.words, changed.words], "en"), strict=True):
+        for a, b, tag, new in zip(
+            plain.words, changed.words, *LANGUAGES["en"].tags([plain.words, changed.words]), strict=True
+        ):
             assert regex.findall(r"^\W+|\W+$", a) == regex.findall(r"^\W+|\W+$", b)
             if a != b:
                 assert tag[:2] in ("NN", "NP", "VV")

@@ -2,32 +2,32 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.science.frames import slots
-from stimuli.science.meaningless import Lexicon, Sample
-from stimuli.science.prompts import Span
-from stimuli.science.tagging import tags
-from stimuli.science.words import JOINER, parts, segment
+from stimuli.languages import LANGUAGES
+from stimuli.manipulations.meaningless import Lexicon, Meaningless, slots
+from stimuli.science.spans import Span
+from stimuli.science.words import parts
 
 
 def cut(text, language):
-    return tuple(str(word) for word in segment(text, language))
+    return tuple(str(word) for word in LANGUAGES[language].segment(text))
 
 
 def frames(text, language):
     words = cut(text, language)
-    return {slot.stem: slot.frame for slot in slots(words, tags([words], language)[0], language)}
+    return {slot.stem: slot.frame for slot in slots(words, LANGUAGES[language].tags([words])[0], LANGUAGES[language])}
 
 
-def lexicon(text, language):
-    sample = Sample()
-    for digest in "abc":
-        sample.offer(digest, cut(text, language))
-    return Lexicon(sample, language)
+def lexicon(text, language, digests="abc"):
+    known = Meaningless(LANGUAGES[language])
+    for digest in digests:
+        known.learn(digest, known.language.segment(text[digest] if isinstance(text, dict) else text))
+    return known
 
 
 def swaps(known, text):
-    span = Span("key", known.language, cut(text, known.language), 1, "")
-    return [next(known.swapped([span], seed)).words for seed in range(40)]
+    span = Span("key", known.language.name, cut(text, known.language.name), 1, "")
+    words = Lexicon([written for _, written in sorted(known.sample)], known.language)
+    return [next(words.swapped([span], seed)).words for seed in range(40)]
 
 
 @pytest.mark.parametrize(
@@ -68,9 +68,9 @@ def test_chinese_dates_numbers_auxiliaries_and_idioms_stay():
 @given(st.lists(st.text("我们影响了病毒的𠮷a1，。“”《》 ", max_size=20), max_size=6))
 def test_chinese_tags_do_not_depend_on_the_other_texts(given_texts):
     written = [cut(text, "zh") for text in given_texts]
-    together = tags(written, "zh")
+    together = LANGUAGES["zh"].tags(written)
     assert list(map(len, together)) == list(map(len, written))
-    assert together == [tags([own], "zh")[0] for own in written]
+    assert together == [LANGUAGES["zh"].tags([own])[0] for own in written]
 
 
 def test_a_verb_gives_way_to_one_with_the_same_complement():
@@ -90,15 +90,13 @@ def test_a_and_an_stay_right():
 
 @pytest.mark.parametrize(("language", "text"), [("en", "“The Dog’s bone,” we said."), ("zh", "“老师”看见了学生。")])
 def test_a_corpus_without_stand_ins_leaves_the_text_whole(language, text):
-    assert {JOINER[language].join(words) for words in swaps(lexicon("1 2 3", language), text)} == {text}
+    assert {LANGUAGES[language].joiner.join(words) for words in swaps(lexicon("1 2 3", language), text)} == {text}
 
 
 def test_the_sample_does_not_depend_on_the_corpus_order(monkeypatch):
-    monkeypatch.setattr("stimuli.science.meaningless.SAMPLE_ARTICLES", 2)
+    monkeypatch.setattr("stimuli.manipulations.meaningless.SAMPLE_ARTICLES", 2)
     nouns = {"a": "dogs cats", "b": "birds horses", "c": "trees rivers", "d": "books letters"}
+    articles = {digest: "We saw the {} and the {}.".format(*pair.split()) for digest, pair in nouns.items()}
     for order in ("abcd", "dcba", "cadb"):
-        sample = Sample()
-        for digest in order:
-            sample.offer(digest, cut("We saw the {} and the {}.".format(*nouns[digest].split()), "en"))
-        given_nouns = {parts(words[1])[1] for words in swaps(Lexicon(sample, "en"), "The houses are old.")}
+        given_nouns = {parts(words[1])[1] for words in swaps(lexicon(articles, "en", order), "The houses are old.")}
         assert given_nouns == {"trees", "rivers", "books", "letters"}

@@ -4,8 +4,9 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.science import chance
-from stimuli.science.prompts import Span, damaged
+from stimuli.science import randomness
+from stimuli.science.prompts import damaged
+from stimuli.science.spans import Span
 
 SPAN = Span("key", "en", ("One,", "two", "three", "“four.”", "Tony", "whispered", "to"), 3, ".”")
 POOL = ["red,", "green.", "blue"]
@@ -56,10 +57,12 @@ def test_randomness_depends_on_item_and_seed_alone():
 
 def test_chance_is_shake_256_whatever_the_library_versions():
     # The first eight bytes of SHAKE256 of the empty message, from NIST's test vectors.
-    assert chance.number() == chance.numbers(3)[0] == int.from_bytes(bytes.fromhex("46b9dd2b0ba88d13"), "little")
+    assert (
+        randomness.number() == randomness.numbers(3)[0] == int.from_bytes(bytes.fromhex("46b9dd2b0ba88d13"), "little")
+    )
 
 
 def test_permutations_are_uniform():
-    counts = Counter(tuple(chance.permutation(3, seed)) for seed in range(6000))
+    counts = Counter(tuple(randomness.permutation(3, seed)) for seed in range(6000))
     assert len(counts) == 6
     assert all(900 < count < 1100 for count in counts.values())

@@ -82,7 +82,7 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
 
 def test_each_sheet_of_a_workbook_is_a_domain(tmp_path):
     with (tmp_path / "a.xlsx").open("wb") as file:
-        sheets.write_xlsx(file, {domain: (["Text"], [[text]]) for domain, text in ROWS["en"]})
+        file.write(sheets.workbook({domain: (["Text"], [[text]]) for domain, text in ROWS["en"]}))
     assert articles(tmp_path / "a.xlsx", "en") == clean("en")
 
 

@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from humanstudy.studies import create_study
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from stimuli import corpora, sets
 from stimuli.models import Article, Corpus, Prompt, StimulusSet
@@ -15,7 +16,7 @@ from tests.dashboard import command, do_jobs, follow_job
 
 
 def strike(stimuli, *numbers):
-    sets.strike(stimuli, [item.article_id for item in stimuli.items.filter(number__in=numbers)])
+    sets.strike(SHELL, stimuli, [item.article_id for item in stimuli.items.filter(number__in=numbers)])
 
 
 def test_the_human_preset_freezes_300_prompts_and_a_shortfall_is_told(db, tmp_path):
@@ -57,7 +58,7 @@ def test_striking_out_replaces_those_items_only_until_the_set_is_used(new_stimul
     assert len({*before.values(), *after.values()}) == 12
     assert Prompt.objects.count() == 60
 
-    create_study("study", stimuli)
+    create_study(SHELL, "study", stimuli)
     with pytest.raises(Refusal, match="frozen"):
         strike(stimuli, 1)
 
@@ -99,7 +100,7 @@ def test_from_upload_to_highlighted_prompts_in_the_dashboard(admin_client):
 
 def test_only_what_nothing_rests_on_can_be_deleted(admin_client, new_stimuli):
     used, unused = new_stimuli(items=10), new_stimuli(items=10)
-    create_study("study", used)
+    create_study(SHELL, "study", used)
     for stimuli in (used, unused):
         admin_client.post(reverse("admin:stimuli_stimulusset_delete", args=[stimuli.pk]))
         admin_client.post(reverse("admin:stimuli_corpus_delete", args=[stimuli.corpus_id]))
@@ -119,8 +120,8 @@ def test_what_is_not_read_is_named_by_the_command_the_preview_and_the_corpus(adm
 def test_a_struck_articles_words_leave_all_prompts_and_no_other_word_changes(admin_client):
     articles = texts.made_up("en", 8)
     articles[0] = replace(articles[0], text=articles[0].text.replace("garden", "massacre"))
-    corpus = corpora.create_corpus("c", articles, "en", Filters())
-    stimuli = sets.make_stimuli("s", corpus, "human", items=8)
+    corpus = corpora.create_corpus(SHELL, "c", articles, "en", Filters())
+    stimuli = sets.make_stimuli(SHELL, "s", corpus, "human", items=8)
     offending = stimuli.items.get(article__title="Text 0")
     others = Prompt.objects.exclude(item__key=offending.key).order_by("item__key", "pk").values_list("text", flat=True)
     before = " ".join(others.all()).split()

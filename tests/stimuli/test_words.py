@@ -2,17 +2,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.science.boundaries import sentence_marker
-from stimuli.science.words import segment
+from stimuli.boundaries.sentence import Sentence
+from stimuli.languages import LANGUAGES
 
 
 def written(text, language):
-    return [str(word) for word in segment(text, language)]
+    return [str(word) for word in LANGUAGES[language].segment(text)]
 
 
 def sentence_ends(text, language):
-    words = segment(text, language)
-    markers = [(word.text, sentence_marker(words, index, language)) for index, word in enumerate(words)]
+    words = LANGUAGES[language].segment(text)
+    markers = [(word.text, Sentence(LANGUAGES[language]).marker(words, index)) for index, word in enumerate(words)]
     return [text + marker for text, marker in markers if marker]
 
 
@@ -32,18 +32,18 @@ def test_punctuation_travels_with_a_word(text, language, words):
 
 @pytest.mark.parametrize("word", ["don't", "don’t", "well-known", "3.5", "Ántonia"])
 def test_a_mark_inside_a_word_is_no_punctuation(word):
-    assert segment(word, "en")[0].is_plain
+    assert LANGUAGES["en"].segment(word)[0].is_plain
 
 
 @pytest.mark.parametrize("word", ["yes—no", "1,000", "U.S", "and/or", "end.", "“start", "50%"])
 def test_other_marks_are(word):
-    assert not segment(word, "en")[0].is_plain
+    assert not LANGUAGES["en"].segment(word)[0].is_plain
 
 
 @given(st.text('ab好人1 \n.,!“”"（）—。', max_size=40), st.sampled_from(["en", "zh"]))
 def test_segmenting_loses_nothing_between_words_and_makes_no_word_of_marks(text, language):
     text += " end"
-    words = segment(text, language)
+    words = LANGUAGES[language].segment(text)
     assert "".join("".join(map(str, words)).split()) == "".join(text.split())
     assert all(word.text[0].isalnum() and word.text[-1].isalnum() for word in words)
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from analysis import exporting
+from analysis.exports import contents
+from analysis.needed_runs import patiently
 from analysis.studies import Options
 from humanstudy import progress
 from humanstudy.models import Study
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
 
@@ -31,10 +33,10 @@ class Command(BaseCommand):
         analysis = Options(**{field.name: options[field.name] for field in fields(Options)})
         if study is not None:
             chosen = Study.named(study)
-            export = partial(exporting.export_study, chosen, out, detail=detail, options=analysis)
+            export = partial(patiently, contents.export_study, SHELL, chosen, out, detail=detail, options=analysis)
             progress.unless_withdrawn(chosen, export, lambda _: None)
         elif analysis.chosen:
             raise Refusal("Those options change how people's answers are analysed, so they need --study.")
         else:
-            exporting.export_stimuli(StimulusSet.named(stimuli), out, detail=detail)
+            contents.export_stimuli(SHELL, StimulusSet.named(stimuli), out, detail=detail)
         self.stdout.write(f"Exported to {out}")

@@ -4,9 +4,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from analysis import planning
+from analysis import planner
+from analysis.needed_runs import patiently
 from analysis.science.comparison import Row
 from analysis.templatetags.results import percent
+from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
 
@@ -18,14 +20,20 @@ class Command(BaseCommand):
         parser.add_argument("stimuli")
         parser.add_argument("--model", required=True, help="a Hugging Face id or a folder")
         parser.add_argument("--participants", type=int, help="the size that you have in mind (100)")
-        parser.add_argument("--statistic", choices=planning.STATISTICS, default="step", help="what to recommend for")
+        parser.add_argument("--statistic", choices=planner.STATISTICS, default="step", help="what to recommend for")
         parser.add_argument("--control", action="store_true", help="also score and try a control distance")
         parser.add_argument("--create", metavar="NAME", help="create the recommended study as a draft")
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, stimuli: str, model: str, create: str | None, **options: Any) -> None:
         drawn = StimulusSet.named(stimuli)
-        plan = planning.plan(drawn, model, **{name: options[name] for name in ("participants", "statistic", "control")})
+        plan = patiently(
+            planner.plan,
+            SHELL,
+            drawn,
+            model,
+            **{name: options[name] for name in ("participants", "statistic", "control")},
+        )
         if options["json"]:
             self.stdout.write(json.dumps(plan, indent=2))
         else:
@@ -33,7 +41,7 @@ class Command(BaseCommand):
         if create and not plan["recommended"]:
             raise Refusal("No design is recommended, so no study was created.")
         if create:
-            planning.create(drawn, plan["recommended"], create)
+            planner.create(SHELL, drawn, plan["recommended"], create)
 
     def tell(self, plan: dict[str, Any]) -> None:
         def line(row: Row) -> str:
@@ -50,7 +58,7 @@ class Command(BaseCommand):
             f"{'design':<34}{'items':>7}{'participants':>14}{plan['currency']:>11}{'drop':>7}{'step':>7}",
             f"\nAs drawn:\n{line(plan)}",
             f"\nThe most power for the {statistic} at each cost:",
-            *map(line, planning.frontier(plan["options"], statistic)),
+            *map(line, planner.frontier(plan["options"], statistic)),
             f"\nThe cheapest with 80% power:\n{line(best)}" if best else f"\nNothing is recommended: {why}.",
             f"\nThe model stood in for people. Items beyond its {plan['scored_items']} were drawn with replacement.",
             *["--control would also try a design with a control distance."] * (not plan["has_control"]),

@@ -4,7 +4,9 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from analysis import simulation
+from analysis.needed_runs import patiently
 from humanstudy.models import Study
+from iwproject.actions import SHELL
 
 
 class Command(BaseCommand):
@@ -17,5 +19,5 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, study: str, model: str, seed: int, **options: Any) -> None:
         filled = Study.named(study)
-        simulation.simulate(filled, model, seed)
+        patiently(simulation.simulate, SHELL, filled, model, seed)
         self.stdout.write(f"“{filled}” now has {filled.size:,} participants simulated from {filled.simulated_from}.")

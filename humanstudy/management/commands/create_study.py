@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand
 from humanstudy import money
 from humanstudy.studies import create_study, open_study
 from iwproject import links
+from iwproject.actions import SHELL
 from stimuli.models import StimulusSet
 
 
@@ -20,9 +21,11 @@ class Command(BaseCommand):
         parser.add_argument("--open", action="store_true", help="admit participants at once")
 
     def handle(self, *args: Any, name: str, stimuli: str, **options: Any) -> None:
-        study = create_study(name, StimulusSet.named(stimuli), size=options["participants"], trials=options["trials"])
+        study = create_study(
+            SHELL, name, StimulusSet.named(stimuli), size=options["participants"], trials=options["trials"]
+        )
         if options["open"]:
-            open_study(study)
+            open_study(SHELL, study)
         self.stdout.write(
             f"“{name}” takes {study.size} participants on {study.lists} lists, with {study.trials} trials each, "
             f"for {money.written(study.fee, study.currency)} a person."

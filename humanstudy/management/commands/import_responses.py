@@ -4,8 +4,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from humanstudy.imported import COLUMNS, import_responses
+from humanstudy.imported_answers import COLUMNS, import_responses
 from humanstudy.models import Study
+from iwproject.actions import SHELL
 
 
 class Command(BaseCommand):
@@ -16,4 +17,4 @@ class Command(BaseCommand):
         parser.add_argument("path", type=Path, help=f"CSV or XLSX with the columns {', '.join(COLUMNS)}")
 
     def handle(self, *args: Any, study: str, path: Path, **options: Any) -> None:
-        self.stdout.write(str(import_responses(Study.named(study), path.read_bytes(), path.name)))
+        self.stdout.write(str(import_responses(SHELL, Study.named(study), path.read_bytes(), path.name)))

@@ -4,13 +4,14 @@ from typing import Any
 
 from django.core.management.commands import makemessages
 
+from iwproject.cli import APPS
 from iwproject.errors import Refusal
 
 LOCALE = Path("iwproject/locale")
 CATALOGUE = Path("zh_Hans/LC_MESSAGES/django.po")
-SOURCES = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis", "templates")
-# Their first argument is translated where it is shown.
-KEYWORDS = ("Refusal", "TooBig", "Declined", "Unclear", "noop")
+SOURCES = (*APPS, "templates")
+# Their first argument, or the one named, is translated where it is shown.
+KEYWORDS = ("Refusal", "TooBig", "Declined", "Unclear", "noop", "log:3", "task:2")
 
 
 class Command(makemessages.Command):

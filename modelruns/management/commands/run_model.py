@@ -4,7 +4,8 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from iwproject import links
-from modelruns import runs, upkeep
+from iwproject.actions import SHELL
+from modelruns import runs, upkeep, waiting
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
 from stimuli.models import StimulusSet
 
@@ -23,9 +24,9 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, stimuli: str, model: str, wait: bool, **options: Any) -> None:
         chosen = {name: options[name] for name in ("seeds", "untrained", "precision", "samples")}
-        run = runs.start_run(StimulusSet.named(stimuli), model, **chosen)
+        run = runs.start_run(SHELL, StimulusSet.named(stimuli), model, **chosen)
         if wait:
-            runs.wait(run)
+            waiting.wait(run)
         size = f"{run.items:,} items ({run.items * run.prompts_per_item:,} prompts)"
         if run.is_active:
             upkeep.tend()

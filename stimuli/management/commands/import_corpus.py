@@ -4,9 +4,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from iwproject.actions import SHELL
 from stimuli import corpora
+from stimuli.languages import LANGUAGES
 from stimuli.science.articles import Filters
-from stimuli.science.words import LANGUAGES
 
 
 class Command(BaseCommand):
@@ -25,5 +26,5 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, name: str, path: Path, language: str, **options: Any) -> None:
         filters = Filters(options["min_length"], options["keep_other_scripts"], options["marked"])
-        corpus = corpora.import_corpus(name, path, language, filters, options["text_column"])
+        corpus = corpora.import_corpus(SHELL, name, path, language, filters, options["text_column"])
         self.stdout.write(f"Kept {corpus.articles.count():,} articles. Dropped: {corpora.summary(corpus)}.")

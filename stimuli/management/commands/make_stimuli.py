@@ -4,9 +4,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from iwproject.actions import SHELL
 from stimuli import sets
+from stimuli.boundaries import BOUNDARIES
+from stimuli.manipulations import MANIPULATIONS
 from stimuli.models import Corpus, Prompt
-from stimuli.science.design import COMMA, DAMAGED, MANIPULATIONS, PRESETS, SENTENCE, Design, parse_lengths
+from stimuli.science.design import DAMAGED, PRESETS, Design, parse_lengths
 
 
 class Command(BaseCommand):
@@ -22,14 +25,14 @@ class Command(BaseCommand):
         parser.add_argument("--conditions", nargs="+", choices=DAMAGED)
         parser.add_argument("--span", type=int, help="words before the target")
         parser.add_argument("--start-at-sentence", action="store_true", default=None)
-        parser.add_argument("--boundary", choices=[SENTENCE, COMMA])
+        parser.add_argument("--boundary", choices=BOUNDARIES)
         parser.add_argument("--conjunctions", nargs="+", help="that make a comma a boundary")
         parser.add_argument("--manipulation", choices=MANIPULATIONS)
         parser.add_argument("--seed", type=int)
 
     def handle(self, *args: Any, name: str, corpus: str, preset: str, **options: Any) -> None:
         changes = {field.name: options[field.name] for field in fields(Design) if options.get(field.name) is not None}
-        stimuli = sets.make_stimuli(name, Corpus.named(corpus), preset, **changes)
+        stimuli = sets.make_stimuli(SHELL, name, Corpus.named(corpus), preset, **changes)
         self.stdout.write(f"Drew {stimuli.items.count():,} items.")
         if stimuli.for_people:
             self.stdout.write(f"Froze {Prompt.objects.filter(item__stimuli=stimuli).count():,} prompts.")

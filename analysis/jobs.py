@@ -1,0 +1,61 @@
+"""This app's slow actions as jobs."""
+
+from functools import partial
+from typing import Any
+
+from analysis import planner, runs, simulation, studies
+from analysis.exports import archives, contents
+from humanstudy.access import action
+from humanstudy.models import Study
+from humanstudy.simulated_people import check_fillable
+from iwproject.actions import Actor
+from iwproject.jobs import Made, task
+from iwproject.models import Job
+from stimuli.models import StimulusSet
+
+
+@task("analyse_study", "Computing results")
+def analyse_study(actor: Actor, study: int, **options: bool) -> None:
+    studies.compute(Study.objects.get(pk=study), studies.Options(**options))
+
+
+@task("analyse_runs", "Computing results")
+def analyse_runs(actor: Actor, **chosen: list[int]) -> None:
+    runs.compute(runs.finished(chosen["runs"]))
+
+
+@task("export", "Exporting")
+def export(actor: Actor, kind: str, pks: list[int], **options: Any) -> Made:
+    """`kind` is study, stimuli or runs."""
+    study = Study.objects.get(pk=pks[0]) if kind == "study" else None
+    if study:
+        write = partial(contents.export_study, actor, study, detail=True, options=studies.Options(**options))
+    elif kind == "stimuli":
+        # A full grid's prompts take gigabytes; `iwlab export --detail` writes them.
+        stimuli = StimulusSet.objects.get(pk=pks[0])
+        write = partial(contents.export_stimuli, actor, stimuli, detail=stimuli.for_people)
+    else:
+        write = partial(contents.export_runs, actor, runs.finished(pks))
+    return Made("export", archives.make(f"{kind}-{pks[0]}", write, study))
+
+
+@action(*simulation.simulate.roles)
+def simulate(actor: Actor, study: Study, model: str, seed: int) -> Job:
+    check_fillable(study)
+    return _simulate.enqueue(actor, study, study=study.pk, model=model, seed=seed)
+
+
+@task("simulate", "Simulating “{name}”")
+def _simulate(actor: Actor, study: int, model: str, seed: int) -> Made:
+    simulation.simulate(actor, Study.objects.get(pk=study), model, seed)
+    return Made("results", study)
+
+
+@task("plan", "Simulating studies")
+def plan(actor: Actor, stimuli: int, **choices: Any) -> Made:
+    return Made("plan", planner.plan(actor, StimulusSet.objects.get(pk=stimuli), **choices)["key"])
+
+
+@task("create_planned_study", "Creating the study")
+def create_study(actor: Actor, stimuli: str, **choices: Any) -> Made:
+    return Made("study", planner.create(actor, StimulusSet.named(stimuli), **choices).pk)

@@ -1,0 +1,200 @@
+"""Working with another survey tool: the prompts list by list, and its answers back."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from humanstudy import enrolment
+from humanstudy.access import OWNER, READERS, action
+from humanstudy.models import Participant, Study, Trial
+from humanstudy.models.participant import ID_LENGTH
+from humanstudy.science.lists import Cell
+from humanstudy.trials import Layout
+from iwproject import sheets
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal
+from stimuli.science import answers
+from stimuli.science.design import NORMAL
+
+COLUMNS = ["participant", "item", "window", "condition", "answer"]
+MAX_BYTES = 50 * 2**20
+MAX_ROWS = 500_000
+NOT_INCLUDED = {"false", "no", "0"}
+
+Answers = dict[str, dict[int, tuple[Cell, str, sheets.Row]]]
+Problems = dict[str, list[sheets.Row]]
+
+
+class Imported(NamedTuple):
+    added: int
+    unread: list[str]
+
+    def __str__(self) -> str:
+        told = gettext("Added {count:,} answers.") if self.added else gettext("All these answers were there already.")
+        unread = gettext("Not read: {what}.").format(what=", ".join(self.unread))
+        return f"{told.format(count=self.added)} {unread if self.unread else ''}".strip()
+
+
+@action(*READERS, locks=False)
+def prompts_by_list(actor: Actor, study: Study) -> bytes:
+    """An XLSX table with a row for each trial of each list."""
+    layout = Layout(study)
+    texts = dict(layout.prompts.values_list("pk", "text"))
+    rows = (
+        [number, *cell, texts[layout.prompt_id(cell)]]
+        for number in range(1, study.lists + 1)
+        for cell in layout.cells(number)
+    )
+    log(actor, study, "Exported the prompts by list")
+    return sheets.workbook({"prompts": (["list", "item", "window", "condition", "text"], rows)})
+
+
+@action(OWNER, locks=False)
+def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Imported:
+    """Store every row or none, in whatever order they come. Rows that are stored already are passed over."""
+    if len(data) > MAX_BYTES or len((table := sheets.read(data, name, COLUMNS)).rows) > MAX_ROWS:
+        raise Refusal("{name} has more than 50 MB or 500,000 rows; split it.", name=name)
+    if not table.rows:
+        raise Refusal("{name} has no answers under its header.", name=name)
+    layout = Layout(study)
+    problems: Problems = defaultdict(list)
+    given = _read(layout, table.rows, problems)
+    with transaction.atomic():
+        study.lock()
+        if study.simulated_from:
+            raise Refusal("“{name}” is simulated and takes no real people; copy it first.", name=study.name)
+        known = {person.recruiter_id: person for person in study.participants.exclude(recruiter_id="")}
+        _drop_stored(study, given, known, problems)
+        if problems:
+            listed = "; ".join(f"{problem} ({_ranges(rows)})" for problem, rows in problems.items())
+            raise Refusal("Nothing was imported from {name}. Mend these rows: {rows}.", name=name, rows=listed)
+        log(actor, study, "Uploaded answers from elsewhere")
+        return Imported(_store(layout, given, known), table.unread)
+
+
+def _read(layout: Layout, rows: list[sheets.Row], problems: Problems) -> Answers:
+    study = layout.study
+    given: Answers = defaultdict(dict)
+    for row in rows:
+        label, answer, condition = row.cells["participant"], row.cells["answer"], row.cells["condition"].casefold()
+        item, window = _whole(row.cells["item"]), _whole(row.cells["window"])
+        if not (0 < len(label) <= ID_LENGTH and label.isprintable()):
+            problem = gettext("no usable participant")
+        elif item not in layout.distances:
+            problem = gettext("an item that the study does not have")
+        elif window not in study.windows and (row.cells["window"] or condition != NORMAL):
+            problem = gettext("a window that the study does not have")
+        elif condition not in layout.conditions:
+            problem = gettext("a condition that the study does not have")
+        elif answers.problem(answer, study.language, longest=answers.MAX_CHARACTERS):
+            problem = gettext("an answer that is empty, starts with punctuation or is not in the study's language")
+        elif item in given[label]:
+            problem = gettext("a second answer of one participant to one item")
+        else:
+            given[label][item] = Cell(item, window, condition), answer, row
+            continue
+        problems[problem].append(row)
+    return {label: dict(sorted(given[label].items())) for label in sorted(given, key=_in_natural_order)}
+
+
+def _in_natural_order(label: str) -> tuple[str, str]:
+    """P2 before P10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(ID_LENGTH), label), label
+
+
+def _whole(text: str) -> int:
+    text = text.removesuffix(".0")
+    return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+def _drop_stored(study: Study, given: Answers, known: dict[str, Participant], problems: Problems) -> None:
+    for label, person in known.items():
+        if person.origin != Participant.Origin.IMPORTED:
+            for *_, row in given.get(label, {}).values():
+                problems[gettext("a participant who took part on this site")].append(row)
+        if person.origin != Participant.Origin.IMPORTED or person.progress == Participant.Progress.WITHDRAWN:
+            given.pop(label, None)
+    trials = Trial.objects.filter(participant__study=study, participant__origin=Participant.Origin.IMPORTED)
+    columns = ["participant__recruiter_id", "prompt__item__number", "prompt__window", "prompt__condition", "answer"]
+    for label, item, *stored in trials.values_list(*columns):
+        if again := given.get(label, {}).pop(item, None):
+            cell, answer, row = again
+            if stored != [None if cell.condition == NORMAL else cell.window, cell.condition, answer]:
+                problems[gettext("not what was imported earlier for this participant and item")].append(row)
+
+
+class Dealer:
+    """Gives a window to `normal` answers that have none: their text is the same at every window.
+
+    Each gets the one at which its item has fewest so far. People who are left out are counted apart.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.windows = study.windows
+        stored = Trial.objects.filter(participant__study=study, prompt__condition=NORMAL).exclude(answer="")
+        self.counts = Counter(stored.values_list("participant__excluded", "prompt__item__number", "window"))
+
+    def deal(self, trials: list[tuple[Participant, int, Cell, str]]) -> Iterator[tuple[Participant, int, Cell, str]]:
+        normal = ((person.excluded, cell) for person, _, cell, _ in trials if cell.condition == NORMAL)
+        self.counts.update((excluded, cell.item, cell.window) for excluded, cell in normal)
+        for person, position, cell, answer in trials:
+            yield person, position, cell if cell.window else self._placed(cell, person.excluded), answer
+
+    def _placed(self, cell: Cell, excluded: bool) -> Cell:
+        # Items begin at different windows, so that what does not divide is spread too.
+        first = cell.item % len(self.windows)
+        in_turn = self.windows[first:] + self.windows[:first]
+        window = min(in_turn, key=lambda window: self.counts[excluded, cell.item, window])
+        self.counts[excluded, cell.item, window] += 1
+        return cell._replace(window=window)
+
+
+def _store(layout: Layout, given: Answers, known: dict[str, Participant]) -> int:
+    study = layout.study
+    list_of = {cell: number for number in range(1, study.lists + 1) for cell in layout.cells(number)}
+    number = enrolment.next_number(study)
+    new: list[Participant] = []
+    trials = []
+    for label, items in given.items():
+        if not items:
+            continue
+        lists = {list_of[cell] for cell, *_ in items.values() if cell.window}
+        person = known.get(label)
+        if person is None:
+            excluded = any(row.cells.get("included", "").casefold() in NOT_INCLUDED for *_, row in items.values())
+            person = Participant(
+                study=study,
+                origin=Participant.Origin.IMPORTED,
+                number=number + len(new),
+                recruiter_id=label,
+                list=min(lists) if len(lists) == 1 else None,
+                excluded=excluded,
+                progress=Participant.Progress.FINISHED,
+                finished_at=timezone.now(),
+            )
+            new.append(person)
+        elif lists - {person.list}:
+            person.list = None
+        for position, (cell, answer, _) in enumerate(items.values(), person.answered + 1):
+            trials.append((person, position, cell, answer))
+        person.steps = person.answered = person.answered + len(items)
+        if person.pk:
+            person.save()
+    Participant.objects.bulk_create(new, batch_size=500)
+    Trial.objects.bulk_create([layout.trial(*trial) for trial in Dealer(study).deal(trials)], batch_size=2_000)
+    return len(trials)
+
+
+def _ranges(rows: list[sheets.Row]) -> str:
+    """Such as “3, 7–9”, with the sheet if there are several."""
+    ordered = enumerate(sorted(rows, key=lambda row: (row.sheet, row.number)))
+    runs = [
+        [row for _, row in run] for _, run in groupby(ordered, lambda pair: (pair[1].sheet, pair[1].number - pair[0]))
+    ]
+    return ", ".join(f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs)

@@ -1,0 +1,52 @@
+"""Scoring the very prompts that people saw, by the unit in which people's answers are pooled."""
+
+from collections.abc import Mapping
+
+import torch
+
+from modelruns.science.characters import FirstCharacters
+from modelruns.science.divergence import jensen_shannon
+from modelruns.science.first_words import FirstWords
+from modelruns.science.grid import describe_prompts
+from modelruns.science.language_model import LanguageModel
+from modelruns.science.predictions import ItemScore
+from stimuli.languages import Language
+from stimuli.science.design import NORMAL, Design
+
+Cell = tuple[str, int | None]
+
+
+class UnitScorer:
+    """A model that answers in one language: by sampled first word, or by first character."""
+
+    def __init__(self, model: LanguageModel, language: Language) -> None:
+        self.model, self.language = model, language
+        self._units = FirstWords(model, language) if language.is_sampled else FirstCharacters(model)
+
+    def score(self, texts: Mapping[Cell, str], target: str, design: Design, samples: int) -> ItemScore:
+        """One item, from its text for each (condition, window). Sampled deficits are between next tokens."""
+        cells: list[Cell] = [
+            (NORMAL, None),
+            *((name, window) for name in design.conditions for window in design.windows),
+        ]
+        ordered = [texts[cell] for cell in cells]
+        prompts = self.model.encode(ordered, self._units.SPARE_TOKENS)
+        self.model.forget()
+        predictions, wholes = {}, []
+        for cell, text, prompt in zip(cells, ordered, prompts, strict=True):
+            if isinstance(self._units, FirstCharacters):
+                predictions[cell], whole = self._units.predict(prompt)
+                wholes.append(torch.from_numpy(whole))
+            else:
+                wholes.append(self.model.predict_after(prompt, [()])[0].cpu())
+                self.model.check_finite(wholes[-1])
+                predictions[cell] = self._units.predict(prompt, wholes[-1].numpy(), samples, text)
+
+        deficits = jensen_shannon(torch.stack(wholes[1:]), wholes[0]).float().numpy()
+        continued = self.model.vocabulary.encode([ordered[0] + self.language.joiner + target])[0]
+        return ItemScore(
+            deficits.reshape(len(design.conditions), len(design.windows), 1),
+            *describe_prompts(self.model, ordered, prompts),
+            predictions=predictions,
+            is_split=continued[: len(prompts[0])] != prompts[0],
+        )

@@ -1,0 +1,18 @@
+"""Where a clause starts with a conjunction (the paper's experiment 3)."""
+
+from collections.abc import Sequence
+
+from iwproject.errors import noop
+from stimuli.boundaries import Boundary
+from stimuli.science.words import Word
+
+
+class Comma(Boundary):
+    name, label, place = "comma", noop("A comma before a conjunction"), 2
+    method, mark, precedes_capital = "a comma followed by a conjunction", "comma", False
+
+    def marker(self, words: Sequence[Word], index: int) -> str:
+        word = words[index]
+        if word.trail.endswith((",", "，")) and not word.ends_line and words[index + 1].text in self.conjunctions:
+            return word.trail[-1]
+        return ""

@@ -1,0 +1,50 @@
+"""This app's slow actions as jobs. What can be refused at once is, while its form is still there."""
+
+from typing import Any
+
+from iwproject.actions import Actor
+from iwproject.errors import Refusal
+from iwproject.jobs import Made, task
+from iwproject.models import Job
+from stimuli import sets, uploads
+from stimuli.models import Corpus, StimulusSet
+
+
+@task("preview_corpus", "Reading the upload")
+def preview(actor: Actor, upload: str, **choices: str) -> Made:
+    uploads.make_preview(upload, **choices)
+    return Made("upload", upload)
+
+
+def import_upload(actor: Actor, name: str, **choices: Any) -> Job:
+    Corpus.check_new_name(name)
+    return _import.enqueue(actor, name=name, **choices)
+
+
+@task("import_corpus", "Importing the corpus")
+def _import(actor: Actor, **choices: Any) -> Made:
+    return Made("corpus", uploads.import_upload(actor, **choices).pk)
+
+
+def make_stimuli(actor: Actor, corpus: Corpus, **choices: Any) -> Job:
+    sets.design_for(**choices)
+    return _make.enqueue(actor, corpus=corpus.pk, **choices)
+
+
+@task("make_stimuli", "Drawing the items")
+def _make(actor: Actor, corpus: int, **choices: Any) -> Made:
+    return Made("stimuli", sets.make_stimuli(actor, corpus=Corpus.objects.get(pk=corpus), **choices).pk)
+
+
+def strike(actor: Actor, stimuli: StimulusSet, **which: Any) -> Job:
+    """`which` filters the items as they are now."""
+    sets.check_unused(stimuli)
+    if not (articles := list(stimuli.items.filter(**which).values_list("article", flat=True))):
+        raise Refusal("The set has no such item; it may have been struck out already.")
+    return _strike.enqueue(actor, pk=stimuli.pk, articles=articles)
+
+
+@task("strike_items", "Drawing replacements")
+def _strike(actor: Actor, pk: int, articles: list[int]) -> Made:
+    sets.strike(actor, StimulusSet.objects.get(pk=pk), articles)
+    return Made("stimuli", pk)

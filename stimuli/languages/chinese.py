@@ -1,0 +1,48 @@
+"""Chinese: words as jieba cuts them, and answers pooled by their first character."""
+
+from collections.abc import Iterable, Sequence
+
+import regex
+
+from iwproject.errors import noop
+from stimuli.languages import Language, chinese_grammar
+from stimuli.science.words import Word
+
+HAN = regex.compile(r"\p{Han}")
+
+
+class Chinese(Language):
+    name, label, locale, currency, place = "zh", noop("Chinese"), "zh-hans", "CNY", 1
+    joiner, wrap_width = "", 85
+    other_script = regex.compile(r"(?V1)[\p{L}--\p{Han}--\p{Common}]")
+    length_unit, too_short = "characters", noop("under {length:,} characters")
+    target = regex.compile(r"\p{Han}+")
+    conjunctions = ("而", "而且", "并", "并且", "和", "或", "或者", "但", "但是", "可是", "然而")
+    has_capitals, clear_comma_effect = False, True
+    unit_name, is_sampled, has_traditional_script = "first character", False, True
+    foreign_in_answer, counted_in_answer = regex.compile(r"(?V1)[[\p{L}\p{N}]--\p{Han}]"), HAN
+    answer_length = "%s Chinese character", "%s Chinese characters"
+    wrong_script = "Please write in Chinese characters, without letters or digits."
+    wrong_start = "Please start with a Chinese character, not with punctuation."
+    tags = staticmethod(chinese_grammar.tags)
+    slots = staticmethod(chinese_grammar.slots)
+    can_stand_in = staticmethod(chinese_grammar.can_stand_in)
+
+    def tokens(self, line: str) -> Iterable[str]:
+        return (token for token in chinese_grammar.jieba_tokenizer().cut(line) if not token.isspace())
+
+    def length(self, text: str) -> int:
+        return sum(map(len, text.split()))
+
+    def line_start(self, line: str) -> str:
+        return line[:2]
+
+    def ends_sentence(self, words: Sequence[Word], index: int, stop: str) -> bool:
+        """A half-width stop also numbers lists and parts foreign names, so it counts only in a text without 。"""
+        if stop[0] != ".":
+            return True
+        around = words[max(0, index - 200) : index + 200]
+        return bool(HAN.match(words[index].text[-1])) and not any("。" in word.trail for word in around)
+
+    def unit(self, answer: str) -> str | None:
+        return first[0] if (first := HAN.match(answer.lstrip())) else None

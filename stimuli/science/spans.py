@@ -1,0 +1,34 @@
+"""An item's text."""
+
+from dataclasses import dataclass
+
+from stimuli.languages import LANGUAGES
+
+
+@dataclass(frozen=True)
+class Span:
+    """The words before the target, each written with its punctuation.
+
+    The last `distance` words follow the boundary, and the word before them ends with `marker`.
+    `key` names the place in the article, so variants of one item share their randomness.
+    """
+
+    key: str
+    language: str
+    words: tuple[str, ...]
+    distance: int
+    marker: str
+
+    @property
+    def joiner(self) -> str:
+        return LANGUAGES[self.language].joiner
+
+    @property
+    def text(self) -> str:
+        """The `normal` prompt."""
+        return self.joiner.join(self.words)
+
+    def window(self, length: int) -> str:
+        """The last words, led by the marker when they are exactly those after the boundary."""
+        marker = (self.marker,) if self.marker and length == self.distance else ()
+        return self.joiner.join(marker + self.words[-length:])

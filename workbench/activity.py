@@ -1,0 +1,36 @@
+"""What the dashboard and the API show of the work of all apps: the log, and where a job's result is."""
+
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+
+from humanstudy import access
+from iwproject.actions import Actor
+from iwproject.models import Entry, Job
+
+# For each kind of thing that a job makes, its page and its address in the API.
+PLACES = {
+    "upload": ("admin:stimuli_corpus_preview", ""),
+    "corpus": ("admin:stimuli_corpus_change", "api:corpus-detail"),
+    "stimuli": ("admin:stimuli_stimulusset_change", "api:stimuli-detail"),
+    "study": ("admin:humanstudy_study_change", "api:study-detail"),
+    "payments": ("admin:humanstudy_payments", ""),
+    "results": ("analysis:study", "api:study_results-get-study-results"),
+    "plan": ("analysis:plan", "api:plan-detail"),
+    "export": ("analysis:download", "api:export-detail"),
+}
+
+
+def address_of_result(job: Job, *, in_api: bool = False) -> str:
+    kind, _, key = job.made.partition("/")
+    view = PLACES[kind][in_api] if kind else ""
+    return view and reverse(view, args=[key])
+
+
+def entries_for(actor: Actor) -> QuerySet[Entry]:
+    """About their studies, their account and what all share. A superuser also reads of deleted studies."""
+    readable = (
+        Q(kind__in=["corpus", "stimulusset", "run"])
+        | Q(kind="study", subject_id__in=access.studies_for(actor).values("pk"))
+        | Q(kind__in=["user", "researcher"], subject_id=actor.pk)
+    )
+    return Entry.objects.filter(Q() if actor.is_superuser else readable).select_related("user")

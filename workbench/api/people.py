@@ -1,0 +1,124 @@
+"""A study's participants and their answers."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import (
+    BooleanField,
+    CharField,
+    IntegerField,
+    ListField,
+)
+
+from humanstudy import jobs, progress, responses
+from humanstudy.models import Invitation
+from humanstudy.recruiters import invitations
+from iwproject import links
+from workbench.api.shapes import Upload
+from workbench.api.views import FILES, JOB, InStudy, schema
+
+
+class PersonSerializer(serializers.Serializer):
+    number = IntegerField()
+    list = IntegerField(allow_null=True)
+    origin = CharField(help_text="real, imported or simulated")
+    progress = CharField()
+    inclusion = CharField()
+    duration_seconds = IntegerField(allow_null=True)
+    flags = ListField(child=CharField())
+    background = serializers.DictField()
+
+
+class AnswerSerializer(serializers.Serializer):
+    origin = CharField(help_text="human or simulated")
+    participant = IntegerField()
+    list = IntegerField(allow_null=True)
+    position = IntegerField()
+    item = IntegerField()
+    window = IntegerField()
+    condition = CharField()
+    answer = CharField()
+    included = BooleanField()
+    flagged = BooleanField()
+
+
+class Exclusion(serializers.Serializer):
+    reason = CharField(max_length=300)
+
+
+class Labels(serializers.Serializer):
+    labels = ListField(child=CharField())
+
+
+class InvitationSerializer(serializers.Serializer):
+    label = CharField()  # type: ignore[assignment]
+    link = serializers.SerializerMethodField()
+
+    def get_link(self, invitation: Invitation) -> str:
+        return links.absolute(invitation.path, self.context["request"])
+
+
+class Participants(InStudy):
+    lookup_field, names, roles = "number", {"list": "list_participants"}, {"list": responses.export_people.roles}
+
+    def get_queryset(self) -> Any:
+        return responses.people(self.study)
+
+    @schema(PersonSerializer(many=True))
+    def list(self, request: Request, pk: int) -> Response:
+        """For owners and analysts."""
+        return self.many(PersonSerializer, responses.export_people(request.user, self.study))
+
+    @schema(takes=Exclusion)
+    @action(["post"], detail=True, url_path="exclude")
+    def exclude_participant(self, request: Request, pk: int, number: int) -> Response:
+        """For owners. Their pay is not touched."""
+        progress.exclude(request.user, self.get_object(), **self.given(Exclusion))
+        return Response(status=204)
+
+    @schema()
+    @action(["post"], detail=True, url_path="reinstate")
+    def reinstate_participant(self, request: Request, pk: int, number: int) -> Response:
+        """For owners."""
+        progress.reinstate(request.user, self.get_object())
+        return Response(status=204)
+
+    @schema()
+    @action(["post"], detail=True, url_path="withdraw")
+    def withdraw_participant(self, request: Request, pk: int, number: int) -> Response:
+        """For owners. This erases their answers for good."""
+        progress.withdraw_on_request(request.user, self.get_object())
+        return Response(status=204)
+
+
+class Responses(InStudy):
+    names, roles = {"list": "list_responses", "create": "import_responses"}, {"list": responses.export_answers.roles}
+    parser_classes = FILES
+
+    @schema(AnswerSerializer(many=True))
+    def list(self, request: Request, pk: int) -> Response:
+        """For owners and analysts."""
+        return self.many(AnswerSerializer, responses.export_answers(request.user, self.study))
+
+    @schema(JOB, Upload)
+    def create(self, request: Request, pk: int) -> Response:
+        """For owners: a CSV or XLSX file with the columns participant, item, window, condition and answer."""
+        return self.started(jobs.import_responses(request.user, self.study, **self.given(Upload)))
+
+
+class Invitations(InStudy):
+    names = {"list": "list_invitations", "create": "invite"}
+
+    @schema(InvitationSerializer(many=True))
+    def list(self, request: Request, pk: int) -> Response:
+        """For owners."""
+        return self.many(InvitationSerializer, invitations.export(request.user, self.study))
+
+    @schema(takes=Labels)
+    def create(self, request: Request, pk: int) -> Response:
+        """For owners: a personal link for each label that has none."""
+        invitations.invite(request.user, self.study, **self.given(Labels))
+        return Response(status=204)

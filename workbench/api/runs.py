@@ -1,0 +1,90 @@
+"""Model runs, which all researchers share."""
+
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import ListField
+
+from analysis import jobs
+from analysis import runs as run_results
+from analysis.views.runs import MAX_RUNS
+from iwproject.errors import Refusal
+from modelruns import runs
+from modelruns.models import Run
+from modelruns.science.predictions import PRECISIONS
+from stimuli.models import StimulusSet
+from workbench.api.shapes import ModelChoice, number
+from workbench.api.views import JOB, JSON, Shared, schema
+
+
+class RunSerializer(serializers.ModelSerializer):
+    error = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Run
+        fields = [
+            *("id", "stimuli", "model", "untrained", "seeds", "precision", "revision"),
+            *("state", "error", "items", "items_done", "created_at", "finished_at"),
+        ]
+
+    def get_error(self, run: Run) -> str:
+        return run.told_error(gettext)
+
+
+class NewRun(ModelChoice):
+    stimuli = number()
+    untrained = serializers.BooleanField(default=False, help_text="With random weights, as a control.")
+    seeds = number(required=False)
+    precision = serializers.ChoiceField(PRECISIONS, default="auto")
+
+
+class RunChoice(serializers.Serializer):
+    runs = ListField(child=number(), allow_empty=False, max_length=MAX_RUNS, help_text="Their ids.")
+
+    def validate_runs(self, pks: list[int]) -> list[Run]:
+        for run in (get_object_or_404(Run, pk=pk) for pk in pks):
+            if run.state != Run.State.DONE:
+                raise Refusal("The run of {model} has not finished.", model=run.source)
+        return run_results.finished(pks)
+
+
+class Runs(Shared):
+    serializer_class, remove = RunSerializer, staticmethod(runs.delete_run)
+    queryset = Run.objects.order_by("pk")
+    names = {"list": "list_runs", "create": "start_run", "retrieve": "get_run", "destroy": "delete_run"}
+
+    @schema({201: RunSerializer}, NewRun)
+    def create(self, request: Request) -> Response:
+        """A run that does the same work already is given instead of a new one."""
+        options = self.given(NewRun)
+        stimuli = get_object_or_404(StimulusSet, pk=options.pop("stimuli"))
+        return self.one(RunSerializer, runs.start_run(request.user, stimuli, **options), 201)
+
+    @schema(RunSerializer)
+    @action(["post"], detail=True, url_path="cancel")
+    def cancel_run(self, request: Request, pk: int) -> Response:
+        runs.cancel(request.user, run := self.get_object())
+        return self.one(RunSerializer, run)
+
+    @schema(RunSerializer)
+    @action(["post"], detail=True, url_path="resume")
+    def resume_run(self, request: Request, pk: int) -> Response:
+        runs.resume(request.user, run := self.get_object())
+        return self.one(RunSerializer, run)
+
+    @schema({200: JSON} | JOB, RunChoice)
+    @action(["post"], detail=False, url_path="compare")
+    def compare_runs(self, request: Request) -> Response:
+        """The tables of finished runs. If they have yet to be computed, ask again once the job is done."""
+        if tables := run_results.stored(picked := self.given(RunChoice)["runs"]):
+            return Response(tables)
+        return self.started(jobs.analyse_runs.ensure(request.user, runs=[run.pk for run in picked]))
+
+    @schema(JOB, RunChoice)
+    @action(["post"], detail=False, url_path="export")
+    def export_runs(self, request: Request) -> Response:
+        pks = [run.pk for run in self.given(RunChoice)["runs"]]
+        return self.started(jobs.export.enqueue(request.user, kind="runs", pks=pks))

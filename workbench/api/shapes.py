@@ -1,0 +1,52 @@
+"""What several parts of the API take or give."""
+
+from typing import Any
+
+from django.urls import reverse
+from rest_framework import serializers
+
+from iwproject import links
+from iwproject.models import NAME_LENGTH, Job
+from modelruns import forms
+from workbench import activity
+
+
+def number(least: int = 1, **options: Any) -> serializers.IntegerField:
+    """No larger than any database takes."""
+    return serializers.IntegerField(min_value=least, max_value=2**31 - 1, **options)
+
+
+class Problem(serializers.Serializer):
+    detail = serializers.CharField()
+    errors = serializers.DictField(required=False, help_text="By field.")  # type: ignore[assignment]
+
+
+class Name(serializers.Serializer):
+    name = serializers.CharField(max_length=NAME_LENGTH)
+
+
+class Upload(serializers.Serializer):
+    file = serializers.FileField()
+
+
+class ModelChoice(serializers.Serializer):
+    model = serializers.CharField(help_text="A Hugging Face id, or the name of a folder in the site's models folder.")
+
+    def validate_model(self, name: str) -> str:
+        return forms.ModelField().clean(name)
+
+
+class JobSerializer(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField()
+    result = serializers.SerializerMethodField(help_text="Once done, the address of what it made, if anything.")
+
+    class Meta:
+        model = Job
+        fields = ["id", "url", "title", "state", "message", "result", "created_at"]
+
+    def get_url(self, job: Job) -> str:
+        return links.absolute(reverse("api:job-detail", args=[job.pk]), self.context["request"])
+
+    def get_result(self, job: Job) -> str | None:
+        address = activity.address_of_result(job, in_api=True)
+        return links.absolute(address, self.context["request"]) if address else None

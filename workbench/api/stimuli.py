@@ -1,0 +1,134 @@
+"""Corpora and stimulus sets, which all researchers share."""
+
+from typing import Any
+
+from django.db.models import Count
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import (
+    BooleanField,
+    CharField,
+    ChoiceField,
+    ListField,
+)
+
+from analysis.jobs import export
+from stimuli import corpora, jobs, labels, sets, uploads
+from stimuli.forms import FilesField
+from stimuli.models import Corpus, Item, StimulusSet
+from stimuli.science.design import DAMAGED, PRESETS
+from workbench.api.shapes import Name, number
+from workbench.api.views import FILES, JOB, Shared, schema
+from workbench.design_files import lengths
+
+
+class CorpusSerializer(serializers.ModelSerializer):
+    articles = number(source="size")
+
+    class Meta:
+        model = Corpus
+        fields = ["id", "name", "language", "articles", "filters", "dropped", "unread", "digest", "created_at"]
+
+
+class NewCorpus(Name):
+    files = ListField(child=serializers.FileField(), allow_empty=False)
+    language = ChoiceField(list(labels.language_choices()))
+    text_column = CharField(default="", allow_blank=True)
+    min_length = number(0, required=False)
+    keep_other_scripts = BooleanField(required=False)
+    marked = BooleanField(required=False, help_text="Each text has one | just after its boundary.")
+
+    def validate_files(self, files: list[Any]) -> list[Any]:
+        return FilesField().clean(files)
+
+
+class StimuliSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = StimulusSet
+        fields = ["id", "name", "corpus", "language", "preset", "settings", "for_people", "digest", "created_at"]
+
+
+class NewStimuli(Name):
+    """What is left out is as in the preset."""
+
+    corpus = number()
+    preset = ChoiceField(list(PRESETS))
+    items = number(required=False, help_text="For each distance.")
+    distances = lengths(required=False)
+    windows = lengths(required=False)
+    conditions = ListField(child=ChoiceField(DAMAGED), required=False)
+    manipulation = ChoiceField(list(labels.MANIPULATIONS), required=False)
+    boundary = ChoiceField(list(labels.BOUNDARIES), required=False)
+    conjunctions = ListField(child=CharField(), required=False)
+    span = number(required=False)
+    start_at_sentence = BooleanField(required=False)
+    seed = number(0, required=False)
+
+
+class ItemSerializer(serializers.ModelSerializer):
+    article = CharField(source="article.title")
+    credit = CharField(source="article.credit")
+
+    class Meta:
+        model = Item
+        fields = ["number", "distance", "words", "target", "domain", "article", "credit"]
+
+
+class PromptSerializer(serializers.Serializer):
+    condition = CharField()
+    window = number(allow_null=True)
+    text = CharField()
+
+
+class Strike(serializers.Serializer):
+    numbers = ListField(child=number(), allow_empty=False, max_length=1000)
+
+
+class Corpora(Shared):
+    serializer_class, remove = CorpusSerializer, staticmethod(corpora.delete_corpus)
+    queryset = Corpus.objects.annotate(size=Count("articles")).order_by("pk")
+    parser_classes = FILES
+    names = {"list": "list_corpora", "create": "import_corpus", "retrieve": "get_corpus", "destroy": "delete_corpus"}
+
+    @schema(JOB, NewCorpus)
+    def create(self, request: Request) -> Response:
+        choices = self.given(NewCorpus)
+        return self.started(jobs.import_upload(request.user, upload=uploads.keep(choices.pop("files")), **choices))
+
+
+class Stimuli(Shared):
+    serializer_class, remove = StimuliSerializer, staticmethod(sets.delete_stimuli)
+    queryset = StimulusSet.objects.order_by("pk")
+    names = {"list": "list_stimuli", "create": "make_stimuli", "retrieve": "get_stimuli", "destroy": "delete_stimuli"}
+
+    @schema(JOB, NewStimuli)
+    def create(self, request: Request) -> Response:
+        choices = self.given(NewStimuli)
+        corpus = get_object_or_404(Corpus, pk=choices.pop("corpus"))
+        return self.started(jobs.make_stimuli(request.user, corpus, **choices))
+
+    @schema(ItemSerializer(many=True))
+    @action(["get"], detail=True, url_path="items")
+    def list_items(self, request: Request, pk: int) -> Response:
+        return self.many(ItemSerializer, self.get_object().items.select_related("article").defer("article__text"))
+
+    @schema(PromptSerializer(many=True))
+    @action(["get"], detail=True, url_path="items/<int:number>/prompts")
+    def list_prompts(self, request: Request, pk: int, number: int) -> Response:
+        """A grid's are those of seed 0."""
+        item = get_object_or_404(self.get_object().items, number=number)
+        return self.many(PromptSerializer, [*sets.prompts_of(item.stimuli, item)])
+
+    @schema(JOB, Strike)
+    @action(["post"], detail=True, url_path="strike")
+    def strike_items(self, request: Request, pk: int) -> Response:
+        """Replace unsuitable items, as long as no study or run uses the set."""
+        return self.started(jobs.strike(request.user, self.get_object(), number__in=self.given(Strike)["numbers"]))
+
+    @schema(JOB)
+    @action(["post"], detail=True, url_path="export")
+    def export_stimuli(self, request: Request, pk: int) -> Response:
+        return self.started(export.enqueue(request.user, kind="stimuli", pks=[self.get_object().pk]))

@@ -1,0 +1,52 @@
+"""Three studies to try, on passages that a language model wrote."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from analysis import jobs
+from humanstudy import texts
+from humanstudy.models import Study
+from humanstudy.studies import create_study, open_study
+from iwproject import links
+from iwproject.actions import SHELL
+from stimuli import corpora, reading, sets
+from stimuli.models import Corpus
+from stimuli.science.articles import Filters
+
+MODEL = "openai-community/gpt2"
+SHORT = {"zh": "Demo: Chinese", "en": "Demo: English"}
+TITLES = {"zh": "续写短文（演示）", "en": "Continue the text (demo)"}
+NOTICES = {
+    "zh": "这是一个演示：短文由语言模型撰写，报酬不会真正发放。",
+    "en": "This is a demo: a language model wrote the passages, and nobody is really paid.",
+}
+SIMULATED = "Demo: English, simulated"
+
+
+def add() -> None:
+    """Add what is not there yet. A demo study that the researcher deleted stays deleted."""
+    for language in SHORT:
+        name = f"{SHORT[language]} passages (model-written)"
+        if not Corpus.objects.filter(name=name).exists():
+            _add_language(language, name)
+    waiting = Study.objects.filter(name=SIMULATED, simulated_from="", state=Study.State.DRAFT).first()
+    if waiting and not waiting.participants.exists():
+        jobs.simulate(SHELL, waiting, MODEL, seed=1)
+
+
+@transaction.atomic
+def _add_language(language: str, name: str) -> None:
+    passages = reading.read(Path(__file__).with_name(f"{language}.jsonl"))
+    corpus = corpora.create_corpus(SHELL, name, passages, language, Filters(min_length=100))
+    stimuli = sets.make_stimuli(SHELL, name, corpus, "human", items=corpus.articles.count())
+    information = f"**{NOTICES[language]}**\n\n{texts.template('information', language)}"
+    study = create_study(SHELL, SHORT[language], stimuli, trials=10, title=TITLES[language], information=information)
+    open_study(SHELL, study)
+    if SIMULATED.startswith(study.name):
+        create_study(SHELL, SIMULATED, stimuli)
+
+
+def participant_links() -> list[str]:
+    studies = Study.objects.filter(name__in=SHORT.values(), state=Study.State.OPEN).order_by("pk")
+    return [f"Take part in “{study}”: {links.absolute(study.entry_path)}" for study in studies]

@@ -1,0 +1,230 @@
+"""A study's whole design as one JSON file, from which another lab repeats it with the very same prompts."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import product
+from typing import IO, Any
+
+from django.db import transaction
+from django.db.models import Prefetch
+from rest_framework import serializers
+from rest_framework.serializers import CharField, ChoiceField, IntegerField, ListField, Serializer
+
+from humanstudy import studies
+from humanstudy.access import READERS, action
+from humanstudy.models import Study
+from iwproject import __version__
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal, noop
+from iwproject.models import NAME_LENGTH
+from stimuli.languages import LANGUAGES
+from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
+from stimuli.science.articles import Filters
+from stimuli.science.design import DAMAGED, MAX_SPAN, NORMAL, PRESETS, Design
+
+FORMAT, VERSION = "iwlab design", 1
+MAX_BYTES = 50 * 2**20
+# Whom participants write to is the business of the lab that runs the study.
+SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
+ITEM = ("number", "key", "distance", "words", "marker", "target", "domain")
+
+
+def lengths(**options: Any) -> ListField:
+    return ListField(child=IntegerField(min_value=1, max_value=MAX_SPAN), max_length=MAX_SPAN, **options)
+
+
+def _verbatim(**options: Any) -> CharField:
+    return CharField(trim_whitespace=False, **options)
+
+
+class Settings(serializers.ModelSerializer):
+    """Money is in hundredths of the currency."""
+
+    distances = lengths()
+    windows = lengths()
+    conditions = ListField(child=ChoiceField(DAMAGED))
+
+    class Meta:
+        model = Study
+        fields = SETTINGS
+        extra_kwargs: dict[str, Any] = {name: {"required": True} for name in SETTINGS}
+
+
+class _Design(Serializer):
+    distances = lengths()
+    windows = lengths()
+    conditions = ListField(child=ChoiceField(DAMAGED))
+    items = IntegerField()
+    span = IntegerField()
+    for_people = ChoiceField([True])
+    start_at_sentence = serializers.BooleanField()
+    boundary = CharField()
+    conjunctions = ListField(child=CharField())
+    manipulation = CharField(allow_blank=True)
+    seed = IntegerField()
+    struck = ListField(child=CharField())
+
+
+class _Article(Serializer):
+    digest = CharField(max_length=64)
+    title = CharField(allow_blank=True)
+    credit = CharField(allow_blank=True)
+
+
+class _Prompt(Serializer):
+    condition = CharField()
+    window = IntegerField(allow_null=True)
+    text = _verbatim()
+
+
+class _Item(Serializer):
+    number = IntegerField()
+    key = CharField(max_length=32)
+    distance = IntegerField()
+    words = ListField(child=_verbatim())
+    marker = _verbatim(allow_blank=True)
+    target = CharField()
+    domain = CharField(allow_blank=True)
+    article = _Article()
+    prompts = _Prompt(many=True)
+
+
+class _Stimuli(Serializer):
+    language = ChoiceField(list(LANGUAGES))
+    preset = ChoiceField(list(PRESETS))
+    digest = CharField(max_length=64)
+    corpus_digest = CharField(max_length=64)
+    design = _Design()
+    items = _Item(many=True, allow_empty=False)
+
+
+class _File(Serializer):
+    name = CharField(max_length=NAME_LENGTH)
+    settings = Settings()
+    stimuli = _Stimuli()
+    checksum = CharField()
+
+
+@action(*READERS, locks=False)
+def save(actor: Actor, study: Study) -> bytes:
+    log(actor, study, "Exported the design")
+    stimuli = _described(study.stimuli)
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "iwlab": __version__,
+        "name": study.name,
+        "settings": {name: getattr(study, name) for name in SETTINGS},
+        "checksum": _checksum(stimuli),
+        "stimuli": stimuli,
+    }
+    return json.dumps(content, ensure_ascii=False, indent=1).encode()
+
+
+def _described(stimuli: StimulusSet) -> dict[str, Any]:
+    items = stimuli.items.select_related("article").defer("article__text")
+    items = items.prefetch_related(Prefetch("prompts", Prompt.objects.order_by("pk")))
+    about = {"corpus_digest": stimuli.corpus.digest, "design": stimuli.settings, "items": _Item(items, many=True).data}
+    return {"language": stimuli.language, "preset": stimuli.preset, "digest": stimuli.digest} | about
+
+
+def _checksum(stimuli: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(stimuli, sort_keys=True).encode()).hexdigest()
+
+
+def load(actor: Actor, file: IO[bytes], name: str = "") -> Study:
+    """A draft study, named as in the file unless a `name` is given. A set that is here already is used again."""
+    content = _read(file.read(MAX_BYTES + 1))
+    name, described = name or Study.unused_name(content["name"]), content["stimuli"]
+    candidates = StimulusSet.objects.filter(digest=described["digest"])
+    same = next((stimuli for stimuli in candidates if _described(stimuli) == described), None)
+    with transaction.atomic():
+        deed = noop("Created from a design file")
+        return studies.create_study(actor, name, same or _store(described), deed, **content["settings"])
+
+
+def _read(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_BYTES:
+        raise Refusal("A design file holds at most 50 MB.")
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise Refusal("This is not a design file, or only a part of one; save it again from the study's page.")
+    if content.get("version") != VERSION:
+        raise Refusal(
+            "This design file is in a format that iwlab {ours} does not know; update iwlab.", ours=__version__
+        )
+    file = _File(data=content)
+    if not file.is_valid():
+        place, problem = next(_problems(file.errors))
+        printable = "".join(filter(str.isprintable, problem[:200]))
+        raise Refusal("The design file is wrong at {place}: {problem}", place=place, problem=printable)
+    content = file.validated_data
+    if _checksum(content["stimuli"]) != content["checksum"]:
+        raise Refusal("The items in this design file were changed after it was saved; ask for the original.")
+    _check_items(content["stimuli"])
+    return content
+
+
+def _problems(errors: Any, *place: str) -> Iterator[tuple[str, str]]:
+    if isinstance(errors, str):
+        yield ".".join(part for part in place[:-1] if part != "non_field_errors"), errors
+        return
+    for key, inner in errors.items() if isinstance(errors, dict) else enumerate(errors):
+        yield from _problems(inner, *place, str(key))
+
+
+def _check_items(stimuli: dict[str, Any]) -> None:
+    design = Design.from_json(stimuli["design"])
+    cells = Counter([(NORMAL, None), *product(design.conditions, design.windows)])
+    for number, item in enumerate(stimuli["items"], 1):
+        span = Item(**{name: item[name] for name in ITEM}).span(stimuli["language"])
+        prompts = item["prompts"]
+        if not (
+            item["number"] == number
+            and span.distance in design.distances
+            and len(span.words) == design.span
+            and Counter((prompt["condition"], prompt["window"]) for prompt in prompts) == cells
+            and all(p["text"].endswith(span.window(p["window"]) if p["window"] else span.text) for p in prompts)
+        ):
+            raise Refusal("Item {number} of the design file does not fit its design.", number=number)
+
+
+def _store(described: dict[str, Any]) -> StimulusSet:
+    """Articles do not travel, so the corpus holds their titles and credits alone, and nothing can be drawn from it."""
+    shared = {"language": described["language"]}
+    name = f"Loaded design {described['digest'][:8]}"
+    corpus = Corpus.objects.create(
+        name=Corpus.unused_name(f"{name} (credits only)"),
+        digest=described["corpus_digest"],
+        filters=asdict(Filters()),
+        dropped={},
+        **shared,
+    )
+    stimuli = StimulusSet.objects.create(
+        name=StimulusSet.unused_name(name),
+        corpus=corpus,
+        preset=described["preset"],
+        settings=Design.from_json(described["design"]).to_json(),
+        for_people=True,
+        digest=described["digest"],
+        **shared,
+    )
+    items = described["items"]
+    # No prompt is made from this pool, but a model run tries its precision on texts that are.
+    WordPool.objects.create(stimuli=stimuli, words=items[0]["words"])
+    articles = {i["article"]["digest"]: Article(corpus=corpus, domain=i["domain"], **i["article"]) for i in items}
+    Article.objects.bulk_create(articles.values(), batch_size=500)
+    rows = [
+        Item(stimuli=stimuli, article=articles[item["article"]["digest"]], **{name: item[name] for name in ITEM})
+        for item in items
+    ]
+    Item.objects.bulk_create(rows, batch_size=500)
+    prompts = [Prompt(item=row, **prompt) for row, item in zip(rows, items, strict=True) for prompt in item["prompts"]]
+    Prompt.objects.bulk_create(prompts, batch_size=500)
+    return stimuli

@@ -1,0 +1,50 @@
+"""The Django admin, arranged as the researcher's dashboard."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.apps import AdminConfig
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+NAVIGATION = [
+    {
+        "admin:stimuli_corpus_changelist": _("Corpora"),
+        "admin:stimuli_stimulusset_changelist": _("Stimulus sets"),
+        "admin:humanstudy_study_changelist": _("Studies"),
+        "admin:modelruns_run_changelist": _("Model runs"),
+    },
+    {"analysis:new_plan": _("Plan"), "analysis:compare": _("Compare")},
+    {
+        "admin:modelruns_worker_changelist": _("Workers"),
+        "admin:iwproject_job_changelist": _("Background jobs"),
+        "admin:iwproject_entry_changelist": _("Log"),
+        "token": _("API token"),
+    },
+]
+FOR_ADMINISTRATORS = {"admin:iwproject_researcher_changelist": _("Researchers")}
+# Nothing uses these two, and they look rows up without asking whose study they belong to.
+UNUSED = ("autocomplete", "view_on_site")
+
+
+class Dashboard(admin.AdminSite):
+    site_header = site_title = "iwlab"
+    site_url = None
+
+    def get_urls(self) -> list[Any]:
+        return [url for url in super().get_urls() if getattr(url, "name", None) not in UNUSED]
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        groups = NAVIGATION + [FOR_ADMINISTRATORS] * request.user.is_superuser
+        navigation = [{text: reverse(name) for name, text in group.items()} for group in groups]
+        here = next((url for group in navigation for url in group.values() if request.path.startswith(url)), None)
+        return super().each_context(request) | {"navigation": navigation, "here": here}
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return redirect("admin:index")
+
+
+class DashboardConfig(AdminConfig):
+    default_site = "workbench.site.Dashboard"

@@ -1,0 +1,23 @@
+"""Every address of the site."""
+
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from iwproject.health import health
+from workbench import pages
+from workbench.home import home
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", admin.site.admin_view(home)),
+    path("admin/designs/<int:pk>/", admin.site.admin_view(pages.save_design), name="save_design"),
+    path("admin/designs/load/", admin.site.admin_view(pages.load_design), name="load_design"),
+    path("admin/token/", admin.site.admin_view(pages.token), name="token"),
+    path("admin/results/", include("analysis.urls")),
+    path("admin/", admin.site.urls),
+    path("api/", include("workbench.api.urls")),
+    path("health/", health),
+    path("i18n/", include("django.conf.urls.i18n")),
+    path("", include("humanstudy.urls")),
+]
