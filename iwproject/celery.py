@@ -1,6 +1,7 @@
 """The Celery application through which GPU hosts are called to work."""
 
 import os
+import sys
 
 from celery import Celery
 from django.conf import settings
@@ -8,7 +9,10 @@ from django.conf import settings
 QUEUE, TAKE_TURN = "iwlab", "iwlab.take_turn"
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "iwproject.settings")
+_path = sys.path.copy()
 app = Celery("iwlab", broker=settings.CELERY_BROKER_URL)
+# Celery puts the current folder first, where a researcher's own `analysis.py` would hide our package.
+sys.path[:] = _path
 app.conf.update(
     task_default_queue=QUEUE,
     task_ignore_result=True,

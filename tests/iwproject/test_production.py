@@ -138,7 +138,7 @@ def test_a_restart_of_postgresql_makes_people_wait_and_loses_nothing(site, resea
     ride_out(site.lab, site.other_entry, site.connect, crashed)
     assert researcher.get("/health/").json() == {"database": True, "disk": True, "jobs": True}
     site.lab.rows(
-        "UPDATE iwproject_job SET state = 'waiting', function = 'builtins.dict', arguments = '{}' RETURNING 1"
+        "UPDATE iwproject_job SET state = 'waiting', task = 'analyse_runs', arguments = '{\"runs\": []}' RETURNING 1"
     )
     eventually(lambda: not site.lab.rows("SELECT 1 FROM iwproject_job WHERE state <> 'done'"))
 

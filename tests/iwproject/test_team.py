@@ -80,6 +80,7 @@ def test_the_log_shows_own_studies_and_shared_things_only(team, client, admin_cl
     api = apis[team.owner]
     api.post(f"/api/studies/{team.study.pk}/state/", {"action": "pause"})
     api.post(f"/api/stimuli/{team.study.stimuli_id}/export/")
+    do_jobs()
 
     def deeds(user):
         client.force_login(user)

@@ -17,7 +17,7 @@ import pytest
 from iwproject import __version__
 from tests import servers
 
-PACKAGES = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis")
+PACKAGES = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis", "workbench")
 
 
 def pip(python, *arguments):
