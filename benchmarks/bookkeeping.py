@@ -16,8 +16,6 @@ from typing import Any
 import django
 import numpy as np
 
-from iwproject.actions import SHELL
-
 MEMORY_LIMIT = 2e9
 
 
@@ -55,6 +53,7 @@ def measure(shard_items: int) -> None:
     from django.core.management import call_command
     from django.test import Client
 
+    from iwproject.actions import SHELL
     from modelruns import results, runs, shards, upkeep
     from modelruns.science.predictions import ItemScore
     from modelruns.workers import ThisWorker

@@ -4,6 +4,7 @@ Its three statements are written in SQL, because building them through the ORM c
 """
 
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -18,7 +19,7 @@ MEASURES = ("first_key_ms", "submit_ms", "pastes", "focus_losses")
 MAX_MEASURE = 2**31 - 1
 
 _UPCOMING = """
-    SELECT t.id, p.id, t.step, t.kind, COALESCE(prompt.text, t.text), p.steps, p.progress,
+    SELECT t.id, p.id, t.step, t.kind, COALESCE(prompt.text, t.text), p.steps, p.progress, p.seen_at,
            s.state, s.practice, s.shortest, s.longest, stimuli.language
     FROM humanstudy_participant p
     JOIN humanstudy_study s ON s.id = p.study_id
@@ -33,7 +34,8 @@ _ADVANCE = """
     WHERE id = %s AND answered = %s AND progress = 'in progress'
 """
 _STORE = """
-    UPDATE humanstudy_trial SET answer = %s, first_key_ms = %s, submit_ms = %s, pastes = %s, focus_losses = %s
+    UPDATE humanstudy_trial
+    SET answer = %s, first_key_ms = %s, submit_ms = %s, pastes = %s, focus_losses = %s, server_ms = %s
     WHERE id = %s
 """
 
@@ -48,6 +50,7 @@ class Step(NamedTuple):
     text: str
     steps: int
     progress: str
+    seen_at: datetime
     study_state: str
     practice: int
     shortest: int
@@ -66,6 +69,10 @@ class Invalid(Exception):
         self.step, self.problem = step, problem
 
 
+class Unsaved(Exception):
+    """The trial has another answer already, or the person's study is over."""
+
+
 def current(token: str) -> Step | None:
     return next(iter(_upcoming(token)), None)
 
@@ -80,17 +87,21 @@ def _upcoming(token: str) -> list[Step]:
 def submit(token: str, number: int, answer: str, measures: Mapping[str, Any]) -> Step | None:
     """Commit the answer to trial `number` and return the trial to show now, or None if there is none.
 
-    An answer to any trial but the first unanswered one is a repeat, and changes nothing.
+    Sending the same answer again changes nothing.
     """
     step, following, *_ = [*_upcoming(token), None, None]
-    if step is None or step.number != number:
-        return step
-    if problem := answers.problem(answer, step.language, *step.lengths):
-        raise Invalid(step, problem)
-    values = [answer, *(_measure(measures.get(name)) for name in MEASURES), step.trial_id]
-    if following and _store(step, values):
-        return following
-    _store_under_lock(step, values)
+    if step and step.number == number:
+        if problem := answers.problem(answer, step.language, *step.lengths):
+            raise Invalid(step, problem)
+        # Raw SQL gives times in UTC, which SQLite does not say.
+        taken = (timezone.now() - step.seen_at.replace(tzinfo=UTC)) // timedelta(milliseconds=1)
+        values = [answer, *(_measure(measures.get(name)) for name in MEASURES), _measure(taken), step.trial_id]
+        if following and _store(step, values):
+            return following
+        _store_under_lock(step, values)
+    stored = Trial.objects.filter(participant__token=token, step=number).values_list("answer", flat=True).first()
+    if not stored or stored != answer:
+        raise Unsaved
     return current(token)
 
 

@@ -36,10 +36,14 @@ class ConsentChanged(Exception):
     """The text was replaced while the person was reading it."""
 
 
-def check_admission(study: Study, arrival: Arrival) -> None:
+def check_newcomer(study: Study, arrival: Arrival) -> None:
     """A recruiter's ids can be guessed or are known to others, so they never lead to the pages of who has them."""
     if arrival.recruiter_id and study.participants.filter(recruiter_id=arrival.recruiter_id).exists():
         raise TurnedAway(Barrier.TOOK_PART)
+
+
+def check_admission(study: Study, arrival: Arrival) -> None:
+    check_newcomer(study, arrival)
     if study.state != Study.State.OPEN:
         raise TurnedAway(Barrier(study.state))
     if arrival.recruiter_id and study.recruitment.ids_last:
@@ -64,12 +68,11 @@ def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> P
         study,
         number=next_number(study),
         token=token or new_token(),
-        recruiter_id=arrival.recruiter_id,
-        submission=arrival.submission,
         slot=slot,
         list=slots.list_of(study, slot),
         consent_id=consent_id,
         consented_at=timezone.now(),
+        **arrival._asdict(),
     )
 
 

@@ -1,49 +1,116 @@
-"""What people are owed, and each entry's way from owed through approved to paid.
+"""What people have earned, and where that leaves each of them beside what was transferred.
 
-Entries change only with the study locked, and only from the state that they are expected to be in.
+The ledger changes only with the study locked.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
 from humanstudy import money
 from humanstudy.access import PAYERS, action
-from humanstudy.models import Participant, Payment, Study
+from humanstudy.models import Participant, Payment, Study, Transfer
 from iwproject.actions import Actor, log
-from iwproject.errors import Refusal, noop
+from iwproject.errors import Refusal
 
-Kind, State = Payment.Kind, Payment.State
+Kind, State = Payment.Kind, Transfer.State
 Entries = QuerySet[Payment]
 
-AT_HAND = (State.OWED, State.APPROVED)
 UNDER_WAY = (State.ON_SHEET, State.SENDING, State.UNKNOWN)
-# A deduction counts before it is approved: paying without it would pay too much.
-_DEDUCTION = Q(state__in=AT_HAND, amount__lt=0)
+# An entry has its transfer's state, and one of these until it has a transfer.
+OWED, APPROVED = "owed", "approved"
+
+
+def net(some: Iterable[Payment | Transfer]) -> int:
+    return sum(one.amount for one in some)
+
+
+class Account:
+    """One person's sums. `owed` is neither paid nor on its way, and below zero if they received too much."""
+
+    def __init__(self, person: Participant) -> None:
+        self.person = person
+        self.entries = sorted(person.payments.all(), key=lambda entry: entry.pk)
+        self.transfers = sorted(person.transfers.all(), key=lambda transfer: transfer.pk)
+        self.earned = net(self.entries)
+        self.paid = net(one for one in self.transfers if one.state == State.PAID)
+        self.under_way = net(one for one in self.transfers if one.state in UNDER_WAY)
+        self.owed = self.earned - self.paid - self.under_way
+        self.overpaid = max(0, -self.owed)
+        self.open = [entry for entry in self.entries if not entry.transfer_id]
+        # Money that moved and pays no entry in full, as after a short transfer.
+        self.loose = net(self.open) - self.owed
+
+    def cleared(self, among: Collection[int] | None = None) -> list[Payment]:
+        """The open entries that are approved, or have these ids. Every deduction counts, or too much would be paid."""
+        return [e for e in self.open if e.amount < 0 or (e.approved_at if among is None else e.pk in among)]
+
+    def due(self, among: Collection[int] | None = None) -> int:
+        return max(0, net(self.cleared(among)) - self.loose)
+
+    def state_of(self, entry: Payment) -> str:
+        if entry.transfer_id:
+            return next(transfer.state for transfer in self.transfers if transfer.pk == entry.transfer_id)
+        if self.paid and self.paid >= self.earned:
+            return State.PAID
+        return APPROVED if entry.approved_at else OWED
 
 
 def entries(study: Study) -> Entries:
     return Payment.objects.filter(participant__study=study)
 
 
-def total(some: Entries) -> int:
-    return some.aggregate(total=Sum("amount", default=0))["total"]
+def transfers(study: Study) -> QuerySet[Transfer]:
+    return Transfer.objects.filter(participant__study=study)
 
 
-def totals(study: Study) -> dict[str, int]:
-    """The sum in each state."""
-    return dict.fromkeys(State.values, 0) | dict(entries(study).values_list("state").annotate(Sum("amount")))
+def accounts(people: QuerySet[Participant]) -> list[Account]:
+    return [Account(person) for person in people.prefetch_related("payments", "transfers")]
+
+
+def balances(study: Study) -> QuerySet[Participant]:
+    """The real people with their accounts' sums, to count and search in the database."""
+
+    def total(rows: QuerySet) -> Coalesce:
+        own = rows.filter(participant=OuterRef("pk")).values("participant")
+        return Coalesce(Subquery(own.annotate(sum=Sum("amount")).values("sum")), 0)
+
+    return study.participants.filter(origin=Participant.Origin.REAL).annotate(
+        earned=total(Payment.objects.all()),
+        unapproved=total(Payment.objects.filter(approved_at=None, transfer=None, amount__gt=0)),
+        paid=total(Transfer.objects.filter(state=State.PAID)),
+        under_way=total(Transfer.objects.filter(state__in=UNDER_WAY)),
+        owed=F("earned") - F("paid") - F("under_way"),
+    )
+
+
+class Totals(NamedTuple):
+    """What one person received too much pays nobody else."""
+
+    owed: int
+    under_way: int
+    paid: int
+    overpaid: int
+
+
+def totals(study: Study) -> Totals:
+    sums = [Greatest("owed", 0), F("under_way"), F("paid"), Greatest(-F("owed"), 0)]
+    named = {f"sum_{index}": Sum(one, default=0) for index, one in enumerate(sums)}
+    return Totals(*map(int, balances(study).aggregate(**named).values()))
 
 
 def unsettled(study: Study) -> QuerySet[Participant]:
     """The people to whom something is owed or on its way."""
-    unpaid = entries(study).filter(state__in=AT_HAND).values("participant").annotate(sum=Sum("amount"))
-    under_way = entries(study).filter(state__in=UNDER_WAY)
-    return study.participants.filter(
-        Q(pk__in=unpaid.filter(sum__gt=0).values("participant")) | Q(pk__in=under_way.values("participant"))
-    )
+    return balances(study).filter(Q(owed__gt=0) | Q(under_way__gt=0))
+
+
+def payable(study: Study) -> list[Account]:
+    """Those with approved money due."""
+    owed = balances(study).filter(Q(owed__gt=F("unapproved"))).order_by("number")
+    return [account for account in accounts(owed) if account.due()]
 
 
 def _enter(person: Participant, key: str, kind: str, amount: int, **fields: str) -> None:
@@ -52,105 +119,53 @@ def _enter(person: Participant, key: str, kind: str, amount: int, **fields: str)
         person.payments.get_or_create(key=key, defaults=defaults)
 
 
+def part(person: Participant) -> int:
+    """The share of the fee for somebody who stops now, rounded up."""
+    return -(-person.fee * person.answered // person.steps) if person.pays_part else 0
+
+
 def earn_part(person: Participant) -> None:
-    """Bring the part payments of somebody who stopped up to their share of the fee, rounded up."""
-    if person.pays_part:
-        share = -(-person.fee * person.answered // person.steps)
-        _enter(person, f"part-{person.answered}", Kind.PART, share - total(person.payments.filter(kind=Kind.PART)))
+    _enter(person, f"part-{person.answered}", Kind.PART, part(person) - net(person.payments.filter(kind=Kind.PART)))
 
 
 def earn_fee(person: Participant) -> None:
     """The whole fee, which replaces any part payment from an earlier break."""
     _enter(person, "fee", Kind.FEE, person.fee)
-    parts = total(person.payments.filter(kind=Kind.PART))
+    parts = net(person.payments.filter(kind=Kind.PART))
     _enter(person, "parts-replaced", Kind.CORRECTION, -parts, note="The fee replaces the part payment.")
 
 
 @action(*PAYERS)
-def add(actor: Actor, study: Study, people: list[Participant], kind: str, amount: int, note: str, key: str) -> None:
+def add(actor: Actor, study: Study, people: list[Participant], kind: str, amount: int, note: str, key: str) -> int:
     """A bonus, or a correction either way, for each. A second call with the same `key` adds nothing."""
+    people = [person for person in people if not person.payments.filter(key=key).exists()]
     for person in people:
-        _add(person, kind, amount, note, actor.username, key)
-    log(actor, study, "Entered a {kind} for {count} people", kind=[kind], count=len(people))
+        _check(person, kind, amount)
+        _enter(person, key, kind, amount, note=note, created_by=actor.username)
+    if people:
+        log(actor, study, "Entered a {kind} for {count} people", kind=[kind], count=len(people))
+    return len(people)
 
 
-def _add(person: Participant, kind: str, amount: int, note: str, by: str, key: str) -> None:
-    if person.payments.filter(key=key).exists():
-        return
+def _check(person: Participant, kind: str, amount: int) -> None:
     if person.origin != Participant.Origin.REAL:
         raise Refusal("Simulated and imported participants are owed nothing.")
     if kind not in (Kind.BONUS, Kind.CORRECTION) or not 0 < abs(amount) <= money.MAX_AMOUNT:
         raise Refusal("Enter a bonus or a correction of at most {most:,}.", most=money.decimal(money.MAX_AMOUNT))
     if amount < 0 and kind == Kind.BONUS:
         raise Refusal("A bonus cannot be negative; enter a correction instead.")
-    unpaid = total(person.payments.filter(state__in=AT_HAND))
-    if amount < 0 and unpaid + amount < 0:
+    if -amount > (owed := max(0, Account(person).owed)):
         raise Refusal(
             "Only {amount} is neither paid nor on its way, so no more can be taken off.",
-            amount=money.written(max(unpaid, 0), person.study.currency),
+            amount=money.written(owed, person.study.currency),
         )
-    _enter(person, key, kind, amount, note=note, created_by=by)
 
 
 @action(*PAYERS)
 def approve(actor: Actor, study: Study, some: Entries) -> int:
-    log(actor, study, "Approved {count} ledger entries", count=(count := _approve(some, actor.username)))
+    log(actor, study, "Approved {count} ledger entries", count=(count := clear(some, actor.username)))
     return count
 
 
-def _approve(some: Entries, by: str) -> int:
-    return some.filter(state=State.OWED).update(state=State.APPROVED, approved_by=by, approved_at=timezone.now())
-
-
-def payable(study: Study, some: Entries) -> dict[Participant, list[Payment]]:
-    """Each person's approved entries among `some`, with all their deductions, where they add up to something."""
-    by_person: dict[Participant, list[Payment]] = defaultdict(list)
-    due = entries(study).filter(Q(pk__in=some.filter(state=State.APPROVED)) | _DEDUCTION)
-    for entry in due.select_related("participant").order_by("participant__number", "pk"):
-        by_person[entry.participant].append(entry)
-    return {person: due for person, due in by_person.items() if net(due) > 0}
-
-
-def net(some: Iterable[Payment]) -> int:
-    return sum(entry.amount for entry in some)
-
-
-def rows(groups: Iterable[Iterable[Payment]]) -> Entries:
-    return Payment.objects.filter(pk__in=[entry.pk for group in groups for entry in group])
-
-
-def dispatch(some: Entries, state: str, batch: str) -> None:
-    """Take payable entries out of everybody else's reach before their money moves."""
-    some.update(state=state, batch=batch, sent_at=timezone.now())
-
-
-def record_paid(some: Entries, by: str, reference: str) -> int:
-    unpaid, reference = some.exclude(state=State.PAID), reference.replace("\0", "")[:200]
-    return unpaid.update(state=State.PAID, paid_by=by, paid_at=timezone.now(), reference=reference)
-
-
-def release(some: Entries) -> int:
-    """Make entries that did not reach their payee payable again."""
-    return some.filter(state__in=UNDER_WAY).update(state=State.APPROVED, batch="", sent_at=None)
-
-
-@action(*PAYERS)
-def mark_paid(actor: Actor, study: Study, some: Entries, reference: str) -> int:
-    """Record a payment made by hand, which approves it too, and say to how many people.
-
-    Entries on a payout sheet or with Prolific are left alone.
-    """
-    _approve(some, actor.username)
-    due = payable(study, some)
-    record_paid(rows(due.values()), actor.username, reference)
-    log(actor, study, "Marked {count} people as paid", count=len(due))
-    return len(due)
-
-
-@action(*PAYERS)
-def settle(actor: Actor, study: Study, some: Entries, *, paid: bool, reference: str) -> int:
-    """Record what a person found out about entries on a payout sheet or of unknown outcome."""
-    open_ = some.filter(state__in=[State.ON_SHEET, State.UNKNOWN])
-    count = record_paid(open_, actor.username, reference) if paid else release(open_)
-    log(actor, study, "Settled {count} entries as {state}", count=count, state=["paid" if paid else noop("unpaid")])
-    return count
+def clear(some: Entries, by: str) -> int:
+    return some.filter(approved_at=None).update(approved_by=by, approved_at=timezone.now())

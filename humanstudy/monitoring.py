@@ -4,12 +4,12 @@ import statistics
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from humanstudy import ledger, money, texts
-from humanstudy.models import INCLUDED, Participant, Study
+from humanstudy.models import INCLUDED, Credential, Credit, Participant, Study, Transfer
 
 
 class Check(NamedTuple):
@@ -27,7 +27,7 @@ class Fill(NamedTuple):
 
 
 class Spending(NamedTuple):
-    """In hundredths. `expected` is the whole ledger plus a fee for each slot without an included finisher."""
+    """In hundredths. `expected` is what is paid or to be paid, plus a fee for each slot still to be filled."""
 
     unpaid: int
     paid: int
@@ -62,12 +62,12 @@ def spending(study: Study) -> Spending:
     # Imported people are included without a slot, so the study still takes and pays a full set of its own.
     filled = study.participants.filter(INCLUDED, slot__isnull=False).count()
     to_come = 0 if study.state == Study.State.CLOSED else study.size - filled
-    expected = sum(totals.values()) + max(to_come, 0) * study.fee
+    expected = totals.owed + totals.under_way + totals.paid + max(to_come, 0) * study.fee
     hourly = hourly_rate(study)
     unpaid_work = not study.fee and not study.recruitment.pays_itself
     return Spending(
-        unpaid=sum(totals.values()) - totals[ledger.State.PAID],
-        paid=totals[ledger.State.PAID],
+        unpaid=totals.owed + totals.under_way,
+        paid=totals.paid,
         expected=expected,
         hourly=hourly,
         over_budget=study.budget is not None and expected > study.budget,
@@ -115,3 +115,22 @@ def money_warnings(study: Study, spent: Spending) -> list[str]:
         text = _("The study is set to cost {expected}, which is over its budget.")
         warnings.append(text.format(expected=money.written(spent.expected, study.currency)))
     return warnings + study.recruitment.warnings()
+
+
+def troubles(study: Study) -> list[str]:
+    """What keeps people from their money or credit until a researcher acts."""
+    found = []
+    if study.restored_from:
+        found.append(_("The site was restored from a backup, so no money moves until you have checked the ledger."))
+    if ledger.transfers(study).filter(state=ledger.State.UNKNOWN).exists():
+        found.append(_("The outcome of a payment is unknown. Look it up, and say what you found under Payments."))
+    return found + study.recruitment.troubles()
+
+
+def troubled(studies: QuerySet[Study]) -> QuerySet[Study]:
+    """Those that may have `troubles`."""
+    unknown = Transfer.objects.filter(state=ledger.State.UNKNOWN).values("participant__study")
+    failed = Credit.objects.filter(state=Credit.State.FAILED).values("participant__study")
+    fine = Q(failures=[]) & (Q(currency="") | Q(currency=F("study__currency")))
+    refused = Credential.objects.exclude(fine).values("study")
+    return studies.filter(Q(restored_from__isnull=False) | Q(pk__in=unknown) | Q(pk__in=failed) | Q(pk__in=refused))

@@ -14,24 +14,24 @@ from iwproject.actions import Actor, log
 
 def is_asked(person: Participant) -> bool:
     """Details can be given or put right until the money is on its way."""
-    if not person.study.asks_payee or person.payments.filter(state__in=ledger.UNDER_WAY).exists():
+    if not person.study.asks_payee:
         return False
     if person.is_preview:
         return bool(person.finished_at)
-    return ledger.total(person.payments.filter(state__in=ledger.AT_HAND)) > 0
+    account = ledger.Account(person)
+    return account.owed > 0 and not account.under_way
 
 
 @transaction.atomic
-def store(person: Participant, **details: str) -> None:
+def store(person: Participant, **details: str) -> bool:
     person.study.lock()
-    if is_asked(person):
-        Payee.objects.update_or_create(participant=person, defaults=details)
+    return is_asked(person) and bool(Payee.objects.update_or_create(participant=person, defaults=details))
 
 
 def settled(study: Study) -> QuerySet[Payee]:
     """The details of people to whom nothing is owed or on its way."""
     real = Payee.objects.filter(participant__study=study, participant__origin=Participant.Origin.REAL)
-    return real.exclude(participant__in=ledger.unsettled(study))
+    return real.exclude(participant__in=ledger.unsettled(study).values("pk"))
 
 
 @action(FINANCE)

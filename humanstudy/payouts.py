@@ -1,17 +1,17 @@
 """Payout sheets: approved money goes to a finance office on one sheet, which comes back marked."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import ledger, money, payees, restoring
+from humanstudy import ledger, money, payees, restoring, transfers
 from humanstudy.access import FINANCE, action
 from humanstudy.ledger import State
-from humanstudy.models import Participant, Payment, Study
+from humanstudy.models import Study, Transfer
 from humanstudy.models.participant import new_code
 from iwproject import sheets
 from iwproject.actions import Actor, log
@@ -37,26 +37,25 @@ def make_sheet(actor: Actor, study: Study) -> str:
     restoring.check_released(study)
     if study.recruitment.pays_itself:
         raise Refusal("{recruiter}'s participants are paid through {recruiter}.", recruiter=study.recruitment.label)
-    due = ledger.payable(study, ledger.entries(study))
+    due = ledger.payable(study)
     if study.asks_payee:
         reachable = set(study.participants.filter(payee__isnull=False))
-        due = {person: entries for person, entries in due.items() if person in reachable}
+        due = [account for account in due if account.person in reachable]
     if not due:
         raise Refusal(
             "There is nothing to put on a sheet: it takes approved money of people who gave their payee details."
         )
     batch = f"P{timezone.localdate():%y%m%d}{new_code()[:5]}"
-    ledger.dispatch(ledger.rows(due.values()), State.ON_SHEET, batch)
-    log(actor, study, "Put {count} entries on a payout sheet", count=sum(map(len, due.values())))
+    for account in due:
+        transfers.record(account, account.due(), Transfer.Way.SHEET, State.ON_SHEET, actor.username, batch=batch)
+    log(actor, study, "Put {count} people on a payout sheet", count=len(due))
     return batch
 
 
-def _payouts(entries: ledger.Entries) -> dict[str, tuple[Participant, list[Payment]]]:
-    """One row of a sheet is one person's entries in one batch."""
-    grouped = defaultdict(list)
-    for entry in entries.select_related("participant__payee").order_by("participant__number"):
-        grouped[f"{entry.batch}-{entry.participant.number}"].append(entry)
-    return {payout: (due[0].participant, due) for payout, due in grouped.items()}
+def _payouts(study: Study, **only: str) -> dict[str, Transfer]:
+    """One row of a sheet is one transfer."""
+    found = ledger.transfers(study).filter(way=Transfer.Way.SHEET, **only).select_related("participant__payee")
+    return {f"{one.batch}-{one.participant.number}": one for one in found.order_by("participant__number", "pk")}
 
 
 @action(FINANCE, locks=False)
@@ -64,10 +63,9 @@ def sheet(actor: Actor, study: Study, batch: str) -> bytes:
     """The rows of a sheet that are still unpaid, as XLSX."""
     restoring.check_released(study)
     rows = []
-    for payout, (person, due) in _payouts(ledger.entries(study).filter(batch=batch, state=State.ON_SHEET)).items():
-        payee = getattr(person, "payee", None)
-        details = [getattr(payee, name, "") for name in ("method", "name", "account", "bank")]
-        amount = money.decimal(ledger.net(due))
+    for payout, transfer in _payouts(study, batch=batch, state=State.ON_SHEET).items():
+        person, amount = transfer.participant, money.decimal(transfer.amount)
+        details = [getattr(getattr(person, "payee", None), name, "") for name in ("method", "name", "account", "bank")]
         rows.append([payout, person.code, person.recruiter_id, *details, amount, study.currency, "", ""])
     if not rows:
         raise Refusal("Nothing on this sheet is left to pay.")
@@ -77,63 +75,61 @@ def sheet(actor: Actor, study: Study, batch: str) -> bytes:
 
 @action(FINANCE, locks=False)
 def import_sheet(actor: Actor, study: Study, data: bytes, name: str) -> Outcome:
-    """Record the rows that agree with the ledger, and list every other. Importing a sheet twice changes nothing.
-
-    A row is paid if `paid` says yes, or is empty beside a reference. If it says no, the money is payable again.
-    """
+    """Record each row that is marked yes or no, and list whatever was not as planned. A second import adds nothing."""
     rows, unread = sheets.read(data, name, ["payout", "amount", TO_FILL_IN])
     times = Counter(row.cells["payout"].upper() for row in rows)
     outcome = Outcome(mismatches=[Refusal("Not read: {what}.", what=sheet) for sheet in unread])
     with transaction.atomic():
         study.lock()
-        payouts = _payouts(ledger.entries(study).exclude(batch=""))
+        payouts = _payouts(study)
         for row in rows:
-            payout, reference = row.cells["payout"].upper(), row.cells.get("reference", "")
+            payout = row.cells["payout"].upper()
             try:
                 if payout not in payouts:
                     raise Refusal("“{payout}” is on no open sheet of this study.", payout=payout[:40])
                 if times[payout] > 1:
                     raise Refusal("{payout} is there more than once; check that it was paid only once.", payout=payout)
-                person, due = payouts[payout]
-                if _says_paid(row.cells, study, person, due):
-                    outcome.paid += bool(
-                        ledger.record_paid(ledger.rows([due]), actor.username, reference or due[0].batch)
-                    )
-                else:
-                    outcome.failed += bool(ledger.release(ledger.rows([due])))
+                _record(row.cells, study, payouts[payout], actor.username, outcome)
             except Refusal as mismatch:
                 outcome.mismatches.append(Refusal(mismatch.template, **mismatch.values | {"row": row.place}))
-        log(
-            actor,
-            study,
-            "Imported a payout sheet: {paid} paid, {failed} failed",
-            paid=outcome.paid,
-            failed=outcome.failed,
-        )
+        counts = {"paid": outcome.paid, "failed": outcome.failed}
+        log(actor, study, "Imported a payout sheet: {paid} paid, {failed} failed", **counts)
     batches = {payout.partition("-")[0] for payout in times}
     outcome.mismatches += [
         Refusal("{payout} is missing from the file.", payout=payout)
-        for payout, (_, due) in payouts.items()
-        if due[0].batch in batches and due[0].state == State.ON_SHEET and payout not in times
+        for payout, transfer in payouts.items()
+        if transfer.batch in batches and transfer.state == State.ON_SHEET and payout not in times
     ]
     return outcome
 
 
-def _says_paid(cells: dict[str, str], study: Study, person: Participant, due: list[Payment]) -> bool:
-    owed, mark, reference = ledger.net(due), cells.get("paid", "").casefold(), cells.get("reference", "")
-    if _hundredths(cells["amount"]) != owed or cells.get("currency", "").upper() not in ("", study.currency):
+def _record(cells: dict[str, str], study: Study, transfer: Transfer, by: str, outcome: Outcome) -> None:
+    """Raises what there is to tell of the row."""
+    planned, amount, reference = transfer.amount, _hundredths(cells["amount"]), cells.get("reference", "")
+    person, mark = transfer.participant, cells.get("paid", "").casefold()
+    if not amount or amount > money.MAX_AMOUNT or cells.get("currency", "").upper() not in ("", study.currency):
         found = f"{cells['amount']} {cells.get('currency', '')}".strip()[:40]
-        raise Refusal(
-            "The amount is “{found}”, but the ledger has {owed}.", found=found, owed=money.written(owed, study.currency)
-        )
+        owed = money.written(planned, study.currency)
+        raise Refusal("The amount is “{found}”, but the ledger has {owed}.", found=found, owed=owed)
     payee = getattr(person, "payee", None)
+    if mark not in YES | NO:
+        raise Refusal("It is not marked: write yes or no under “paid”.")
+    if transfer.state != State.ON_SHEET:
+        is_same = transfer.state == State.PAID and amount == planned and reference[:200] in ("", transfer.reference)
+        if is_same if mark in YES else transfer.state == State.NOT_PAID:
+            return
+        raise Refusal(
+            "This was recorded otherwise before. If the sheet is right, change it on the page of participant {number}.",
+            number=person.number,
+        )
     if payee and payees.plain(cells.get("account", "")) not in ("", payees.plain(payee.account)):
         raise Refusal("The account is not the one that participant {number} gave.", number=person.number)
-    if mark not in YES | NO and (mark or not reference):
-        raise Refusal("It is not marked: write yes or no under “paid”.")
-    if due[0].state == State.PAID and (mark in NO or reference[:200] not in ("", due[0].reference)):
-        raise Refusal("It is recorded as paid already, with the reference “{earlier}”.", earlier=due[0].reference)
-    return mark not in NO
+    transfers.conclude(transfer, by, paid=mark in YES, amount=amount if mark in YES else None, reference=reference)
+    outcome.paid += mark in YES
+    outcome.failed += mark in NO
+    if mark in YES and amount != planned:
+        sums = {"paid": money.written(amount, study.currency), "planned": money.written(planned, study.currency)}
+        raise Refusal("{paid} is recorded as paid, where {planned} was planned.", **sums)
 
 
 def _hundredths(text: str) -> int | None:

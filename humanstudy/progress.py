@@ -96,6 +96,23 @@ def drop(person: Participant, idle: timedelta = timedelta(0)) -> None:
             ledger.earn_part(person)
 
 
+def make_room(person: Participant, reason: str) -> None:
+    """The recruiter has given this person's place to somebody else. A finisher is excluded, which can be undone."""
+    drop(person)
+    with changing(person):
+        if person.slot is not None and person.finished_at and person.study.state != Study.State.CLOSED:
+            person.excluded, person.exclusion_reason, person.slot = True, reason, None
+
+
+def stop(person: Participant) -> None:
+    """End for good, and be paid for the part done. The answers stay."""
+    with changing(person):
+        if person.progress in UNFINISHED:
+            person.progress, person.slot = Progress.STOPPED, None
+            _flag(person)
+            ledger.earn_part(person)
+
+
 def withdraw(person: Participant) -> None:
     """Erase the person's answers. Their consent record and what they are owed stay."""
     with changing(person):
@@ -146,7 +163,7 @@ def reinstate(actor: Actor, person: Participant) -> None:
 
 def _flag(person: Participant) -> None:
     given = person.trials.exclude(answer="")
-    main = given.filter(kind=Trial.Kind.MAIN).values_list("answer", "submit_ms", "pastes")
+    main = given.filter(kind=Trial.Kind.MAIN).values_list("answer", "submit_ms", "server_ms", "pastes")
     checks = given.filter(kind=Trial.Kind.CHECK).values_list("answer", "expected")
     failed = sum(not passes(answer, expected, person.study.language) for answer, expected in checks)
     person.flags = " ".join(flags.flags([flags.Answer(*row) for row in main], failed))

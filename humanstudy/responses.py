@@ -81,7 +81,7 @@ def flow(study: Study) -> dict[str, int]:
         elif progress == Progress.FINISHED:
             counts["included" if included else "surplus"] += count
         else:
-            counts[progress] += count
+            counts[Progress.DROPPED if progress == Progress.STOPPED else progress] += count
     names = ["in progress", "dropped out", "withdrawn", "screened out", "excluded", "surplus", "included"]
     return {"consented": counts.total()} | {name: counts[name] for name in names}
 

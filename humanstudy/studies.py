@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from humanstudy import ledger, money, questions, recruiters, slots, texts, trials
 from humanstudy.access import OWNER, READERS, action
@@ -70,8 +71,13 @@ def change_study(
         Study.check_new_name(settings["name"])
     if "recruiter" in changed:
         Credential.objects.filter(study=study).delete()
+    if "currency" in changed:
+        # A sum means nothing in another currency.
+        settings = {"fee": None, "budget": None} | settings
     _set(study, settings)
     _complete(study)
+    if secret or set(changed) & recruiters.codes().keys():
+        Credential.objects.filter(study=study).update(checked_at=None, failures=[], currency="")
     if secret:
         Credential.objects.update_or_create(study=study, defaults={"secret": study.recruitment.checked_secret(secret)})
         changed.append("credential")
@@ -185,6 +191,8 @@ def close_study(actor: Actor, study: Study) -> None:
 
 
 def _enter(actor: Actor, study: Study, state: str, deed: str) -> None:
+    if study.erased_at:
+        raise Refusal("Its identifiers are erased, so it could not tell who took part before. Open a copy instead.")
     study.state = state
     study.save(update_fields=["state"])
     log(actor, study, deed)
@@ -216,6 +224,8 @@ def erase_identifiers(actor: Actor, study: Study) -> None:
     study.invitations.all().delete()
     Payee.objects.filter(participant__study=study).delete()
     Credential.objects.filter(study=study).delete()
+    study.erased_at = timezone.now()
+    study.save(update_fields=["erased_at"])
     scrubbing.request()
     log(actor, study, "Erased recruiter ids, payee details and the credential")
 
@@ -224,7 +234,8 @@ def _erase_mentions(person: Participant) -> None:
     """Prolific's approvals are recorded under the submission's id, and researchers type ids into notes."""
     ids = "|".join(re.escape(text) for text in (person.recruiter_id, person.submission) if text)
     mention = re.compile(rf"(?<![a-z0-9])({ids})(?![a-z0-9])", re.IGNORECASE)
-    places: list[tuple[Any, list[str]]] = [(entry, ["reference", "batch", "note"]) for entry in person.payments.all()]
+    places: list[tuple[Any, list[str]]] = [(entry, ["note"]) for entry in person.payments.all()]
+    places += [(transfer, ["reference", "batch"]) for transfer in person.transfers.all()]
     places += [(credit, ["message"]) for credit in Credit.objects.filter(participant=person)]
     for row, fields in [(person, ["exclusion_reason"]), *places]:
         for field in fields:

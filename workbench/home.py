@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from humanstudy import access
+from humanstudy import access, monitoring
 from humanstudy.models import INCLUDED, Participant, Study
 from iwproject.dashboard import page
 from iwproject.models import Job
@@ -53,6 +53,7 @@ def home(request: HttpRequest) -> HttpResponse:
         _("Home"),
         steps=list(_path(studies.count())),
         rows=rows,
+        troubles=[(study, text) for study in monitoring.troubled(studies) for text in monitoring.troubles(study)],
         busy=busy,
         failed=jobs.filter(~Exists(later), state=Job.State.FAILED, due_at__gt=lately).order_by("-pk")[:3],
         runs=Run.objects.filter(state__in=Run.ACTIVE).select_related("stimuli")[:SHOWN],

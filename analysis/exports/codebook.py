@@ -44,7 +44,7 @@ MEANINGS = {
     "pastes": "How often text was pasted during the trial.",
     "focus_losses": "How often the page lost focus during the trial.",
     "source": "human, simulated (answers sampled from a model), a model's id or folder name, or that and (untrained).",
-    "progress": "How far the participant got.",
+    "progress": "How far the participant got: in progress, dropped out, stopped, finished, withdrawn or screened out.",
     "inclusion": "Whether the participant is included, surplus or excluded.",
     "consent_version": "The version of the consent text that the participant agreed to.",
     "duration_seconds": "Seconds from consent to the last answer.",

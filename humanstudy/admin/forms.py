@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from humanstudy import access, imported_answers, money, recruiters, studies, texts
 from humanstudy.models import Credential, Member, Payment, Study
 from humanstudy.models.study import MAX_SIZE
+from humanstudy.templatetags.studies import condition_label
 from iwproject.models import NAME_LENGTH
 from stimuli.models import StimulusSet
 
@@ -39,6 +40,7 @@ HELP: dict[str, Any] = {
     ),
     "statements": _("One on each line. A participant must tick them all."),
     "minutes": _("Empty: estimated from the number of trials."),
+    "currency": _("Changing it resets the fee and the budget, unless you change those with it."),
     "fee": _("For finishing. Empty: a usual rate for the expected time. People keep the fee that they agreed to."),
     "budget": _("For participants' pay, without a recruiter's charges. You are warned before it is passed."),
     "asks_payee": _("Only the finance role sees them."),
@@ -77,7 +79,7 @@ class SettingsForm(forms.Form):
                 levels = getattr(study.stimuli.design, name)
                 field = forms.TypedMultipleChoiceField(
                     label=field.label,
-                    choices=[(level, level) for level in levels],
+                    choices=[(level, condition_label(level)) for level in levels],
                     coerce=lambda level: int(level) if level.isdecimal() else level,
                     widget=forms.CheckboxSelectMultiple(attrs={"class": "iw-levels"}),
                 )
@@ -213,3 +215,7 @@ class EntryForm(forms.Form):
         label=_("Amount for each"), help_text=_("A correction may be negative."), least=-money.MAX_AMOUNT
     )
     note = forms.CharField(label=_("Reason"), max_length=300)
+
+
+class TransferForm(forms.Form):
+    amount = MoneyField(least=1)

@@ -34,6 +34,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "overview",
         "overview",
         link=link,
+        troubles=monitoring.troubles(study),
         checklist=monitoring.checklist(study) if launching else [],
         included=flow["included"],
         flow={labels[name]: count for name, count in flow.items() if name != "included"},

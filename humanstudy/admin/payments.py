@@ -1,91 +1,99 @@
 """A study's ledger: approving, paying, and putting right."""
 
 import re
-from typing import Any
+from typing import Any, cast
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Max, Prefetch, Sum
+from django.db.models import Count, F, Max, Min, Q, QuerySet, Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from humanstudy import ledger, monitoring, payees, payouts, restoring
+from humanstudy import ledger, money, monitoring, payees, payouts, restoring, transfers
 from humanstudy.access import PAYERS
 from humanstudy.admin import tabs
-from humanstudy.admin.forms import EntryForm, SheetForm
+from humanstudy.admin.forms import EntryForm, SheetForm, TransferForm
 from humanstudy.admin.people import A_PAGE, matching
 from humanstudy.admin.tabs import for_roles
 from humanstudy.ledger import State
-from humanstudy.models import Participant, Payment, Study
+from humanstudy.models import Participant, Study
 from humanstudy.models.participant import new_token
-from iwproject.dashboard import given_number, given_numbers
+from iwproject.dashboard import given_number
 from iwproject.errors import Refusal
 from iwproject.models import Job
+
+GROUPS = {
+    "": (gettext_lazy("everybody"), Q()),
+    "owed": (gettext_lazy("owed"), Q(owed__gt=0, unapproved__gt=0)),
+    "approved": (gettext_lazy("approved"), Q(owed__gt=F("unapproved"))),
+    "under way": (gettext_lazy("on its way"), Q(under_way__gt=0)),
+    "paid": (gettext_lazy("paid"), Q(paid__gt=0)),
+    "overpaid": (gettext_lazy("paid too much"), Q(owed__lt=0)),
+}
 
 
 @for_roles(*PAYERS)
 def payments(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         return _act(request, study) or redirect(request.get_full_path())
-    entries = ledger.entries(study)
     # Read first: a button acts only on entries that were there when its page was made.
-    seen = entries.aggregate(last=Max("pk", default=0))["last"]
-    state = request.GET.get("show")
-    listed = entries.filter(state=state) if state in State.values else entries
-    people = study.participants.filter(pk__in=listed.values("participant")).select_related("payee").order_by("number")
-    people = matching(people, request.GET.get("q", "").strip(), by_identity=True)
-    people = people.prefetch_related(Prefetch("payments", Payment.objects.order_by("pk")))
-    totals, spent = ledger.totals(study), monitoring.spending(study)
+    seen = ledger.entries(study).aggregate(last=Max("pk", default=0))["last"]
+    in_ledger = Q(pk__in=ledger.entries(study).values("participant")) | Q(paid__gt=0) | Q(under_way__gt=0)
+    people = ledger.balances(study).filter(in_ledger, GROUPS.get(request.GET.get("show", ""), GROUPS[""])[1])
+    people = matching(people, request.GET.get("q", "").strip(), by_identity=True).select_related("payee")
+    shown = Paginator(people.order_by("number"), A_PAGE).get_page(request.GET.get("page"))
+    spent = monitoring.spending(study)
     return tabs.page(
         request,
         study,
         "payments",
         "payments",
         seen=seen,
-        shown=Paginator(people, A_PAGE).get_page(request.GET.get("page")),
-        groups={"": _("everybody")} | dict(State.choices),
-        totals={State(name).label: sum_ for name, sum_ in totals.items() if sum_ or name not in ledger.UNDER_WAY},
+        key=new_token(),
+        shown=shown,
+        accounts=ledger.accounts(cast(QuerySet, shown.object_list)),
+        groups={name: label for name, (label, _rule) in GROUPS.items()},
+        totals=ledger.totals(study),
         spent=spent,
-        warnings=monitoring.money_warnings(study, spent),
-        unknown=_batches(entries.filter(state=State.UNKNOWN)),
-        sheets=_batches(entries.filter(state=State.ON_SHEET)),
+        warnings=monitoring.money_warnings(study, spent) + study.recruitment.troubles(),
+        unknown=_batches(study, State.UNKNOWN),
+        sheets=_batches(study, State.ON_SHEET),
         erasable=payees.settled(study).count(),
         shared_accounts=payees.sharing_an_account(study),
     )
 
 
-def _batches(entries: ledger.Entries) -> Any:
-    sums = {"sum": Sum("amount"), "people": Count("participant", distinct=True), "at": Max("sent_at")}
-    return entries.values("batch").annotate(**sums).order_by("at")
+def _batches(study: Study, state: str) -> Any:
+    sums = {"sum": Sum("amount"), "people": Count("pk"), "at": Max("created_at"), "first": Min("participant__number")}
+    return ledger.transfers(study).filter(state=state).values("batch", "way").annotate(**sums).order_by("at")
 
 
 def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
-    actor, button, reference = request.user, request.POST.get("action", ""), request.POST.get("reference", "").strip()
+    actor, button, reference = request.user, request.POST.get("action", ""), request.POST.get("reference", "")
     seen = ledger.entries(study).filter(pk__lte=given_number(request.POST, "seen"))
-    ticked = seen.filter(participant__number__in=given_numbers(request.POST, "person"))
-    if button in ("approve", "mark-paid") and not ticked.exists():
+    # A tick carries the person's number and the amount that stood beside it.
+    pairs = re.findall(r"\b(\d{1,9}):(\d{1,9})\b", " ".join(request.POST.getlist("person")))
+    ticked = {int(number): int(amount) for number, amount in pairs}
+    if button in ("approve", "mark-paid") and not ticked:
         raise Refusal("Tick the people first.")
     match button:
         case "approve" | "approve-all":
-            told, count = (
-                _("Entries approved: {count}."),
-                ledger.approve(actor, study, ticked if button == "approve" else seen),
-            )
+            chosen = seen.filter(participant__number__in=ticked) if button == "approve" else seen
+            told, count = _("Entries approved: {count}."), ledger.approve(actor, study, chosen)
         case "mark-paid":
-            told, count = _("People marked as paid: {count}."), ledger.mark_paid(actor, study, ticked, reference)
-            if ticked.filter(state__in=ledger.UNDER_WAY).exists():
-                messages.warning(
-                    request, _("Money on a payout sheet or with Prolific was left alone; settle it there.")
-                )
+            changed = transfers.paid_by_hand(actor, study, ticked, reference, _key(request), seen)
+            _warn_of_overpayment(request, changed)
+            told, count = _("People marked as paid: {count}."), len(changed)
         case "arrived" | "not-arrived":
-            name = request.POST.get("batch", "").replace("\0", "")
-            batch = (ticked if "person" in request.POST else seen).filter(batch=name)
-            count = ledger.settle(actor, study, batch, paid=button == "arrived", reference=reference or name)
-            told = _("Entries settled: {count}.")
+            batch = ledger.transfers(study).filter(batch=request.POST.get("batch", "").replace("\0", ""))
+            count = len(transfers.settle(actor, study, batch, paid=button == "arrived"))
+            told = _("People marked as paid: {count}.") if button == "arrived" else _("Payable again: {count}.")
         case "make-sheet":
-            count = ledger.entries(study).filter(batch=payouts.make_sheet(actor, study)).count()
-            told = _("The sheet is ready to download. Entries: {count}.")
+            count = ledger.transfers(study).filter(batch=payouts.make_sheet(actor, study)).count()
+            told = _("The sheet is ready to download. People: {count}.")
         case "erase-payees":
             told, count = _("People whose details were erased: {count}."), payees.erase_settled(actor, study)
         case "checked":
@@ -101,23 +109,51 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
     return None
 
 
+def _key(request: HttpRequest) -> str:
+    if not re.fullmatch(r"[\w-]{20,64}", key := request.POST.get("key", "")):
+        raise Refusal("This page is out of date; load it again.")
+    return key
+
+
+def _warn_of_overpayment(request: HttpRequest, accounts: list[ledger.Account]) -> None:
+    if numbers := [str(account.person.number) for account in accounts if account.overpaid]:
+        told = _("That is more than participant {number} is owed by now. If it is wrong, undo it on their page.")
+        messages.warning(request, told.format(number=", ".join(numbers)))
+
+
 @for_roles(*PAYERS)
 def account(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     person = get_object_or_404(study.participants, number=number, origin=Participant.Origin.REAL)
-    entries = list(person.payments.order_by("pk"))
-    unsure = sorted({entry.batch for entry in entries if entry.state in (State.ON_SHEET, State.UNKNOWN)})
-    context = {"person": person, "entries": entries, "unsure": unsure, "seen": entries[-1].pk if entries else 0}
-    return tabs.page(request, study, "payments", "account", **context)
+    if request.method != "POST":
+        return tabs.page(
+            request, study, "payments", "account", person=person, account=ledger.Account(person), key=new_token()
+        )
+    if not (form := TransferForm(request.POST)).is_valid():
+        raise Refusal("Enter an amount above 0 and up to {most:,}.", most=money.decimal(money.MAX_AMOUNT))
+    amount, reference = form.cleaned_data["amount"], request.POST.get("reference", "")
+    if "transfer" in request.POST:
+        transfer = get_object_or_404(person.transfers, pk=given_number(request.POST, "transfer"))
+        paid = request.POST.get("action") == "arrived"
+        transfers.correct(request.user, transfer, paid=paid, amount=amount if paid else None)
+    else:
+        changed = transfers.paid_by_hand(request.user, study, {number: amount}, reference, _key(request))
+        _warn_of_overpayment(request, changed)
+    return redirect(request.path)
 
 
 @for_roles(*PAYERS)
 def add_entry(request: HttpRequest, study: Study) -> HttpResponse:
+    """The form's key is in its address, so that Back brings back the same one."""
+    if "key" not in request.GET and request.method == "GET":
+        return redirect(f"{request.path}?{urlencode({'people': request.GET.get('people', ''), 'key': new_token()})}")
+
     def add(people: str, **entry: Any) -> HttpResponse:
-        ledger.add(request.user, study, _named(study, people), **entry)
+        if not ledger.add(request.user, study, _named(study, people), **entry):
+            messages.warning(request, _("Nothing was added: this form was sent before, or names nobody."))
         return redirect(tabs.url(study, "payments"))
 
     intro = _("No entry is ever changed or removed. A correction is a new entry, which says who made it and why.")
-    initial = {"key": new_token(), "people": request.GET.get("people")}
+    initial = {name: request.GET.get(name) for name in ("people", "key")}
     return tabs.form_page(request, study, "payments", EntryForm, add, button=_("Enter"), intro=intro, initial=initial)
 
 
@@ -146,6 +182,6 @@ def import_sheet(request: HttpRequest, study: Study) -> HttpResponse:
 
     intro = _(
         "Upload the payout sheet with yes or no under “paid”, and each transfer's number under “reference”. "
-        "Rows that agree with the ledger are recorded, and all others are listed."
+        "If another amount was paid, write it under “amount”. Whatever was not as planned is listed."
     )
     return tabs.form_page(request, study, "payments", SheetForm, read, button=_("Import"), intro=intro)

@@ -38,6 +38,7 @@ class Participant(models.Model):
     class Progress(models.TextChoices):
         ACTIVE = "in progress", _("in progress")
         DROPPED = "dropped out", _("dropped out")
+        STOPPED = "stopped", _("stopped")
         FINISHED = "finished", _("finished")
         WITHDRAWN = "withdrawn", _("withdrawn")
         SCREENED_OUT = "screened out", _("screened out")
@@ -61,6 +62,7 @@ class Participant(models.Model):
 
     recruiter_id = models.CharField(max_length=ID_LENGTH, blank=True)
     submission = models.CharField(max_length=ID_LENGTH, blank=True, help_text="Prolific's SESSION_ID.")
+    submission_study = models.CharField(max_length=ID_LENGTH, blank=True, help_text="Prolific's STUDY_ID.")
     submission_status = models.CharField(max_length=40, blank=True)
 
     consent = models.ForeignKey("Consent", models.PROTECT, null=True, related_name="participants")
@@ -123,7 +125,7 @@ class Participant(models.Model):
 
 
 class Trial(models.Model):
-    """Made at consent and answered once. The measures are the browser's, and None without JavaScript."""
+    """Made at consent and answered once. All measures but `server_ms` are the browser's; None without JavaScript."""
 
     class Kind(models.TextChoices):
         MAIN = "main", _("main")
@@ -144,6 +146,7 @@ class Trial(models.Model):
     submit_ms = models.PositiveIntegerField(null=True)
     pastes = models.PositiveIntegerField(null=True)
     focus_losses = models.PositiveIntegerField(null=True)
+    server_ms = models.PositiveIntegerField(null=True, help_text="Since the person's last answer or other step.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["participant", "step"], name="trial_once")]

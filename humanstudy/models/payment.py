@@ -1,5 +1,7 @@
 """The ledger, where people are paid, and course credit."""
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -9,7 +11,7 @@ from humanstudy.models.participant import Participant
 
 
 class Payment(models.Model):
-    """An entry of the ledger. Its amount never changes: a correction is a new entry.
+    """An entry of what a person has earned. Its amount never changes: a correction is a new entry.
 
     Researchers are recorded by name, so that the record outlives their accounts.
     """
@@ -20,41 +22,68 @@ class Payment(models.Model):
         BONUS = "bonus", _("bonus")
         CORRECTION = "correction", _("correction")
 
-    class State(models.TextChoices):
-        OWED = "owed", _("owed")
-        APPROVED = "approved", _("approved")
-        ON_SHEET = "on sheet", _("on a payout sheet")
-        SENDING = "sending", _("being sent")
-        UNKNOWN = "unknown", _("outcome unknown")
-        PAID = "paid", _("paid")
-
     participant = models.ForeignKey(Participant, models.PROTECT, related_name="payments")
     key = models.CharField(max_length=64, help_text="Names the occasion, so that a repeated request adds nothing.")
     kind = models.CharField(max_length=10, choices=Kind)
     amount = models.IntegerField()
     currency = models.CharField(max_length=3)
     note = models.CharField(max_length=300, blank=True)
-    state = models.CharField(max_length=10, choices=State, default=State.OWED, db_index=True)
     created_at = models.DateTimeField(auto_now_add=True)
     created_by = models.CharField(max_length=150, blank=True)
     approved_at = models.DateTimeField(null=True)
     approved_by = models.CharField(max_length=150, blank=True)
-    batch = models.CharField(max_length=64, blank=True, help_text="The payout sheet or Prolific bonus that has it.")
-    sent_at = models.DateTimeField(null=True)
-    paid_at = models.DateTimeField(null=True)
-    paid_by = models.CharField(max_length=150, blank=True)
-    reference = models.CharField(max_length=200, blank=True)
+    transfer = models.ForeignKey(
+        "Transfer", models.PROTECT, null=True, related_name="entries", help_text="The one that pays it in full."
+    )
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["participant", "key"], name="payment_once"),
             models.UniqueConstraint(fields=["participant"], condition=Q(kind="fee"), name="one_fee_per_person"),
             models.CheckConstraint(condition=Q(amount__gt=0) | Q(kind="correction"), name="only_corrections_subtract"),
-            models.CheckConstraint(condition=~Q(state="paid") | Q(paid_at__isnull=False), name="paid_says_when"),
         ]
 
     def __str__(self) -> str:
         return f"Payment {self.pk}"
+
+
+class Transfer(models.Model):
+    """Money that went to a person, is on its way, or did not arrive. It need not be what they earned."""
+
+    class Way(models.TextChoices):
+        HAND = "hand", _("by hand")
+        SHEET = "sheet", _("payout sheet")
+        APPROVAL = "approval", _("approval on Prolific")
+        BONUS = "bonus", _("bonus on Prolific")
+
+    class State(models.TextChoices):
+        ON_SHEET = "on sheet", _("on a payout sheet")
+        SENDING = "sending", _("being sent")
+        UNKNOWN = "unknown", _("outcome unknown")
+        PAID = "paid", _("paid")
+        NOT_PAID = "not paid", _("not paid")
+
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="transfers")
+    way = models.CharField(max_length=10, choices=Way)
+    state = models.CharField(max_length=10, choices=State, db_index=True)
+    amount = models.IntegerField()
+    batch = models.CharField(max_length=64, blank=True, help_text="Its payout sheet, submission or Prolific bonus.")
+    key = models.CharField(max_length=64, blank=True, help_text="Names the occasion of a payment by hand.")
+    reference = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    created_by = models.CharField(max_length=150, blank=True)
+    settled_at = models.DateTimeField(null=True)
+    settled_by = models.CharField(max_length=150, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["participant", "key"], condition=~Q(key=""), name="paid_once")]
+
+    def __str__(self) -> str:
+        return f"Transfer {self.pk}"
+
+    @property
+    def study(self) -> Any:
+        return self.participant.study
 
 
 class Payee(models.Model):

@@ -68,6 +68,8 @@ class Study(Named):
         null=True, blank=True, help_text="The time of the backup that was restored, until the ledger is checked."
     )
 
+    erased_at = models.DateTimeField(null=True, blank=True, help_text="When its people's identifiers were erased.")
+
     recruiter = models.CharField(_("who can take part"), max_length=30, choices=recruiters.choices, default="link")
     earlier = models.ManyToManyField("self", symmetrical=False, blank=True, verbose_name=_("refuse people from"))
     recruiter_codes = models.JSONField(default=dict, blank=True)
@@ -160,7 +162,9 @@ class Credential(models.Model):
     secret = models.TextField()
     checked_at = models.DateTimeField(null=True)
     check_notes = models.JSONField(default=list, help_text="What the last check of Prolific found.")
-    payment_notes = models.JSONField(default=list, help_text="What the last payment through Prolific left undone.")
+    failures = models.JSONField(default=list, help_text="Why the last check failed, if it did.")
+    reward = models.PositiveIntegerField(null=True, help_text="Prolific's, at the last check.")
+    currency = models.CharField(max_length=3, blank=True, help_text="Prolific's, at the last check.")
 
     def __str__(self) -> str:
         return f"Credential of study {self.study_id}"

@@ -51,6 +51,10 @@ def _arrive(request: HttpRequest, study: Study, arrival: Arrival | None, token: 
 
 def _admit(request: HttpRequest, study: Study, arrival: Arrival, token: str) -> HttpResponse:
     if "decline" in request.POST:
+        # They agreed before, on this very form or with this id.
+        if known := study.participants.filter(token=token).first():
+            return redirect("humanstudy:withdraw", known.token)
+        enrolment.check_newcomer(study, arrival)
         url = study.recruitment.exit_url("no_consent")
         return redirect(url) if url else show(request, study, "declined")
     consent = texts.current_consent(study)

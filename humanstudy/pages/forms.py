@@ -30,6 +30,19 @@ class PayeeForm(forms.Form):
     account = forms.CharField(label=_("Account number, phone number or id"), max_length=100)
     bank = forms.CharField(label=_("Bank and branch (for a bank transfer)"), max_length=100, required=False)
 
+    def __init__(self, stored: Payee | None, data: Any) -> None:
+        """Whoever has the link sees this form, so it hides most of a stored name and account."""
+        self.stored, initial = stored, {}
+        if stored:
+            initial = {"method": stored.method, "bank": stored.bank, "name": f"{stored.name[0]}•••"}
+            initial["account"] = f"•••{stored.account[4:][-4:]}"
+        super().__init__(data, initial=initial)
+
     def clean(self) -> None:
+        for name in ("name", "account"):
+            if self.stored and self.cleaned_data.get(name) == self.initial[name]:
+                self.cleaned_data[name] = getattr(self.stored, name)
+            elif "•" in self.cleaned_data.get(name, ""):
+                self.add_error(name, _("Please type it in full."))
         if self.cleaned_data.get("method") == Payee.Method.BANK and not self.cleaned_data.get("bank"):
             self.add_error("bank", _("Please name your bank."))

@@ -11,7 +11,6 @@ from humanstudy.pages.forms import PayeeForm, QuestionsForm
 from humanstudy.pages.guards import public
 from humanstudy.pages.rendering import prose, show
 from humanstudy.pages.trial import trial_page
-from iwproject import links
 
 Stage = Participant.Stage
 PEOPLE = Participant.objects.select_related("study__stimuli").filter(
@@ -30,7 +29,9 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
     stage = Stage(person.stage) if progress.may_go_on(person.progress, person.study.state) else None
     # Every form names its page, so that one sent twice cannot act on the page after it.
     if request.method == "POST" and request.POST.get("page") != (stage or "end"):
-        return redirect(person.path)
+        return redirect(
+            person.path + "?unsaved" * (request.POST.get("page") == Stage.TRIALS and not person.finished_at)
+        )
     with translation.override(person.study.locale):
         return (pages[stage] if stage else _end)(request, person)
 
@@ -47,19 +48,17 @@ def _instructions(request: HttpRequest, person: Participant) -> HttpResponse:
     if request.method == "POST":
         progress.start_trials(person)
         return redirect(person.path)
-    instructions, link = prose(person.study, person.study.instructions), links.absolute(person.path, request)
-    return show(request, person.study, "instructions", person=person, instructions=instructions, link=link)
+    instructions = prose(person.study, person.study.instructions)
+    return show(request, person.study, "instructions", person=person, instructions=instructions)
 
 
 def _end(request: HttpRequest, person: Participant) -> HttpResponse:
-    study = person.study
-    form = PayeeForm(request.POST or None) if payees.is_asked(person) else None
-    if form and form.is_valid():
-        payees.store(person, **form.cleaned_data)
-        return redirect(person.path)
-    earned = ledger.total(person.payments.all())
-    if person.is_preview and person.finished_at:
-        earned = person.fee
+    study, payee, account = person.study, getattr(person, "payee", None), ledger.Account(person)
+    form = PayeeForm(payee, request.POST or None) if payees.is_asked(person) else None
+    if request.method == "POST" and not (form and form.errors):
+        is_stored = form and payees.store(person, **form.cleaned_data)
+        return redirect(person.path if is_stored else f"{person.path}?too-late")
+    to_come = person.fee if person.is_preview and person.finished_at else max(0, account.earned - account.paid)
     screened_out = person.progress == Participant.Progress.SCREENED_OUT
     occasion = "completion" if person.finished_at else "screen_out" if screened_out else ""
     return show(
@@ -69,13 +68,12 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
         person=person,
         code=(person.finished_at and study.recruitment.code("completion_code")) or person.code,
         exit_url="" if person.is_preview else study.recruitment.exit_url(occasion),
-        earned=earned and money.written(earned, study.currency),
-        paid=earned and earned == ledger.total(person.payments.filter(state=ledger.State.PAID)),
+        owed=to_come and money.written(to_come, study.currency),
+        paid=account.paid and money.written(account.paid, study.currency),
         credit=Credit.objects.filter(participant=person).first(),
         form=form,
-        has_payee=hasattr(person, "payee"),
+        needs_details=form and (form.errors or not payee),
         debriefing=prose(study, study.debriefing) if person.answered else "",
-        link=links.absolute(person.path, request),
     )
 
 
@@ -93,9 +91,11 @@ def consent_copy(request: HttpRequest, token: str) -> HttpResponse:
 
 @public
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
+    """The two ways to leave: stopping, which keeps the answers, and withdrawing, which erases them."""
     person = get_object_or_404(PEOPLE, token=token)
     if request.method == "POST":
-        progress.withdraw(person)
-    if person.progress == Participant.Progress.WITHDRAWN:
+        (progress.stop if "stop" in request.POST else progress.withdraw)(person)
+    if request.method == "POST" or person.progress == Participant.Progress.WITHDRAWN:
         return redirect(person.path)
-    return show(request, person.study, "withdraw", person=person)
+    can_stop = progress.may_go_on(person.progress, person.study.state)
+    return show(request, person.study, "withdraw", person=person, can_stop=can_stop, has_payee=hasattr(person, "payee"))

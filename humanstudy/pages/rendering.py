@@ -6,11 +6,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import translation
 
-from humanstudy import texts
+from humanstudy import ledger, money, texts
 from humanstudy.models import Study
+from iwproject import links
 
 
 def show(request: HttpRequest, study: Study, name: str, status: int = 200, **context: Any) -> HttpResponse:
+    if person := context.get("person"):
+        context["link"] = links.absolute(person.path, request)
+        context["part"] = (part := ledger.part(person)) and money.written(part, study.currency)
     with translation.override(study.locale):
         response = render(request, f"humanstudy/participant/{name}.html", {"study": study, **context}, status=status)
     response["Content-Language"] = study.locale

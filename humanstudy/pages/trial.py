@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from humanstudy import answering, texts
-from humanstudy.answering import Invalid, Step
+from humanstudy.answering import Invalid, Step, Unsaved
 from humanstudy.models import Participant, Trial
 from humanstudy.pages.guards import public
 from humanstudy.pages.rendering import show
@@ -38,6 +38,8 @@ class AnswerView(APIView):
             step = answering.submit(token, sent["step"], sent["answer"], sent)
         except Invalid as invalid:
             return Response({"error": _explained(invalid)}, status=422)
+        except Unsaved:
+            return Response({"trial": (step := answering.current(token)) and _shown(step), "unsaved": True})
         return Response({"trial": step and _shown(step)})
 
 
@@ -49,10 +51,12 @@ def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
     error, step = "", answering.current(person.token)
     if step and request.method == "POST":
         try:
-            answering.submit(person.token, step.number if number == str(step.number) else 0, typed, {})
+            answering.submit(person.token, int(number) if number.isdecimal() and len(number) < 9 else 0, typed, {})
             step = None
         except Invalid as invalid:
             error = _explained(invalid)
+        except Unsaved:
+            return redirect(f"{person.path}?unsaved")
     if step is None:
         return redirect(person.path)
     with translation.override(person.study.locale):
@@ -67,7 +71,8 @@ def _shown(step: Step) -> dict[str, Any]:
     number, count = (
         (step.number, step.practice) if practice else (step.number - step.practice, step.steps - step.practice)
     )
-    return {"step": step.number, "text": step.text, "practice": practice, "number": number, "count": count}
+    place = {"number": number, "count": count, "ends_practice": 0 < step.practice == step.number - 1}
+    return {"step": step.number, "text": step.text, "practice": practice, **place}
 
 
 def _explained(invalid: Invalid) -> str:

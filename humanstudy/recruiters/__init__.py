@@ -20,6 +20,7 @@ class Arrival(NamedTuple):
 
     recruiter_id: str = ""
     submission: str = ""
+    submission_study: str = ""
 
 
 class Code(NamedTuple):
@@ -45,7 +46,7 @@ class Recruiter(kinds.Kind):
 
     # For participants; their catalogue translates these.
     without_fee = "Taking part is unpaid."
-    way_back = way_on = ""
+    way_back = way_on = way_to_ask = part_comes = ""
 
     def __init__(self, study: Any) -> None:
         self.study = study
@@ -69,6 +70,13 @@ class Recruiter(kinds.Kind):
 
     def warnings(self) -> list[str]:
         return []
+
+    def troubles(self) -> list[str]:
+        """What went wrong at the recruiter's, for as long as it is so."""
+        return []
+
+    def status_of(self, person: Any) -> str:
+        return ""
 
     def finished(self, person: Any) -> None:
         """In the transaction that stores their last answer."""

@@ -29,35 +29,45 @@ class Submission(NamedTuple):
     id: str
     participant: str
     status: str
+    study: str
+
+
+class Terms(NamedTuple):
+    """`reward` is what approving a submission pays, in hundredths. The others are empty where Prolific omits them."""
+
+    reward: int
+    currency: str
+    link: str
 
 
 class Api:
-    def __init__(self, token: str, study_id: str) -> None:
-        self.token, self.study_id = token, study_id
+    def __init__(self, token: str) -> None:
+        self.token = token
 
-    def reward(self) -> int:
-        """What approving a submission pays, in hundredths."""
-        return self._call("GET", f"/studies/{self.study_id}/", "reward")["reward"]
+    def terms(self, study: str) -> Terms:
+        reply = self._call("GET", f"/studies/{study}/", "reward")
+        currency = reply.get("presentment_currency_code") or reply.get("currency_code") or ""
+        return Terms(round(reply["reward"]), currency, reply.get("external_study_url") or "")
 
-    def submissions(self) -> Iterator[Submission]:
+    def submissions(self, study: str) -> Iterator[Submission]:
         for page in itertools.count(1):
-            query = {"study": self.study_id, "ordering": "started_at", "page": page, "page_size": PAGE_SIZE}
+            query = {"study": study, "ordering": "started_at", "page": page, "page_size": PAGE_SIZE}
             reply = self._call("GET", "/submissions/", "results", params=query)
             for row in reply["results"]:
-                fields = (str(row.get(name) or "") for name in ("id", "participant_id", "status"))
-                yield Submission(*(field.replace("_", " ") for field in fields))
+                id_, participant, status = (str(row.get(name) or "") for name in ("id", "participant_id", "status"))
+                yield Submission(id_, participant, status.replace("_", " "), study)
             if not (reply["results"] and (reply.get("_links", {}).get("next") or {}).get("href")):
                 return
 
     def approve(self, submission: str) -> None:
         self._call("POST", f"/submissions/{submission}/transition/", json={"action": "APPROVE"})
 
-    def prepare_bonus(self, amounts: Mapping[str, int]) -> str:
+    def prepare_bonus(self, study: str, amounts: Mapping[str, int]) -> str:
         """Set up a bonus by participant id, which pays nothing yet. Amounts go in as decimals and return in cents."""
         lines = "\n".join(f"{participant},{money.decimal(amount)}" for participant, amount in amounts.items())
-        body = {"study_id": self.study_id, "csv_bonuses": lines}
-        reply = self._call("POST", "/submissions/bonus-payments/", "id", "amount", json=body)
-        if reply["amount"] != sum(amounts.values()):
+        body = {"study_id": study, "csv_bonuses": lines}
+        reply = self._call("POST", "/submissions/bonus-payments/", "id", json=body)
+        if reply.get("amount") not in (None, sum(amounts.values())):
             raise Declined("Prolific added up the bonuses differently, so none was paid.")
         return reply["id"]
 

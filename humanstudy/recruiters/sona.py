@@ -40,9 +40,14 @@ class Sona(Recruiter):
     ids_last = usually_pays = False
     without_fee = "You receive course credit through SONA when you finish."
     way_back = "Please go back to SONA and cancel your sign-up."
+    way_on = "Return to SONA"
 
     def arrival(self, query: Mapping[str, str]) -> Arrival | None:
         return Arrival(code.lstrip("0") or "0") if (code := given_id(query, "survey_code")) else None
+
+    def exit_url(self, occasion: str) -> str:
+        credential = Credential.objects.filter(study=self.study).first() if occasion == "completion" else None
+        return f"https://{urlsplit(credential.secret).netloc}/" if credential else ""
 
     def checked_secret(self, pasted: str) -> str:
         """The server-side address, rebuilt from either completion URL that SONA shows; on SONA's hosts only."""
@@ -66,6 +71,10 @@ class Sona(Recruiter):
     def warnings(self) -> list[str]:
         both = gettext("Participants are promised a fee as well as SONA's credit; set it to 0 for credit alone.")
         return [both] if self.study.fee else []
+
+    def troubles(self) -> list[str]:
+        told = gettext("SONA did not grant somebody's credit. Payments has its reason.")
+        return [told] if self.failed().exists() else []
 
     def finished(self, person: Participant) -> None:
         Credit.objects.create(participant=person)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 FAST, REPEATED, PASTED, INATTENTIVE = "fast", "repeated", "pasted", "inattentive"
 
 FAST_MS = 2_000
+NETWORK_MS = 3_000
 SHARE = 0.2
 AT_LEAST = 3
 
@@ -14,7 +15,16 @@ AT_LEAST = 3
 class Answer(NamedTuple):
     text: str
     submit_ms: int | None
+    server_ms: int | None
     pastes: int | None
+
+    @property
+    def is_fast(self) -> bool:
+        """The server's clock cannot be cheated, and runs on over a reload. The browser's leaves out the network."""
+        reported = FAST_MS if self.submit_ms is None else self.submit_ms
+        if self.server_ms is None:
+            return reported < FAST_MS
+        return min(self.server_ms, max(reported, self.server_ms - NETWORK_MS)) < FAST_MS
 
 
 def flags(answers: Sequence[Answer], failed_checks: int) -> list[str]:
@@ -26,7 +36,7 @@ def flags(answers: Sequence[Answer], failed_checks: int) -> list[str]:
     many = max(AT_LEAST, SHARE * len(answers))
     texts = Counter(answer.text.strip().casefold() for answer in answers)
     raised = {
-        FAST: sum(answer.submit_ms is not None and answer.submit_ms < FAST_MS for answer in answers) >= many,
+        FAST: sum(answer.is_fast for answer in answers) >= many,
         REPEATED: max(texts.values(), default=0) >= many,
         PASTED: any(answer.pastes for answer in answers),
         INATTENTIVE: failed_checks > 0,

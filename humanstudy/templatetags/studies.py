@@ -1,10 +1,13 @@
 """Template filters for a study's pages."""
 
 from django import template
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from humanstudy import money
+from humanstudy.models import Participant, Study
 from humanstudy.science import flags
+from iwproject.errors import noop
 
 FLAGS = {
     flags.FAST: _("too fast"),
@@ -13,10 +16,24 @@ FLAGS = {
     flags.INATTENTIVE: _("failed a check"),
 }
 
+CONDITIONS = (noop("normal"), noop("window-only"), noop("shuffled"), noop("random"))
+
 register = template.Library()
 register.filter("money", money.written)
+register.filter("units", lambda amount: str(money.decimal(amount)))
 
 
 @register.filter
 def flag_labels(raised: str) -> list[str]:
     return [str(FLAGS[flag]) for flag in raised.split()]
+
+
+@register.filter
+def condition_label(level: str | int) -> str:
+    """A condition in the reader's language; a window or distance as it is."""
+    return gettext(str(level)) if level in CONDITIONS else str(level)
+
+
+@register.filter
+def recruiter_status(person: Participant, study: Study) -> str:
+    return study.recruitment.status_of(person)

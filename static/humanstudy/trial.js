@@ -16,22 +16,54 @@ let shownAt, measures;
 let composing = false;
 let confirmedAt = -Infinity;
 let sending = false;
+let answering = false;
 
-// The draft outlives a reload. Private modes may refuse storage, which costs only that.
-function draft(value) {
+// The draft and its measures outlive a reload. Private modes may refuse storage, which costs only that.
+function keep() {
+  const kept = { step: step.value, value: input.value, spent: elapsed(), measures };
   try {
-    if (value === undefined) return JSON.parse(sessionStorage.getItem(location.pathname));
-    if (value) sessionStorage.setItem(location.pathname, JSON.stringify({ step: step.value, value }));
-    else sessionStorage.removeItem(location.pathname);
+    sessionStorage.setItem(location.pathname, JSON.stringify(kept));
   } catch (error) {}
-  return null;
+}
+
+function restore() {
+  try {
+    const kept = JSON.parse(sessionStorage.getItem(location.pathname));
+    if (kept.step !== step.value || !kept.measures) return;
+    input.value = input.value || kept.value;
+    shownAt -= kept.spent;
+    measures = kept.measures;
+  } catch (error) {}
 }
 
 const elapsed = () => Math.round(performance.now() - shownAt);
+const screenHeight = () => (window.visualViewport ? visualViewport.height : innerHeight);
 
+// A passage is read from its start, so on a touch screen the keyboard is folded away unless everything fits above it.
 function begin() {
   shownAt = performance.now();
   measures = { first_key_ms: null, pastes: 0, focus_losses: 0 };
+  scrollTo(0, 0);
+  if (form.getBoundingClientRect().bottom > screenHeight() && matchMedia("(pointer: coarse)").matches) input.blur();
+  else input.focus({ preventScroll: true });
+  answering = false;
+  scrollTo(0, 0);
+}
+
+// The end of the passage, the box and any message, together above the keyboard.
+function reveal() {
+  const covered = form.getBoundingClientRect().bottom - screenHeight() - (window.visualViewport ? visualViewport.offsetTop : 0);
+  if (answering && covered > 0) scrollBy(0, covered + 4);
+}
+
+function attend() {
+  answering = true;
+  reveal();
+}
+
+function say(id, message) {
+  byId(id).textContent = message;
+  if (message) attend();
 }
 
 function noteKey() {
@@ -39,11 +71,13 @@ function noteKey() {
 }
 
 function complain(message) {
-  byId("error").textContent = message;
+  say("error", message);
   input.setAttribute("aria-invalid", Boolean(message));
 }
 
-function show(trial) {
+function show(trial, news) {
+  document.querySelectorAll(".passing").forEach((note) => note.remove());
+  byId("news").textContent = [news, trial.ends_practice && byId("news").dataset.practice].filter(Boolean).join(" ");
   step.value = trial.step;
   input.value = "";
   byId("passage").textContent = trial.text;
@@ -51,9 +85,8 @@ function show(trial) {
   byId("count").textContent = `${trial.number} / ${trial.count}`;
   byId("progress").max = trial.count;
   byId("progress").value = trial.number - 1;
-  input.focus({ preventScroll: true });
-  scrollTo(0, 0);
   begin();
+  keep();
 }
 
 function pause(milliseconds) {
@@ -68,14 +101,14 @@ async function deliver(body) {
   for (let wait = 500; ; wait = Math.min(2 * wait, LONGEST_PAUSE_MS)) {
     const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
-    const slow = setTimeout(() => (byId("status").textContent = form.dataset.busy), 3000);
+    const slow = setTimeout(() => say("status", form.dataset.busy), 3000);
     try {
       const headers = { "Content-Type": "application/json" };
       const response = await fetch(form.dataset.url, { method: "POST", headers, body, signal: abort.signal });
       if (response.ok || response.status === 422) return await response.json();
-      byId("status").textContent = form.dataset.busy;
+      say("status", form.dataset.busy);
     } catch (error) {
-      byId("status").textContent = form.dataset.offline;
+      say("status", form.dataset.offline);
     } finally {
       clearTimeout(timer);
       clearTimeout(slow);
@@ -106,9 +139,16 @@ form.addEventListener("submit", async (event) => {
     complain(reply.error);
     input.focus();
   } else {
-    draft("");
-    if (!reply.trial) return location.replace(location.pathname);
-    show(reply.trial);
+    // An input method can add text while the answer is on its way, and cannot be stopped.
+    const { unsaved, cut } = byId("news").dataset;
+    const news = reply.unsaved ? unsaved : input.value !== answer && cut.replace("…", () => answer);
+    input.value = "";
+    keep();
+    if (!reply.trial) {
+      if (news && !reply.unsaved) alert(news);
+      return location.replace(location.pathname + (reply.unsaved ? "?unsaved" : ""));
+    }
+    show(reply.trial, news);
   }
   setSending(false);
 });
@@ -128,8 +168,12 @@ input.addEventListener("beforeinput", (event) => sending && event.preventDefault
 // Handwriting, dictation and some input methods commit text without any key press.
 input.addEventListener("input", () => {
   noteKey();
-  draft(input.value);
+  keep();
+  attend();
 });
+input.addEventListener("focus", attend);
+(window.visualViewport || window).addEventListener("resize", reveal);
+addEventListener("pagehide", keep);
 for (const name of ["paste", "drop"]) input.addEventListener(name, () => measures.pastes++);
 button.addEventListener("pointerdown", () => (confirmedAt = -Infinity));
 
@@ -143,7 +187,5 @@ addEventListener("blur", () => setAway(true));
 addEventListener("focus", () => setAway(false));
 document.addEventListener("visibilitychange", () => setAway(document.hidden));
 
-const kept = draft();
-if (kept && kept.step === step.value && !input.value) input.value = kept.value;
 begin();
-scrollTo(0, 0);
+restore();

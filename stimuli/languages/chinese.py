@@ -22,8 +22,8 @@ class Chinese(Language):
     unit_name, is_sampled, has_traditional_script = "first character", False, True
     foreign_in_answer, counted_in_answer = regex.compile(r"(?V1)[[\p{L}\p{N}]--\p{Han}]"), HAN
     answer_length = "%s Chinese character", "%s Chinese characters"
-    wrong_script = "Please write in Chinese characters, without letters or digits."
-    wrong_start = "Please start with a Chinese character, not with punctuation."
+    wrong_script = "Please use Chinese characters only, for numbers too: 二〇〇八年 for 2008年."
+    wrong_start = "Please start with a Chinese character, not with a mark or a symbol."
     tags = staticmethod(chinese_grammar.tags)
     slots = staticmethod(chinese_grammar.slots)
     can_stand_in = staticmethod(chinese_grammar.can_stand_in)

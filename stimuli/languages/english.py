@@ -26,7 +26,7 @@ class English(Language):
     counted_in_answer = regex.compile(rf"{ALNUM}\S*")
     answer_length = "%s word", "%s words"
     wrong_script = "Please write in English."
-    wrong_start = "Please start with a word, not with punctuation."
+    wrong_start = "Please start with a word or a number, not with a mark or a symbol: 5 dollars for $5."
     tags = staticmethod(english_grammar.tags)
     slots = staticmethod(english_grammar.slots)
     can_stand_in = staticmethod(english_grammar.can_stand_in)

@@ -16,7 +16,7 @@ from django.utils import timezone
 from analysis import studies
 from analysis.exports import archives, contents
 from analysis.models import Result
-from humanstudy import answering, ledger, payees, progress, upkeep
+from humanstudy import answering, ledger, payees, progress, transfers, upkeep
 from humanstudy.admin.tabs import url
 from humanstudy.studies import close_study, create_study, erase_identifiers, open_study
 from iwproject import backups, scrubbing
@@ -145,10 +145,10 @@ def test_erased_identifiers_are_nowhere(study):
     person = finisher(study, "plantedqa", "plantedqb")
     payees.store(person, method="bank", name="plantedqc", account="plantedqd")
     progress.exclude(SHELL, person, "PLANTEDQA wrote to us as plantedqa")
-    ledger.dispatch(person.payments.all(), "sending", person.submission)
-    ledger.record_paid(person.payments.all(), "Prolific", person.submission)
+    ids = {"batch": person.submission, "reference": person.submission}
+    transfers.record(ledger.Account(person), study.fee, "approval", "paid", "Prolific", **ids)
     close_study(SHELL, study)
     erase_identifiers(SHELL, study)
     keep_up()
     assert not {word for word in planted() if word.startswith("plantedq")}
-    assert ledger.totals(study)["paid"] == study.fee
+    assert ledger.totals(study).paid == study.fee

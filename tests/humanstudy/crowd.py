@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from humanstudy import ledger, monitoring, responses, upkeep
+from humanstudy import ledger, monitoring, responses, transfers, upkeep
 from humanstudy.models import Study
 from iwproject.actions import SHELL
 from tests.humanstudy.people import consent_form
@@ -52,7 +52,9 @@ def play(corpus):
     for step in range(1, 11):
         bodies = [{"step": step, "answer": f"tab {tab}"} for tab in range(4)]
         assert at_once([partial(post, path + "answer/", body, "application/json") for body in bodies]) == [200] * 4
-    paid = at_once([partial(ledger.mark_paid, SHELL, Study.objects.get(), ledger.entries(study), "") for _ in range(4)])
+    paid = at_once(
+        [partial(transfers.mark_paid, SHELL, Study.objects.get(), ledger.entries(study), "") for _ in range(4)]
+    )
     upkeep.tend()
     outcome = {
         "statuses": Counter(consents),

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from humanstudy import answering, enrolment, progress, texts, upkeep
-from humanstudy.models import Participant
+from humanstudy import answering, enrolment, ledger, progress, texts, upkeep
+from humanstudy.models import Participant, Payment
 from humanstudy.recruiters import Arrival
 
 WORDS = {
@@ -28,17 +28,18 @@ def agree(client, url, **extra):
     return Participant.objects.get(token=response.url.split("/")[2])
 
 
-def join(study, recruiter_id="", submission=""):
+def join(study, *ids):
     """Somebody who has consented and read the instructions."""
-    person = enrolment.enrol(study, texts.current_consent(study).pk, Arrival(recruiter_id, submission))
+    person = enrolment.enrol(study, texts.current_consent(study).pk, Arrival(*ids))
     progress.start_trials(person)
     return person
 
 
-def work(person, count=None, **measures):
-    """Answer `count` more trials, or all."""
+def work(person, count=None, seconds=10, **measures):
+    """Answer `count` more trials, or all, each `seconds` after the last."""
     step = answering.current(person.token)
     while step and count != 0:
+        Participant.objects.filter(pk=person.pk).update(seen_at=timezone.now() - timedelta(seconds=seconds))
         word = WORDS[step.language][step.number % 10]
         step, count = answering.submit(person.token, step.number, word, measures), count and count - 1
     person.refresh_from_db()
@@ -54,3 +55,8 @@ def go_idle(person):
     upkeep.free_idle_slots()
     person.refresh_from_db()
     return person
+
+
+def states():
+    """Of every entry in the ledger, as the API gives them."""
+    return [ledger.Account(entry.participant).state_of(entry) for entry in Payment.objects.order_by("pk")]

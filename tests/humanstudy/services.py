@@ -64,19 +64,27 @@ class Prolific(Service):
     def __init__(self):
         super().__init__()
         self.reward, self.submissions, self.bonuses, self.received = 500, {}, {}, Counter()
+        self.currency, self.links = "GBP", {self.STUDY: ""}
+        self.rewards = {}
 
-    def add(self, participant, status, submission=""):
+    def approve(self, submission):
+        self.submissions[submission]["status"], self.rewards[submission] = "APPROVED", self.reward
+        self.received[self.submissions[submission]["participant_id"]] += self.reward
+
+    def add(self, participant, status, submission="", study=STUDY):
         key = submission or f"s{participant}"
-        self.submissions[key] = {"id": key, "participant_id": participant, "status": status}
+        self.submissions[key] = {"id": key, "participant_id": participant, "status": status, "study": study}
 
     def reply(self, http, path, query, sent):
         if http.headers["Authorization"] != f"Token {self.TOKEN}":
             return 401, {"error": f"bad {http.headers['Authorization']}"}
         route = f"{http.command} {path.removeprefix('/api/v1')}"
-        if route == f"GET /studies/{self.STUDY}/":
-            return 200, {"id": self.STUDY, "reward": self.reward}
-        if route == "GET /submissions/" and query["study"] == self.STUDY:
-            rows, size, page = list(self.submissions.values()), int(query["page_size"]), int(query["page"])
+        rows = [row for row in self.submissions.values() if row["study"] == query.get("study", sent.get("study_id"))]
+        if (match := re.fullmatch(r"GET /studies/(\w+)/", route)) and match[1] in self.links:
+            terms = {"reward": self.reward, "currency_code": self.currency, "external_study_url": self.links[match[1]]}
+            return 200, terms
+        if route == "GET /submissions/" and query["study"] in self.links:
+            size, page = int(query["page_size"]), int(query["page"])
             if page > 1 and (page - 1) * size >= len(rows):
                 return 404, {"error": "Invalid page."}
             following = f"{self.url}{path}?page={page + 1}" if page * size < len(rows) else None
@@ -85,17 +93,17 @@ class Prolific(Service):
             submission = self.submissions[match[1]]
             if (sent["action"], submission["status"]) != ("APPROVE", "AWAITING REVIEW"):
                 return 400, {"error": "Not awaiting review."}
-            submission["status"] = "APPROVED"
-            self.received[submission["participant_id"]] += self.reward
+            self.approve(match[1])
             return 200, submission
-        if route == "POST /submissions/bonus-payments/" and sent["study_id"] == self.STUDY:
+        if route == "POST /submissions/bonus-payments/":
             lines = [line.split(",") for line in sent["csv_bonuses"].splitlines()]
-            if {who for who, _ in lines} - {row["participant_id"] for row in self.submissions.values()}:
+            if {who for who, _ in lines} - {row["participant_id"] for row in rows}:
                 return 400, {"error": "Not in this study."}
             cents = self.bonuses[key := f"b{len(self.bonuses)}"] = {
                 who: int(Decimal(sum_) * 100) for who, sum_ in lines
             }
-            return 201, {"id": key, "amount": sum(cents.values()), "total_amount": sum(cents.values()) * 4 // 3}
+            # The documentation makes `amount` optional.
+            return 201, {"id": key} | ({"amount": sum(cents.values())} if len(self.bonuses) % 2 else {})
         if match := re.fullmatch(r"POST /bulk-bonus-payments/(\w+)/pay/", route):
             self.received.update(self.bonuses[match[1]])
             return 202, "The request has been accepted."

@@ -11,7 +11,7 @@ from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from humanstudy import ledger, progress, responses, slots, studies, upkeep
+from humanstudy import ledger, progress, responses, slots, studies, transfers, upkeep
 from humanstudy.models import Participant, Payment, Study
 from iwproject.actions import SHELL
 from tests import texts
@@ -34,8 +34,8 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
         people, handed_over = [join(study) for _ in range(3)], Counter()
 
         def pay(person):
-            handed_over[person.pk] += ledger.total(person.payments.exclude(state="paid"))
-            ledger.mark_paid(SHELL, study, person.payments.all(), "")
+            handed_over[person.pk] += ledger.Account(person).owed
+            transfers.mark_paid(SHELL, study, person.payments.all(), "")
 
         acts = {
             "arrive": lambda person: slots.is_full(study) or people.append(join(study)),
@@ -63,7 +63,7 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
         for person in people:
             pay(person)
             earned = [0, 84, 167, 250, 333][person.answered]
-            assert ledger.total(person.payments.filter(state="paid")) == handed_over[person.pk] == earned
+            assert ledger.Account(person).paid == handed_over[person.pk] == earned
         assert not ledger.unsettled(study)
 
     play()
@@ -91,7 +91,7 @@ def test_late_finishers_are_paid_as_surplus_and_the_earliest_fills_a_gap(new_stu
     first, second = go_idle(work(join(study), 1)), go_idle(join(study))
     replacement = finisher(study)
     assert [work(person).inclusion for person in (second, first)] == ["surplus", "surplus"]
-    assert [ledger.total(person.payments.all()) for person in (first, second)] == [500, 500]
+    assert [ledger.Account(person).earned for person in (first, second)] == [500, 500]
 
     def included():
         return [person.number for person in responses.participants(study) if person.inclusion == "included"]

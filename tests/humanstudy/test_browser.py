@@ -6,10 +6,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from humanstudy import responses, studies, texts
-from humanstudy.models import Participant, Payee, Payment, Trial
+from humanstudy import ledger, payouts, responses, studies, texts, transfers
+from humanstudy.admin.tabs import url
+from humanstudy.models import Participant, Payee, Payment, Transfer, Trial
 from iwproject.actions import SHELL
-from tests.humanstudy.people import WORDS, finisher, join, work
+from tests.humanstudy.people import WORDS, finisher, go_idle, join, work
 
 expect.set_options(timeout=60_000)
 
@@ -74,7 +75,7 @@ def test_a_chinese_study_from_consent_to_code(new_study, new_phone):
     expect(page.get_by_test_id("amount")).to_have_text("¥23.00")
     assert shown == [trial.prompt.text for trial in person.trials.order_by("step")]
     assert [row.answer for row in responses.responses(study) if row.included] == typed
-    assert list(Payment.objects.values_list("amount", "state")) == [(2300, "owed")]
+    assert Payment.objects.get().amount == 2300
     assert page.context.cookies() == []
     assert problems == []
 
@@ -108,7 +109,7 @@ def test_an_invalid_answer_is_explained_and_kept_even_over_a_reload(new_study, n
     page.goto(join(new_study("zh")).path)
     page.fill("#answer", "nihao")
     go_on(page)
-    expect(page.get_by_role("alert")).to_have_text("请只输入汉字，不要包含字母或数字。")
+    expect(page.get_by_role("alert")).to_contain_text("请只输入汉字")
     page.reload()
     expect(page.locator("#answer")).to_have_value("nihao")
     assert stored() == []
@@ -145,6 +146,7 @@ def test_the_link_alone_resumes_on_another_device_even_without_javascript(study,
     second.goto(first.url)
     answer(second, "second device", then="3 / 10")
     answer(first, "stale tab", then="3 / 10")
+    expect(first.locator("#news")).to_contain_text("That answer was not saved")
     assert stored() == ["first device", "second device"]
 
 
@@ -175,7 +177,7 @@ def test_declining_stores_nothing(study, new_phone):
 def test_withdrawing_mid_study_erases_the_answers_and_keeps_the_pay(study, new_phone):
     page = new_phone()
     page.goto(work(join(study), 4).path)
-    page.get_by_role("link", name="Withdraw from the study").click()
+    page.get_by_role("link", name="Stop or withdraw").click()
     go_on(page)
     expect(page.get_by_test_id("withdrawn")).to_be_visible()
     expect(page.get_by_test_id("amount")).to_have_text("£2.00")
@@ -221,6 +223,8 @@ def test_every_page_is_accessible_narrow_and_light(new_study, new_phone, languag
     assert Payee.objects.get().account == "007"
     studies.close_study(SHELL, study)
     page.goto(study.entry_path)
+    check("#returning")
+    page.locator("#hand-over").click()
     check("[data-testid=closed]")
 
 
@@ -255,7 +259,24 @@ def test_a_researcher_edits_previews_and_pays_by_clicking(new_study, new_phone, 
     page.get_by_label("Reference").fill("cash")
     page.get_by_role("button", name="Mark the ticked as paid").click()
     expect(page.locator(".iw-badge.paid")).to_be_visible()
-    assert Payment.objects.values_list("amount", "reference").get() == (750, "cash")
+    assert Transfer.objects.values_list("amount", "reference").get() == (750, "cash")
+
+    page.get_by_role("link", name="Bonus or correction").click()
+    for _ in range(2):
+        for label, value in [("Participants", "1"), ("Amount", "0.5"), ("Reason", "late")]:
+            page.get_by_label(re.compile(f"^{label}")).fill(value)
+        page.keyboard.press("Enter")
+        expect(page.locator(".iw-rows")).to_contain_text("£8.00")
+        page.go_back()
+    assert Payment.objects.count() == 2
+    page.set_viewport_size({"width": 360, "height": 740})
+    for address in (url(study, "people"), url(study, "payments"), url(study, "account", 1)):
+        page.goto(address)
+        assert page.evaluate(
+            "[document.documentElement, ...document.querySelectorAll('table')].every(e => e.scrollWidth <= 360)"
+        )
+    page.get_by_role("button", name="It was not paid").click()
+    expect(page.locator(".iw-stats")).to_contain_text("£8.00 owed")
 
 
 def test_a_recruiters_link_leads_back_in_the_persons_own_browser_alone(new_study, new_phone):
@@ -272,3 +293,113 @@ def test_a_recruiters_link_leads_back_in_the_persons_own_browser_alone(new_study
     expect(again.get_by_test_id("decline")).to_be_visible()
     other.goto(link)
     expect(other.get_by_test_id("took-part")).to_be_visible()
+
+
+def test_the_browser_remembers_its_participant_until_it_is_handed_over(study, new_phone):
+    page = new_phone()
+    page.goto(study.entry_path)
+    agree(page)
+    expect(page.get_by_text("How it works")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("That was me")).to_be_visible()
+    expect(page.get_by_test_id("decline")).to_be_hidden()
+    again = page.context.new_page()
+    page.close()
+    again.on("dialog", lambda dialog: dialog.accept())
+    again.goto(study.entry_path)
+    again.get_by_text("That was me").click()
+    go_on(again)
+    answer(again, "mine", then="2 / 10")
+    again.get_by_text("Copy my link").click()
+    expect(again.get_by_text("Copied")).to_be_visible()
+    again.get_by_text("My consent form").click()
+    again.get_by_text("Hand it over").click()
+    expect(again.get_by_test_id("decline")).to_be_visible()
+    again.evaluate("history.back()")
+    again.wait_for_function("history.length > 1 && !!document.querySelector('[name=nonce]')")
+    assert "/p/" not in again.evaluate("JSON.stringify(localStorage) + JSON.stringify(sessionStorage)")
+    agree(again)
+    expect(again.get_by_text("How it works")).to_be_visible()
+    assert list(Participant.objects.order_by("number").values_list("answered", flat=True)) == [1, 0]
+
+
+def test_after_a_hand_over_an_earlier_page_shows_nothing(study, new_phone):
+    page = new_phone()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(finisher(study).path)
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
+    page.get_by_text("My consent form").click()
+    page.get_by_text("Hand it over").click()
+    page.wait_for_url(f"**{study.entry_path}")
+    other_tab.wait_for_url(f"**{study.entry_path}")
+    with page.expect_request(f"**{study.entry_path}"):
+        page.evaluate("history.back()")
+    expect(page.get_by_test_id("decline")).to_be_visible()
+
+
+def test_a_late_returner_is_told_and_can_stop_and_be_paid(new_study, new_phone):
+    study, page = new_study(asks_payee=True), new_phone()
+    page.goto((person := go_idle(work(join(study), 4))).path)
+    expect(page.get_by_test_id("late")).to_contain_text("£2.00")
+    page.get_by_text("Stop or withdraw").click()
+    page.get_by_test_id("stop").click()
+    page.get_by_label("Bank transfer", exact=True).check()
+    page.fill("[name=name]", "Wang")
+    page.fill("[name=account]", "62220001")
+    go_on(page)
+    expect(page.get_by_role("alert").first).to_be_in_viewport()
+    page.fill("[name=bank]", "ICBC")
+    go_on(page)
+    expect(page.get_by_test_id("amount")).to_have_text("£2.00")
+    assert len(stored()) == 4
+
+    for bank in ("CCB", "too late"):
+        page.get_by_text("Change them").click()
+        expect(page.locator("[name=account]")).to_have_value("•••0001")
+        page.fill("[name=bank]", bank)
+        if bank == "too late":
+            ledger.approve(SHELL, study, ledger.entries(study))
+            payouts.make_sheet(SHELL, study)
+        page.get_by_test_id("save").click()
+        page.wait_for_load_state()
+    expect(page.get_by_role("alert")).to_contain_text("Your change was not saved")
+    assert Payee.objects.values_list("name", "account", "bank").get() == ("Wang", "62220001", "CCB")
+
+    transfers.settle(SHELL, study, ledger.transfers(study), paid=True)
+    ledger.add(SHELL, study, [person], "bonus", 50, "", key="a")
+    page.goto(person.path)
+    assert [page.get_by_test_id(name).text_content() for name in ("paid", "amount")] == ["£2.00", "£0.50"]
+
+
+def test_above_a_keyboard_the_passages_end_the_box_and_the_message_show_together(new_study, new_phone):
+    page = new_phone(has_touch=True, is_mobile=True)
+    page.goto(join(new_study("zh", practice=1)).path)
+    page.set_viewport_size({"width": 360, "height": 340})
+
+    def check(message):
+        expect(page.locator(message)).not_to_be_empty()
+        for part in ("#answer", message):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        passage = page.locator("#passage").bounding_box()
+        assert passage["y"] + passage["height"] > 80
+
+    answer(page, "山", then="1 / 10")
+    expect(page.locator("#news")).to_have_text("练习结束，正式实验现在开始。")
+    assert page.evaluate("[scrollY, document.activeElement.id]") == [0, ""]
+    answer(page, "2008年", then="1 / 10")
+    check("#error")
+    page.context.set_offline(True)
+    answer(page, "水", then="1 / 10")
+    check("#status")
+
+
+def test_text_added_while_an_answer_is_being_saved_is_not_dropped_silently(new_study, new_phone):
+    page = new_phone()
+    page.goto(join(new_study("zh")).path)
+    page.context.set_offline(True)
+    answer(page, "山", then="1 / 10")
+    ime = page.context.new_cdp_session(page)
+    ime.send("Input.imeSetComposition", {"text": "shui", "selectionStart": 4, "selectionEnd": 4})
+    page.context.set_offline(False)
+    expect(page.locator("#news")).to_contain_text("“山”")

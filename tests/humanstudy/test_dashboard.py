@@ -13,9 +13,10 @@ from django.urls import reverse
 from humanstudy import access, ledger, monitoring, payees, payouts, responses, simulated_people, studies, texts
 from humanstudy.admin import PAGES
 from humanstudy.admin.tabs import url
-from humanstudy.models import Credential, Participant, Payee, Payment, Study
+from humanstudy.models import Credential, Participant, Payee, Payment, Study, Transfer
 from iwproject import jobs
 from iwproject.actions import SHELL
+from iwproject.errors import Refusal
 from iwproject.models import Entry, Job
 from tests.humanstudy.people import agree, finisher, go_idle, join, work
 
@@ -89,7 +90,7 @@ def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
     addresses = {name: url(study, name, *arguments.get(name, [])) for name in PAGES}
     for role, names in allowed.items():
         member = as_member(study, role)
-        pages = {name: member.get(address) for name, address in addresses.items()}
+        pages = {name: member.get(address, follow=True) for name, address in addresses.items()}
         assert {name: page.status_code for name, page in pages.items() if page.status_code != 403} == {
             name: 405 if name in ("state", "preview") else 200 for name in names
         }
@@ -196,25 +197,21 @@ def test_the_checklist_empties_as_things_are_seen_to(new_study, settings):
     assert [check.name for check in monitoring.checklist(study)] == ["model"]
 
 
-def test_marking_people_paid_covers_only_what_the_page_showed(study, as_member):
+def test_marking_people_paid_records_the_amount_that_the_page_showed(study, as_member):
     first, _ = finisher(study), finisher(study)
     owner = as_member(study, "owner")
     page = owner.get(url(study, "payments"))
     assert first.code in page.text
-    bonus = {"key": "k" * 20, "people": "*", "kind": "bonus", "amount": "1.50", "note": "slow server"}
+    tick = {"person": re.search(r'name="person" value="(.*?)"', page.text)[1], "key": page.context["key"]}
+    bonus = {"key": "k" * 20, "people": "*", "kind": "correction", "amount": "-1", "note": "a mistake"}
     for _click in range(2):
         owner.post(url(study, "add_entry"), bonus)
-        owner.post(
-            page.request["PATH_INFO"],
-            {"action": "mark-paid", "person": 1, "seen": page.context["seen"], "reference": "cash"},
-        )
+        marked = {"action": "mark-paid", "seen": page.context["seen"], "reference": "cash"} | tick
+        told = owner.post(page.request["PATH_INFO"], marked, follow=True).text
+        assert ("more than participant 1 is owed" in told) == (not _click)
 
-    assert list(Payment.objects.order_by("pk").values_list("amount", "state", "paid_by", "reference")) == [
-        (500, "paid", owner.user.username, "cash"),
-        (500, "owed", "", ""),
-        (150, "owed", "", ""),
-        (150, "owed", "", ""),
-    ]
+    assert list(Payment.objects.order_by("pk").values_list("amount", flat=True)) == [500, 500, -100, -100]
+    assert Transfer.objects.values_list("amount", "settled_by", "reference").get() == (500, owner.user.username, "cash")
     assert "no participant “9”" in owner.post(url(study, "add_entry"), bonus | {"people": "1, 9"}).text
 
 
@@ -235,9 +232,25 @@ def test_finance_pays_by_sheet_and_erases_the_details(new_study, as_member):
     finance.post(address, {"action": "erase-payees"})
     assert Payee.objects.get().participant.number == 2
 
-    settle = {"action": "arrived", "batch": Payment.objects.last().batch, "person": 2, "seen": 10**9}
-    finance.post(address, settle)
-    assert ledger.totals(study)["paid"] == 1_000
+    finance.post(url(study, "account", 2), {"action": "arrived", "transfer": Transfer.objects.last().pk, "amount": 4.6})
+    assert ledger.totals(study) == (40, 0, 960, 0)
+
+
+def test_the_last_owner_who_can_sign_in_stays(study, as_member):
+    owner, gone = as_member(study, "owner"), as_member(study, "owner").user
+    gone.is_active = False
+    gone.save()
+    for user, is_removed in ((owner.user, False), (gone, True)):
+        owner.post(url(study, "team"), {"remove": study.members.get(user=user).pk})
+        assert study.members.filter(user=user).exists() != is_removed
+
+
+def test_an_erased_study_stays_closed(study):
+    studies.close_study(SHELL, study)
+    studies.erase_identifiers(SHELL, study)
+    for change in (studies.open_study, studies.pause_study):
+        with pytest.raises(Refusal, match="Open a copy"):
+            change(SHELL, study)
 
 
 def test_an_owner_excludes_reinstates_and_withdraws(study, as_member):

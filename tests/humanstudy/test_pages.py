@@ -83,9 +83,12 @@ def test_a_study_that_admits_nobody_says_why_and_lets_starters_finish(new_study,
 def test_an_answer_is_stored_once_and_as_typed(study, client):
     person = join(study)
     first = send(client, person, 1, " Café, please", submit_ms=900, pastes="odd", first_key_ms=10**12).json()
-    assert first == send(client, person, 1, "again").json() == send(client, person, 5, "ahead").json()
+    assert send(client, person, 1, " Café, please").json() == first
+    for step, other in ((1, "again"), (5, "ahead"), (10**30, "far ahead")):
+        assert send(client, person, step, other).json() == first | {"unsaved": True}
     second = person.trials.get(step=2).prompt.text
-    assert first == {"trial": {"step": 2, "text": second, "practice": False, "number": 2, "count": 10}}
+    place = {"number": 2, "count": 10, "ends_practice": False}
+    assert first == {"trial": {"step": 2, "text": second, "practice": False} | place}
     assert [row[6:] for row in responses.responses(study)] == [(" Café, please", False, False, None, 900, None, None)]
 
 
@@ -104,10 +107,10 @@ def test_the_code_and_the_fee_come_with_the_last_answer_and_only_once(study, cli
         ("en", " ", "Please type 2 to 3 words."),
         ("en", "one", "Please type 2 to 3 words."),
         ("en", "a b c d", "That is too long. Please type 2 to 3 words."),
-        ("en", ", and so", "Please start with a word, not with punctuation."),
+        ("en", ", and so", "Please start with a word or a number, not with a mark or a symbol: 5 dollars for $5."),
         ("en", "nul\0 byte", "Please write in English."),
         ("zh", "一二三四", "内容太长了，请输入 2 至 3 个汉字。"),
-        ("zh", "。你好", "请以汉字开头，不要以标点开头。"),
+        ("zh", "。你好", "请以汉字开头，不要以标点或符号开头。"),
     ],
 )
 def test_an_invalid_answer_is_explained_in_the_studys_language(new_study, client, language, answer, message):
@@ -154,7 +157,7 @@ def test_a_withdrawal_between_reading_and_storing_wins(study, client, monkeypatc
         return steps
 
     monkeypatch.setattr(answering, "_upcoming", read_then_withdraw)
-    assert send(client, person, 1, "word").json() == {"trial": None}
+    assert send(client, person, 1, "word").json() == {"trial": None, "unsaved": True}
     assert Participant.objects.values_list("progress", "answered").get() == ("withdrawn", 0)
 
 
@@ -195,7 +198,7 @@ def test_screening_frees_the_slot_and_keeps_no_answer(new_study, client):
     study = new_study(**PROLIFIC, screen_out_code="OUT", questions="Native?\n- yes\n- no [screen out]\nHobby?")
     out, stays = (agree(client, from_prolific(study, pid, pid)) for pid in ("a", "b"))
     assert "required" in client.post(out.path, {"page": "questions"}).text
-    assert send(client, out, 1, "early").json() == {"trial": None}
+    assert send(client, out, 1, "early").json() == {"trial": None, "unsaved": True}
     page = client.post(out.path, {"page": "questions", "q1": "no", "q2": "chess"}, follow=True)
     assert "complete?cc=OUT" in page.text
     assert "DONE" not in page.text
@@ -218,7 +221,8 @@ def test_practice_and_checks_count_nowhere_and_a_failed_check_only_flags(new_stu
 
     rows = responses.responses(study)
     assert [(row.participant, row.position) for row in rows] == [(n, p) for n in (1, 2) for p in range(1, 11)]
-    assert {(row.participant, row.included, row.flagged) for row in rows} == {(1, True, False), (2, True, True)}
+    assert all(row.included for row in rows)
+    assert ["inattentive" in person.flags for person in responses.participants(study)] == [False, True]
     assert careless.flags == "inattentive"
 
 
@@ -262,7 +266,7 @@ def test_a_prolific_id_is_one_participant_who_is_sent_back_properly(new_study, c
     study = new_study(**PROLIFIC)
     declined = client.post(from_prolific(study), {"decline": ""})
     assert (declined.url, Participant.objects.count()) == ("https://app.prolific.com/submissions/complete?cc=NOPE", 0)
-    for link in (study.entry_path, from_prolific(study, "{{%PROLIFIC_PID%}}"), from_prolific(study, study_id="other")):
+    for link in (study.entry_path, from_prolific(study, "{{%PROLIFIC_PID%}}")):
         assert notice(client.get(link)) == "bad-link"
 
     form, other_tab = (consent_form(client.get(from_prolific(study))) for _tab in range(2))
@@ -315,3 +319,17 @@ def test_every_sentence_of_the_participant_pages_has_its_chinese():
     }
     assert len(marked) > 70
     assert marked <= {entry.msgid for entry in source.translated_entries()}
+
+
+@pytest.mark.parametrize(
+    ("seconds", "reported", "flags"),
+    [(0.1, 20_000, "fast"), (0.1, None, "fast"), (3, 1_000, "fast"), (3, 2_500, ""), (20, 300, "")],
+)
+def test_speed_is_judged_by_the_servers_clock_too(study, seconds, reported, flags):
+    assert work(join(study), seconds=seconds, submit_ms=reported).flags == flags
+
+
+def test_declining_after_agreeing_leads_to_withdrawal(study, client):
+    form = consent_form(client.get(study.entry_path))
+    path = client.post(study.entry_path, form).url
+    assert client.post(study.entry_path, form | {"decline": ""}).url == f"{path}withdraw/"

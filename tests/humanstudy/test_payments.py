@@ -8,12 +8,12 @@ import openpyxl
 import pytest
 from django.db import IntegrityError, connection
 
-from humanstudy import ledger, monitoring, payees, payouts, studies
-from humanstudy.models import Participant, Payee, Payment, Study
+from humanstudy import ledger, monitoring, payees, payouts, studies, transfers
+from humanstudy.models import Participant, Payee, Payment, Study, Transfer
 from iwproject import sheets
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from tests.humanstudy.people import finisher, go_idle, join, work
+from tests.humanstudy.people import finisher, go_idle, join, states, work
 
 ACCOUNT = "006222020200112233445"
 
@@ -41,10 +41,6 @@ def upload(study, rows):
     return payouts.import_sheet(SHELL, study, file.getvalue().encode(), "back.csv")
 
 
-def states():
-    return list(Payment.objects.order_by("pk").values_list("state", flat=True))
-
-
 def test_a_sheet_holds_approved_money_once_with_ids_as_text(study):
     first, _ = payable_people(study, 2)
     ledger.add(SHELL, first.study, [first], "bonus", 125, "", key="approved")
@@ -61,7 +57,7 @@ def test_a_sheet_holds_approved_money_once_with_ids_as_text(study):
     assert (name.value, name.data_type) == ("=1+1", "s")
     with pytest.raises(Refusal, match="nothing to put on a sheet"):
         payouts.make_sheet(SHELL, study)
-    assert ledger.mark_paid(SHELL, study, Payment.objects.filter(participant__number=2), "cash") == 0
+    assert transfers.mark_paid(SHELL, study, Payment.objects.filter(participant__number=2), "cash") == 0
     assert not payees.is_asked(first)
     assert payees.is_asked(without_details)
 
@@ -72,21 +68,21 @@ def test_a_returned_sheet_is_recorded_once_and_every_mismatch_is_listed(study):
     a, b, c, d, e, f, g, h, _left_out = download(study, batch)
     rows = [
         a | {"paid": "是", "amount": "£5.00"},
-        b | {"reference": "0099", "amount": "5,00"},
+        b | {"paid": "yes", "reference": "0099", "amount": "5,00"},
         c | {"paid": "No"},
-        d | {"paid": "yes", "amount": "50"},
+        d | {"paid": "yes", "amount": "4.60"},
         e | {"paid": "yes", "account": "6.22202E+18"},
         f | {"paid": "yes"},
         f | {"paid": "yes"},
-        g | {"paid": "perhaps", "reference": "1"},
+        g | {"reference": "FAILED"},
         h | {"paid": "yes", "amount": "-5"},
         a | {"payout": "P0-1", "paid": "yes"},
     ]
     outcome = upload(study, rows)
 
-    assert (outcome.paid, outcome.failed) == (2, 1)
+    assert (outcome.paid, outcome.failed) == (3, 1)
     assert [(mismatch.values.get("row"), str(mismatch)) for mismatch in outcome.mismatches] == [
-        ("5", "The amount is “50 GBP”, but the ledger has £5.00."),
+        ("5", "£4.60 is recorded as paid, where £5.00 was planned."),
         ("6", "The account is not the one that participant 5 gave."),
         ("7", f"{batch}-6 is there more than once; check that it was paid only once."),
         ("8", f"{batch}-6 is there more than once; check that it was paid only once."),
@@ -95,14 +91,28 @@ def test_a_returned_sheet_is_recorded_once_and_every_mismatch_is_listed(study):
         ("11", "“P0-1” is on no open sheet of this study."),
         (None, f"{batch}-9 is missing from the file."),
     ]
-    assert states() == ["paid", "paid", "approved", *["on sheet"] * 6]
-    assert Payment.objects.values_list("paid_by", "reference").get(participant__number=2) == ("(command)", "0099")
-    assert len(download(study, batch)) == 6
+    assert states() == ["paid", "paid", "approved", "approved", *["on sheet"] * 5]
+    assert Transfer.objects.values_list("settled_by", "reference").get(participant__number=2) == ("(command)", "0099")
+    assert len(download(study, batch)) == 5
 
-    assert [row["code"] for row in download(study, payouts.make_sheet(SHELL, study))] == [c["code"]]
+    rest = download(study, payouts.make_sheet(SHELL, study))
+    assert [(row["code"], row["amount"]) for row in rest] == [(c["code"], 5), (d["code"], 0.4)]
     again = upload(study, rows)
     assert (again.paid, again.failed, states()) == (0, 0, ["paid", "paid", *["on sheet"] * 7])
-    assert "paid already" in str(upload(study, [b | {"reference": "0100"}]).mismatches[0])
+    for changed in (b | {"paid": "yes", "reference": "0100"}, b | {"paid": "no"}, c | {"paid": "yes"}):
+        assert "recorded otherwise" in str(upload(study, [changed]).mismatches[0])
+
+
+def test_a_bounced_transfer_and_a_wrong_tick_can_be_reversed(study):
+    (person,) = payable_people(study, 1)
+    for amount, key in ((400, "a"), (400, "a"), (100, "b")):
+        transfers.paid_by_hand(SHELL, study, {1: amount}, "", key)
+    assert (states(), ledger.totals(study)) == (["paid"], (0, 0, 500, 0))
+    transfers.correct(SHELL, person.transfers.get(key="a"), paid=False)
+    assert (states(), ledger.totals(study), payees.is_asked(person)) == (["approved"], (400, 0, 100, 0), True)
+    assert [row["amount"] for row in download(study, payouts.make_sheet(SHELL, study))] == [4]
+    transfers.correct(SHELL, person.transfers.get(key="a"), paid=True, amount=450)
+    assert ledger.totals(study) == (0, 400, 550, 450)
 
 
 def test_another_studys_sheet_pays_nobody(study, new_study):
@@ -129,7 +139,7 @@ def test_the_database_refuses_a_second_fee(study):
 
 def test_only_settled_peoples_details_are_erased(study):
     paid, on_sheet = payable_people(study, 2)
-    ledger.mark_paid(SHELL, study, paid.payments.all(), "cash")
+    transfers.mark_paid(SHELL, study, paid.payments.all(), "cash")
     payouts.make_sheet(SHELL, study)
     owed = payable_people(study, 1)[0]
     assert payees.erase_settled(SHELL, study) == 1
@@ -140,7 +150,7 @@ def test_people_keep_the_terms_that_they_agreed_to(new_study):
     study = new_study(pays_part=False)
     stops, finishes = work(join(study), 5), join(study)
     studies.change_study(SHELL, study, fee=100, pays_part=True)
-    assert [ledger.total(person.payments.all()) for person in (go_idle(stops), work(finishes))] == [0, 500]
+    assert [ledger.Account(person).earned for person in (go_idle(stops), work(finishes))] == [0, 500]
 
 
 def test_spending_uses_the_median_time_and_warns(new_study):
@@ -149,7 +159,7 @@ def test_spending_uses_the_median_time_and_warns(new_study):
         person = finisher(study)
         start = person.finished_at - timedelta(minutes=minutes)
         Participant.objects.filter(pk=person.pk).update(consented_at=start)
-    ledger.mark_paid(SHELL, study, person.payments.all(), "")
+    transfers.mark_paid(SHELL, study, person.payments.all(), "")
     assert monitoring.spending(study) == (1_000, 500, 5_000, 500, False, True)
 
     ledger.add(SHELL, person.study, [person], "bonus", 1, "", key="a")
@@ -171,4 +181,4 @@ def test_two_clerks_at_once_put_the_money_on_one_sheet(study, monkeypatch):
             return payouts.make_sheet(SHELL, Study.objects.get())
 
     with ThreadPoolExecutor(2) as clerks:
-        assert [batch for batch in clerks.map(make_sheet, "ab") if batch] == [Payment.objects.get().batch]
+        assert [batch for batch in clerks.map(make_sheet, "ab") if batch] == [Transfer.objects.get().batch]

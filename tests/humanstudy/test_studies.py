@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from django.core.management import call_command
 
-from humanstudy import enrolment, ledger, payees, questions, responses, simulated_people, studies, texts
+from humanstudy import enrolment, ledger, payees, questions, responses, simulated_people, studies, texts, transfers
 from humanstudy.models import Credential, Participant, Payee, Study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -104,7 +104,7 @@ def test_identifiers_are_erased_only_when_everybody_is_paid(new_study):
     with pytest.raises(Refusal, match="still to be paid"):
         studies.erase_identifiers(SHELL, study)
 
-    ledger.mark_paid(SHELL, study, ledger.entries(study), "")
+    transfers.mark_paid(SHELL, study, ledger.entries(study), "")
     studies.erase_identifiers(SHELL, study)
     assert Participant.objects.values_list("recruiter_id", "submission").get() == ("", "")
     assert (Payee.objects.count(), Credential.objects.count(), len(responses.responses(study))) == (0, 0, 10)

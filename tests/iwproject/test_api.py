@@ -186,7 +186,12 @@ def test_money_moves_once_and_only_in_its_own_study(api, team):
     marked = SimpleUploadedFile("paid.csv", f"payout,amount,paid\n{row[0]},6.50,yes\nP0-9,1,yes\n".encode())
     outcome = finance.post(f"{url}sheets/import/", {"file": marked}, format="multipart").json()
     assert (outcome["paid"], len(outcome["mismatches"])) == (1, 1)
-    assert ledger.totals(team.study)["paid"] == 1150
+    assert ledger.totals(team.study).paid == 1150
+    by_hand = api.get(f"{url}transfers/").json()["results"][0]["id"]
+    assert api.patch(f"{url}transfers/{by_hand}/", {"paid": True, "amount": 460}).status_code == 204
+    for _ in range(2):
+        api.post(f"{url}transfers/", {"participant": 2, "amount": 40, "key": "rest"})
+    assert ledger.totals(team.study) == (0, 0, 1150, 0)
     Payee.objects.create(participant=team.study.participants.first(), method="bank", name="A payee", account="1")
     assert finance.post(f"{url}payees/erase/").json() == {"count": 1}
 

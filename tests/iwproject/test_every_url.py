@@ -41,7 +41,7 @@ RULES = [
     (rf"GET {STUDY}(people/<number>/|responses/)", READERS),
     (rf"\w+ {STUDY}(copy|preview|people|prompts|item/<number>|export|design|results|participants)/", READERS),
     (rf"\w+ {STUDY}(payments/import/|payments/sheet/.*|sheets/.*|payees/.*)", FINANCE),
-    (rf"\w+ {STUDY}payments/.*", PAYERS),
+    (rf"\w+ {STUDY}(payments|transfers)/.*", PAYERS),
     (rf"\w+ {STUDY}.*", OWNER),
     (r".*", RESEARCHERS),
 ]
@@ -83,6 +83,7 @@ def site(new_stimuli, settings, tmp_path):
         "": study.pk,
     }
     values = {"number": 1, "section": "texts", "batch": payouts.make_sheet(SHELL, study), "token": person.token}
+    values["transfer"] = person.transfers.get().pk
     values |= {"member": study.members.get(role="analyst").pk, "condition": "random", "distance": 10, "window": 9}
     values |= {"upload": "gone", "app_label": "humanstudy", "url": "nowhere/"}
 

@@ -29,8 +29,8 @@ def visit():
     found = {"api": {address: api.get(f"/api/{address}/").json()["results"] for address in addresses}}
 
     prolific = services.Prolific()
-    prolific.TOKEN, prolific.STUDY, prolific_api.BASE_URL = "not-a-real-token", "study1", f"{prolific.url}/api/v1"
-    prolific.add("prolificpid1", "APPROVED", "prolificsubmission1")
+    prolific.TOKEN, prolific.links, prolific_api.BASE_URL = "not-a-real-token", {"study1": ""}, f"{prolific.url}/api/v1"
+    prolific.add("prolificpid1", "APPROVED", "prolificsubmission1", "study1")
     do_jobs()
     prolific.close()
     found["received"] = prolific.received

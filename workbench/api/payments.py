@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -15,10 +16,10 @@ from rest_framework.serializers import (
     ListField,
 )
 
-from humanstudy import imported_answers, ledger, payees, payouts, restoring
+from humanstudy import imported_answers, ledger, payees, payouts, restoring, transfers
 from humanstudy.access import PAYERS
 from humanstudy.admin import payments as pages
-from humanstudy.models import Payment
+from humanstudy.models import Payment, Transfer
 from humanstudy.recruiters import prolific, sona
 from iwproject.errors import Refusal
 from workbench.api.shapes import Upload, number
@@ -27,10 +28,40 @@ from workbench.api.views import FILE, FILES, JOB, InStudy, schema
 
 class PaymentSerializer(serializers.ModelSerializer):
     participant = IntegerField(source="participant.number")
+    state = serializers.SerializerMethodField()
+    batch = CharField(source="transfer.batch", default="")
+    paid_at = serializers.DateTimeField(source="transfer.settled_at", default=None, allow_null=True)
+    reference = CharField(source="transfer.reference", default="")
 
     class Meta:
         model = Payment
         fields = ["id", "participant", "kind", "amount", "currency", "note", "state", "batch", "paid_at", "reference"]
+
+    @extend_schema_field(serializers.ChoiceField([ledger.OWED, ledger.APPROVED, *ledger.UNDER_WAY, "paid"]))
+    def get_state(self, entry: Payment) -> str:
+        return ledger.Account(entry.participant).state_of(entry)
+
+
+class TransferSerializer(serializers.ModelSerializer):
+    participant = IntegerField(source="participant.number")
+    state = CharField(help_text="on sheet, sending, unknown, paid or not paid")
+
+    class Meta:
+        model = Transfer
+        fields = ["id", "participant", "way", "amount", "state", "batch", "reference", "created_at", "settled_at"]
+
+
+class NewTransfer(serializers.Serializer):
+    participant = number()
+    amount = IntegerField()
+    reference = CharField(max_length=200, default="", allow_blank=True)
+    key = serializers.SlugField(max_length=60, help_text="Names the occasion: sent again, it adds nothing.")
+
+
+class TransferOutcome(serializers.Serializer):
+    paid = serializers.BooleanField(help_text="If not, the money can be paid again.")
+    amount = IntegerField(default=None, help_text="If it was another than planned.")
+    reference = CharField(max_length=200, default="", allow_blank=True)
 
 
 class NewPayment(serializers.Serializer):
@@ -79,7 +110,8 @@ class Payments(InStudy):
     @schema(PaymentSerializer(many=True))
     def list(self, request: Request, pk: int) -> Response:
         """For owners and finance."""
-        return self.many(PaymentSerializer, ledger.entries(self.study).select_related("participant").order_by("pk"))
+        entries = ledger.entries(self.study).select_related("participant", "transfer").order_by("pk")
+        return self.many(PaymentSerializer, entries.prefetch_related("participant__payments", "participant__transfers"))
 
     @schema(takes=NewPayment)
     def create(self, request: Request, pk: int) -> Response:
@@ -100,13 +132,16 @@ class Payments(InStudy):
     @action(["post"], detail=False, url_path="mark-paid")
     def mark_paid(self, request: Request, pk: int) -> Response:
         """For owners and finance: record payments made by hand. Counts people."""
-        return self._count(ledger.mark_paid, PaidEntries)
+        return self._count(transfers.mark_paid, PaidEntries)
 
     @schema(Counted, Settlement)
     @action(["post"], detail=False, url_path="settle")
     def settle_payments(self, request: Request, pk: int) -> Response:
         """For owners and finance: say whether entries on a sheet, or of unknown outcome, arrived. Counts entries."""
-        return self._count(ledger.settle, Settlement)
+        given = self.given(Settlement)
+        named = list(ledger.entries(self.study).filter(pk__in=given.pop("entries")).values_list("transfer", flat=True))
+        settled = transfers.settle(request.user, self.study, ledger.transfers(self.study).filter(pk__in=named), **given)
+        return Response({"count": sum(named.count(transfer.pk) for transfer in settled)})
 
     @schema(JOB)
     @action(["post"], detail=False, url_path="check-prolific")
@@ -134,6 +169,32 @@ class Payments(InStudy):
         return Response({"count": sona.retry_failed(request.user, self.study)})
 
 
+class Transfers(InStudy):
+    lookup_field, lookup_value_converter, default_roles = "transfer", "int", PAYERS
+    names = {"list": "list_transfers", "create": "record_transfer", "partial_update": "correct_transfer"}
+
+    @schema(TransferSerializer(many=True))
+    def list(self, request: Request, pk: int) -> Response:
+        """For owners and finance: the money that moved, is on its way, or did not arrive."""
+        return self.many(TransferSerializer, ledger.transfers(self.study).select_related("participant").order_by("pk"))
+
+    @schema(takes=NewTransfer)
+    def create(self, request: Request, pk: int) -> Response:
+        """For owners and finance: record any amount that was paid by hand."""
+        given = self.given(NewTransfer)
+        get_object_or_404(ledger.balances(self.study), number=given["participant"])
+        amounts = {given["participant"]: given["amount"]}
+        transfers.paid_by_hand(request.user, self.study, amounts, given["reference"], given["key"])
+        return Response(status=204)
+
+    @schema(takes=TransferOutcome)
+    def partial_update(self, request: Request, pk: int, transfer: int) -> Response:
+        """For owners and finance: say what really became of it."""
+        found = get_object_or_404(ledger.transfers(self.study), pk=transfer)
+        transfers.correct(request.user, found, **self.given(TransferOutcome))
+        return Response(status=204)
+
+
 class Sheets(InStudy):
     lookup_field, lookup_value_converter, default_roles = "batch", "slug", payouts.sheet.roles
     names = {"create": "make_payout_sheet", "retrieve": "download_payout_sheet"}
@@ -151,7 +212,7 @@ class Sheets(InStudy):
     @schema(Outcome, Upload)
     @action(["post"], detail=False, url_path="import", parser_classes=FILES)
     def import_payout_sheet(self, request: Request, pk: int) -> Response:
-        """For finance: record the rows that agree with the ledger, and list all others."""
+        """For finance: record the rows marked yes or no, and list whatever was not as planned."""
         if (file := self.given(Upload)["file"]).size > imported_answers.MAX_BYTES:
             raise Refusal("At most 50 MB.")
         outcome = payouts.import_sheet(request.user, self.study, file.read(), file.name)

@@ -26,6 +26,7 @@ router.register("studies/<int:pk>/participants", people.Participants, "participa
 router.register("studies/<int:pk>/responses", people.Responses, "response")
 router.register("studies/<int:pk>/invitations", people.Invitations, "invitation")
 router.register("studies/<int:pk>/payments", payments.Payments, "payment")
+router.register("studies/<int:pk>/transfers", payments.Transfers, "transfer")
 router.register("studies/<int:pk>/sheets", payments.Sheets, "sheet")
 router.register("studies/<int:pk>/payees", payments.Payees, "payee")
 router.register("plans", results.Plans, "plan")

@@ -1,0 +1,124 @@
+"""Paying through Prolific.
+
+A transfer is recorded as being sent, and that is committed, before the call that moves its money. Whatever happens
+next, nothing sends it again unless Prolific said no or a person says that it did not arrive.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from django.db import transaction
+
+from humanstudy import ledger, money, progress, restoring, transfers
+from humanstudy.access import PAYERS, action
+from humanstudy.ledger import Account, State
+from humanstudy.models import Participant, Study, Transfer
+from humanstudy.recruiters import prolific_checking as checking
+from humanstudy.recruiters.prolific_api import Api, Declined, Unclear
+from humanstudy.recruiters.prolific_checking import APPROVED, AWAITING, PARTLY, RETURNED, SCREENED_OUT, TIMED_OUT
+from humanstudy.transfers import Way
+from iwproject.actions import Actor
+from iwproject.errors import Refusal
+
+BONUSES_A_CALL = 200
+
+
+@action(*PAYERS, locks=False)
+def pay(actor: Actor, study: Study) -> None:
+    """Pay what is due: the reward by approving the submission, and anything else as a bonus."""
+    restoring.check_released(study)
+    api, by = checking.api_for(study), actor.username
+    if (reward := checking.check(study).reward) != study.fee:
+        raise Refusal(
+            "Prolific's reward is {reward} but the study's fee is {fee}; make them equal before paying.",
+            reward=money.decimal(reward),
+            fee=money.decimal(study.fee),
+        )
+    waiting = [account.person for account in ledger.payable(study) if account.person.submission_status == AWAITING]
+    refused = [str(person.number) for person in waiting if not _approve(study, api, person.pk, reward, by)]
+    while _pay_bonuses(study, api, by):
+        pass
+    if refused:
+        raise Refusal("Prolific would not approve participant {number}.", number=", ".join(refused))
+
+
+def obstacle(study: Study, account: Account, reward: int) -> Refusal | None:
+    """Why what is due to this person cannot go through Prolific now."""
+    person, status = account.person, account.person.submission_status
+    if any(one.way == Way.APPROVAL and one.state in ledger.UNDER_WAY for one in account.transfers):
+        return Refusal("Their approval has an unknown outcome; settle that first.")
+    if status == AWAITING and account.due() < reward:
+        return Refusal(
+            "Approval would pay {reward}, but {due} is due. Enter a correction, or approve them on Prolific.",
+            reward=money.written(reward, study.currency),
+            due=money.written(account.due(), study.currency),
+        )
+    # No bonus for work that a later approval would pay too.
+    if status == TIMED_OUT and person.finished_at:
+        return Refusal("They finished after their submission timed out. Approve it on Prolific.")
+    if status == TIMED_OUT and progress.may_go_on(person.progress, study.state):
+        return Refusal("They can still come back and finish, so their part is paid once the study is closed.")
+    if status not in (AWAITING, APPROVED, PARTLY, RETURNED, SCREENED_OUT, TIMED_OUT):
+        return Refusal("Their submission is neither complete nor returned on Prolific.")
+    return None
+
+
+def _approve(study: Study, api: Api, pk: int, reward: int, by: str) -> bool:
+    """False if Prolific would not."""
+    with transaction.atomic():
+        study.lock()
+        account = Account(person := study.participants.get(pk=pk))
+        if person.submission_status != AWAITING or obstacle(study, account, reward):
+            return True
+        sent = transfers.record(account, reward, Way.APPROVAL, State.SENDING, by, batch=person.submission)
+    try:
+        _send(study, [sent], partial(api.approve, person.submission), by)
+    except Declined as declined:
+        if declined.values.get("status") != 400:
+            raise
+        return False
+    Participant.objects.filter(pk=pk).update(submission_status=APPROVED)
+    return True
+
+
+def _pay_bonuses(study: Study, api: Api, by: str) -> bool:
+    """Pay one batch, all of one study on Prolific, and say whether there was any."""
+
+    def batch() -> list[Account]:
+        due = [one for one in ledger.payable(study) if one.person.submission_status != AWAITING]
+        due = [one for one in due if not obstacle(study, one, study.fee)]
+        return [one for one in due if one.person.submission_study == due[0].person.submission_study][:BONUSES_A_CALL]
+
+    def amounts(accounts: list[Account]) -> dict[str, int]:
+        return {account.person.recruiter_id: account.due() for account in accounts}
+
+    if not (due := batch()):
+        return False
+    bonus = api.prepare_bonus(due[0].person.submission_study, amounts(due))
+    with transaction.atomic():
+        study.lock()
+        if amounts(now := batch()) != amounts(due):
+            return True
+        sent = [transfers.record(one, one.due(), Way.BONUS, State.SENDING, by, batch=bonus) for one in now]
+    _send(study, sent, partial(api.pay_bonus, bonus), by)
+    return True
+
+
+def _send(study: Study, sent: list[Transfer], call: Callable[[], None], by: str) -> None:
+    pending = Transfer.objects.filter(pk__in=[transfer.pk for transfer in sent], state__in=ledger.UNDER_WAY)
+
+    @transaction.atomic
+    def conclude(*, paid: bool) -> None:
+        study.lock()
+        for transfer in pending.select_related("participant"):
+            transfers.conclude(transfer, by, paid=paid)
+
+    try:
+        call()
+    except Declined:
+        conclude(paid=False)
+        raise
+    except Unclear:
+        pending.update(state=State.UNKNOWN)
+        raise
+    conclude(paid=True)
