@@ -27,6 +27,7 @@ bench-model: .venv/installed-dev
 
 bench-stats: .venv/installed-dev
 	$(BIN)/python -m benchmarks.statistics
+	$(BIN)/python -m benchmarks.power
 
 bench-web: .venv/installed-dev
 	$(BIN)/python -m benchmarks.web

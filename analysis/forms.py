@@ -17,6 +17,11 @@ class PlanForm(forms.Form):
         StimulusSet.objects.filter(for_people=True).order_by("-pk"), label=_("Stimulus set"), empty_label=None
     )
     model = ModelField(label=_("The model that stands in for people"))
+    reference = ModelField(
+        label=_("The reference model that scores each answer"),
+        required=False,
+        help_text=_("Optional, and best another one. Scoring each answer usually needs far fewer people."),
+    )
     statistic = forms.ChoiceField(
         label=_("What the study should detect"),
         choices={
@@ -31,8 +36,8 @@ class PlanForm(forms.Form):
         help_text=_("The size that you have in mind; usually 100."),
     )
     control = forms.BooleanField(
-        label=_("Also try a design with a control distance"),
+        label=_("Also try other distances"),
         required=False,
         initial=True,
-        help_text=_("The model then scores a second, smaller stimulus set."),
+        help_text=_("The model then scores a second stimulus set."),
     )

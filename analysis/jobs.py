@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from analysis import planner, runs, simulation, studies
 from analysis.exports import archives, contents
 from humanstudy.access import action
@@ -33,7 +35,7 @@ def export(actor: Actor, kind: str, pks: list[int], **options: Any) -> Made:
     elif kind == "stimuli":
         # A full grid's prompts take gigabytes; `iwlab export --detail` writes them.
         stimuli = StimulusSet.objects.get(pk=pks[0])
-        write = partial(contents.export_stimuli, actor, stimuli, detail=stimuli.for_people)
+        write = partial(contents.export_stimuli, actor, [stimuli], detail=stimuli.for_people)
     else:
         write = partial(contents.export_runs, actor, runs.finished(pks))
     return Made("export", archives.make(f"{kind}-{pks[0]}", write, study))
@@ -56,6 +58,9 @@ def plan(actor: Actor, stimuli: int, **choices: Any) -> Made:
     return Made("plan", planner.plan(actor, StimulusSet.objects.get(pk=stimuli), **choices)["key"])
 
 
-@task("create_planned_study", "Creating the study")
-def create_study(actor: Actor, stimuli: str, **choices: Any) -> Made:
-    return Made("study", planner.create(actor, StimulusSet.named(stimuli), **choices).pk)
+@task("create_planned_study", "Drawing the items")
+def draw_planned(actor: Actor, stimuli: str, **choices: Any) -> Made:
+    drawn = planner.draw(actor, StimulusSet.named(stimuli), **choices)
+    return Made(
+        "stimuli", drawn.pk, _("Read the items and strike out any. Then create the study: it is set as planned.")
+    )

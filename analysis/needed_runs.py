@@ -1,13 +1,15 @@
 """Getting the model runs that an analysis needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
 
+from analysis.science.scores import Probabilities
 from iwproject.errors import Refusal
 from iwproject.jobs import NotYet
-from modelruns import runs, waiting
+from modelruns import results, runs, waiting, word_runs
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
 from stimuli.models import StimulusSet
@@ -17,29 +19,53 @@ T = TypeVar("T")
 
 def finished_runs(stimuli: StimulusSet) -> list[Run]:
     """The fullest finished run of each source's newest weights, with an untrained control beside its model."""
-    done = stimuli.runs.filter(state=Run.State.DONE).order_by("model", "untrained", "seeds", "samples", "pk")
+    done = stimuli.runs.filter(state=Run.State.DONE, words__isnull=True)
+    done = done.order_by("model", "untrained", "seeds", "samples", "pk")
     newest = {run.source: run.stamp for run in sorted(done, key=lambda run: run.pk)}
     return list({run.source: run for run in done if run.stamp == newest[run.source]}.values())
 
 
 class Unscored(NotYet):
-    def __init__(self, run: Run) -> None:
+    """If the run is `optional`, the work goes on without it should it fail."""
+
+    def __init__(self, run: Run, *, optional: bool = False) -> None:
         told = _("Waiting for {model}: {done} of {items} items scored.")
         super().__init__(told.format(model=run.source, done=run.items_done, items=run.items))
-        self.run = run
+        self.run, self.optional = run, optional
 
     def hasten(self, *, again: bool) -> None:
+        if self.optional:
+            return
         if again and not self.run.is_active:
             raise Refusal(self.run.told_error(_) or _("The model's run was cancelled."))
         runs.reopen(self.run)
 
 
-def scored(stimuli: StimulusSet, model: str, *, untrained: bool = False, samples: int = 0) -> Run:
+def scored(stimuli: StimulusSet, model: str, *, untrained: bool = False, samples: int = DEFAULT_SAMPLES) -> Run:
     """The model's finished run with at least that many samples."""
-    run = runs.find_or_queue(stimuli, model, untrained=untrained, samples=max(samples, DEFAULT_SAMPLES))
+    run = runs.find_or_queue(stimuli, model, untrained=untrained, samples=samples)
     if run.state != Run.State.DONE:
         raise Unscored(run)
     return run
+
+
+def reference_runs(stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[str]]) -> list[Run]:
+    """Those that give the `wanted` units' probabilities. For characters an ordinary run has them all."""
+    return word_runs.covering(stimuli, model, wanted) if stimuli.is_sampled else [runs.find_or_queue(stimuli, model)]
+
+
+def probabilities(needed: list[Run], wanted: Mapping[int, Collection[str]]) -> Probabilities:
+    if unfinished := [run for run in needed if run.state != Run.State.DONE]:
+        raise Unscored(unfinished[0])
+    if not needed or needed[0].words is not None:
+        known = word_runs.probabilities(needed)
+        return {item: {unit: known[item][unit] for unit in sorted(units)} for item, units in sorted(wanted.items())}
+    said, found = results.predictions(needed[0]), {}
+    for item, units in sorted(wanted.items()):
+        cells = (said[item, *cell] for cell in needed[0].stimuli.design.reference_cells)
+        intact, damaged = (dict(zip(one.units, one.weights.tolist(), strict=True)) for one in cells)
+        found[item] = {unit: (intact.get(unit, 0.0), damaged.get(unit, 0.0)) for unit in sorted(units)}
+    return found
 
 
 def patiently(work: Callable[..., T], *arguments: Any, **options: Any) -> T:
@@ -49,4 +75,5 @@ def patiently(work: Callable[..., T], *arguments: Any, **options: Any) -> T:
             return work(*arguments, **options)
         except Unscored as missing:
             missing.hasten(again=False)
-            waiting.wait(missing.run)
+            with suppress(Refusal) if missing.optional else nullcontext():
+                waiting.wait(missing.run)

@@ -34,8 +34,17 @@ class Measurement:
         """The mean deficit in nats as [window, distance], both ascending; NaN at a distance without items."""
         return self.scored.matrices(self._known(condition)).mean(0)
 
+    def step(self, condition: str) -> dict[str, float | None]:
+        """How much faster the deficit falls at the boundary than elsewhere, in nats: the evidence for a boundary.
+
+        It is `value`, with the `low` and `high` of a 95% interval and `p`; all None if the design has no step.
+        """
+        asked = self._known(condition), "step"
+        row = next((row for row in self.tables["effects"] if (row["condition"], row["statistic"]) == asked), {})
+        return {name: row.get(name) for name in ("value", "low", "high", "p")}
+
     def effect(self, condition: str) -> dict[str, float | None]:
-        """The boundary effect (the paper's appendix A) as `value`, with the `low` and `high` of a 95% interval.
+        """The paper's own statistic (its appendix A), in the same form. A smooth decay has one too.
 
         It is None unless there are three windows, and a distance with one on either side.
         """

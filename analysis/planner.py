@@ -1,5 +1,6 @@
 """The planner: which design reaches 80% power for the least money."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,28 +9,30 @@ from typing import Any
 
 from analysis import cache as store
 from analysis import needed_runs
-from analysis.science import boundary
-from analysis.science.cells import Codes
+from analysis.science import contrasts
 from analysis.science.comparison import Row
-from analysis.science.matching import Respondent
-from analysis.science.power import Simulator, StandIn
+from analysis.science.designs import SCORED_ANSWERS, Offer, Plan
+from analysis.science.study import JS
 from humanstudy import money
-from humanstudy.models import Study
 from humanstudy.science import lists
-from humanstudy.studies import create_study
+from humanstudy.studies import planned_for
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from modelruns import results
 from modelruns.models import Run
+from modelruns.science.predictions import DEFAULT_SAMPLES
 from stimuli import sets
 from stimuli.models import StimulusSet
-from stimuli.science.design import RANDOM
 
 WANTED_POWER = 0.8
 ANSWERS_A_CELL = (3, 5, 10, 20, 40, 80)
-BLOCKS = (1, 2, 4, 6, 8, 12, 16)
+SCORES_A_CELL = (1, 2, 3, 5, 10, 20)
+BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16)
 MAX_PARTICIPANTS = 20_000
 STATISTICS = ("step", "drop")
+# A boundary near the target moves answers most, so that is where scores are searched.
+SEARCH: dict[str, Any] = {"distances": (3, 4, 7, 10), "windows": (2, 3, 4, 5)}
+SEARCH_ITEMS = 100
 
 
 def plan(
@@ -40,31 +43,51 @@ def plan(
     participants: int | None = None,
     statistic: str = "step",
     control: bool = False,
+    reference: str = "",
 ) -> dict[str, Any]:
     """The set's own design at that size, other designs, and the cheapest that has the power for `statistic`.
 
-    A `control` distance that the set lacks is drawn and scored first.
+    With a `reference` model, scores for each answer are tried too. With `control`, so is a second set.
     """
-    design = stimuli.design
-    crossed = boundary.crossed(design.windows, [d for d, count in sets.found(stimuli).items() if count > 1])
-    if not (stimuli.for_people and crossed):
-        raise Refusal("The planner needs a set for people, with a window on either side of its distance.")
-    cells = len(design.windows) * (1 + len(design.conditions))
-    trials, size, list_count = lists.balance(stimuli.items.count(), cells, None, participants)
+    own = _own_plan(stimuli)
+    reference = reference or ("" if own.measure == JS else model)
+    trials, size, list_count = lists.balance(stimuli.items.count(), own.cells, None, participants)
     if size > MAX_PARTICIPANTS:
         raise Refusal("The planner goes up to {most:,} participants.", most=MAX_PARTICIPANTS)
-
     answers = size // list_count
-    samples = answers * len(design.windows) if stimuli.is_sampled else 0
-    runs = [needed_runs.scored(stimuli, model, samples=samples)]
-    if control and all(abs(distance - crossed[0]) < 2 for distance in design.distances):
-        runs.append(needed_runs.scored(_control_set(actor, stimuli, crossed[0]), model))
-    inputs = store.digest([(run.pk, run.stimuli.digest) for run in runs], size, statistic)
+    if own.measure != JS and answers > SCORED_ANSWERS:
+        raise Refusal("The planner goes up to {most:,} participants.", most=SCORED_ANSWERS * list_count)
+
+    pooled = max(DEFAULT_SAMPLES, answers * len(own.windows) * stimuli.is_sampled)
+    runs = [needed_runs.scored(stimuli, model, samples=pooled if own.measure == JS else SCORED_ANSWERS)]
+    if control and (reference or len(own.distances) == 1):
+        second = _second_set(actor, stimuli, own.distances[0], is_search=bool(reference))
+        runs.append(needed_runs.scored(second, model, samples=SCORED_ANSWERS if reference else DEFAULT_SAMPLES))
+    inputs = store.digest([(run.pk, run.stimuli.digest) for run in runs], size, statistic, reference)
     return store.kept(
         f"plan {inputs}",
         inputs,
-        lambda: Planner(runs, crossed[0]).content(trials, size, answers, statistic) | {"key": inputs},
+        lambda: Planner(runs, reference).content(own, trials, size, answers, statistic) | {"key": inputs},
     )
+
+
+def _own_plan(stimuli: StimulusSet) -> Plan:
+    planned, found = planned_for(stimuli), [at for at, count in sets.found(stimuli).items() if count > 1]
+    windows = tuple(planned.get("windows", stimuli.design.windows))
+    at = next((at for at in found if contrasts.across(windows, at)), None)
+    if not (stimuli.for_people and at):
+        raise Refusal("The planner needs a set for people, with a window on either side of its distance.")
+    return Plan((at, *(other for other in found if other > at + 1)), windows, planned.get("measure", JS))
+
+
+def _second_set(actor: Actor, stimuli: StimulusSet, at: int, *, is_search: bool) -> StimulusSet:
+    """The search for scores, or else a control whose sentences began well before the longer window."""
+    design = stimuli.design
+    changes: dict[str, Any] = {"distances": (at, at + 3), "windows": (at - 1, at + 1)}
+    if is_search:
+        changes = SEARCH | {"items": min(design.items, SEARCH_ITEMS)}
+    design = replace(design, conditions=design.conditions[-1:], **changes)
+    return sets.find_or_make(actor, f"{stimuli.name} (control)", stimuli.corpus, stimuli.preset, design)
 
 
 def frontier(options: list[Row], statistic: str) -> list[Row]:
@@ -81,101 +104,80 @@ def stored(key: str) -> dict[str, Any] | None:
     return store.latest(f"plan {key}")[1]
 
 
-def _condition(stimuli: StimulusSet) -> str:
-    return RANDOM if RANDOM in stimuli.design.conditions else stimuli.design.conditions[0]
-
-
-def _control_set(actor: Actor, stimuli: StimulusSet, at: int) -> StimulusSet:
-    """Items whose sentence began well before the longer window."""
-    design = replace(stimuli.design, distances=(at + 3,), windows=(at - 1, at + 1), conditions=(_condition(stimuli),))
-    return sets.find_or_make(actor, f"{stimuli.name} (control)", stimuli.corpus, stimuli.preset, design)
-
-
 class Planner:
-    def __init__(self, runs: list[Run], at: int) -> None:
-        self.runs, self.stimuli, self.at = runs, runs[0].stimuli, at
-        self.condition, self.currency = _condition(self.stimuli), self.stimuli.language_rules.currency
-        self.stand_ins: dict[int, StandIn] = {}
-        for run in runs:
-            model = Respondent(results.predictions(run), Codes())
-            for number, distance in run.stimuli.items.values_list("number", "distance"):
-                self.stand_ins.setdefault(distance, StandIn(model, [])).items.append(number)
-        self.controls = [distance for distance in self.stand_ins if abs(distance - at) > 1]
-        self.most_answers = min(run.samples for run in runs) if self.stimuli.is_sampled else MAX_PARTICIPANTS
+    def __init__(self, runs: list[Run], reference: str) -> None:
+        self.runs, self.stimuli, self.reference = runs, runs[0].stimuli, reference
+        self.currency = self.stimuli.language_rules.currency
+        self.offers = [self._offer(run) for run in runs]
 
-    def content(self, trials: int, size: int, answers: int, statistic: str) -> dict[str, Any]:
-        options = list(self._options(statistic))
-        powerful = [option for option in options if option[f"power_{statistic}"] >= WANTED_POWER]
-        able = [option for option in powerful if option[f"expected_{statistic}"] > 0]
+    def _offer(self, run: Run) -> Offer:
+        design, distances = run.stimuli.design, dict(run.stimuli.items.values_list("number", "distance"))
+        offer = Offer(results.predictions(run), distances, design.windows, design.conditions[-1])
+        if self.reference:
+            needed = needed_runs.reference_runs(run.stimuli, self.reference, wanted := offer.wanted())
+            offer.probabilities = needed_runs.probabilities(needed, wanted)
+        return offer
+
+    def content(self, own: Plan, trials: int, size: int, answers: int, statistic: str) -> dict[str, Any]:
+        pairs = zip(self.runs, self.offers, strict=True)
+        options = [option for run, offer in pairs for option in self._options(run, offer, statistic)]
+        able = [option for option in options if option[f"power_{statistic}"] >= WANTED_POWER]
         best = min(able, key=lambda option: (option["cost"], -option[f"power_{statistic}"]), default=None)
         for option in options:
             option["recommended"] = option is best
+        offer = self.offers[0]
+        items, simulator = len(offer.items[own.distances[0]]), offer.simulator(own, answers)
         return (
             {"power_drop": None, "power_step": None}
-            | self._as_drawn(trials, size, answers)
+            | self._row(offer, own, items, trials, size)
+            | simulator.run(items)
             | {
+                "power_step_on_new_items": simulator.run(items, fresh=True).get("power_step"),
                 "stimuli": self.stimuli.name,
                 "model": self.runs[0].source,
                 "statistic": statistic,
                 "currency": self.currency,
-                "scored_items": len(self.stand_ins[self.at].items),
-                "has_control": bool(self.controls),
-                "is_backward": bool(powerful) and not able,
+                "scored_items": items,
+                "has_control": len(own.distances) > 1 or len(self.runs) > 1,
+                "is_backward": bool(options) and all(option[f"expected_{statistic}"] <= 0 for option in options),
                 "recommended": best,
                 "options": options,
             }
         )
 
-    def _as_drawn(self, trials: int, size: int, answers: int) -> Row:
-        design = self.stimuli.design
-        distances = [self.at, *(distance for distance in self.controls if distance in design.distances)]
-        simulator = self._simulator(distances, list(design.windows), answers)
-        items = len(self.stand_ins[self.at].items)
-        return self._row(distances, list(design.windows), items, trials, size) | simulator.run(items)
-
-    def _designs(self, statistic: str) -> Iterator[tuple[list[int], list[int]]]:
-        """Distances and windows: the paper's five windows, the four that the step needs, and the two of the drop."""
-        at = self.at
-        for windows in ([*range(at - 2, at + 3)], [at - 2, at - 1, at + 1, at + 2], [at - 1, at + 1]):
-            if set(windows) <= set(self.stimuli.design.windows) and (len(windows) > 2 or statistic == "drop"):
-                yield [at], windows
-        if self.controls:
-            yield [at, self.controls[0]], [at - 1, at + 1]
-
-    def _options(self, statistic: str) -> Iterator[Row]:
+    def _options(self, run: Run, offer: Offer, statistic: str) -> Iterator[Row]:
         """Each design at growing sizes, until it is all but certain or the corpus runs out of items."""
-        design, wanted = self.stimuli.design, lists.USUAL_TRIALS * BLOCKS[-1]
-        everything = replace(design, distances=tuple(self.stand_ins), items=wanted, for_people=False)
+        everything = replace(run.stimuli.design, items=lists.USUAL_TRIALS * BLOCKS[-1], for_people=False)
         available: Counter[int] = Counter()
         with suppress(Refusal):  # A corpus that came with a design file has no text to draw from.
             available.update(item.span.distance for item in sets.draw(self.stimuli.corpus, everything).items)
-        for distances, windows in self._designs(statistic):
-            cells = 2 * len(windows)
-            most = min(available[distance] for distance in distances)
-            trials = min(lists.USUAL_TRIALS, most * len(distances)) // (cells * len(distances)) * cells * len(distances)
-            for answers in (n for n in ANSWERS_A_CELL if trials and n * len(windows) <= self.most_answers):
-                simulator = self._simulator(distances, windows, answers)
+        samples = run.samples if self.stimuli.is_sampled else MAX_PARTICIPANTS
+        for plan in offer.plans(statistic):
+            most, groups = min(available[distance] for distance in plan.distances), len(plan.distances)
+            unit = math.lcm(plan.cells, groups) if plan.measure != JS else plan.cells * groups
+            trials = min(lists.USUAL_TRIALS, most * groups) // unit * unit
+            sizes = [n for n in ANSWERS_A_CELL if n * len(plan.windows) <= samples]
+            for answers in (sizes if plan.measure == JS else SCORES_A_CELL) if trials else ():
+                simulator = offer.simulator(plan, answers)
                 for blocks in BLOCKS:
-                    items, size = blocks * trials // len(distances), blocks * cells * answers
+                    items, size = blocks * trials // groups, blocks * plan.cells * answers
                     if items > most:
                         break
-                    option = self._row(distances, windows, items, trials, size) | simulator.run(items)
-                    yield option
+                    yield (option := self._row(offer, plan, items, trials, size) | simulator.run(items))
                     if option[f"power_{statistic}"] > 0.99:
                         break
 
-    def _simulator(self, distances: list[int], windows: list[int], answers: int) -> Simulator:
-        return Simulator(
-            {distance: self.stand_ins[distance] for distance in distances}, windows, self.condition, answers
-        )
-
-    def _row(self, distances: list[int], windows: list[int], items: int, trials: int, size: int) -> Row:
-        fee = money.usual_fee(money.usual_minutes(trials), self.currency)
+    def _row(self, offer: Offer, plan: Plan, items: int, trials: int, size: int) -> Row:
+        fee, is_scored = money.usual_fee(money.usual_minutes(trials), self.currency), plan.measure != JS
+        windows, distances = (", ".join(map(str, levels)) for levels in (plan.windows, plan.distances))
         return {
-            "design": f"w = {', '.join(map(str, windows))} · d = {', '.join(map(str, distances))}",
-            "distances": distances,
-            "windows": windows,
-            "condition": self.condition,
+            "design": f"w = {windows} · d = {distances}" + f" · {plan.measure}" * is_scored,
+            "distances": list(plan.distances),
+            "windows": list(plan.windows),
+            "shortest_window": offer.windows[0] if is_scored else plan.windows[0],
+            "condition": offer.condition,
+            "measure": plan.measure,
+            "reference": self.reference,
             "items": items,
             "trials": trials,
             "participants": size,
@@ -183,15 +185,15 @@ class Planner:
         }
 
 
-def create(actor: Actor, stimuli: StimulusSet, option: Row, name: str) -> Study:
-    """A draft study of one of a plan's options, on a new set whose first items are those of the old."""
-    Study.check_new_name(name)
-    changes = {field: option[field] for field in ("distances", "windows", "items")} | {
-        "conditions": [option["condition"]]
-    }
+def draw(actor: Actor, stimuli: StimulusSet, option: Row, name: str) -> StimulusSet:
+    """The items for one of a plan's options, to be read and struck out. A study made of them has that design."""
+    measure, windows = option.get("measure", JS), option["windows"]
+    changes = {"distances": option["distances"], "items": option["items"], "conditions": [option["condition"]]}
+    changes["windows"] = [option.get("shortest_window", windows[0]), *windows]
     drawn = sets.make_stimuli(actor, name, stimuli.corpus, stimuli.preset, **stimuli.design.to_json() | changes)
-    try:
-        return create_study(actor, name, drawn, size=option["participants"], trials=option["trials"])
-    except Refusal:
-        sets.delete_stimuli(actor, drawn)
-        raise
+    drawn.planned = {"windows": windows, "measure": measure, "shows_normal": measure == JS}
+    drawn.planned["reference"] = option.get("reference", "")
+    if drawn.items.count() == option["items"] * len(option["distances"]):
+        drawn.planned |= {"size": option["participants"], "trials": option["trials"]}
+    drawn.save(update_fields=["planned"])
+    return drawn

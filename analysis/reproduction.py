@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from analysis import runs as run_results
 from analysis.exports.contents import add_runs, models_of
@@ -28,11 +29,11 @@ def reproduce(
     out: Path,
     say: Callable[[str], None],
     *,
-    items: int | None,
     seeds: int | None,
     skip: Collection[str],
+    **grid: Any,
 ) -> str:
-    """Write the figures and tables, and return the findings as Markdown."""
+    """Write the figures and tables, and return the findings as Markdown. `grid` changes every preset's design."""
     out.mkdir(parents=True, exist_ok=True)
     models = list(dict.fromkeys(map(canonical, models)))
     names = short_names(models)
@@ -41,7 +42,7 @@ def reproduce(
     notes += [f"{preset}: left out on request." for preset in skip]
     for preset in (name for name in EXPERIMENTS if name not in skip):
         try:
-            stimuli = _stimuli(corpus, preset, items)
+            stimuli = _stimuli(corpus, preset, grid)
         except Refusal as refusal:
             if preset == "exp1":
                 raise
@@ -76,6 +77,6 @@ def reproduce(
     return text
 
 
-def _stimuli(corpus: Corpus, preset: str, items: int | None) -> StimulusSet:
-    design = replace(PRESETS[preset], items=items or PRESETS[preset].items)
+def _stimuli(corpus: Corpus, preset: str, grid: dict[str, Any]) -> StimulusSet:
+    design = replace(PRESETS[preset], **{name: value for name, value in grid.items() if value})
     return sets.find_or_make(SHELL, f"{corpus.name[:60]} {preset} ({design.items})", corpus, preset, design)

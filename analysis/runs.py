@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from analysis import cache as store
 from analysis import needed_runs
@@ -15,8 +16,13 @@ from stimuli.boundaries import BOUNDARIES
 from stimuli.manipulations import MANIPULATIONS
 
 
+def ordinary() -> QuerySet[Run]:
+    """The finished runs that have deficits."""
+    return Run.objects.filter(state=Run.State.DONE, words__isnull=True).select_related("stimuli")
+
+
 def finished(pks: Collection[int]) -> list[Run]:
-    return with_controls(Run.objects.filter(pk__in=pks, state=Run.State.DONE).select_related("stimuli"))
+    return with_controls(ordinary().filter(pk__in=pks))
 
 
 def with_controls(chosen: Iterable[Run]) -> list[Run]:

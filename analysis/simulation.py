@@ -11,11 +11,14 @@ from humanstudy.access import OWNER, action
 from humanstudy.models import Study
 from iwproject.actions import Actor
 from modelruns import results
+from modelruns.science.predictions import DEFAULT_SAMPLES
 
 
 def samples_needed(study: Study) -> int:
-    """How often a full study answers an item's `normal` prompt; 0 where nothing is sampled."""
-    return study.quota * len(study.windows) if study.stimuli.is_sampled else 0
+    """Enough for an item's most answered prompt. Matching a model to people takes many more."""
+    if not study.stimuli.is_sampled:
+        return DEFAULT_SAMPLES
+    return max(DEFAULT_SAMPLES, study.quota * len(study.windows)) if study.shows_normal else study.quota
 
 
 @action(OWNER, locks=False)

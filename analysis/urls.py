@@ -10,6 +10,8 @@ app_name = "analysis"
 PAGES: list[tuple[str, Callable[..., HttpResponseBase], str]] = [
     ("study/<int:pk>/", studies.results, "study"),
     ("study/<int:pk>/item/<int:number>/", studies.item, "item"),
+    ("study/<int:pk>/preregistration/", studies.preregistration, "preregistration"),
+    ("study/<int:pk>/spellings/", studies.merge_spellings, "spellings"),
     ("study/<int:pk>/simulate/", studies.simulate, "simulate"),
     ("study/<int:pk>/export/", exports.study, "export_study"),
     ("stimuli/<int:pk>/export/", exports.stimuli, "export_stimuli"),

@@ -1,33 +1,33 @@
-"""How often the analysis is wrong, over simulated studies of the paper's design. Run by `make bench-stats`.
+"""How often each sentence that iwlab prints is false, over simulated studies. Run by `make bench-stats`.
 
-Every study draws 50 items afresh from a made-up population, samples 100 participants, and goes through the
-functions behind the results page. A case's true value is the statistic's mean over studies like it.
+Every study draws its items afresh from a made-up population, and is judged by the functions behind the results page.
 """
 
 import argparse
 import sys
+from collections.abc import Iterator
 
 import numpy as np
-from tqdm import trange
 
-from analysis.science import boundary, cells, comparison
+from analysis.science import comparison, contrasts, findings, power, scores, verdicts
 from analysis.science.cells import Codes, Layout
+from analysis.science.intervals import ALPHA, Estimate
 from analysis.science.matching import Respondent
-from analysis.science.power import Simulator, StandIn
+from benchmarks import readers
 from modelruns.science.predictions import Prediction
 
 WINDOWS = [8, 9, 10, 11, 12]
-LENGTHS = list(range(1, 21))
 UNITS = [str(n) for n in range(200)]
-STATISTICS = ("effect", "drop", "step")
-# The share of an item's probability that moves to other answers, by window. The deficit is nearly linear in it.
-CASES = {
-    "null": (0, 0, 0, 0, 0),
-    "smooth decay": (0.5, 0.47, 0.44, 0.41, 0.38),
-    "weak boundary": (0.46, 0.45, 0.39, 0.38, 0.37),
-    "strong boundary": (0.56, 0.55, 0.37, 0.35, 0.34),
+MOST_FALSE, NOT_OFFERED = 0.06, "not offered"
+CURVES = {
+    "power law": lambda w: w**-0.7,
+    "exponential": lambda w: np.exp(-w / 6),
+    "linear": lambda w: 1 - w / 25,
+    "sigmoid": lambda w: 1 / (1 + np.exp((w - 6) / 3)),
 }
-PLANNED_ITEMS = 3_000
+# Distances, windows and items a distance.
+GRIDS = [(range(1, 21), range(1, 21), 20), (range(2, 7), range(1, 8), 20), (range(2, 7), range(1, 8), 4)]
+Results = Iterator[tuple[str, float]]
 
 
 def population(shares: tuple[float, ...], items: int, rng: np.random.Generator) -> tuple[Layout, Respondent]:
@@ -42,60 +42,97 @@ def population(shares: tuple[float, ...], items: int, rng: np.random.Generator) 
     return Layout(list(range(items)), np.full(items, 10), ["random"], WINDOWS), Respondent(said, Codes())
 
 
-def one_study(shares: tuple[float, ...], with_model: bool, rng: np.random.Generator) -> dict[str, comparison.Row]:
-    layout, model = population(shares, 50, rng)
-    answers = model.answer(dict.fromkeys(layout.cells(), 10), rng, 1)
-    people = comparison.Source("human", layout, answers)
-    rows = {row["statistic"]: row for row in people.effect_rows()}
-    if with_model:
-        matched = comparison.Source(f"model {rng.integers(2**32)}", layout, answers, model)
-        rows |= {f"difference in {row['statistic']}": row for row in comparison.difference_rows(people, matched, 1)}
-    return rows
+def decided(estimate: Estimate) -> float:
+    """The share of studies that say yes or no."""
+    return float(np.mean(estimate.p() < ALPHA))
 
 
-def null_grid(items: int, rng: np.random.Generator) -> float:
-    """The p value of a grid whose items and cells differ much, but not by window or distance."""
-    distances = np.repeat(LENGTHS, items)
-    values = rng.gamma(3, size=(len(distances), 1, 1)) * rng.gamma(8, size=(len(distances), len(LENGTHS), 1))
-    return boundary.resampled_effect(values, LENGTHS, distances, seeds=True)[0].estimate.p()
+def papers_design(count: int, rng: np.random.Generator) -> Results:
+    """50 items and ten answers a cell. A model's matched deficit is the item's mean over its other repeats."""
+    for shape, curve in CURVES.items():
+        layout, model = population(tuple(0.5 * curve(np.array(WINDOWS, float)) / curve(8.0)), 4_000, rng)
+        bank = power.pooled_bank(power.StandIn(model, layout.items), WINDOWS, "random", 10)
+        chosen, repeats = rng.integers(len(bank), size=(count, 50)), bank.shape[1]
+        values = bank[chosen, rng.integers(repeats, size=chosen.shape)]
+        step = contrasts.drop_and_step(values, WINDOWS, np.full(50, 10), 10)["step"]
+        yield f"yes or no, pooled answers, {shape}", decided(step)
+        fifty = Layout(list(range(50)), np.full(50, 10), ["random"], WINDOWS)
+        less = values - (bank.sum(1)[chosen] - values) / (repeats - 1)
+        differ = [verdicts.differences(list(comparison.paired_rows(fifty, one[None], {}, 1))) for one in less]
+        yield f"the participants differ from the model, {shape}", float(np.mean(list(map(bool, differ))))
+
+
+def scored_design(count: int, rng: np.random.Generator) -> Results:
+    """`human-scored`, with a reference that is gated by boundaries and people who are not."""
+    distances = np.repeat([readers.BOUNDARY, readers.CONTROL], 250)
+    for shape, weights in readers.SHAPES.items():
+        banks = [readers.bank(weights, distance, False, rng) for distance in (readers.BOUNDARY, readers.CONTROL)]
+        for differ in (False, True):
+            studies = [readers.study(banks, differ, rng) for _ in range(count)]
+            for measure in studies[0]:
+                values = np.stack([study[measure] for study in studies])
+                step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
+                what = f"yes or no, {measure}" if measure in scores.SCORES else f"{measure} ({NOT_OFFERED})"
+                yield f"{what}, {shape}{', people differ' * differ}", decided(step)
+
+
+def grid_steps(count: int, curve, grid, rng: np.random.Generator, planted: float = 0) -> Estimate:
+    """Items differ much in level, and cells are skewed."""
+    levels, windows, items = grid
+    distances, lengths = np.repeat(levels, items), np.array(windows, float)
+    means = 0.4 * curve(lengths) + 0.05 / distances[:, None] + planted * (lengths < distances[:, None])
+    values = means * rng.gamma(3, 1 / 3, (count, len(distances), 1)) * rng.gamma(4, 1 / 4, (count, *means.shape))
+    return contrasts.on_grid(values, windows, distances)["step"]
+
+
+def grids(count: int, rng: np.random.Generator) -> Results:
+    for grid in GRIDS:
+        for shape, curve in CURVES.items():
+            name = f"{len(grid[0])} × {len(grid[1])}, {grid[2]} items a distance, {shape}"
+            yield f"a bold step, {name}", decided(grid_steps(count, curve, grid, rng))
+
+
+def reproductions(count: int, rng: np.random.Generator) -> Results:
+    """Each claim of `reproduce` where it is just false: no step, or a third of the step left on either side."""
+    curve, grid = CURVES["exponential"], GRIDS[1]
+    cases = {
+        "a boundary effect": ("exp1", 0, 0),
+        "it nearly vanishes": ("exp2-no-marker", 0.3, 0.1),
+        "no effect": ("untrained", 0.3, -0.1),
+        "as with 100 words": ("long-context", 0.3, 0.2),
+    }
+    for claim, (experiment, *planted) in cases.items():
+        runs = {"exp1": 0, experiment: int(experiment != "exp1")}
+        steps = {
+            (run, c): grid_steps(count, curve, grid, rng, planted[run])
+            for run in (0, 1)
+            for c in ("shuffled", "random")
+        }
+        wrong = 0
+        for study in range(count):
+            rows = [
+                {"run": run, "condition": condition, "statistic": "step"}
+                | Estimate(step.value[study], step.error[study], step.freedom[study]).columns()
+                for (run, condition), step in steps.items()
+            ]
+            found = (one for one in findings.findings({"effects": rows}, runs, "", "en") if one.paper == claim)
+            wrong += next(found).verdict in (findings.AGREES, findings.PARTLY)
+        yield f"reproduce agrees, wholly or partly, with “{claim}”", wrong / count
+
+
+PARTS = {part.__name__: part for part in (papers_design, scored_design, grids, reproductions)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=1_000, help="a case")
-    count = parser.parse_args().studies
-    missed = []
-
-    def report(what: str, share: float, low: float, high: float, beside: str = "") -> None:
-        missed.append(not low <= share <= high)
-        print(f"  {what:<58}{share:>7.1%}{beside}{'  MISSED' * missed[-1]}", flush=True)
-
-    for number, (case, shares) in enumerate(CASES.items()):
-        rng, with_model = np.random.default_rng(number), case == "weak boundary"
-        found = [one_study(shares, with_model, rng) for _ in trange(count, desc=case, leave=False, disable=None)]
-        significant = {name: float(np.mean([study[name]["p"] < 0.05 for study in found])) for name in found[0]}
-        print(f"{case} ({count:,} studies; the model is matched {cells.REPEATS} times)" if with_model else case)
-
-        untrue = {"null": ["drop", "step"], "smooth decay": ["step"]}.get(case, [])
-        for name in untrue + [f"difference in {name}" for name in (*STATISTICS, "mean deficit")] * with_model:
-            report(f"false positives, {name}", significant[name], 0, 0.07)
-        for name in STATISTICS:
-            value, low, high = np.array([[study[name][k] for k in ("value", "low", "high")] for study in found]).T
-            covered = float(np.mean((low <= value.mean()) & (value.mean() <= high)))
-            report(f"coverage, {name} (true value {value.mean():.3f})", covered, 0.92, 0.98)
-        layout, model = population(shares, PLANNED_ITEMS, rng)
-        planned = Simulator({10: StandIn(model, layout.items)}, WINDOWS, "random", 10).run(50)
-        for name in STATISTICS[1:]:
-            seen = significant[name]
-            report(
-                f"predicted power, {name}", planned[f"power_{name}"], seen - 0.1, seen + 0.1, f" (observed {seen:.1%})"
-            )
-    print("a model's grid")
-    for items in (2, 20):
-        rng = np.random.default_rng(items)
-        share = float(np.mean([null_grid(items, rng) < 0.05 for _ in range(count)]))
-        report(f"false positives, effect, {items} items a distance", share, 0, 0.07)
-    sys.exit(any(missed))
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("--studies", type=int, default=4_000, help="a case")
+    arguments, missed = parser.parse_args(), False
+    for name in arguments.parts or PARTS:
+        for what, share in PARTS[name](arguments.studies, np.random.default_rng(0)):
+            missed |= (is_missed := share > MOST_FALSE and NOT_OFFERED not in what)
+            print(f"{what:<72}{share:>7.1%}{'  MISSED' * is_missed}", flush=True)
+    sys.exit(missed)
 
 
 if __name__ == "__main__":

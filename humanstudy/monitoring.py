@@ -99,7 +99,7 @@ def checklist(study: Study) -> list[Check]:
     if not study.stimuli.runs.exclude(state__in=["failed", "cancelled"]).exists():
         url = study.stimuli.get_absolute_url()
         checks.append(Check("model", _("No model has been run on these stimuli yet."), url))
-    if study.trials % (len(study.windows) * (1 + len(study.conditions))):
+    if study.trials % study.cells:
         text = _("The lists are balanced, but one person's trials do not divide evenly among windows and conditions.")
         checks.append(Check("cells", text, section("design")))
     return checks

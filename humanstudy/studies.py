@@ -22,10 +22,20 @@ State = Study.State
 
 FACTORS = ("distances", "windows", "conditions")
 # Fixed once the study has opened or holds anybody's answers.
-LOCKED = (*FACTORS, "trials", "shortest", "longest", "practice", "checks", "questions", "currency", "recruiter")
+TASK = ("shows_normal", "trials", "shortest", "longest", "practice", "checks", "questions")
+LOCKED = (*FACTORS, *TASK, "currency", "recruiter")
+# Declared at opening. A later change is allowed, and stays on record.
+QUESTION = ("measure", "reference", "excludes_flagged")
 PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
-SETTINGS = (*LOCKED, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes")
+SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes")
+
+
+def planned_for(stimuli: StimulusSet) -> dict[str, Any]:
+    """The settings that a set was drawn for. The shortest window of `human-scored` is for the reference alone."""
+    if stimuli.planned or stimuli.preset != "human-scored":
+        return stimuli.planned
+    return {"measure": Study.Measure.LOG_ODDS, "shows_normal": False, "windows": list(stimuli.design.windows[-2:])}
 
 
 @transaction.atomic
@@ -36,7 +46,8 @@ def create_study(actor: Actor, name: str, stimuli: StimulusSet, deed: str = "Cre
         raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
     defaults = {text: texts.template(text, stimuli.language) for text in texts.TEXTS}
     study = Study(name=name, stimuli=stimuli, size=None, **defaults)  # type: ignore[misc]
-    _set(study, settings)
+    planned = planned_for(stimuli)
+    _set(study, settings | {name: value for name, value in planned.items() if settings.get(name) is None})
     study.currency = study.currency or study.recruitment.currency or stimuli.language_rules.currency
     _complete(study)
     if actor.pk:
@@ -86,9 +97,20 @@ def change_study(
         changed.append("earlier")
     if study.state == State.OPEN:
         study.recruitment.check_ready()
+    if is_locked(study) and not study.simulated_from and set(changed) & {*QUESTION, "size"}:
+        _declare(study)
     slots.promote(study)
     if changed:
         log(actor, study, "Changed {settings}", settings=changed)
+
+
+def _declare(study: Study) -> None:
+    if study.measure != Study.Measure.JS and not study.reference:
+        raise Refusal("Name the reference model under Question first.")
+    question = {name: getattr(study, name) for name in (*QUESTION, "size")}
+    when = {"at": f"{timezone.now():%Y-%m-%d %H:%M} UTC", "before_answers": not is_locked(study)}
+    study.declared = [*study.declared, question | when]
+    study.save(update_fields=["declared"])
 
 
 def setting(study: Study, name: str) -> Any:
@@ -133,8 +155,9 @@ def _complete(study: Study) -> None:
     items = study.stimuli.items.filter(distance__in=study.distances).count()
     if not items:
         raise Refusal("The stimulus set has no item at these distances.")
-    cells = len(study.windows) * (1 + len(study.conditions))
-    study.trials, study.size, study.lists = lists.balance(items, cells, study.trials, study.size)
+    if study.measure == Study.Measure.JS and not study.shows_normal:
+        raise Refusal("The paper's deficit needs intact texts too; show them, or choose another measure.")
+    study.trials, study.size, study.lists = lists.balance(items, study.cells, study.trials, study.size)
     study.minutes = study.minutes or money.usual_minutes(study.trials + study.practice + study.checks)
     if study.fee is None:
         study.fee = money.usual_fee(study.minutes, study.currency) if study.recruitment.usually_pays else 0
@@ -175,6 +198,9 @@ def open_study(actor: Actor, study: Study) -> None:
     if study.simulated_from:
         raise Refusal("“{name}” is simulated and takes no real people; copy it and open the copy.", name=study.name)
     study.recruitment.check_ready()
+    if not is_locked(study):
+        trials.check_apart(study)
+        _declare(study)
     _enter(actor, study, State.OPEN, noop("Opened"))
 
 

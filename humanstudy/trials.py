@@ -1,5 +1,7 @@
 """Laying out a person's trials."""
 
+import re
+from itertools import pairwise
 from operator import attrgetter
 
 from django.db import connection
@@ -8,6 +10,7 @@ from django.db.models import QuerySet
 from humanstudy import texts
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.science import lists
+from iwproject.errors import Refusal
 from stimuli.models import Prompt
 from stimuli.science import randomness
 from stimuli.science.design import NORMAL
@@ -23,7 +26,7 @@ class Layout:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.conditions = [NORMAL, *study.conditions]
+        self.conditions = study.shown_conditions
         self.prompts = Prompt.objects.filter(item__stimuli=study.stimuli_id, item__distance__in=study.distances)
         rows = list(self.prompts.values_list("item__number", "item__distance", "condition", "window", "pk"))
         self.distances = {item: distance for item, distance, *_ in rows}
@@ -47,6 +50,21 @@ class Layout:
             window=cell.window,
             answer=answer,
         )
+
+
+def check_apart(study: Study) -> None:
+    """No list may hold two items of which one shows the other's target. A key ends in its target's place."""
+    layout, rows = Layout(study), study.stimuli.items.values_list("number", "article", "key")
+    places = {item: (article, int(found[1])) for item, article, key in rows if (found := re.search(r"-(\d+)$", key))}
+    for number in range(1, study.lists // study.cells + 1):
+        shown = sorted((*places[cell.item], cell.item) for cell in layout.cells(number) if cell.item in places)
+        for (article, place, one), (same, later, other) in pairwise(shown):
+            if article == same and later - place <= study.stimuli.design.span:
+                raise Refusal(
+                    "Items {one} and {other} give each other's answer away; draw a new stimulus set.",
+                    one=one,
+                    other=other,
+                )
 
 
 def lay_out(person: Participant) -> None:

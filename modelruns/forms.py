@@ -11,9 +11,10 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from iwproject.model_names import allowed_model, is_hub_id
 from modelruns import runs
 from modelruns.models import MODEL_LENGTH, Run, prompts_per_item
-from modelruns.names import PAPER_MODELS, holds_model, is_hub_id
+from modelruns.names import PAPER_MODELS
 from modelruns.science.predictions import PRECISIONS
 from stimuli.models import StimulusSet
 
@@ -21,20 +22,6 @@ from stimuli.models import StimulusSet
 def offered_models() -> list[str]:
     """The paper's models, then the names of the folders in MODELS_DIR."""
     return [*PAPER_MODELS, *sorted(file.parent.name for file in settings.MODELS_DIR.glob("*/config.json"))]
-
-
-def allowed_model(name: str) -> str:
-    """A Hugging Face id as it is, or the path of a folder under MODELS_DIR. A form may name no other folder."""
-    folder = settings.MODELS_DIR / name
-    inside = folder.is_relative_to(settings.MODELS_DIR) and ".." not in Path(name).parts
-    if inside and holds_model(folder):
-        return str(folder)
-    if is_hub_id(name) and not Path(name).exists():
-        return name
-    raise forms.ValidationError(
-        gettext("Give a Hugging Face id such as openai-community/gpt2, or the name of a model's folder in %(folder)s."),
-        params={"folder": settings.MODELS_DIR},
-    )
 
 
 def last_model(stimuli: int | None) -> str:

@@ -40,6 +40,7 @@ class Run(models.Model):
     seeds = models.PositiveSmallIntegerField(_("seeds"), default=1)
     samples = models.PositiveIntegerField(_("samples"), default=DEFAULT_SAMPLES)
     asked_precision = models.CharField(max_length=10, default="auto")
+    words = models.JSONField(null=True, help_text="By item. A run with these gives their probabilities, and no more.")
 
     # The first worker to load the model settles these three, and every other obeys.
     precision = models.CharField(_("precision"), max_length=10, blank=True)
@@ -61,13 +62,14 @@ class Run(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["stimuli", "model", "stamp", "untrained", "seeds", "samples", "asked_precision"],
+                condition=Q(words__isnull=True),
                 name="run_once",
             ),
             models.CheckConstraint(condition=Q(items_done__lte=F("items")), name="no_item_scored_twice"),
         ]
 
     def __str__(self) -> str:
-        return f"{self.source} · {self.stimuli}"
+        return f"{self.source} · {self.stimuli}" + (f" ({_('scores for answers')})" if self.words else "")
 
     def get_absolute_url(self) -> str:
         return reverse("admin:modelruns_run_change", args=[self.pk])

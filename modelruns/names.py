@@ -2,22 +2,13 @@
 
 import hashlib
 import os
-import re
 from pathlib import Path
 
 from iwproject.errors import Refusal
+from iwproject.model_names import holds_model, is_hub_id
 from modelruns.models import MODEL_LENGTH
 
 PAPER_MODELS = ("Qwen/Qwen2.5-1.5B", "openai-community/gpt2", "uer/gpt2-chinese-cluecorpussmall")
-_HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
-
-
-def is_hub_id(model: str) -> bool:
-    return bool(_HUB_ID.fullmatch(model)) and ".." not in model
-
-
-def holds_model(folder: Path) -> bool:
-    return os.path.isfile(folder / "config.json")  # noqa: PTH113  Path.is_file raises on a name that is too long.
 
 
 def canonical(model: str | Path) -> str:

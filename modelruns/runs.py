@@ -57,7 +57,7 @@ def find_or_queue(
         StimulusSet.objects.select_for_update().get(pk=stimuli.pk)
         items = stimuli.items.count()
         _check_size(stimuli, items * stimuli.design.prompts_per_item * seeds)
-        same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), **work)
+        same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), words__isnull=True, **work)
         if stimuli.is_sampled:
             same = same.filter(samples__gte=samples)
         run = same.order_by("-items_done", "samples").first()

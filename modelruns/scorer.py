@@ -76,6 +76,10 @@ class Scorer:
         for prompt in Prompt.objects.filter(item__stimuli=stimuli, item__number__range=(shard.first, shard.last)):
             texts[prompt.item_id][prompt.condition, prompt.window] = prompt.text
         scorer = self._unit_scorers[stimuli.language]
+        if run.words is not None:
+            cells = stimuli.design.reference_cells
+            asked = [({cell: texts[i.pk][cell] for cell in cells}, run.words.get(str(i.number), [])) for i in items]
+            return [scorer.score_words(*one) for one in asked]
         return [scorer.score(texts[item.pk], item.target, stimuli.design, run.samples) for item in items]
 
     def facts(self) -> dict[str, str]:

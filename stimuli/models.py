@@ -50,6 +50,7 @@ class StimulusSet(Named):
     preset = models.CharField(_("experiment"), max_length=30)
     settings = models.JSONField()
     for_people = models.BooleanField(_("for people"))
+    planned = models.JSONField(default=dict, help_text="The settings of the study that it was drawn for, if any.")
     digest = models.CharField(max_length=64)
 
     class Meta:

@@ -13,12 +13,14 @@ from django.db.models import Prefetch
 from rest_framework import serializers
 from rest_framework.serializers import CharField, ChoiceField, IntegerField, ListField, Serializer
 
+from analysis.figures.names import public_name
 from humanstudy import studies
 from humanstudy.access import READERS, action
 from humanstudy.models import Study
 from iwproject import __version__
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
+from iwproject.model_names import allowed_model
 from iwproject.models import NAME_LENGTH
 from stimuli.languages import LANGUAGES
 from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
@@ -29,6 +31,7 @@ FORMAT, VERSION = "iwlab design", 1
 MAX_BYTES = 50 * 2**20
 # Whom participants write to is the business of the lab that runs the study.
 SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
+OPTIONAL = ("shows_normal", *studies.QUESTION)
 ITEM = ("number", "key", "distance", "words", "marker", "target", "domain")
 
 
@@ -50,7 +53,10 @@ class Settings(serializers.ModelSerializer):
     class Meta:
         model = Study
         fields = SETTINGS
-        extra_kwargs: dict[str, Any] = {name: {"required": True} for name in SETTINGS}
+        extra_kwargs: dict[str, Any] = {name: {"required": name not in OPTIONAL} for name in SETTINGS}
+
+    def validate_reference(self, name: str) -> str:
+        return name and allowed_model(name)
 
 
 class _Design(Serializer):
@@ -117,7 +123,7 @@ def save(actor: Actor, study: Study) -> bytes:
         "version": VERSION,
         "iwlab": __version__,
         "name": study.name,
-        "settings": {name: getattr(study, name) for name in SETTINGS},
+        "settings": {name: getattr(study, name) for name in SETTINGS} | {"reference": public_name(study.reference)},
         "checksum": _checksum(stimuli),
         "stimuli": stimuli,
     }

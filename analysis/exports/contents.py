@@ -1,6 +1,7 @@
 """What goes into the export of a study, a stimulus set or a comparison of runs."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain
@@ -8,19 +9,27 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from django.template.loader import render_to_string
 from django.utils import translation
 
 from analysis import needed_runs, report, studies
 from analysis import runs as run_results
+from analysis.exports import inputs
+from analysis.exports import results as derived
+from analysis.exports.codebook import TABLES
 from analysis.exports.folder import Export
 from analysis.figures import models as model_figures
 from analysis.figures import people as people_figures
+from analysis.figures.names import public_name
+from analysis.science import scores, verdicts
 from analysis.science.comparison import EXACT, Row
+from analysis.science.study import JS
 from humanstudy import responses
 from humanstudy.access import READERS, action
 from humanstudy.models import Study
 from humanstudy.studies import settings_of
 from iwproject.actions import Actor, log
+from iwproject.errors import Refusal
 from modelruns import results
 from modelruns.models import Run
 from stimuli import sets
@@ -29,11 +38,6 @@ from stimuli.science.answers import unit
 from stimuli.science.design import NORMAL
 
 LIKELIEST = 100
-STUDY_TABLES = {
-    "floor": "noise_floor",
-    "squared": "squared_distances",
-    **{name: name for name in ("falls", "differences", "squared_effects", "likeness", "robustness", "models")},
-}
 
 
 @action(*READERS, locks=False)
@@ -47,15 +51,25 @@ def export_study(
     runs = sorted(Run.objects.filter(pk__in=content["runs"]), key=lambda run: content["runs"].index(run.pk))
     notice = studies.notice(study, content["is_complete"])
     with Export(folder, study.name, [*models_of(runs), study.simulated_from], notice) as export:
+        whole = studies.material(study, [], runs, {})
+        reference = content["reference"] and content["reference"] | {
+            "model": public_name(content["reference"]["model"])
+        }
         export.manifest["study"] = {
             "name": study.name,
             "simulated_from": export.names[study.simulated_from] or None,
             "complete": content["is_complete"],
             "flow": responses.flow(study),
             "analysis": asdict(options),
-            "settings": settings_of(study),
+            "settings": _public(settings_of(study)),
+            "declared": list(map(_public, study.declared)),
+            "reference": reference,
         }
-        export.add("responses", _responses(study, set(content["numbers"])))
+        export.add("responses", _responses(study, content))
+        export.add(
+            "reference", (dict(zip(TABLES["reference"].split(), row, strict=True)) for row in content["probabilities"])
+        )
+        export.add("spellings", ({"unit": one, "counts_as": kept} for one, kept in sorted(study.spellings.items())))
         for person in responses.participants(study):
             who = {"participant": person.number, "source": source}
             export.add("participants", [person._asdict() | who | {"flags": " ".join(person.flags)}])
@@ -64,13 +78,17 @@ def export_study(
             )
 
         about = {"unit_type": stimuli.language_rules.unit_name, "stimuli": stimuli.name}
-        export.add("deficits", (row | about | {"deficit": row["value"]} for row in tables.get("curves", [])))
-        export.add("effects", (row | about for row in tables.get("effects", [])))
-        for name, table in STUDY_TABLES.items():
-            export.add(table, tables.get(name, []))
-        _add_models(export, [stimuli], runs)
+        derived.add_study(export, tables, about)
+        _add_models(export, [stimuli], runs, inputs.study_inputs(whole, options, about))
         if detail:
             _add_detail(export, stimuli, runs, (row | about for row in tables.get("items", [])))
+        if question := verdicts.main_question(whole.layout):
+            script = {"question": question, "without_flagged": study.excludes_flagged or options.without_flagged}
+            script |= {
+                "is_pooled": study.measure == JS,
+                "measure": "surprisal" if study.measure == JS else study.measure,
+            }
+            export.write("analysis.R", render_to_string("analysis/analysis.R", script).encode())
 
         figures = people_figures.figures(tables, notice)
         export.write(
@@ -79,22 +97,37 @@ def export_study(
     log(actor, study, "Exported the answers and results")
 
 
-def _responses(study: Study, analysed: set[int]) -> Iterator[Row]:
+def _public(settings: Row) -> Row:
+    return settings | {"reference": public_name(settings["reference"])}
+
+
+def _responses(study: Study, content: Row) -> Iterator[Row]:
     """`included` says whom the results rest on, although somebody else may have finished since."""
+    analysed, distances = set(content["numbers"]), dict(study.stimuli.items.values_list("number", "distance"))
+    known: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
+    for item, one, intact, damaged in content["probabilities"]:
+        known[item][one] = intact, damaged
+    score = scores.Scorer(known, study.spellings)
     for trial in responses.responses(study):
-        derived = {"unit": unit(trial.answer, study.language), "included": trial.participant in analysed}
-        yield trial._asdict() | derived | {"source": studies.source_of(study)}
+        own: Row = {"unit": (one := unit(trial.answer, study.language)), "included": trial.participant in analysed}
+        own |= {"source": studies.source_of(study), "distance": distances[trial.item]}
+        yield trial._asdict() | own | {name: score(name, trial.item, one or trial.answer) for name in scores.SCORES}
 
 
-def export_stimuli(actor: Actor, stimuli: StimulusSet, folder: Path, *, detail: bool = False) -> None:
-    runs = needed_runs.finished_runs(stimuli)
-    with Export(folder, stimuli.name, models_of(runs)) as export:
-        add_runs(export, runs, [stimuli])
+@translation.override("en")
+def export_stimuli(actor: Actor, chosen: Sequence[StimulusSet], folder: Path, *, detail: bool = False) -> None:
+    if detail and len(chosen) > 1:
+        raise Refusal("The detail is written for one stimulus set at a time.")
+    runs = run_results.with_controls(run for stimuli in chosen for run in needed_runs.finished_runs(stimuli))
+    with Export(folder, ", ".join(stimuli.name for stimuli in chosen), models_of(runs)) as export:
+        add_runs(export, runs, chosen)
         if detail:
-            _add_detail(export, stimuli, runs)
-    log(actor, stimuli, "Exported")
+            _add_detail(export, chosen[0], runs)
+    for stimuli in chosen:
+        log(actor, stimuli, "Exported")
 
 
+@translation.override("en")
 def export_runs(actor: Actor, runs: Sequence[Run], folder: Path) -> None:
     with Export(folder, "A comparison of model runs", models_of(runs)) as export:
         add_runs(export, runs)
@@ -108,10 +141,15 @@ def models_of(runs: Sequence[Run]) -> list[str]:
 
 def add_runs(export: Export, runs: Sequence[Run], stimulus_sets: Sequence[StimulusSet] = ()) -> None:
     _add_models(export, stimulus_sets or list(dict.fromkeys(run.stimuli for run in runs)), runs)
-    export.add_figures(model_figures.figures(run_results.compute(runs)) if runs else [])
+    if runs:
+        figures = model_figures.figures(tables := run_results.compute(runs))
+        drawn = export.add_figures(figures)
+        export.write("report.html", report.render_runs(export.name, runs, tables, figures, drawn).encode())
 
 
-def _add_models(export: Export, stimulus_sets: Sequence[StimulusSet], runs: Sequence[Run]) -> None:
+def _add_models(
+    export: Export, stimulus_sets: Sequence[StimulusSet], runs: Sequence[Run], study: Row | None = None
+) -> None:
     export.manifest["stimuli"] = [_described(stimuli) for stimuli in stimulus_sets]
     export.manifest["runs"] = [
         run.provenance()
@@ -122,18 +160,10 @@ def _add_models(export: Export, stimulus_sets: Sequence[StimulusSet], runs: Sequ
         items = stimuli.items.values_list("number", "distance", "domain", "target", "article__title", "article__credit")
         columns = ("stimuli", "item", "distance", "domain", "target", "article", "credit")
         export.add("items", (dict(zip(columns, (stimuli.name, *item), strict=True)) for item in items))
-
-    tables = run_results.compute(runs) if runs else {}
-    units = {run.pk: {"unit_type": _exact_unit(run.stimuli)} for run in runs}
-    export.add("deficits", (row | units[row["run"]] for row in _by_seed(tables.get("cells", []), "deficit")))
-    export.add("effects", (row | units[row["run"]] for row in tables.get("effects", [])))
-    if any(not run.stimuli.for_people for run in runs):
-        export.add("seed_effects", _by_seed(tables["effects"], "value"))
-        export.add("fits", _by_seed(tables["fits"], "r2"))
-        export.add("residuals", tables["cells"])
-    for name, table in (("domains", "domain_effects"), ("pairs", "paired_differences")):
-        if tables.get(name):
-            export.add(table, tables[name])
+    units = {run.pk: _exact_unit(run.stimuli) for run in runs}
+    derived.add_runs(export, run_results.compute(runs) if runs else {}, units)
+    written = [inputs.write_run(export, run_results.scored(run), results.scores(run), units[run.pk]) for run in runs]
+    inputs.write(export, written, study)
 
 
 def _described(stimuli: StimulusSet) -> dict[str, Any]:
@@ -151,10 +181,6 @@ def _described(stimuli: StimulusSet) -> dict[str, Any]:
 
 def _exact_unit(stimuli: StimulusSet) -> str:
     return stimuli.language_rules.unit_name if stimuli.for_people and not stimuli.is_sampled else "next token"
-
-
-def _by_seed(rows: Iterable[Row], column: str) -> Iterator[Row]:
-    return (row | {"seed": seed, column: value} for row in rows for seed, value in enumerate(row.get("seeds", [])))
 
 
 def _add_detail(export: Export, stimuli: StimulusSet, runs: Sequence[Run], pooled: Iterable[Row] = ()) -> None:

@@ -1,9 +1,11 @@
 """What a figure is, apart from how it is drawn."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from iwproject.errors import noop
 from stimuli.science.design import RANDOM, SHUFFLED, WINDOW_ONLY
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -11,7 +13,8 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#9
 CONDITION_COLOURS = {WINDOW_ONLY: "#56B4E9", SHUFFLED: "#E69F00", RANDOM: "#009E73"}
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
-INK, GREY = "#333333", "#8a8a8a"
+INK, GREY, STAIRS = "#333333", "#8a8a8a", "#e8112d"
+BOUNDARY = noop("the window reaches the boundary")
 
 
 class Point(NamedTuple):
@@ -35,6 +38,7 @@ class Figure:
     """`scale` is a heatmap's range, or that of the numbers that name the series of a family of lines.
 
     `about` gives a heatmap panel's run and condition. `notice` is printed inside the figure.
+    `boundary` is the first window that reaches it, and is marked on the x axis of lines.
     """
 
     name: str
@@ -51,6 +55,7 @@ class Figure:
     scale_label: str = ""
     about: dict[str, dict[str, Any]] = field(default_factory=dict)
     notice: str = ""
+    boundary: int | None = None
 
     @property
     def panels(self) -> dict[str, dict[Any, list[Point]]]:
@@ -122,6 +127,12 @@ def line_places(series: dict[Any, list[Point]], name: Any) -> list[float]:
     barred = [other for other, points in series.items() if any(point.low is not None for point in points)]
     shift = 0.05 * (barred.index(name) - (len(barred) - 1) / 2) if name in barred else 0
     return [point.x + shift for point in series[name]]
+
+
+def diagonal(windows: list[int], distances: list[int]) -> tuple[list[float], list[float]]:
+    """The stairs where the window reaches the boundary, on axes where the n-th level stands at n."""
+    edges = [bisect_left(windows, distance) - 0.5 for distance in distances]
+    return [x for x in edges for _ in "ab"], [row + side for row in range(len(distances)) for side in (-0.5, 0.5)]
 
 
 def dot_places(point: Point, place: float, width: float) -> list[float]:

@@ -13,7 +13,18 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure as Canvas
 
-from analysis.figures.figure import GREY, INK, Figure, Point, bar_places, dot_places, line_places
+from analysis.figures.figure import (
+    BOUNDARY,
+    GREY,
+    INK,
+    STAIRS,
+    Figure,
+    Point,
+    bar_places,
+    diagonal,
+    dot_places,
+    line_places,
+)
 from iwproject.errors import Refusal
 
 TWO_COLUMNS, ONE_COLUMN = 178, 85  # millimetres
@@ -143,6 +154,8 @@ def _lines(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
         axes.plot(
             x[starred], y[starred], "*", color=colour, ms=5 if figure.scale else 7, mec="black", mew=0.3, zorder=3
         )
+    if figure.boundary:
+        axes.axvline(figure.boundary - 0.5, color=GREY, lw=0.8, ls=":", label=f" {BOUNDARY}")
     axes.set_ylim(figure.limits)
     ticks = sorted({point.x for point in figure.points})
     if figure.is_logarithmic:
@@ -179,6 +192,7 @@ def _heatmap(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None
     edges = [np.arange(len(levels) + 1) - 0.5 for levels in (windows, distances)]
     mesh = axes.pcolormesh(*edges, values, cmap=_ramp(figure), norm=colors.Normalize(*figure.scale or ()))
     mesh.set(edgecolor="face", linewidth=0.1)  # Or viewers show hairlines between the cells.
+    axes.plot(*diagonal(windows, distances), color=STAIRS, lw=0.6)
     few = np.array([[point.marked for point in points] for points in series.values()]).nonzero()
     axes.plot(few[1], few[0], "o", ms=1.3, color="white", mec="black", mew=0.2)
     for axis, levels in ((axes.xaxis, windows), (axes.yaxis, distances)):

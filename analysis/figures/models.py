@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct
 from analysis.figures.names import short_names
-from analysis.figures.people import DEFICIT, WINDOW
+from analysis.figures.people import DEFICIT, DROP_AND_STEP, PAPERS, SCALED, WINDOW, only
 from analysis.science.comparison import Row, Tables
 from analysis.science.grid import FEW_ITEMS
 from iwproject.errors import noop
@@ -16,7 +16,11 @@ from stimuli.languages import LANGUAGES
 from stimuli.manipulations import MANIPULATIONS, Manipulation
 from stimuli.science.design import Design
 
-DISTANCE, EFFECT = noop("Distance (words)"), noop("Boundary effect")
+DISTANCE, STEP = noop("Distance (words)"), noop("Step at the boundary (nats)")
+SEEDS_AND_ITEMS = noop(
+    "How much faster the deficit falls at the boundary than inside a sentence. A dot is one seed, and the 95% "
+    "intervals are over items. Under window-only the marker's own token adds to it."
+)
 
 
 def experiment(run: Row) -> str:
@@ -82,26 +86,27 @@ def figures(tables: Tables) -> list[Figure]:
     return [figure for figure in drawn if any(point.value is not None for point in figure.points)]
 
 
-def _bars(name: str, title: str, caption: str, points: list[Point], y_label: str = EFFECT) -> Figure:
+def _bars(name: str, title: str, caption: str, points: list[Point], y_label: str = STEP) -> Figure:
     return Figure(name, "bars", title, caption, "", y_label, points, colours=CONDITION_COLOURS)
 
 
 def _effect_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
-    effects, runs = tables["effects"], labels.runs
+    effects, pairs, domains = (only("step", tables.get(name, [])) for name in ("effects", "pairs", "domains"))
+    runs = labels.runs
+    yield _bars("boundary-effect", noop("Boundary effect"), SEEDS_AND_ITEMS, labels.bars(effects, labels.experiment))
     yield _bars(
-        "boundary-effect",
-        EFFECT,
-        noop("The paper's figures 3b, 4 and 5. A dot is one seed; the 95% intervals resample items and seeds."),
-        labels.bars(effects, labels.experiment),
+        "papers-effect",
+        PAPERS,
+        noop("As in the paper's figures 3b, 4 and 5. A smooth decay gives such an effect too, so it is no evidence."),
+        labels.bars(only("effect", tables["effects"]), labels.experiment),
+        SCALED,
     )
     yield _bars(
         "paired-difference",
         noop("What each manipulation changes"),
-        noop(
-            "The boundary effect with the manipulation less that without it, on the same items, with a paired interval."
-        ),
-        labels.bars(tables.get("pairs", []), labels.experiment),
-        noop("Change in boundary effect"),
+        noop("The step with the manipulation less that without it, on the same items, with a paired interval."),
+        labels.bars(pairs, labels.experiment),
+        noop("Change in the step (nats)"),
     )
     plain = {pk for pk, run in runs.items() if run["boundary"] == Design.boundary and not run["manipulation"]}
     intact = [row for row in effects if row["run"] in plain]
@@ -132,7 +137,7 @@ def _effect_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
         "effect-by-domain",
         noop("Boundary effect by domain"),
         noop("Each domain's items are analysed by themselves."),
-        labels.bars(tables.get("domains", []), run_name, lambda row: row["domain"] or "—"),
+        labels.bars(domains, run_name, lambda row: row["domain"] or "—"),
     )
     yield Figure(
         "fits",
@@ -160,7 +165,7 @@ def _matrix_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
             "heatmap",
             noop("Deficit matrix"),
             noop(
-                "The paper's figure 2b. The window reaches the boundary on the diagonal. Dotted cells have fewer "
+                "The paper's figure 2b. The window reaches the boundary on the red line. Dotted cells have fewer "
                 "than 10 items, and cells without colour none."
             ),
             WINDOW,
@@ -214,8 +219,8 @@ def _one_distance_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
         ]
 
     caption = noop("From each model's whole distribution, so not comparable with people; 95% intervals over items.")
-    label = noop("Effect (scaled); drop and step (nats)")
-    yield Figure("exact-boundary-effect", "bars", EFFECT, caption, "", label, points(tables["effects"], "statistic"))
+    in_nats = points(only("drop", tables["effects"]) + only("step", tables["effects"]), "statistic")
+    yield Figure("exact-boundary-effect", "bars", noop("Boundary effect"), caption, "", DROP_AND_STEP, in_nats)
     title = noop("Deficit by window")
     yield Figure(
         "exact-deficit-by-window", "lines", title, caption, WINDOW, DEFICIT, points(tables.get("curves", []), "window")

@@ -1,6 +1,6 @@
 """The figures of a study: people beside models (the paper's figure 3c and appendix figure 3)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from analysis.figures.figure import GREY, Figure, Point
@@ -8,12 +8,63 @@ from analysis.figures.names import short_names
 from analysis.science.comparison import MATCHED, Row, Tables
 from iwproject.errors import noop
 
-WINDOW, DEFICIT = noop("Window (words)"), noop("Deficit (JS divergence, nats)")
+MEASURES = {
+    "js": noop("Deficit (JS divergence, nats)"),
+    "surprisal": noop("Surprisal (nats)"),
+    "log_odds": noop("Log odds (nats)"),
+}
+CHANGES = {
+    "js": noop("Change in deficit (nats)"),
+    "surprisal": noop("Change in surprisal (nats)"),
+    "log_odds": noop("Change in log odds (nats)"),
+}
+WINDOW, DEFICIT = noop("Window (words)"), MEASURES["js"]
+PAPERS, SCALED = noop("The paper's own statistic"), noop("Effect (share of the largest deficit)")
+DROP_AND_STEP = noop("Drop and step (nats)")
 FLOOR, PEOPLE = noop("noise floor"), "#7a7a7a"
+MAIN = "main-question"
 NAMES = {"human": noop("people"), "simulated": noop("simulated participants")}
 
 
+def only(statistic: str, rows: Iterable[Row]) -> list[Row]:
+    return [row for row in rows if row["statistic"] == statistic]
+
+
 def figures(tables: Tables, notice: str = "") -> list[Figure]:
+    """The main question's comes first, if there is one."""
+    drawn = [*_main(tables), *_exploratory(tables)]
+    return [replace(one, notice=notice) for one in drawn if any(point.value is not None for point in one.points)]
+
+
+def _main(tables: Tables) -> Iterator[Figure]:
+    for answer in tables.get("main", []):
+        rows = tables["main_curve"]
+        yield Figure(
+            MAIN,
+            "lines",
+            noop("What a longer window changes"),
+            noop(
+                "Each window less the last one that is short of the boundary, with 95% intervals over items. Lower "
+                "is nearer to the answers under the intact text. A control's windows never reach its boundary."
+            ),
+            WINDOW,
+            CHANGES[answer["measure"]],
+            [
+                Point(
+                    "",
+                    f"d = {r['distances']}" + " (control)" * r["control"],
+                    r["window"],
+                    r["value"],
+                    r["low"],
+                    r["high"],
+                )
+                for r in rows
+            ],
+            boundary=answer["distance"],
+        )
+
+
+def _exploratory(tables: Tables) -> list[Figure]:
     if "curves" not in tables:
         return []
     sources = [row["source"] for row in tables["curves"]]
@@ -41,6 +92,7 @@ def figures(tables: Tables, notice: str = "") -> list[Figure]:
             for row in rows
         ]
 
+    own = [row for row in tables["effects"] if row["estimator"] != MATCHED]
     floor = [Point(panel(row), FLOOR, row["window"], row["floor"]) for row in tables["floor"]]
     drawn = [
         Figure(
@@ -48,12 +100,21 @@ def figures(tables: Tables, notice: str = "") -> list[Figure]:
             "bars",
             noop("Boundary effect"),
             noop(
-                "The paper's figure 3c, with 95% intervals over items. Each model answers as often as people did "
-                "(the matched estimator). Only the step supports a claim about the boundary."
+                "People with their 95% interval over items. Beside them, the range of 95% of the studies of this "
+                "size in which a model plays the people. Only the step supports a claim about the boundary."
             ),
             "",
-            noop("Effect (scaled); drop and step (nats)"),
-            points(tables["effects"], "statistic"),
+            DROP_AND_STEP,
+            points([row for row in own if row["statistic"] != "effect"] + tables.get("expected", []), "statistic"),
+        ),
+        Figure(
+            "papers-effect",
+            "bars",
+            PAPERS,
+            noop("As in the paper's figure 3c. A smooth decay gives such an effect too, so it is no evidence."),
+            "",
+            SCALED,
+            points(only("effect", tables["effects"]), "statistic"),
         ),
         Figure(
             "deficit-by-window",
@@ -114,8 +175,4 @@ def figures(tables: Tables, notice: str = "") -> list[Figure]:
                 points(tables["exact"], "window"),
             ),
         ]
-    return [
-        replace(figure, colours=colours, notice=notice)
-        for figure in drawn
-        if any(point.value is not None for point in figure.points)
-    ]
+    return [replace(figure, colours=colours) for figure in drawn]

@@ -1,6 +1,7 @@
 """The planner's figures: power, precision and cost against the size of a study."""
 
 from analysis.figures.figure import Figure, Point
+from analysis.figures.people import MEASURES
 from analysis.science.comparison import Row
 from iwproject.errors import noop
 
@@ -8,21 +9,26 @@ PARTICIPANTS = noop("Participants")
 
 
 def figures(options: list[Row], statistic: str, currency: str) -> list[Figure]:
-    def points(column: str, x: str = "participants") -> list[Point]:
+    def points(column: str, x: str = "participants", of: str = "") -> list[Point]:
         return [
             Point(row["design"], f"{row['items']} items", row[x], row[column], marked=row["recommended"])
             for row in options
-            if row.get(column) is not None and row.get(f"power_{statistic}") is not None
+            if row.get(column) is not None and row.get(f"power_{statistic}") is not None and of in ("", row["measure"])
         ]
 
     power = noop("Power")
     caption = noop("The share of simulated studies in which the test was significant. A star marks a recommendation.")
-    width = noop("Width of the 95% interval (nats)")
+    width = noop("Width of the 95% interval")
     cost = noop("Fees only, at the usual hourly rate; a recruiter's own charge comes on top.")
     return [
         Figure("power", "lines", power, caption, PARTICIPANTS, power, points(f"power_{statistic}")),
         Figure(
             "power-by-cost", "lines", noop("Power by cost"), cost, currency, power, points(f"power_{statistic}", "cost")
         ),
-        Figure("width", "lines", width, "", PARTICIPANTS, width, points(f"width_{statistic}")),
+        *(
+            Figure(
+                f"width-{name}", "lines", width, "", PARTICIPANTS, MEASURES[name], points(f"width_{statistic}", of=name)
+            )
+            for name in dict.fromkeys(row["measure"] for row in options)
+        ),
     ]

@@ -1,10 +1,11 @@
 """A figure as plotly.js draws it: one plot a panel."""
 
+import re
 from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from analysis.figures.figure import Figure, Point, bar_places, dot_places, line_places
+from analysis.figures.figure import BOUNDARY, GREY, STAIRS, Figure, Point, bar_places, dot_places, line_places
 
 Plot = dict[str, Any]
 
@@ -24,7 +25,13 @@ def plots(figure: Figure, translate: Callable[[str], str] = str) -> list[Plot]:
         if figure.kind != "heatmap":
             layout["yaxis"]["range"] = figure.limits
         data = {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind](figure, series, layout, words)
-        drawn.append({"title": panel, "data": data, "layout": layout, "about": figure.about.get(panel)})
+        # A saved picture stands alone, so it says what it shows.
+        lines = [" · ".join(filter(None, [words(figure.title), words(panel)])), words(figure.notice)]
+        saved = {
+            "heading": "<br>".join(filter(None, lines)),
+            "file": "-".join(re.findall(r"\w+", f"{figure.name} {panel}")),
+        }
+        drawn.append({"title": panel, "data": data, "layout": layout, "about": figure.about.get(panel)} | saved)
     return drawn
 
 
@@ -84,6 +91,14 @@ def _lines(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: 
                 },
             }
         )
+    if figure.boundary:
+        line: Plot = {
+            "mode": "lines",
+            "line": {"color": GREY, "dash": "dot"},
+            "name": words(BOUNDARY),
+            "hoverinfo": "skip",
+        }
+        traces.append(line | {"x": [figure.boundary - 0.5] * 2, "y": figure.limits})
     if figure.scale:
         # An empty trace carries the bar that says which line is which.
         key = {"color": figure.scale, "colorscale": _colour_scale(figure), "colorbar": _colour_bar(figure, words)}
@@ -139,4 +154,6 @@ def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words
     }
     for axis, values in (("xaxis", cells["x"]), ("yaxis", cells["y"])):
         layout[axis] |= {"range": [min(values) - 0.5, max(values) + 0.5], "dtick": 1 if len(values) <= 10 else None}
-    return [cells, marks | {"x": [point.x for point in few], "y": [point.series for point in few]}]
+    stairs: Plot = {"mode": "lines", "line": {"color": STAIRS, "width": 1}, "hoverinfo": "skip"}
+    stairs |= {"x": [d - 0.5 for d in series for _ in "ab"], "y": [d + side for d in series for side in (-0.5, 0.5)]}
+    return [cells, marks | {"x": [point.x for point in few], "y": [point.series for point in few]}, stairs]

@@ -38,6 +38,7 @@ class Layout:
     """`distances` go with `items`, and `conditions` are the damaged ones.
 
     The `normal` text is the same at every window, so its answers are pooled unless kept `apart`.
+    `like_windows` is for `contrasts.step_at`.
     """
 
     items: list[int]
@@ -45,6 +46,7 @@ class Layout:
     conditions: list[str]
     windows: list[int]
     apart: bool = False
+    like_windows: bool = True
 
     def cells(self) -> list[Cell]:
         return list(product(self.items, [NORMAL, *self.conditions], self.windows))

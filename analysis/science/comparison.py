@@ -33,7 +33,7 @@ class Source:
     def __init__(self, name: str, layout: Layout, people: Answers, model: Respondent | None = None) -> None:
         self.layout, self.model = layout, model
         self.label = {"source": name, "estimator": MATCHED if model else POOLED}
-        self.rng = generator(name)
+        self.rng = np.random.default_rng(model.seed) if model and model.seed is not None else generator(name)
         sizes = {cell: people[cell].shape[1] for cell in layout.cells()}
         self.deficits = self.even = cells.measure(layout, model.answer(sizes, self.rng) if model else people)
         if (even := cells.evened(layout, sizes)) != sizes:
@@ -53,10 +53,23 @@ class Source:
         for row in statistic_rows(self.layout, self.even.mean(-1), self.effects):
             yield self.label | row
 
+    def expected_rows(self) -> Iterator[Row]:
+        """What single studies of this size give: the middle 95% of the repeats, and how many of them show it."""
+        for index, distance in boundaries(self.layout):
+            for name, each in _contrasts(self.layout, np.moveaxis(self.even[index], -1, 0), distance).items():
+                low, high = np.percentile(each.value, [2.5, 97.5])
+                spread = {"value": plain(each.value.mean()), "low": plain(low), "high": plain(high)}
+                place = {"condition": self.layout.conditions[index], "distance": distance, "statistic": name}
+                yield self.label | place | spread | {"power": float(each.is_above_zero.mean())}
+
+
+def _contrasts(layout: Layout, values: np.ndarray, at: int) -> dict[str, Estimate]:
+    return contrasts.drop_and_step(values, layout.windows, layout.distances, at, like_windows=layout.like_windows)
+
 
 def boundaries(layout: Layout) -> list[tuple[int, int]]:
     """Each condition's index with each distance whose boundary the windows cross."""
-    crossed = boundary.crossed(layout.windows, np.unique(layout.distances).tolist())
+    crossed = [at for at in np.unique(layout.distances).tolist() if contrasts.across(layout.windows, at)]
     return [(index, distance) for index in range(len(layout.conditions)) for distance in crossed]
 
 
@@ -66,9 +79,9 @@ def statistic_rows(
     """`effect`, `drop` and `step` of `values[condition, item, window]`."""
     for index, distance in boundaries(layout):
         found: dict[str, Estimate] = {}
-        if (index, distance) in effects and len(layout.windows) > 2:
+        if (index, distance) in effects and len(layout.windows) > 2 and distance + 1 in layout.windows:
             found["effect"] = effects[index, distance].estimate
-        found |= contrasts.drop_and_step(values[index], layout.windows, layout.distances, distance)
+        found |= _contrasts(layout, values[index], distance)
         for name, estimate in found.items():
             place = {"condition": layout.conditions[index], "distance": distance, "statistic": name}
             yield place | estimate.columns(tests)
@@ -95,8 +108,13 @@ def _fall_rows(layout: Layout, values: np.ndarray, tests: int = 1) -> Iterator[R
 
 def difference_rows(people: Source, model: Source, tests: int) -> Iterator[Row]:
     """People less the model, item by item."""
-    layout, values = people.layout, people.even.mean(-1) - model.even.mean(-1)
     effects = {place: effect - model.effects[place] for place, effect in people.effects.items()}
+    return paired_rows(people.layout, people.even.mean(-1) - model.even.mean(-1), effects, tests)
+
+
+def paired_rows(
+    layout: Layout, values: np.ndarray, effects: Mapping[tuple[int, int], Resampled], tests: int
+) -> Iterator[Row]:
     yield from statistic_rows(layout, values, effects, tests)
     for place, own in _parts(layout, values):
         yield place | {"statistic": "mean deficit"} | over_items(mean(own)).columns(tests)
@@ -132,6 +150,7 @@ def compare(name: str, layout: Layout, people: Answers, models: Mapping[str, Res
                 named | {"statistic": statistic.__name__} | _at_most_one(statistic(layout, half, other))
             )
         if model:
+            tables["expected"] += source.expected_rows()
             tables["differences"] += (label | row for row in difference_rows(human, source, len(models)))
 
     floor = _once(layout, people, partial(pooling.noise_floor, repeats=REPEATS, rng=human.rng))

@@ -1,11 +1,14 @@
 """Statistics that are weighted sums of an item's deficits over windows, tested over items."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from analysis.science.intervals import Estimate, over_items
+from analysis.science.boundary import crossed
+from analysis.science.intervals import Estimate, over_items, summed
 
 
 def contrast(values: np.ndarray, windows: Sequence[int], weights: Mapping[int, float]) -> Estimate:
@@ -13,20 +16,68 @@ def contrast(values: np.ndarray, windows: Sequence[int], weights: Mapping[int, f
     return over_items(values[..., [windows.index(window) for window in weights]] @ np.array(list(weights.values())))
 
 
-def drop_and_step(values: np.ndarray, windows: Sequence[int], distances: np.ndarray, at: int) -> dict[str, Estimate]:
-    """The statistics for the boundary at distance `at`, from `values[..., item, window]`.
+def across(windows: Sequence[int], distance: int) -> tuple[int, int] | None:
+    """The windows on either side of a boundary: one word short of it, and one word past it or else just on it."""
+    after = next((window for window in (distance + 1, distance) if window in windows), None)
+    return (distance - 1, after) if after and distance - 1 in windows else None
 
-    drop = D(d − 1) − D(d + 1). step = the drop less the two falls beside it, which is zero for any straight or
-    quadratic trend. Without the outer windows, step = the drop less that of the same two windows at control
-    distances, where they cross no boundary.
+
+class Step(NamedTuple):
+    """Each window's weight at the boundary's distance. The same sum at the `controls` is taken off."""
+
+    weights: dict[int, int]
+    controls: list[int]
+
+
+def step_at(windows: Sequence[int], distances: Sequence[int], at: int, *, like_windows: bool = True) -> Step | None:
+    """The drop less that over the same windows at longer distances, where both lie inside the sentence.
+
+    Without such distances, it is the drop less the two falls beside it: zero for any straight or quadratic trend.
+    A shorter distance is no control, since a boundary that the window has passed flattens the curve.
     """
-    own, drop = values[..., distances == at, :], {at - 1: 1, at + 1: -1}
-    found = {"drop": contrast(own, windows, drop)}
-    control = np.abs(distances - at) > 1
-    if at - 2 in windows and at + 2 in windows:
-        found["step"] = contrast(own, windows, {at - 2: -1, at - 1: 2, at + 1: -2, at + 2: 1})
-    elif control.any():
-        found["step"] = found["drop"].minus(contrast(values[..., control, :], windows, drop))
+    if not (pair := across(windows, at)):
+        return None
+    controls = sorted({int(distance) for distance in distances if distance > at + 1})
+    beside = {at - 2: -1, at - 1: 2, at + 1: -2, at + 2: 1}
+    if beside.keys() <= set(windows) and not (controls and like_windows):
+        return Step(beside, [])
+    return Step({pair[0]: 1, pair[1]: -1}, controls) if controls else None
+
+
+def drop_and_step(
+    values: np.ndarray, windows: Sequence[int], distances: np.ndarray, at: int, *, like_windows: bool = True
+) -> dict[str, Estimate]:
+    """The statistics for the boundary at distance `at`, from `values[..., item, window]`."""
+    own, found = values[..., distances == at, :], {}
+    if pair := across(windows, at):
+        found["drop"] = contrast(own, windows, {pair[0]: 1, pair[1]: -1})
+    if step := step_at(windows, np.unique(distances).tolist(), at, like_windows=like_windows):
+        found["step"] = contrast(own, windows, step.weights)
+        if step.controls:
+            controls = values[..., np.isin(distances, step.controls), :]
+            found["step"] = found["step"].minus(contrast(controls, windows, step.weights))
+    return found
+
+
+def on_grid(values: np.ndarray, windows: Sequence[int], distances: np.ndarray) -> dict[str, Estimate]:
+    """Drop and step of `values[..., item, window]`, averaged over the distances that have them.
+
+    An item is the control of every shorter distance, so its parts are summed before the variance is taken.
+    """
+    levels, counts = np.unique(distances, return_counts=True)
+    levels = levels[counts > 1].tolist()
+    groups, windows = {level: distances == level for level in levels}, list(windows)
+    parts: dict[str, list[np.ndarray]] = defaultdict(list)
+    for at in crossed(windows, levels):
+        fall = values[..., windows.index(at - 1)] - values[..., windows.index(at + 1)]
+        own, control = groups[at], np.isin(distances, [level for level in levels if level > at + 1])
+        parts["drop"].append(fall * own / own.sum())
+        if control.any():
+            parts["step"].append(fall * (own / own.sum() - control / control.sum()))
+    found = {}
+    for name, own_parts in parts.items():
+        shares = np.mean(own_parts, axis=0)
+        found[name] = summed([over_items(shares[..., group] * group.sum()) for group in groups.values()])
     return found
 
 

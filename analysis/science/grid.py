@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from analysis.science import boundary, fits
+from analysis.science import boundary, contrasts, fits
 from analysis.science.cells import Layout
 from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_rows, statistic_rows
-from analysis.science.intervals import Resampled, plain
+from analysis.science.intervals import Estimate, Resampled, plain
 from stimuli.science.design import WINDOW_ONLY, Design
 
 FEW_ITEMS = 10
@@ -48,12 +48,24 @@ class Scored:
         values = self.values[:, self.design.conditions.index(condition)]
         return boundary.resampled_effect(values, self.design.windows, self.distances, seeds=True)
 
+    def contrasts(self, condition: str) -> dict[str, tuple[Estimate, np.ndarray]]:
+        """Drop and step over the whole grid, each with every seed's own."""
+        values = self.values[:, self.design.conditions.index(condition)]
+        return _contrasts(self, values.astype(float))
+
     def matrices(self, condition: str) -> np.ndarray:
         """Mean deficits [seed, window, distance]; NaN at a distance without items."""
         values = self.values[:, self.design.conditions.index(condition)]
         columns = [values[self.distances == distance] for distance in self.design.distances]
         empty = np.full(values.shape[1:], np.nan)
         return np.stack([own.mean(0, dtype=float) if len(own) else empty for own in columns]).T
+
+
+def _contrasts(run: Scored, values: np.ndarray) -> dict[str, tuple[Estimate, np.ndarray]]:
+    """Of `values[item, window, seed]`. Each item has seeds of its own, so the variance over items includes theirs."""
+    whole = contrasts.on_grid(values.mean(-1), run.design.windows, run.distances)
+    each = contrasts.on_grid(np.moveaxis(values, -1, 0), run.design.windows, run.distances)
+    return {name: (estimate, each[name].value) for name, estimate in whole.items()}
 
 
 def analyse(runs: Sequence[Scored]) -> Tables:
@@ -110,16 +122,17 @@ def _effect_rows(run: Scored) -> Iterator[tuple[str, Row]]:
         yield from (("effects", row) for row in statistic_rows(layout, values, _effects_by_distance(run)))
         yield from (("curves", row) for row in curve_rows(layout, values))
         return
-    effects = {}
     for condition in conditions:
-        effects[condition], seeds = run.effect(condition)
-        yield "effects", _grid_row(condition, effects[condition]) | {"seeds": list(map(plain, seeds))}
-    for condition in conditions[1:] if WINDOW_ONLY in conditions else []:
-        yield "conditions", _grid_row(condition, effects[condition] - effects[WINDOW_ONLY])
+        effect, seeds = run.effect(condition)
+        for name, (estimate, each) in ({"effect": (effect.estimate, seeds)} | run.contrasts(condition)).items():
+            yield "effects", _grid_row(condition, name, estimate) | {"seeds": list(map(plain, each))}
+    for index, condition in list(enumerate(conditions))[1:] if WINDOW_ONLY in conditions else []:
+        more = _contrasts(run, run.values[:, index].astype(float) - run.values[:, 0])
+        yield from (("conditions", _grid_row(condition, name, estimate)) for name, (estimate, _) in more.items())
 
 
-def _grid_row(condition: str, effect: Resampled) -> Row:
-    return {"condition": condition, "distance": None, "statistic": "effect"} | effect.estimate.columns()
+def _grid_row(condition: str, statistic: str, estimate: Estimate) -> Row:
+    return {"condition": condition, "distance": None, "statistic": statistic} | estimate.columns()
 
 
 def _by_item(run: Scored) -> tuple[Layout, np.ndarray]:
@@ -151,5 +164,9 @@ def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:
         effects = {place: effect - earlier[place] for place, effect in _effects_by_distance(b).items()}
         rows = list(statistic_rows(layout, after - before, effects))
     else:
-        rows = [_grid_row(name, b.effect(name)[0] - a.effect(name)[0]) for name in a.design.conditions]
+        rows = []
+        for index, condition in enumerate(a.design.conditions):
+            rows.append(_grid_row(condition, "effect", (b.effect(condition)[0] - a.effect(condition)[0]).estimate))
+            changes = _contrasts(a, b.values[:, index].astype(float) - a.values[:, index])
+            rows += (_grid_row(condition, name, estimate) for name, (estimate, _) in changes.items())
     yield from (variant.label | {"against": plain_run.stimuli, "n_items": len(a.values)} | row for row in rows)

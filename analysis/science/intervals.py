@@ -1,5 +1,6 @@
 """Estimates with their uncertainty over items."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -32,13 +33,13 @@ class Estimate:
             t = np.where((self.value == 0) & (self.error == 0), 0, np.divide(self.value, self.error))
         return np.minimum(1, 2 * tests * special.stdtr(self.freedom, -np.abs(t)))
 
+    @property
+    def is_above_zero(self) -> Any:
+        return (self.value > 0) & (self.p() < ALPHA)
+
     def minus(self, other: Self) -> "Estimate":
-        """The difference from an estimate on other items (Welch)."""
-        mine, theirs = np.square(self.error), np.square(other.error)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            freedom = (mine + theirs) ** 2 / (mine**2 / self.freedom + theirs**2 / other.freedom)
-        freedom = np.where(mine + theirs == 0, self.freedom, freedom)
-        return Estimate(self.value - other.value, np.sqrt(mine + theirs), freedom)
+        """The difference from an estimate on other items."""
+        return summed([self, Estimate(-other.value, other.error, other.freedom)])
 
     def columns(self, tests: int = 1) -> dict[str, float | None]:
         margin = self.margin(tests)
@@ -62,6 +63,15 @@ class Resampled:
         draws = self.draws[np.isfinite(self.draws)]
         enough = self.freedom > 0 and len(draws) > 1
         return Estimate(self.value, draws.std(ddof=1) if enough else np.nan, self.freedom)
+
+
+def summed(parts: Sequence[Estimate]) -> Estimate:
+    """Of estimates on different items, with Welch and Satterthwaite's degrees of freedom."""
+    variance = sum(np.square(part.error) for part in parts)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        freedom = variance**2 / sum(np.power(part.error, 4) / part.freedom for part in parts)
+    freedom = np.where(variance == 0, parts[0].freedom, freedom)
+    return Estimate(sum(part.value for part in parts), np.sqrt(variance), freedom)
 
 
 def plain(number: Any) -> float | None:

@@ -28,8 +28,9 @@ def answers_per_prompt(sizes: Sizes) -> dict[PromptKey, int]:
 class Respondent:
     """Answers prompts as a model would: from its distribution or, without replacement, from its samples."""
 
-    def __init__(self, predictions: Mapping[PromptKey, Prediction], codes: Codes) -> None:
-        self.predictions = predictions
+    def __init__(self, predictions: Mapping[PromptKey, Prediction], codes: Codes, seed: int | None = None) -> None:
+        """`seed` is for matching it to people; without one, its name gives that."""
+        self.predictions, self.seed = predictions, seed
         self.codes = {prompt: codes.of(prediction.units) for prompt, prediction in predictions.items()}
 
     def answer(self, sizes: Sizes, rng: np.random.Generator, repeats: int = REPEATS) -> Answers:

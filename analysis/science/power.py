@@ -9,7 +9,7 @@ import numpy as np
 from analysis.science import cells, contrasts
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row, generator
-from analysis.science.intervals import ALPHA, plain
+from analysis.science.intervals import plain
 from analysis.science.matching import Respondent
 from stimuli.science.design import NORMAL
 
@@ -27,37 +27,47 @@ class StandIn:
     items: list[int]
 
 
-class Simulator:
-    """Studies of one design, with that many `answers` in each cell.
+def pooled_bank(stand_in: StandIn, windows: Sequence[int], condition: str, answers: int) -> np.ndarray:
+    """Deficits [item, repeat, window] between that many answers a cell."""
+    layout = Layout(stand_in.items, np.zeros(len(stand_in.items)), [condition], list(windows))
+    sizes = dict.fromkeys(product(stand_in.items, [NORMAL, condition], windows), answers)
+    repeats = max(MIN_REPEATS, BANK // answers // len(stand_in.items))
+    given = stand_in.model.answer(sizes, generator("power", answers, stand_in.items), repeats)
+    return cells.measure(layout, given)[0].swapaxes(1, 2)
 
-    `stand_ins` is by distance: the boundary's first, then any control's.
+
+def scored_bank(scores: np.ndarray, answers: int) -> np.ndarray:
+    """Means [item, repeat, window] of that many of `scores[item, window, answer]`, drawn without replacement."""
+    dealt = generator("power", answers).permuted(np.repeat(scores[:, None], MIN_REPEATS * 5, axis=1), axis=-1)
+    return dealt[..., :answers].mean(-1)
+
+
+class Simulator:
+    """Studies of one design. `banks` is by distance: the boundary's first, then any control's.
 
     Items answer independently, so a study is a draw from a bank of items that were each answered many times.
     """
 
-    def __init__(self, stand_ins: Mapping[int, StandIn], windows: Sequence[int], condition: str, answers: int) -> None:
-        self.windows, self.rng = list(windows), generator("power", answers)
-        self.banks = {}
-        for distance, stand_in in stand_ins.items():
-            layout = Layout(stand_in.items, np.full(len(stand_in.items), distance), [condition], self.windows)
-            sizes = dict.fromkeys(product(stand_in.items, [NORMAL, condition], windows), answers)
-            given = stand_in.model.answer(sizes, self.rng, max(MIN_REPEATS, BANK // answers // len(stand_in.items)))
-            self.banks[distance] = cells.measure(layout, given)[0].swapaxes(1, 2)
+    def __init__(self, banks: Mapping[int, np.ndarray], windows: Sequence[int]) -> None:
+        self.banks, self.windows, self.rng = banks, list(windows), generator("studies")
 
-    def run(self, items: int) -> Row:
-        """Each statistic's power, expected value and interval width, with `items` at each distance."""
-        values = np.concatenate([self._studies(bank, items) for bank in self.banks.values()], axis=1)
+    def run(self, items: int, *, fresh: bool = False) -> Row:
+        """Each statistic's power to be found above zero, expected value and interval width, with `items` a distance.
+
+        A study uses the bank's items once each unless they are `fresh`: others like them, drawn with replacement.
+        """
+        values = np.concatenate([self._studies(bank, items, fresh) for bank in self.banks.values()], axis=1)
         distances = np.repeat(list(self.banks), items)
         row: Row = {}
         for name, estimate in contrasts.drop_and_step(values, self.windows, distances, int(distances[0])).items():
-            row[f"power_{name}"] = float((estimate.p() < ALPHA).mean())
+            row[f"power_{name}"] = float(estimate.is_above_zero.mean())
             row[f"expected_{name}"] = plain(estimate.value.mean())
             row[f"width_{name}"] = plain(2 * estimate.margin().mean())
         return row
 
-    def _studies(self, bank: np.ndarray, items: int) -> np.ndarray:
+    def _studies(self, bank: np.ndarray, items: int, fresh: bool) -> np.ndarray:
         """[study, item, window]: the scored items once each, then more drawn from them with replacement."""
         scored, repeats = bank.shape[:2]
-        once = self.rng.permuted(np.tile(np.arange(scored), (STUDIES, 1)), axis=1)[:, :items]
+        once = self.rng.permuted(np.tile(np.arange(scored), (STUDIES, 1)), axis=1)[:, : 0 if fresh else items]
         chosen = np.hstack([once, self.rng.integers(scored, size=(STUDIES, items - once.shape[1]))])
         return bank[chosen, self.rng.integers(repeats, size=chosen.shape)]

@@ -41,9 +41,11 @@ def show(request: HttpRequest, key: str) -> HttpResponse:
         name = Study.unused_name(
             StimulusSet.unused_name(f"{plan['stimuli']} {option['items']}×{option['participants']}")
         )
-        return redirect(jobs.create_study.enqueue(request.user, stimuli=plan["stimuli"], option=option, name=name))
+        return redirect(jobs.draw_planned.enqueue(request.user, stimuli=plan["stimuli"], option=option, name=name))
 
     rows = [option | {"number": number} for number, option in enumerate(options)]
+    leading = [row["design"] for row in planner.frontier(rows, statistic)][::-1]
+    leading = list(dict.fromkeys(leading))[:3]
     return page(
         request,
         "analysis/plan.html",
@@ -51,5 +53,9 @@ def show(request: HttpRequest, key: str) -> HttpResponse:
         plan=plan,
         best=next((row for row in rows if row["recommended"]), None),
         rows=planner.frontier(rows, statistic),
-        figures=on_screen(plans.figures(options, statistic, plan["currency"]) if options else []),
+        figures=on_screen(
+            plans.figures([o for o in options if o["design"] in leading], statistic, plan["currency"])
+            if options
+            else []
+        ),
     )

@@ -27,28 +27,17 @@ def chosen(request: HttpRequest) -> list[Run]:
 @plotting
 def compare(request: HttpRequest) -> HttpResponse:
     picked = chosen(request)
-    finished = (
-        Run.objects.filter(state=Run.State.DONE).select_related("stimuli").order_by("-stimuli", "model", "untrained")
-    )
+    finished = runs.ordinary().order_by("-stimuli", "model", "untrained")
     shown: dict[str, Any] = {"finished": finished, "picked": picked}
     if picked and (tables := runs.stored(picked)):
-        labels = figures.Labels(tables["runs"])
-        named = {
-            name: [row | {"name": f"{labels.model(row)} · {labels.experiment(row)}"} for row in tables.get(name, [])]
-            for name in ("effects", "pairs", "domains", "fits")
-        }
-        shown |= {name: report.side_by_side(named[name]) for name in ("effects", "pairs", "domains")}
-        shown |= {
-            "figures": on_screen(figures.figures(tables)),
-            "failed": [r for r in named["fits"] if r["r2"] is None],
-        }
+        shown |= report.runs_context(tables) | {"figures": on_screen(figures.figures(tables))}
     elif picked:
         shown["job"] = jobs.analyse_runs.ensure(request.user, runs=[run.pk for run in picked])
     return page(request, "analysis/compare.html", _("Compare model runs"), **shown)
 
 
 def cell(request: HttpRequest, pk: int, condition: str, distance: int, window: int) -> HttpResponse:
-    run = get_object_or_404(Run, pk=pk, state=Run.State.DONE)
+    run = get_object_or_404(runs.ordinary(), pk=pk)
     stimuli, design = run.stimuli, run.stimuli.design
     if condition not in design.conditions or window not in design.windows:
         raise Http404

@@ -3,18 +3,20 @@
 from collections import Counter, defaultdict
 from dataclasses import asdict, fields
 
+from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from analysis import jobs, report, studies
+from analysis import jobs, question, report, studies
 from analysis.figures import people
 from analysis.figures.names import short_names
 from analysis.forms import SimulateForm
 from analysis.science.matching import prompt_of
 from analysis.views.shared import on_screen, plotting
-from humanstudy import responses, simulated_people
-from humanstudy.access import READERS
+from humanstudy import access, responses, simulated_people, spellings
+from humanstudy.access import OWNER, READERS
 from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Study
 from iwproject.dashboard import form_page, page
@@ -22,6 +24,8 @@ from modelruns.forms import last_model
 from modelruns.models import Run
 from stimuli import sets
 from stimuli.science.answers import unit
+
+UNITS_A_PAGE = 300
 
 
 def options_of(request: HttpRequest) -> studies.Options:
@@ -41,9 +45,30 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
     }
     if content:
         shown |= report.context(study, content, options)
-        shown["figures"] = on_screen(people.figures(content["tables"], str(shown["notice"])))
+        shown["figures"] = figures = on_screen(people.figures(content["tables"], str(shown["notice"])))
+        shown["main_figures"] = [one for one in figures if one["figure"].name == people.MAIN]
+        shown["other_figures"] = [one for one in figures if one["figure"].name != people.MAIN]
         shown["items"] = study.stimuli.items.filter(distance__in=study.distances).values_list("number", flat=True)
     return page(request, "analysis/study.html", _("Results"), **shown)
+
+
+@for_roles(*READERS)
+def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
+    shown = {"study": study, "question": question.described(study)}
+    return page(request, "analysis/preregistration.html", _("Preregistration"), **shown)
+
+
+@for_roles(*READERS)
+def merge_spellings(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        rows = zip(*(request.POST.getlist(name) for name in ("variant", "was", "kept")), strict=False)
+        spellings.merge(request.user, study, {variant: kept for variant, was, kept in rows if kept != was})
+        messages.success(request, _("Saved."))
+        return redirect(request.get_full_path())
+    units = [(one, count, study.spellings.get(one, "")) for one, count in sorted(spellings.units(study).items())]
+    shown = {"shown": Paginator(units, UNITS_A_PAGE).get_page(request.GET.get("page")), "study": study}
+    may_merge = OWNER in access.roles_of(request.user, study)
+    return page(request, "analysis/spellings.html", _("Merge spellings"), may_merge=may_merge, **shown)
 
 
 @for_roles(*READERS)
@@ -58,7 +83,7 @@ def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 
     rows = []
     for prompt in sets.prompts_of(study.stimuli, item):
-        if prompt.window is None or (prompt.window in study.windows and prompt.condition in study.conditions):
+        if prompt.condition in study.shown_conditions and prompt.window in (None, *study.windows):
             key = number, prompt.condition, prompt.window
             counts = Counter(unit(answer, study.language) for answer in typed[key]).most_common(studies.SHOWN_UNITS)
             models = content["likeliest"].get(str(key), {})

@@ -14,11 +14,13 @@ from humanstudy import access, imported_answers, money, recruiters, studies, tex
 from humanstudy.models import Credential, Member, Payment, Study
 from humanstudy.models.study import MAX_SIZE
 from humanstudy.templatetags.studies import condition_label
+from iwproject.model_names import allowed_model
 from iwproject.models import NAME_LENGTH
 from stimuli.models import StimulusSet
 
 SECTIONS = {
-    "design": ["name", "size", "trials", *studies.FACTORS, "shortest", "longest", "practice", "checks", "questions"],
+    "design": ["name", "size", *studies.FACTORS, *studies.TASK],
+    "question": list(studies.QUESTION),
     "texts": ["title", "contact", "information", "statements", "instructions", "debriefing"],
     "pay": ["minutes", "currency", "fee", "budget", "pays_part", "asks_payee"],
     "recruitment": ["recruiter", "idle_minutes"],
@@ -26,6 +28,9 @@ SECTIONS = {
 HELP: dict[str, Any] = {
     "size": _("People whose answers count. Drop-outs and excluded people are replaced."),
     "trials": _("With more items than trials, each person sees a part of them. Empty: as near 50 as can be balanced."),
+    "shows_normal": _("The paper's deficit needs them. A score for each answer does not, and gains power without."),
+    "measure": _("Fixed when the study opens. You can change it later, and the report then says so."),
+    "reference": _("A Hugging Face id or a folder. It scores each answer; the paper's deficit needs none."),
     "longest": _("In Chinese characters or English words."),
     "practice": _("Up to 3. They count nowhere."),
     "checks": _("Up to 5 extra trials that ask for a given word. A failure flags the person; it rejects nobody."),
@@ -125,6 +130,10 @@ class SettingsForm(forms.Form):
                 widget=forms.CheckboxSelectMultiple,
             )
 
+    def clean_reference(self) -> str:
+        name = self.cleaned_data["reference"]
+        return name if name in ("", self.study.reference) else allowed_model(name)
+
     def clean_seen(self) -> dict[str, str]:
         if not isinstance(self.cleaned_data["seen"], dict):
             raise forms.ValidationError(self.fields["seen"].error_messages["invalid"])
@@ -172,7 +181,11 @@ class NewStudyForm(NameForm):
         StimulusSet.objects.filter(for_people=True).order_by("-pk"), label=_("Stimulus set"), empty_label=None
     )
     size = forms.IntegerField(
-        label=_("Participants"), help_text=HELP["size"], initial=100, min_value=1, max_value=MAX_SIZE, required=False
+        label=_("Participants"),
+        help_text=_("Empty: as planned, or about 100."),
+        min_value=1,
+        max_value=MAX_SIZE,
+        required=False,
     )
     recruiter = forms.ChoiceField(label=_("Who can take part"), choices=recruiters.choices, required=False)
     trials = forms.IntegerField(label=_("Trials per person"), help_text=HELP["trials"], min_value=1, required=False)

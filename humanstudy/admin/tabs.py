@@ -42,6 +42,7 @@ def _context(request: HttpRequest, study: Study, tab: str) -> dict[str, Any]:
     tabs = [
         ("overview", _("Overview"), study.get_absolute_url(), True),
         ("design", _("Design"), url(study, "settings", "design"), OWNER in roles),
+        ("question", _("Question"), url(study, "settings", "question"), OWNER in roles),
         ("texts", _("Texts"), url(study, "settings", "texts"), OWNER in roles),
         ("pay", _("Pay"), url(study, "settings", "pay"), OWNER in roles),
         ("recruitment", _("Recruitment"), url(study, "settings", "recruitment"), OWNER in roles),

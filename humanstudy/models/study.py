@@ -12,6 +12,7 @@ from humanstudy import money, recruiters
 from humanstudy.models.participant import INCLUDED
 from iwproject.models import Named
 from stimuli.models import StimulusSet
+from stimuli.science.design import NORMAL
 
 MAX_SIZE = 100_000
 MAX_TEXT = 50_000
@@ -32,6 +33,11 @@ class Study(Named):
         PAUSED = "paused", _("paused")
         CLOSED = "closed", _("closed")
 
+    class Measure(models.TextChoices):
+        JS = "js", _("the paper's deficit (JS divergence between pooled answers)")
+        SURPRISAL = "surprisal", _("surprisal of each answer under the reference model")
+        LOG_ODDS = "log_odds", _("log odds that each answer owes nothing to the context")
+
     stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="studies", verbose_name=_("stimulus set"))
     key = models.CharField(max_length=32, unique=True, default=new_key)
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.DRAFT)
@@ -41,6 +47,7 @@ class Study(Named):
     distances = models.JSONField(_("distances"))
     windows = models.JSONField(_("windows"))
     conditions = models.JSONField(_("damaged conditions"))
+    shows_normal = models.BooleanField(_("also show intact texts"), default=True)
     trials = models.PositiveSmallIntegerField(_("trials per person"), validators=between(1, 1_000))
     lists = models.PositiveIntegerField(_("lists"))
     shortest = models.PositiveSmallIntegerField(_("shortest answer"), default=1, validators=between(1, 20))
@@ -48,6 +55,15 @@ class Study(Named):
     practice = models.PositiveSmallIntegerField(_("practice trials"), default=0, validators=between(0, 3))
     checks = models.PositiveSmallIntegerField(_("attention checks"), default=0, validators=between(0, 5))
     questions = models.TextField(_("screening and background questions"), max_length=MAX_TEXT, blank=True)
+
+    measure = models.CharField(_("measure"), max_length=10, choices=Measure, default=Measure.JS)
+    reference = models.CharField(_("reference model"), max_length=500, blank=True)
+    excludes_flagged = models.BooleanField(_("leave out everybody who is flagged"), default=False)
+    like_windows = models.BooleanField(
+        default=True, help_text="Off in studies whose step took the outer windows first."
+    )
+    declared = models.JSONField(default=list, blank=True, help_text="The question at opening, and after each change.")
+    spellings = models.JSONField(default=dict, blank=True, help_text="The unit that each variant counts as.")
 
     title = models.CharField(_("title that participants see"), max_length=200)
     contact = models.CharField(_("contact"), max_length=300, blank=True)
@@ -96,6 +112,14 @@ class Study(Named):
     @property
     def locale(self) -> str:
         return self.stimuli.language_rules.locale
+
+    @property
+    def shown_conditions(self) -> list[str]:
+        return [NORMAL] * self.shows_normal + self.conditions
+
+    @property
+    def cells(self) -> int:
+        return len(self.windows) * len(self.shown_conditions)
 
     @property
     def quota(self) -> int:

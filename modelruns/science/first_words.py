@@ -2,11 +2,13 @@
 
 import codecs
 from collections import Counter, defaultdict
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
@@ -17,6 +19,8 @@ from stimuli.science import randomness
 
 # A word that has not ended after this many tokens is taken as it stands.
 MAX_TOKENS = 16
+# Longer words are hardly ever written all in capitals, where they take many tokens.
+MAX_CAPITALS = 4
 AT_ONCE = 256
 MAX_DRAWN_PER_SAMPLE = 100
 
@@ -37,6 +41,42 @@ class FirstWords:
     def __init__(self, model: LanguageModel, language: Language) -> None:
         self.model, self.language, self.spellings = model, language, model.vocabulary.spellings
         self._may_start = np.array([any(read(written, language)) for written in self.spellings])
+
+    @cached_property
+    def _ends_word(self) -> Tensor:
+        return torch.tensor([read(b" a" + written, self.language)[0] == "a" for written in self.spellings]).float()
+
+    def probabilities(self, prompt: Tokens, words: Sequence[str]) -> NDArray[np.float64]:
+        """Each word's among valid answers: over all its tokens and then its end, in small letters or capitals."""
+        cased = [
+            (row, form)
+            for row, word in enumerate(words)
+            for form in dict.fromkeys([word, word.capitalize(), word.upper()[:MAX_CAPITALS]])
+            if form.casefold() == word
+        ]
+        anchor, *written = self.model.vocabulary.encode(["a", *(f"a {form}" for _, form in cased)])
+        paths = [tuple(tokens[len(anchor) :]) for tokens in written]
+        steps: dict[Ending, set[int]] = defaultdict(set, {(): set()})
+        for path in (path for path in paths if len(path) < MAX_TOKENS and self.model.vocabulary.unknown not in path):
+            steps[path] |= set()
+            for length, token in enumerate(path):
+                steps[path[:length]].add(token)
+
+        chance: dict[Ending, float] = {}
+        ends: dict[Ending, float] = {}
+        endings = sorted(steps)
+        for lot in (endings[start : start + AT_ONCE] for start in range(0, len(endings), AT_ONCE)):
+            predictions = self.model.predict_after(prompt, lot).cpu()
+            self.model.check_finite(predictions[:, 0])
+            ends |= dict(zip(lot, (predictions @ self._ends_word).tolist(), strict=True))
+            for ending, after in zip(lot, predictions.numpy(), strict=True):
+                so_far = chance[ending] if ending else 1 / float(after @ self._may_start)
+                chance |= {(*ending, token): so_far * float(after[token]) for token in steps[ending]}
+        # A tokenizer that ignores case writes all forms alike.
+        found = np.zeros(len(words))
+        for row, path in sorted({(row, path) for (row, _), path in zip(cased, paths, strict=True) if path in chance}):
+            found[row] += chance[path] * ends.get(path, 0)
+        return found
 
     def predict(self, prompt: Tokens, first: NDArray[np.float32], samples: int, key: str) -> Prediction:
         """At least `samples` valid first words, given the prompt's next-token distribution. `key` seeds them.

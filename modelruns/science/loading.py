@@ -24,6 +24,8 @@ UNTRAINED_SEED = 0
 TOLERANCE = 1e-4
 # The same for our changes to a network. Without room for float32, transformers' own is wholly in 16 bits, and noisy.
 UNCHANGED = {"float32": 1e-5, "bfloat16": 0.03, "float16": 0.03}
+# The JS that rounding alone can put between two ways to one prediction. In float32 it moves a deficit by under 0.001.
+ROUNDING = {"float32": 1e-6, "bfloat16": 2e-3, "float16": 2e-3}
 # The quantisations that transformers can turn back into plain weights, scales applied.
 UNPACKED = ("fp8", "mxfp4")
 
@@ -209,9 +211,7 @@ def _check_causal(model: LanguageModel) -> None:
 
 
 def _agree(p: torch.Tensor, q: torch.Tensor, precision: str) -> bool:
-    if precision == "float32":
-        return torch.allclose(p, q, rtol=2e-3, atol=1e-7)
-    return bool(jensen_shannon(p, q).max() < 2e-3)
+    return bool(jensen_shannon(p.double(), q.double()).max() < ROUNDING[precision])
 
 
 def _takes_fast_path(model: LanguageModel) -> bool:

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +77,32 @@ def pack(scores: Sequence[ItemScore]) -> bytes:
         weights=np.concatenate([[], *(said.weights for *_, said in cells)], dtype=np.float32),
     )
     return archive.getvalue()
+
+
+class Scores:
+    """A whole run, read from its packed parts. Each part comes with the number of its first item, in order."""
+
+    def __init__(self, parts: Sequence[tuple[int, bytes]]) -> None:
+        self.parts = parts
+
+    @cached_property
+    def deficits(self) -> NDArray[np.float32]:
+        """[item, condition, window, seed]"""
+        return np.concatenate([unpack_deficits(packed) for _, packed in self.parts])
+
+    @cached_property
+    def predictions(self) -> dict[tuple[int, str, int | None], Prediction]:
+        """By (item number, condition, window), the window being None for `normal`. A grid has none."""
+        return {
+            (first + place, condition, window): prediction
+            for first, packed in self.parts
+            for (place, condition, window), prediction in unpack_predictions(packed).items()
+        }
+
+    @cached_property
+    def split(self) -> set[int]:
+        """The items of a set for people whose text ends inside one of the model's tokens."""
+        return {first + place for first, packed in self.parts for place in unpack_split(packed)}
 
 
 def unpack_deficits(packed: bytes) -> NDArray[np.float32]:

@@ -1,7 +1,8 @@
 """Scoring the very prompts that people saw, by the unit in which people's answers are pooled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 
 from modelruns.science.characters import FirstCharacters
@@ -9,11 +10,12 @@ from modelruns.science.divergence import jensen_shannon
 from modelruns.science.first_words import FirstWords
 from modelruns.science.grid import describe_prompts
 from modelruns.science.language_model import LanguageModel
-from modelruns.science.predictions import ItemScore
+from modelruns.science.predictions import ItemScore, Prediction
 from stimuli.languages import Language
 from stimuli.science.design import NORMAL, Design
 
 Cell = tuple[str, int | None]
+NEGLIGIBLE = 1e-12
 
 
 class UnitScorer:
@@ -50,3 +52,14 @@ class UnitScorer:
             predictions=predictions,
             is_split=continued[: len(prompts[0])] != prompts[0],
         )
+
+    def score_words(self, texts: Mapping[Cell, str], words: Sequence[str]) -> ItemScore:
+        """The probability of each of `words` after each text. All other answers are what is left out."""
+        assert isinstance(self._units, FirstWords)
+        nothing, ordered = np.zeros((0, 0, 0), np.float32), list(texts.values())
+        prompts, predictions = self.model.encode(ordered, self._units.SPARE_TOKENS), {}
+        for cell, prompt in zip(texts, prompts, strict=True) if words else ():
+            self.model.forget()
+            found = np.maximum(self._units.probabilities(prompt, words), NEGLIGIBLE)
+            predictions[cell] = Prediction(list(words), found / found.sum(), False, 1 - found.sum())
+        return ItemScore(nothing, *describe_prompts(self.model, ordered, prompts), predictions=predictions)

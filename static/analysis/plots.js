@@ -1,14 +1,23 @@
 // Draws each figure's panels in the page's colours. All numbers come from the server.
+const PAPER = { "--hairline-color": "#e8e8e8", "--body-quiet-color": "#666", "--body-fg": "#333", "--body-loud-color": "#000" };
+
+// A saved picture is black on white in either theme, and carries its title and notice.
+function save(element) {
+  const { data, layout, heading, file } = plots.get(element);
+  const title = { text: heading, font: { size: 13 }, x: 0.02, y: 0.95, yanchor: "top" };
+  const sheet = { ...layout, template: theme(PAPER), title, paper_bgcolor: "#fff", margin: { t: 110, r: 20 } };
+  return Plotly.downloadImage({ data, layout: sheet }, { format: "svg", filename: file, width: 760, height: 500 });
+}
+
 const CONFIG = {
   responsive: true,
   displaylogo: false,
-  modeBarButtons: [["toImage", "zoom2d", "resetScale2d"]],
-  toImageButtonOptions: { format: "svg" },
+  modeBarButtons: [[{ name: "save", title: "SVG", icon: Plotly.Icons.camera, click: save }, "zoom2d", "resetScale2d"]],
 };
 
-function theme() {
+function theme(colours = {}) {
   const page = getComputedStyle(document.body);
-  const colour = (name) => page.getPropertyValue(name).trim();
+  const colour = (name) => colours[name] || page.getPropertyValue(name).trim();
   const axis = { gridcolor: colour("--hairline-color"), zerolinecolor: colour("--body-quiet-color"), automargin: true };
   const layout = {
     paper_bgcolor: "rgba(0,0,0,0)",

@@ -70,6 +70,11 @@ class Design:
         """Under one seed."""
         return 1 + len(self.windows) * len(self.conditions)
 
+    @property
+    def reference_cells(self) -> tuple[tuple[str, int | None], ...]:
+        """The prompts under which a reference model scores answers: intact, and most damaged."""
+        return (NORMAL, None), (self.conditions[-1], self.windows[0])
+
     def to_json(self) -> dict[str, Any]:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
 
@@ -80,6 +85,7 @@ class Design:
 
 PRESETS = {
     "human": Design(distances=(10,), windows=(8, 9, 10, 11, 12), conditions=(RANDOM,), items=50, for_people=True),
+    "human-scored": Design(distances=(4, 10), windows=(2, 3, 4), conditions=(RANDOM,), items=250, for_people=True),
     "exp1": Design(),
     "exp2-no-marker": Design(manipulation="no-marker"),
     "exp2-no-cue": Design(manipulation="no-cue"),

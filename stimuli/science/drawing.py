@@ -98,9 +98,15 @@ def _candidates(
     else:
         search.check(article.onset, article.title)
         found = {distance: [article.onset] for distance in design.distances}
-    for distance, onsets in found.items():
+    shown: list[int] = []
+    for distance, places in sorted(found.items(), reverse=True):
+        # One person may see both, so neither item's text may hold the other's target.
+        onsets = [at for at in places if all(abs(at + distance - other) > design.span for other in shown)]
+        if not onsets:
+            continue
         onset = onsets[randomness.number(design.seed, article.digest, distance, "place") % len(onsets)]
         target = onset + distance
+        shown += [target] * design.for_people
         key = f"{article.digest[:16]}-{target}"
         span = Span(key, language, tuple(written[target - design.span : target]), distance, search.markers[onset - 1])
         rank = randomness.number(design.seed, article.digest, distance, "rank")

@@ -7,7 +7,7 @@ import pytest
 from analysis.science import cells, comparison
 from analysis.science.cells import Codes
 from analysis.science.matching import Respondent
-from analysis.science.power import Simulator, StandIn
+from analysis.science.power import Simulator, StandIn, pooled_bank
 from modelruns.science.predictions import Prediction
 from tests.analysis import populations
 from tests.analysis.populations import BOUNDARY, NULL, SMOOTH, WINDOWS, find, scipy_divergence, study
@@ -115,7 +115,7 @@ def test_samples_are_drawn_without_replacement_across_the_windows_of_normal():
 def test_predicted_power_is_that_of_studies_put_through_the_results_analysis():
     damage = populations.by_window(0.5, 0.48, 0.44, 0.4, 0.38)
     layout, people, model = study(damage, 0)
-    predicted = Simulator({10: StandIn(model, layout.items)}, WINDOWS, "random", 10).run(50)
+    predicted = Simulator({10: pooled_bank(StandIn(model, layout.items), WINDOWS, "random", 10)}, WINDOWS).run(50)
     rng = np.random.default_rng(1)
     found = [statistics(layout, model.answer(cells.sizes_of(people), rng, 1)) for _ in range(100)]
     assert 0.2 < predicted["power_drop"] < 0.9

@@ -36,7 +36,7 @@ def tables():
 
 
 def test_a_planted_boundary_is_found_and_none_where_there_is_none(tables):
-    planted, none = (find(tables["effects"], run=run, condition="random") for run in (1, 2))
+    planted, none = (find(tables["effects"], run=run, condition="random", statistic="effect") for run in (1, 2))
     w, d = np.arange(1, 13)[:, None], np.arange(1, 12)
     truth = boundary.effect(0.6 * w**-0.3 - 0.1 * (w >= d), range(1, 13), range(1, 12))
     assert 0.1 < planted["low"] < truth < planted["high"]
@@ -45,9 +45,9 @@ def test_a_planted_boundary_is_found_and_none_where_there_is_none(tables):
 
 
 def test_pairing_by_item_shows_a_change_that_the_separate_intervals_hide(tables):
-    before, after = (find(tables["effects"], run=run, condition="random") for run in (1, 3))
+    before, after = (find(tables["effects"], run=run, condition="random", statistic="effect") for run in (1, 3))
     assert after["high"] > before["value"]
-    pair = find(tables["pairs"], condition="random")
+    pair = find(tables["pairs"], condition="random", statistic="effect")
     assert (pair["run"], pair["against"], pair["n_items"]) == (3, "set 1", 118)
     assert pair["low"] < -0.01 / 0.6 < pair["high"] < 0
 
@@ -58,8 +58,8 @@ def test_cells_carry_their_n_and_domains_are_analysed_apart(tables):
     assert (empty["n_items"], empty["deficit"], empty["residual"]) == (0, None, None)
     news = grid.analyse([scored().only(np.arange(0, 123, 2))])
     assert (
-        find(tables["domains"], run=1, domain="news", condition="random")["value"]
-        == find(news["effects"], condition="random")["value"]
+        find(tables["domains"], run=1, domain="news", condition="random", statistic="step")["value"]
+        == find(news["effects"], condition="random", statistic="step")["value"]
     )
 
 
@@ -67,7 +67,7 @@ def test_findings_follow_the_numbers(tables):
     runs = {"exp1": 1, "untrained": 2, "exp2-no-marker": 3}
     verdicts = {found.paper: found.verdict for found in findings.findings(tables, runs, "model", "en")}
     assert verdicts["a boundary effect"] == verdicts["no effect"] == verdicts["the effect falls"] == "agrees"
-    assert verdicts["it nearly vanishes"] == "not found"
+    assert verdicts["it nearly vanishes"] == "disagrees"
 
 
 def test_every_figure_of_the_paper_is_there_with_one_colour_scale(tables):

@@ -13,7 +13,7 @@ def test_the_demo_is_added_once_and_every_passage_gives_an_item(db, client):
         "Demo: English": "open",
         "Demo: English, simulated": "draft",
     }
-    assert Item.objects.count() == Article.objects.filter(credit__startswith="Model-written").count() == 30
+    assert (Item.objects.count(), Article.objects.filter(credit__startswith="Model-written").count()) == (150, 90)
     assert Job.objects.get().arguments["model"] == "openai-community/gpt2"
     assert len(demo.participant_links()) == 2
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from collections import Counter
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import chi2_contingency
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from iwproject.errors import Refusal
 from modelruns.science.first_words import FirstWords, read
@@ -88,3 +90,20 @@ def test_a_model_that_starts_no_word_is_refused(english):
     only_commas = np.array([written == b"," for written in model.vocabulary.spellings], np.float32)
     with pytest.raises(Refusal, match="hardly ever starts a word"):
         FirstWords(model, LANGUAGES["en"]).predict([1], only_commas, 500, "")
+
+
+def test_a_words_probability_covers_all_its_tokens_and_its_end(english):
+    model, words = load(english), ["the", "farmer", "zyx"]
+    network, tokenizer = AutoModelForCausalLM.from_pretrained(english), AutoTokenizer.from_pretrained(english)
+    pieces = [tokenizer.decode([row]) for row in range(network.config.vocab_size)]
+    ends = torch.tensor([not (piece[:1].isalnum() or re.match(r"['.-]\w", piece)) for piece in pieces])
+    prompt, first_words = model.encode([TEXT])[0], FirstWords(model, LANGUAGES["en"])
+
+    def plain(form):
+        tokens = tokenizer(f"{TEXT} {form}")["input_ids"]
+        after = network(torch.tensor([tokens])).logits[0].softmax(-1).detach()
+        chance = after[range(len(prompt) - 1, len(tokens) - 1), tokens[len(prompt) :]].prod() * after[-1, ends].sum()
+        return float(chance / after[len(prompt) - 1, first_words._may_start].sum())
+
+    expected = [sum(map(plain, {word, word.title(), word.upper() if len(word) < 5 else word})) for word in words]
+    assert first_words.probabilities(prompt, words) == pytest.approx(expected, rel=0.02, abs=0)

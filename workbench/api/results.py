@@ -10,7 +10,9 @@ from rest_framework.serializers import BooleanField
 
 from analysis import jobs, planner, studies
 from analysis.exports import archives, contents
+from humanstudy import spellings
 from humanstudy.access import READERS
+from iwproject.model_names import allowed_model
 from stimuli.models import StimulusSet
 from workbench.api.shapes import ModelChoice, number
 from workbench.api.views import FILE, JOB, JSON, InStudy, ViewSet, schema
@@ -24,13 +26,21 @@ class Plan(ModelChoice):
     stimuli = number()
     statistic = serializers.ChoiceField(["step", "drop"], default="step")
     participants = number(required=False)
-    control = BooleanField(default=False, help_text="Also try a design with a control distance.")
+    control = BooleanField(default=False, help_text="Also try other distances.")
+    reference = serializers.CharField(max_length=500, required=False, help_text="A model: also try scores for answers.")
+
+    def validate_reference(self, name: str) -> str:
+        return allowed_model(name)
 
 
 class AnalysisOptions(serializers.Serializer):
     without_flagged = BooleanField(default=False)
     normal_apart = BooleanField(default=False)
     fold_traditional = BooleanField(default=False)
+
+
+class Merges(serializers.Serializer):
+    changes = serializers.DictField(child=serializers.CharField(allow_blank=True, max_length=100))
 
 
 class StudyResults(InStudy):
@@ -57,6 +67,22 @@ class StudyResults(InStudy):
     def export_study(self, request: Request, pk: int) -> Response:
         """For owners and analysts: a ZIP file of answers, tables and figures."""
         return self.started(jobs.export.enqueue(request.user, kind="study", pks=[pk], **self.given(AnalysisOptions)))
+
+
+class Spellings(InStudy):
+    names = {"list": "get_spellings", "create": "merge_spellings"}
+    roles = {"list": READERS}
+
+    @schema(JSON)
+    def list(self, request: Request, pk: int) -> Response:
+        """For owners and analysts: the unit that each variant counts as."""
+        return Response(self.study.spellings)
+
+    @schema(takes=Merges)
+    def create(self, request: Request, pk: int) -> Response:
+        """For owners. An empty value makes a variant count as itself again."""
+        spellings.merge(request.user, self.study, **self.given(Merges))
+        return Response(status=204)
 
 
 class Exports(ViewSet):

@@ -21,7 +21,7 @@ NOTICES = {
     "zh": "这是一个演示：短文由语言模型撰写，报酬不会真正发放。",
     "en": "This is a demo: a language model wrote the passages, and nobody is really paid.",
 }
-SIMULATED = "Demo: English, simulated"
+SIMULATED, FOR_SIMULATION = "Demo: English, simulated", "Demo: short passages (model-written)"
 
 
 def add() -> None:
@@ -30,9 +30,11 @@ def add() -> None:
         name = f"{SHORT[language]} passages (model-written)"
         if not Corpus.objects.filter(name=name).exists():
             _add_language(language, name)
+    if not (Corpus.objects.filter(name=FOR_SIMULATION).exists() or Study.objects.filter(name=SIMULATED).exists()):
+        _add_simulated()
     waiting = Study.objects.filter(name=SIMULATED, simulated_from="", state=Study.State.DRAFT).first()
     if waiting and not waiting.participants.exists():
-        jobs.simulate(SHELL, waiting, MODEL, seed=1)
+        jobs.simulate(SHELL, waiting, MODEL, seed=0)
 
 
 @transaction.atomic
@@ -43,8 +45,15 @@ def _add_language(language: str, name: str) -> None:
     information = f"**{NOTICES[language]}**\n\n{texts.template('information', language)}"
     study = create_study(SHELL, SHORT[language], stimuli, trials=10, title=TITLES[language], information=information)
     open_study(SHELL, study)
-    if SIMULATED.startswith(study.name):
-        create_study(SHELL, SIMULATED, stimuli)
+
+
+@transaction.atomic
+def _add_simulated() -> None:
+    """Short passages, so that a laptop scores enough of them to show the effect."""
+    passages = reading.read(Path(__file__).with_name("short.jsonl"))
+    corpus = corpora.create_corpus(SHELL, FOR_SIMULATION, passages, "en", Filters(min_length=0))
+    stimuli = sets.make_stimuli(SHELL, FOR_SIMULATION, corpus, "human-scored", items=corpus.articles.count(), span=15)
+    create_study(SHELL, SIMULATED, stimuli, reference=MODEL)
 
 
 def participant_links() -> list[str]:

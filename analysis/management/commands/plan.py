@@ -8,6 +8,8 @@ from analysis import planner
 from analysis.needed_runs import patiently
 from analysis.science.comparison import Row
 from analysis.templatetags.results import percent
+from humanstudy.models import Study
+from humanstudy.studies import create_study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
@@ -21,7 +23,9 @@ class Command(BaseCommand):
         parser.add_argument("--model", required=True, help="a Hugging Face id or a folder")
         parser.add_argument("--participants", type=int, help="the size that you have in mind (100)")
         parser.add_argument("--statistic", choices=planner.STATISTICS, default="step", help="what to recommend for")
-        parser.add_argument("--control", action="store_true", help="also score and try a control distance")
+        parser.add_argument("--reference", default="", help="a model: also try a score for each answer")
+        parser.add_argument("--control", action="store_true", help="also score a second set, to try other distances")
+        parser.add_argument("--draw", metavar="NAME", help="draw the recommended study's items, to read them first")
         parser.add_argument("--create", metavar="NAME", help="create the recommended study as a draft")
         parser.add_argument("--json", action="store_true")
 
@@ -32,21 +36,25 @@ class Command(BaseCommand):
             SHELL,
             drawn,
             model,
-            **{name: options[name] for name in ("participants", "statistic", "control")},
+            **{name: options[name] for name in ("participants", "statistic", "control", "reference")},
         )
         if options["json"]:
             self.stdout.write(json.dumps(plan, indent=2))
         else:
             self.tell(plan)
-        if create and not plan["recommended"]:
+        if (name := create or options["draw"]) and not plan["recommended"]:
             raise Refusal("No design is recommended, so no study was created.")
         if create:
-            planner.create(SHELL, drawn, plan["recommended"], create)
+            Study.check_new_name(create)
+        if name:
+            drawn = planner.draw(SHELL, drawn, plan["recommended"], name)
+        if create:
+            create_study(SHELL, create, drawn)
 
     def tell(self, plan: dict[str, Any]) -> None:
         def line(row: Row) -> str:
             size = f"{row['items']:>7,}{row['participants']:>14,}{row['cost']:>11,.0f}"
-            return f"{row['design']:<34}{size}{percent(row.get('power_drop')):>7}{percent(row.get('power_step')):>7}"
+            return f"{row['design']:<44}{size}{percent(row.get('power_drop')):>7}{percent(row.get('power_step')):>7}"
 
         best, statistic = plan["recommended"], plan["statistic"]
         why = (
@@ -55,7 +63,7 @@ class Command(BaseCommand):
             else "no design within the corpus has 80% power"
         )
         lines = [
-            f"{'design':<34}{'items':>7}{'participants':>14}{plan['currency']:>11}{'drop':>7}{'step':>7}",
+            f"{'design':<44}{'items':>7}{'participants':>14}{plan['currency']:>11}{'drop':>7}{'step':>7}",
             f"\nAs drawn:\n{line(plan)}",
             f"\nThe most power for the {statistic} at each cost:",
             *map(line, planner.frontier(plan["options"], statistic)),

@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand
 
 from analysis.reproduction import EXPERIMENTS, reproduce
 from stimuli.models import Corpus
+from stimuli.science.design import DAMAGED, parse_lengths
 
 
 class Command(BaseCommand):
@@ -15,11 +16,14 @@ class Command(BaseCommand):
         parser.add_argument("--corpus", required=True, help="the name of an imported corpus")
         parser.add_argument("--model", required=True, action="append", help="an id or a folder; repeat it for several")
         parser.add_argument("--items", type=int, help="per distance (1,000)")
+        parser.add_argument("--distances", type=parse_lengths, help="(1-20)")
+        parser.add_argument("--windows", type=parse_lengths, help="(1-20)")
+        parser.add_argument("--conditions", nargs="+", choices=DAMAGED, help="(all three)")
         parser.add_argument("--seeds", type=int, help="(10)")
         parser.add_argument("--skip", nargs="+", default=[], choices=EXPERIMENTS[1:], help="experiments to leave out")
         parser.add_argument("--out", type=Path, required=True, help="a folder")
 
     def handle(self, *args: Any, corpus: str, model: list[str], out: Path, **options: Any) -> None:
-        chosen = {name: options[name] for name in ("items", "seeds", "skip")}
+        chosen = {name: options[name] for name in ("items", "distances", "windows", "conditions", "seeds", "skip")}
         findings = reproduce(Corpus.named(corpus), model, out, self.stdout.write, **chosen)
         self.stdout.write(f"\n{findings}\nThe figures and tables are in {out}")

@@ -1,13 +1,21 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
+from django.db import transaction
 
 from humanstudy import money
+from humanstudy.models import Study
 from humanstudy.studies import create_study, open_study
 from iwproject import links
 from iwproject.actions import SHELL
+from iwproject.model_names import holds_model
 from stimuli.models import StimulusSet
+
+
+def _model(name: str) -> str:
+    return str(Path(name).absolute()) if holds_model(Path(name)) else name
 
 
 class Command(BaseCommand):
@@ -18,14 +26,18 @@ class Command(BaseCommand):
         parser.add_argument("--stimuli", required=True, help="a stimulus set made for people")
         parser.add_argument("--participants", type=int, help="included participants wanted (default: 100)")
         parser.add_argument("--trials", type=int, help="trials per person (default: as near 50 as can be balanced)")
+        parser.add_argument(
+            "--measure", choices=Study.Measure.values, help="of the main question (default: the preset's)"
+        )
+        parser.add_argument("--reference", type=_model, help="the model that scores each answer")
         parser.add_argument("--open", action="store_true", help="admit participants at once")
 
     def handle(self, *args: Any, name: str, stimuli: str, **options: Any) -> None:
-        study = create_study(
-            SHELL, name, StimulusSet.named(stimuli), size=options["participants"], trials=options["trials"]
-        )
-        if options["open"]:
-            open_study(SHELL, study)
+        settings = {key: options[key] for key in ("trials", "measure", "reference") if options[key] is not None}
+        with transaction.atomic():
+            study = create_study(SHELL, name, StimulusSet.named(stimuli), size=options["participants"], **settings)
+            if options["open"]:
+                open_study(SHELL, study)
         self.stdout.write(
             f"“{name}” takes {study.size} participants on {study.lists} lists, with {study.trials} trials each, "
             f"for {money.written(study.fee, study.currency)} a person."

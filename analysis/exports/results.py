@@ -1,0 +1,43 @@
+"""The tables and figures that follow from results. An export and its reanalysis write the same."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from analysis.exports.folder import Export
+from analysis.figures.people import only
+from analysis.science.comparison import Row, Tables
+
+STUDY_TABLES = {
+    "main": "main_question",
+    "floor": "noise_floor",
+    "squared": "squared_distances",
+    **{name: name for name in ("scores", "expected", "falls", "differences", "squared_effects", "likeness")},
+    **{name: name for name in ("robustness", "models")},
+}
+
+
+def add_study(export: Export, tables: Tables, about: Row) -> None:
+    export.add("deficits", (row | about | {"deficit": row["value"]} for row in tables.get("curves", [])))
+    export.add("effects", (row | about for row in tables.get("effects", [])))
+    for name, table in STUDY_TABLES.items():
+        export.add(table, tables.get(name, []))
+
+
+def add_runs(export: Export, tables: Tables, unit_types: Mapping[int, str]) -> None:
+    def typed(rows: Iterable[Row]) -> Iterator[Row]:
+        return (row | {"unit_type": unit_types[row["run"]]} for row in rows)
+
+    export.add("deficits", typed(_by_seed(tables.get("cells", []), "deficit")))
+    export.add("effects", typed(tables.get("effects", [])))
+    if any(not run["for_people"] for run in tables.get("runs", [])):
+        effects, steps = (_by_seed(only(name, tables["effects"]), "value") for name in ("effect", "step"))
+        step_of = {(row["run"], row["condition"], row["seed"]): row["value"] for row in steps}
+        export.add("seed_effects", (r | {"step": step_of.get((r["run"], r["condition"], r["seed"]))} for r in effects))
+        export.add("fits", _by_seed(tables["fits"], "r2"))
+        export.add("residuals", tables["cells"])
+    for name, table in (("domains", "domain_effects"), ("pairs", "paired_differences")):
+        if tables.get(name):
+            export.add(table, tables[name])
+
+
+def _by_seed(rows: Iterable[Row], column: str) -> Iterator[Row]:
+    return (row | {"seed": seed, column: value} for row in rows for seed, value in enumerate(row.get("seeds", [])))

@@ -1,0 +1,83 @@
+"""The designs that a stimulus set offers the planner, and a bank of simulated cells for each."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.science import contrasts, power, scores
+from analysis.science.cells import Codes
+from analysis.science.comparison import generator
+from analysis.science.matching import Respondent
+from analysis.science.study import JS
+
+# A reference scores this many of the stand-in's answers in each cell.
+SCORED_ANSWERS = 20
+
+
+class Plan(NamedTuple):
+    """The boundary's distance comes first, then any control's."""
+
+    distances: tuple[int, ...]
+    windows: tuple[int, ...]
+    measure: str
+
+    @property
+    def cells(self) -> int:
+        return len(self.windows) * (2 if self.measure == JS else 1)
+
+
+class Offer:
+    """One stand-in's answers to one set. `distances` gives each item's."""
+
+    def __init__(self, predictions: Mapping, distances: Mapping[int, int], windows: Sequence[int], condition: str):
+        self.codes, self.windows, self.condition = Codes(), list(windows), condition
+        self.model = Respondent(predictions, self.codes)
+        self.items: dict[int, list[int]] = defaultdict(list)
+        for item, distance in distances.items():
+            self.items[distance].append(item)
+        self.probabilities: scores.Probabilities = {}
+        self._scores: dict[tuple[str, int], np.ndarray] = {}
+
+    @cached_property
+    def answers(self) -> dict[tuple[int, int], list[str]]:
+        """By item and window: those that the reference is to score."""
+        items = [item for own in self.items.values() for item in own]
+        sizes = dict.fromkeys(product(items, [self.condition], self.windows), SCORED_ANSWERS)
+        given, units = self.model.answer(sizes, generator("offer"), 1), list(self.codes)
+        return {(item, window): [units[code] for code in own[0]] for (item, _, window), own in given.items()}
+
+    def wanted(self) -> dict[int, set[str]]:
+        units = defaultdict(set)
+        for (item, _), own in self.answers.items():
+            units[item].update(own)
+        return units
+
+    def plans(self, statistic: str) -> Iterator[Plan]:
+        """Every boundary: with the windows beside it, alone if the drop will do, and against every control."""
+        usable = sorted(distance for distance, own in self.items.items() if len(own) > 1)
+        shapes: list[tuple[tuple[int, ...], tuple[int, ...]]] = []
+        for at in usable:
+            shapes += [((at,), tuple(range(at - 2, at + 3))), ((at,), (at - 2, at - 1, at + 1, at + 2))]
+            shapes += [((at,), (at - 1, at + 1))] * (statistic == "drop")
+        for at, control in combinations(usable, 2):
+            shapes += [((at, control), (at - 1, after)) for after in (at + 1, at) if control > at + 1]
+        for (distances, windows), measure in product(shapes, [JS, *(scores.SCORES if self.probabilities else ())]):
+            if set(windows) <= set(self.windows) and contrasts.across(windows, distances[0]):
+                yield Plan(distances, windows, measure)
+
+    def simulator(self, plan: Plan, answers: int) -> power.Simulator:
+        return power.Simulator({at: self._bank(plan, at, answers) for at in plan.distances}, plan.windows)
+
+    def _bank(self, plan: Plan, distance: int, answers: int) -> np.ndarray:
+        items = self.items[distance]
+        if plan.measure == JS:
+            return power.pooled_bank(power.StandIn(self.model, items), plan.windows, self.condition, answers)
+        if (plan.measure, distance) not in self._scores:
+            both = [[[self.probabilities[i][unit] for unit in self.answers[i, w]] for w in self.windows] for i in items]
+            self._scores[plan.measure, distance] = scores.SCORES[plan.measure](*np.moveaxis(np.array(both), -1, 0))
+        columns = [self.windows.index(window) for window in plan.windows]
+        return power.scored_bank(self._scores[plan.measure, distance][:, columns], answers)

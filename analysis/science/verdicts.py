@@ -1,0 +1,51 @@
+"""When a page or report may claim something. Every printed claim is decided here, or in `findings`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.science import contrasts
+from analysis.science.cells import Layout
+from analysis.science.comparison import Row
+from analysis.science.intervals import ALPHA
+from iwproject.errors import noop
+from stimuli.science.design import DAMAGED, WINDOW_ONLY
+
+ABOVE, BELOW, UNDECIDED, UNTESTED = "above", "below", "undecided", "untested"
+COMPARED = ("step", "drop", noop("mean deficit"))
+
+
+class Question(NamedTuple):
+    """The one step that a study tests."""
+
+    condition: str
+    distance: int
+    step: contrasts.Step
+
+
+def main_question(layout: Layout) -> Question | None:
+    """It follows from the design: the most thorough damage, at the shortest distance that has a step."""
+    condition, distances = max(layout.conditions, key=DAMAGED.index), np.unique(layout.distances).tolist()
+    for at in distances:
+        if step := contrasts.step_at(layout.windows, distances, at, like_windows=layout.like_windows):
+            return Question(condition, at, step)
+    return None
+
+
+def side(row: Row | None) -> str:
+    """Of zero, on which a row's interval lies."""
+    if row is None or row["low"] is None:
+        return UNTESTED
+    return ABOVE if row["low"] > 0 else BELOW if row["high"] < 0 else UNDECIDED
+
+
+def is_evidence(row: Row) -> bool:
+    """A smooth decay gives an `effect` and a drop too, and under `window-only` the marker's own token gives a step."""
+    return row["statistic"] == "step" and row["condition"] != WINDOW_ONLY and side(row) in (ABOVE, BELOW)
+
+
+def differences(rows: Sequence[Row]) -> list[Row] | None:
+    """Of people less one model, the rows that differ when all tests count together; None if nothing can be tested."""
+    tested = [row for row in rows if row["statistic"] in COMPARED and row["p"] is not None]
+    return [row for row in tested if row["p"] * len(tested) < ALPHA] if tested else None

@@ -1,0 +1,57 @@
+"""The power of 5,000 answers on real text, with GPT-2 standing in for people and Pythia-70m as the reference.
+
+Run by `make bench-stats`. It takes about twenty minutes of one core, and goes on where it was if given `--data`.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from itertools import product
+from pathlib import Path
+
+import django
+from django.core.management import call_command
+
+CORPUS = Path(__file__).parents[2] / "shared/data/corpora/en.jsonl"
+PEOPLE, REFERENCE = "openai-community/gpt2", "EleutherAI/pythia-70m"
+ITEMS, ANSWERS = 250, 5_000
+
+
+def measure(scored_items: int) -> bool:
+    from analysis import needed_runs, planner
+    from analysis.science.designs import SCORED_ANSWERS, Plan
+    from analysis.science.scores import SCORES
+    from analysis.science.study import JS
+    from stimuli.models import Corpus, StimulusSet
+
+    if not Corpus.objects.exists():
+        call_command("import_corpus", "en", CORPUS, "--language", "en")
+        call_command("make_stimuli", "s", "--corpus", "en", "--preset", "human-scored", "--items", scored_items)
+    run = needed_runs.patiently(needed_runs.scored, StimulusSet.objects.get(), PEOPLE, samples=SCORED_ANSWERS)
+    (offer,) = needed_runs.patiently(planner.Planner, [run], REFERENCE).offers
+    print(f"d = 4 against 10, w = 3 and 4; each study draws its items from {scored_items} a distance")
+    found = {}
+    for measure, items in [*product(SCORES, (ITEMS, 625, 1_250)), (JS, 125)]:
+        plan = Plan((4, 10), (3, 4), measure)
+        row = offer.simulator(plan, ANSWERS // (2 * items * plan.cells)).run(items, fresh=True)
+        found[measure, items], step = row["power_step"], f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"
+        print(f"  {measure:<10}{items:>6} items a distance: power {row['power_step']:.0%}, step {step}")
+    return found["log_odds", ITEMS] >= planner.WANTED_POWER
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", help="a data folder to keep")
+    parser.add_argument("--items", type=int, default=ITEMS, help="to score at each distance")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ |= {"IWLAB_DATA_DIR": arguments.data or scratch, "DJANGO_SETTINGS_MODULE": "iwproject.settings"}
+        os.environ |= {"DATABASE_URL": "", "CELERY_BROKER_URL": ""}
+        django.setup()
+        call_command("migrate", verbosity=0)
+        sys.exit(0 if measure(arguments.items) else "MISSED: 80% power")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Made-up readers, who weigh each earlier word by how far back it is, and may or may not be gated by a boundary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from analysis.science import scores as offered
+
+UNITS, LAGS = 40, np.arange(1, 13)
+BOUNDARY, CONTROL, SHORTEST, WINDOWS = 4, 10, 2, [3, 4]
+SHAPES = {
+    "power law": LAGS**-0.7,
+    "exponential": np.exp(-(LAGS - 1) / 4),
+    "linear": 1 - (LAGS - 1) / 12,
+    "sigmoid": 1 / (1 + np.exp(LAGS - 5.0)),
+}
+# What a gated reader keeps of the words before a boundary that it can see.
+GATE = 0.2
+# The share q / (q + p) is measured to show why iwlab does not offer it.
+SCORES = offered.SCORES | {"share": lambda intact, damaged: expit(offered.SCORES["log_odds"](intact, damaged))}
+
+
+@dataclass
+class Bank:
+    """`said[window]` are the people's probabilities [item, unit], and `scores[measure]` the reference's scores."""
+
+    said: dict[int, np.ndarray]
+    scores: dict[str, np.ndarray]
+
+
+def bank(weights: np.ndarray, distance: int, gated: bool, rng: np.random.Generator, items: int = 40_000) -> Bank:
+    """The reference is always gated. What a word suggests to it correlates by 0.8 with what it suggests to people."""
+
+    def suggestions() -> np.ndarray:
+        return rng.standard_normal((2, items, len(LAGS), UNITS), np.float32)
+
+    usual = (-1.2 * np.log(np.arange(1, UNITS + 1))).astype(np.float32)
+    strength = rng.gamma(6, 1 / 6, (items, 1)).astype(np.float32)
+    people = suggestions()
+
+    def reader(words: np.ndarray, window: int, is_gated: bool) -> np.ndarray:
+        kept = weights * np.where(is_gated & (window >= distance) & (distance < LAGS), GATE, 1)
+        real, random = ((kept * side).astype(np.float32) for side in (window >= LAGS, window < LAGS))
+        return softmax(usual + strength * (real @ words[0] + random @ words[1]), axis=-1)
+
+    reference = 0.8 * people + 0.6 * suggestions()
+    intact, damaged = (reader(reference, window, True) for window in (len(LAGS), SHORTEST))
+    said = {window: reader(people, window, gated) for window in (0, SHORTEST, *WINDOWS)}
+    return Bank(said, {name: score(intact, damaged) for name, score in SCORES.items()})
+
+
+def study(banks: list[Bank], differ: bool, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Cell means [item, window] of 100 people on 20 lists. If they `differ`, some guess and some read two words."""
+    means = {name: [] for name in SCORES}
+    guesses, skims = rng.beta(1, 3, (2, 5, 20)) * differ
+    item = np.arange(250)[:, None]
+    lists = item % 10 * 2 + (item // 10 + np.arange(2)) % 2
+    for own in banks:
+        chosen = rng.integers(len(own.said[0]), size=250)
+        dice = rng.random((2, 5, 250, 2))
+        read = np.where(dice[0] < guesses[:, lists], 0, np.where(dice[1] < skims[:, lists], 1, 2 + np.arange(2)))
+        cumulative = np.stack([said[chosen] for said in own.said.values()]).cumsum(-1)[read, item]
+        units = np.minimum((cumulative < rng.random((5, 250, 2, 1), np.float32)).sum(-1), UNITS - 1)
+        for name, scores in own.scores.items():
+            means[name].append(scores[chosen[:, None], units].mean(0))
+    return {name: np.concatenate(parts).astype(float) for name, parts in means.items()}

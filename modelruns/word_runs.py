@@ -1,0 +1,48 @@
+"""Asking a model how likely given words are after each item.
+
+A host is told which words there are for an item, in alphabetical order: never whose, how often, or in which cell.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from modelruns import names, results
+from modelruns.models import Run
+from stimuli.models import StimulusSet
+
+
+def of(stimuli: StimulusSet) -> QuerySet[Run]:
+    return stimuli.runs.filter(words__isnull=False)
+
+
+@transaction.atomic
+def covering(stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[str]]) -> list[Run]:
+    """The runs that between them have all the words, with a new one for those that nobody has asked about."""
+    StimulusSet.objects.select_for_update().get(pk=stimuli.pk)
+    work = {"model": (model := names.canonical(model)), "stamp": names.stamp(model)}
+    runs = list(of(stimuli).filter(**work).order_by("pk"))
+    asked = {(item, word) for run in runs for item, words in (run.words or {}).items() for word in words}
+    missing = {str(item): sorted(w for w in words if (str(item), w) not in asked) for item, words in wanted.items()}
+    if missing := {item: words for item, words in sorted(missing.items()) if words}:
+        # The same weights and arithmetic as before.
+        settled = stimuli.runs.filter(untrained=False, **work).exclude(precision="").order_by("pk")
+        alike: Any = next(iter(settled.values("revision", "precision", "parameters")[:1]), {})
+        runs.append(stimuli.runs.create(**work, **alike, words=missing, items=stimuli.items.count()))
+        runs[-1].shards.create(first=1, last=runs[-1].items)
+    return runs
+
+
+def probabilities(runs: Collection[Run]) -> dict[int, dict[str, tuple[float, float]]]:
+    """By item and word, under the design's two reference cells."""
+    found: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
+    for run in runs:
+        said = results.predictions(run)
+        for item in map(int, run.words or {}):
+            intact, damaged = (said[item, *cell] for cell in run.stimuli.design.reference_cells)
+            columns = ((one.weights * (1 - one.left_out)).tolist() for one in (intact, damaged))
+            found[item] |= dict(zip(intact.units, zip(*columns, strict=True), strict=True))
+    return found
