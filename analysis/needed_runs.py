@@ -36,6 +36,8 @@ class Unscored(NotYet):
     def hasten(self, *, again: bool) -> None:
         if self.optional:
             return
+        if self.run.state == Run.State.AWAY:
+            raise Refusal("{run} is being scored elsewhere; import its scores first.", run=self.run)
         if again and not self.run.is_active:
             raise Refusal(self.run.told_error(_) or _("The model's run was cancelled."))
         runs.reopen(self.run)

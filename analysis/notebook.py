@@ -1,5 +1,6 @@
 """The paper's model experiments for a script or notebook: no server, no settings, no database."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,9 +15,12 @@ from analysis.figures.models import figures
 from analysis.science import grid
 from analysis.science.comparison import Tables
 from iwproject.errors import Refusal
-from modelruns.science.grid import deficits
-from modelruns.science.loading import load
-from modelruns.science.predictions import UNTRAINED
+from modelruns.science import files as run_files
+from modelruns.science.grid import score_items
+from modelruns.science.loading import as_it_is, load
+from modelruns.science.predictions import PRECISIONS, UNTRAINED
+from modelruns.science.scoring import facts, settled_by
+from modelruns.science.work import Request
 from stimuli.languages import LANGUAGES
 from stimuli.science import articles, drawing
 from stimuli.science.design import PRESETS
@@ -29,6 +33,7 @@ class Measurement:
     """One model on one set of items. `scored.values` holds every deficit, as [item, condition, window, seed]."""
 
     scored: grid.Scored
+    part: run_files.Part
 
     def matrix(self, condition: str) -> np.ndarray:
         """The mean deficit in nats as [window, distance], both ascending; NaN at a distance without items."""
@@ -64,6 +69,14 @@ class Measurement:
             raise Refusal("Save one of these figures as .svg, .pdf or .png: {names}.", names=names)
         Path(path).write_bytes(files.render(figure, (kind,))[kind])
 
+    def save(self, path: str | Path) -> None:
+        """Write a file for `iwlab import_scores`, on a site that has drawn the same design from the same texts."""
+        if self.scored.design.for_people or Path(path).suffix != run_files.SUFFIX:
+            raise Refusal(
+                "Only a grid's scores can be saved, under a name that ends in {suffix}.", suffix=run_files.SUFFIX
+            )
+        Path(path).write_bytes(run_files.part_file(self.part))
+
     def _known(self, condition: str) -> str:
         if condition not in self.scored.design.conditions:
             raise Refusal("These conditions were scored: {names}.", names=", ".join(self.scored.design.conditions))
@@ -72,27 +85,48 @@ class Measurement:
 
 def measure(
     texts: Iterable[str | articles.Article],
-    model: str | Path,
+    model: Any,
     *,
     language: str,
     preset: str = "exp1",
     seeds: int = 10,
     untrained: bool = False,
+    precision: str = "auto",
+    tokenizer: Any = None,
+    name: str = "",
     filters: articles.Filters = articles.Filters(),  # noqa: B008
     **design: Any,
 ) -> Measurement:
-    """Draw items from `texts` and score them with `model`, a Hugging Face id or folder, as a model run does.
+    """Draw items from `texts` and score them as a model run does.
+
+    `model` is a Hugging Face id, perhaps with @REVISION, or a folder. With a `tokenizer` it is a loaded model, which
+    is scored as it is and left unchanged. `name` is what the results call it.
 
     `design` changes the preset's `Design`: `items` (a distance), `distances`, `windows`, `conditions`, `span` and
     so on. Deficits are Jensen-Shannon divergences between next-token distributions.
     """
-    if language not in LANGUAGES or preset not in PRESETS or seeds < 1:
+    if language not in LANGUAGES or preset not in PRESETS or not (isinstance(seeds, int) and seeds > 0):
         raise Refusal(
             "Give a language of {codes}, a seed or more, and a preset of {names}.",
             codes=", ".join(LANGUAGES),
             names=", ".join(PRESETS),
         )
-    chosen = replace(PRESETS[preset], **design)
+    is_loaded = not isinstance(model, str | Path)
+    if (
+        precision not in PRECISIONS
+        or is_loaded != (tokenizer is not None)
+        or (is_loaded and (untrained or precision != "auto"))
+    ):
+        raise Refusal(
+            "Give a model's name and a precision of {choices}, or a loaded model and its tokenizer alone.",
+            choices=", ".join(PRECISIONS),
+        )
+    try:
+        chosen = replace(PRESETS[preset], **design)
+    except TypeError as error:
+        raise Refusal("That is not a design ({cause}).", cause=error) from error
+    if isinstance(texts, str | Path):
+        raise Refusal("Give a list of texts; `stimuli.reading.read` reads them from a file.")
     read = (articles.Article(text) if isinstance(text, str) else text for text in texts)
     kept, dropped = articles.select(read, language, filters)
     drawn = drawing.draw(kept, language, chosen)
@@ -103,9 +137,22 @@ def measure(
             why=dropped or 0,
         )
     spans = [item.span for item in drawn.items]
-    loaded = load(model, untrained=untrained)
-    values = deficits(loaded, tqdm(spans, unit=" items", disable=None, leave=False), chosen, drawn.pool, seeds)
+    if is_loaded:
+        loaded = as_it_is(name or "own-model", _digest(model), model, tokenizer)
+    else:
+        loaded = load(model, untrained=untrained, precision=precision)
+    scores = list(score_items(loaded, tqdm(spans, unit=" items", disable=None, leave=False), chosen, drawn.pool, seeds))
     distances, keys = np.array([span.distance for span in spans]), np.array([span.key for span in spans])
-    domains = np.array([item.domain for item in drawn.items])
-    source = f"{model}{UNTRAINED * untrained}"
-    return Measurement(grid.Scored(0, source, preset, language, chosen, values, distances, domains, keys))
+    arrays = np.stack([score.deficits for score in scores]), distances, np.array([i.domain for i in drawn.items]), keys
+    scored = grid.Scored(0, f"{name or loaded.name}{UNTRAINED * untrained}", preset, language, chosen, *arrays)
+    public = name or (Path(loaded.name).name if Path(loaded.name).is_dir() else loaded.name)
+    request = Request(drawn.digest(chosen), public, "", untrained, seeds, asked_precision=precision)
+    return Measurement(scored, run_files.Part(request, settled_by(loaded), facts(loaded), 1, scores))
+
+
+def _digest(network: Any) -> str:
+    """Tells its weights from any others' by a sample of each."""
+    whole = hashlib.sha256()
+    for weight in network.parameters():
+        whole.update(weight.detach().flatten()[:: weight.numel() // 4_096 + 1].float().cpu().numpy().tobytes())
+    return whole.hexdigest()

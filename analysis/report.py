@@ -82,7 +82,13 @@ def runs_context(tables: Tables) -> dict[str, Any]:
         for name in ("effects", "pairs", "domains", "fits")
     }
     shown = {name: side_by_side(named[name]) for name in ("effects", "pairs", "domains")}
-    return shown | {"failed": [row for row in named["fits"] if row["r2"] is None]}
+    models = [
+        row | {"name": f"{labels.model(row)} − {labels.model({'run': row['other_run']})} · {labels.experiment(row)}"}
+        for row in tables.get("model_pairs", [])
+    ]
+    return (
+        shown | {"model_pairs": side_by_side(models)} | {"failed": [row for row in named["fits"] if row["r2"] is None]}
+    )
 
 
 def side_by_side(rows: Sequence[Row], is_bold: Callable[[Row], bool] = verdicts.is_evidence) -> dict[str, Any]:
@@ -90,7 +96,9 @@ def side_by_side(rows: Sequence[Row], is_bold: Callable[[Row], bool] = verdicts.
     statistics = list(dict.fromkeys(row["statistic"] for row in rows))
     lines: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row in rows:
-        key = tuple(row.get(part) for part in ("variant", "run", "source", "domain", "condition", "distance"))
+        key = tuple(
+            row.get(part) for part in ("variant", "run", "other_run", "source", "domain", "condition", "distance")
+        )
         line = lines.setdefault(key, row | {"cells": [None] * len(statistics)})
         line["cells"][statistics.index(row["statistic"])] = row | {"bold": is_bold(row)}
     return {"statistics": statistics, "lines": list(lines.values())}

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from analysis import cache as store
 from analysis import needed_runs
+from analysis.figures.names import in_numeric_order
 from analysis.science import grid
 from analysis.science.comparison import Tables
 from modelruns import results
@@ -38,7 +39,7 @@ def with_controls(chosen: Iterable[Run]) -> list[Run]:
 def _place(run: Run) -> tuple[Any, ...]:
     design = run.stimuli.design
     experiment = BOUNDARIES[design.boundary].place, ["", *MANIPULATIONS].index(design.manipulation), design.span
-    return *experiment, run.stimuli_id, run.model, run.untrained, run.pk
+    return *experiment, run.stimuli_id, in_numeric_order(run.model), run.untrained, run.pk
 
 
 def scored(run: Run) -> grid.Scored:

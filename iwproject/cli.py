@@ -4,6 +4,8 @@ import io
 import os
 import re
 import sys
+from importlib import import_module
+from typing import Any
 
 import django
 from django.core.management import execute_from_command_line, get_commands, load_command_class
@@ -14,6 +16,8 @@ from iwproject.errors import Refusal
 
 APPS = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis", "workbench")
 FIRST = ("serve", "demo", "import_corpus", "make_stimuli", "plan", "create_study", "run_model", "simulate", "export")
+# These need no site, so they start without Django.
+AWAY = ("check_gpu", "fetch", "score", "submit")
 INTERNAL = ("run_jobs", "run_shards", "refresh_translations")
 FROM_DJANGO = {
     "migrate": "Create the database, or bring it up to date.",
@@ -33,6 +37,8 @@ def main() -> None:
                 print(f"iwlab {__version__}")
             case [] | ["--help" | "-h" | "help"]:
                 print(usage())
+            case [command, *arguments] if command in AWAY:
+                _away(command)(arguments)
             case arguments:
                 execute_from_command_line(["iwlab", *arguments])
     except (Refusal, OSError) as error:
@@ -44,12 +50,17 @@ def main() -> None:
         sys.exit(130)
 
 
+def _away(command: str) -> Any:
+    return getattr(import_module("modelruns.away"), command)
+
+
 def usage() -> str:
     """Our commands in the order of a study's life, each with the first sentence of its help."""
     django.setup()
     ours = {name: app for name, app in get_commands().items() if app in APPS and name not in (*INTERNAL, *FROM_DJANGO)}
     names = dict.fromkeys([*FIRST, *sorted(ours)])
-    told = {name: re.split(r"(?<=\.) ", load_command_class(ours[name], name).help)[0] for name in names}
+    helps = {name: load_command_class(ours[name], name).help for name in names} | {n: _away(n).__doc__ for n in AWAY}
+    told = {name: re.split(r"(?<=\.) ", text)[0] for name, text in helps.items()}
     return "\n".join(
         [
             "usage: iwlab COMMAND [options]\n",

@@ -8,10 +8,11 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext
 
-_HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+_HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}(@\w[\w./-]{0,95})?", re.ASCII)
 
 
 def is_hub_id(model: str) -> bool:
+    """With or without @REVISION."""
     return bool(_HUB_ID.fullmatch(model)) and ".." not in model
 
 

@@ -1,18 +1,20 @@
 """Dashboard pages for model runs and their workers."""
 
+import io
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.contrib import admin
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, page
-from modelruns import runs
+from modelruns import jobs, runs, travel
 from modelruns.forms import RunForm
 from modelruns.models import Run, Shard, Worker
 from modelruns.progress import progress
@@ -44,9 +46,16 @@ class RunAdmin(PagedAdmin):
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         @transaction.atomic
-        def launch(stimuli: StimulusSet, models: list[str], control: bool, **options: Any) -> HttpResponse:
+        def launch(
+            stimuli: StimulusSet, models: list[str], control: bool, frees_disk: bool, **options: Any
+        ) -> HttpResponse:
+            start = (
+                runs.for_elsewhere
+                if "elsewhere" in request.POST
+                else partial(runs.start_run, request.user, frees_disk=frees_disk)
+            )
             started = [
-                runs.start_run(request.user, stimuli, model, untrained=untrained, **options)
+                start(stimuli, model, untrained=untrained, **options)
                 for model in models
                 for untrained in ([False, True] if control else [False])
             ]
@@ -62,7 +71,13 @@ class RunAdmin(PagedAdmin):
             **_workers(),
         )
 
-    def object_page(self, request: HttpRequest, run: Run) -> HttpResponse:
+    def object_page(self, request: HttpRequest, run: Run) -> HttpResponseBase:
+        if "pack" in request.POST:
+            return FileResponse(
+                io.BytesIO(travel.pack(request.user, run)), as_attachment=True, filename=f"run-{run.pk}.iwrun"
+            )
+        if "scores" in request.FILES:
+            return redirect(jobs.import_scores(request.user, request.FILES.getlist("scores")[0]))
         if request.method == "POST":
             for action, change in {"cancel": runs.cancel, "resume": runs.resume}.items():
                 if action in request.POST:
@@ -73,6 +88,7 @@ class RunAdmin(PagedAdmin):
             "modelruns/run.html",
             str(run),
             run=run,
+            missing=travel.missing(run),
             error=run.told_error(_),
             prompts=run.items * run.prompts_per_item,
             progress=progress(run),

@@ -1,5 +1,6 @@
 """Choosing models in the dashboard."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from modelruns.models import MODEL_LENGTH, Run, prompts_per_item
 from modelruns.names import PAPER_MODELS
 from modelruns.science.predictions import PRECISIONS
 from stimuli.models import StimulusSet
+
+MAX_MODELS = 200
 
 
 def offered_models() -> list[str]:
@@ -85,8 +88,12 @@ class RunForm(forms.Form):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    model = ModelField(
-        label=_("Another model"), help_text=_("The Hugging Face id of any causal language model."), required=False
+    model = forms.CharField(
+        label=_("Other models"),
+        help_text=_("Hugging Face ids, parted by commas. ID@REVISION names a checkpoint."),
+        widget=ModelInput,
+        max_length=MAX_MODELS * 100,
+        required=False,
     )
     control = forms.BooleanField(
         label=_("Also run each with random weights, as a control"),
@@ -106,11 +113,16 @@ class RunForm(forms.Form):
         choices=[(name, name) for name in PRECISIONS],
         required=False,
     )
-    advanced = ("seeds", "precision")
+    frees_disk = forms.BooleanField(label=_("Delete each download once it is scored"), required=False)
+    advanced = ("seeds", "precision", "frees_disk")
+
+    def clean_model(self) -> list[str]:
+        names = [name.strip() for name in re.split("[,，]", self.cleaned_data["model"]) if name.strip()]
+        return [ModelField().clean(name) for name in names]
 
     def clean(self) -> dict[str, Any]:
         chosen = self.cleaned_data
-        models = [*map(allowed_model, chosen.get("models", [])), chosen.pop("model", "")]
+        models = [*map(allowed_model, chosen.get("models", [])), *chosen.pop("model", [])]
         chosen["models"] = list(dict.fromkeys(filter(None, models)))
         if not (chosen["models"] or self.errors):
             raise forms.ValidationError(gettext("Choose at least one model."))

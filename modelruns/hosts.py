@@ -26,6 +26,15 @@ from modelruns.models import Site
 # The exit status by which a process asks for all the host's GPUs.
 SPREAD = 75
 PAUSE_SECONDS = 1.0
+COUNTING = """
+import torch
+from modelruns.science.devices import Refusal, check_usable
+try:
+    check_usable()
+    print(torch.cuda.device_count())
+except Refusal as refusal:
+    print(refusal)
+"""
 
 logger = logging.getLogger(__name__)
 
@@ -89,8 +98,10 @@ def _is_here(host: str | None) -> bool:
 
 def gpus() -> list[str]:
     """As CUDA_VISIBLE_DEVICES names them. Another process counts them, so that this one stays small."""
-    counting = background.python("-c", "import torch; print(torch.cuda.device_count())")
-    count = int(subprocess.run(**counting, stdout=subprocess.PIPE, check=True).stdout.split()[-1])
+    counting = subprocess.run(**background.python("-c", COUNTING), stdout=subprocess.PIPE, text=True, check=True)
+    if not (said := counting.stdout.splitlines()[-1]).isdecimal():
+        raise Refusal(said)
+    count = int(said)
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     return (allowed.split(",") if allowed else [str(index) for index in range(count)])[:count]
 

@@ -26,6 +26,7 @@ class Run(models.Model):
     class State(models.TextChoices):
         WAITING = "waiting", _("waiting")
         RUNNING = "running", _("running")
+        AWAY = "away", _("scored elsewhere")
         DONE = "done", _("done")
         FAILED = "failed", _("failed")
         CANCELLED = "cancelled", _("cancelled")
@@ -40,6 +41,7 @@ class Run(models.Model):
     seeds = models.PositiveSmallIntegerField(_("seeds"), default=1)
     samples = models.PositiveIntegerField(_("samples"), default=DEFAULT_SAMPLES)
     asked_precision = models.CharField(max_length=10, default="auto")
+    frees_disk = models.BooleanField(default=False, help_text="A worker deletes the download when it is done with it.")
     words = models.JSONField(null=True, help_text="By item. A run with these gives their probabilities, and no more.")
 
     # The first worker to load the model settles these three, and every other obeys.

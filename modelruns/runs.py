@@ -67,18 +67,29 @@ def find_or_queue(
     return run
 
 
+@transaction.atomic
+def for_elsewhere(stimuli: StimulusSet, model: str | Path, **options: Any) -> Run:
+    """A new run is never offered to the site's own workers."""
+    run = find_or_queue(stimuli, model, **options)
+    Run.objects.filter(pk=run.pk, state=Run.State.WAITING).update(state=Run.State.AWAY)
+    run.refresh_from_db()
+    return run
+
+
 def reopen(run: Run) -> None:
-    """Go on with a cancelled or failed run. Its finished shards are kept."""
+    """Go on here with a run that was cancelled, failed or sent away. Its finished shards are kept."""
     with transaction.atomic():
-        stopped = Run.objects.filter(pk=run.pk, state__in=[Run.State.FAILED, Run.State.CANCELLED])
+        stopped = Run.objects.filter(pk=run.pk, state__in=[Run.State.FAILED, Run.State.CANCELLED, Run.State.AWAY])
         if stopped.update(state=Run.State.WAITING, error="", refusal=None):
             Shard.objects.filter(run=run, finished_at=None).update(attempts=0)
     run.refresh_from_db()
 
 
 @transaction.atomic
-def start_run(actor: Actor, stimuli: StimulusSet, model: str | Path, **options: Any) -> Run:
-    reopen(run := find_or_queue(stimuli, model, **options))
+def start_run(actor: Actor, stimuli: StimulusSet, model: str | Path, frees_disk: bool = False, **options: Any) -> Run:
+    run = find_or_queue(stimuli, model, **options)
+    Run.objects.filter(pk=run.pk).update(frees_disk=frees_disk)
+    reopen(run)
     log(actor, run, "Started")
     return run
 

@@ -89,6 +89,20 @@ def store(shard: Shard, scores: Sequence[ItemScore], facts: dict[str, Any]) -> N
             run.filter(items_done=F("items")).update(state=Run.State.DONE, finished_at=Now(), error="", refusal=None)
 
 
+@transaction.atomic
+def adopt(run: Run, first: int, scores: Sequence[ItemScore], facts: dict[str, Any]) -> None:
+    """Keep scores that were made elsewhere, for those of their items that have none."""
+    _lock(run.pk)
+    last = first + len(scores) - 1
+    for shard in run.shards.filter(finished_at=None, first__lte=last, last__gte=first):
+        start, end = max(first, shard.first), min(last, shard.last)
+        Shard.objects.filter(pk=shard.pk).delete()
+        for rest in ((shard.first, start - 1), (end + 1, shard.last)):
+            if rest[0] <= rest[1]:
+                run.shards.create(first=rest[0], last=rest[1])
+        store(run.shards.create(first=start, last=end), scores[start - first : end - first + 1], facts)
+
+
 def give_back(worker: Worker) -> None:
     """Free what a living worker holds. That does not count against the shard."""
     worker.shards.update(worker=None, attempts=Greatest(F("attempts") - 1, 0))

@@ -17,6 +17,8 @@ def wait(run: Run) -> None:
     run.refresh_from_db()
     if run.is_active:
         _follow(run)
+    if run.state == Run.State.AWAY:
+        raise Refusal("{run} is being scored elsewhere; import its scores first.", run=run)
     if run.state == Run.State.CANCELLED:
         raise Refusal("The run of {model} was cancelled.", model=run.source)
     if run.state == Run.State.FAILED:

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
@@ -22,12 +23,13 @@ from filelock import FileLock
 
 from iwproject import locks
 from iwproject.errors import Refusal
-from modelruns import shards
+from modelruns import plain, shards
 from modelruns.models import Run, Shard, Worker
+from modelruns.science import checkpoints
 from modelruns.science.errors import TooBig
 
 if TYPE_CHECKING:
-    from modelruns.scorer import Scorer
+    from modelruns.science.scoring import Scorer
 
 BEAT_SECONDS = 5
 SILENCE = timedelta(seconds=45)
@@ -80,7 +82,7 @@ class ThisWorker:
     @property
     def scorer(self) -> "Scorer":
         if self._scorer is None:
-            self._scorer = import_module("modelruns.scorer").Scorer()
+            self._scorer = import_module("modelruns.science.scoring").Scorer()
             self.row.device = self._scorer.device
         return self._scorer
 
@@ -149,11 +151,17 @@ class ThisWorker:
             return shard.run
 
     def _score(self, shard: Shard) -> None:
-        self.scorer.prepare(shard.run)
+        (run := shard.run).refresh_from_db()
+        work = plain.work_of(run, shard.first, shard.last)
+        if not work.settled:
+            plain.settle(run, self.scorer.prepare(work))
+        self.scorer.prepare(work := replace(work, settled=plain.settled_of(run)))
         started = time.perf_counter()
-        scores = self.scorer.score(shard)
+        scores = list(self.scorer.score(work, sorted(work.items)))
         self._speeds[shard.run_id] = shard.size / (time.perf_counter() - started)
         shards.store(shard, scores, self.scorer.facts())
+        if run.frees_disk and not shards.free().filter(run__model=run.model).exists():
+            checkpoints.forget(run.revision)
 
     def _unexpected(self, error: Exception) -> Refusal:
         return Refusal(

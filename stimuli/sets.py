@@ -1,7 +1,5 @@
 """Drawing a stimulus set from a corpus, and freezing it."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -102,8 +100,7 @@ def draw(corpus: Corpus, design: Design) -> drawing.Draw:
 
 
 def _freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
-    content = [design.to_json(), [vars(item.span) for item in drawn.items], drawn.pool]
-    stimuli.digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    stimuli.digest = drawn.digest(design)
     stimuli.settings, stimuli.design, stimuli.for_people = design.to_json(), design, design.for_people
     stimuli.save()
     WordPool.objects.update_or_create(stimuli=stimuli, defaults={"words": drawn.pool})

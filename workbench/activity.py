@@ -12,6 +12,7 @@ PLACES = {
     "upload": ("admin:stimuli_corpus_preview", ""),
     "corpus": ("admin:stimuli_corpus_change", "api:corpus-detail"),
     "stimuli": ("admin:stimuli_stimulusset_change", "api:stimuli-detail"),
+    "run": ("admin:modelruns_run_change", "api:run-detail"),
     "study": ("admin:humanstudy_study_change", "api:study-detail"),
     "payments": ("admin:humanstudy_payments", ""),
     "results": ("analysis:study", "api:study_results-get-study-results"),

@@ -29,7 +29,9 @@ def home(request: HttpRequest) -> HttpResponse:
     studies = access.studies_for(request.user)
     shown = list(studies.select_related("stimuli").order_by("-pk")[:SHOWN])
     included = dict(Participant.objects.filter(INCLUDED, study__in=shown).values_list("study").annotate(Count("pk")))
-    scored = set(Run.objects.filter(state__in=[*Run.ACTIVE, Run.State.DONE]).values_list("stimuli", flat=True))
+    scored = set(
+        Run.objects.filter(state__in=[*Run.ACTIVE, Run.State.AWAY, Run.State.DONE]).values_list("stimuli", flat=True)
+    )
     analysed = set(access.studies_for(request.user, access.READERS).values_list("pk", flat=True))
     pending = Job.objects.filter(state__in=Job.PENDING)
     simulating = {job.arguments["study"] for job in pending.filter(task="simulate")}

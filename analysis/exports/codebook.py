@@ -27,6 +27,7 @@ TABLES = {
     "residuals": "source condition distance window n_items residual stimuli",
     "domain_effects": f"source domain condition distance statistic {INTERVAL} stimuli",
     "paired_differences": f"source stimuli against condition distance statistic n_items {INTERVAL}",
+    "model_differences": f"source other_source stimuli condition distance statistic {INTERVAL}",
     "item_deficits": "source estimator item condition distance window seed deficit stimuli",
     "predictions": "source item condition window unit probability",
 }
@@ -89,6 +90,7 @@ MEANINGS = {
     "fit": "linear, exponential or power law.",
     "r2": "The fit's R². Empty if the fit failed.",
     "residual": "The power law's residual, as a share of the matrix's maximum.",
+    "other_source": "The model whose statistic is taken off. The interval is corrected for the number of pairs.",
     "against": "The stimulus set without the manipulation.",
     "probability": "The unit's probability among the answers that people may give; in English, its share of samples.",
 }

@@ -85,7 +85,9 @@ class Export:
     def _cells(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
         columns = TABLES[table].split()
         for row in rows:
-            yield [self.names.get(row[name], row[name]) if name == "source" else row.get(name) for name in columns]
+            yield [
+                self.names.get(row[name], row[name]) if name.endswith("source") else row.get(name) for name in columns
+            ]
 
     def add_figures(self, figures: Sequence[Figure]) -> dict[str, bytes]:
         """Write each at both widths, with its numbers. Returns the wide SVGs by name."""

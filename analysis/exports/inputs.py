@@ -72,15 +72,7 @@ def _reanalyse(folder: Any, out: Path) -> None:
     if inputs["format"] != FORMAT:
         raise Refusal("This export is in a newer format; update iwlab.")
     scores = [_scores(folder / f"inputs/run-{int(run['run'])}.zip") for run in inputs["runs"]]
-    runs = [
-        grid.Scored(
-            source=run["source"],
-            design=Design.from_json(run["design"]),
-            values=own.deficits,
-            **{name: run[name] for name in LABELS} | {name: np.array(run[name]) for name in ARRAYS},
-        )
-        for run, own in zip(inputs["runs"], scores, strict=True)
-    ]
+    runs = [_scored(run, own) for run, own in zip(inputs["runs"], scores, strict=True)]
     with Export(out, inputs["name"], [run.source for run in runs], inputs["notice"]) as export:
         tables = grid.analyse(runs)
         if study := inputs["study"]:
@@ -91,6 +83,12 @@ def _reanalyse(folder: Any, out: Path) -> None:
         elif runs:
             export.add_figures(model_figures.figures(tables))
         results.add_runs(export, tables, {run["run"]: run["unit_type"] for run in inputs["runs"]})
+
+
+def _scored(run: Row, scores: Scores) -> grid.Scored:
+    fields: Row = {name: run[name] for name in (*LABELS, "source")}
+    fields.update({name: np.array(run[name]) for name in ARRAYS})
+    return grid.Scored(design=Design.from_json(run["design"]), values=scores.deficits, **fields)
 
 
 def _scores(path: Any) -> Scores:

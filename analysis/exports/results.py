@@ -13,6 +13,7 @@ STUDY_TABLES = {
     **{name: name for name in ("scores", "expected", "falls", "differences", "squared_effects", "likeness")},
     **{name: name for name in ("robustness", "models")},
 }
+OPTIONAL = {"domains": "domain_effects", "pairs": "paired_differences", "model_pairs": "model_differences"}
 
 
 def add_study(export: Export, tables: Tables, about: Row) -> None:
@@ -34,7 +35,7 @@ def add_runs(export: Export, tables: Tables, unit_types: Mapping[int, str]) -> N
         export.add("seed_effects", (r | {"step": step_of.get((r["run"], r["condition"], r["seed"]))} for r in effects))
         export.add("fits", _by_seed(tables["fits"], "r2"))
         export.add("residuals", tables["cells"])
-    for name, table in (("domains", "domain_effects"), ("pairs", "paired_differences")):
+    for name, table in OPTIONAL.items():
         if tables.get(name):
             export.add(table, tables[name])
 

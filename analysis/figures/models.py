@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct
-from analysis.figures.names import short_names
+from analysis.figures.names import in_numeric_order, short_names
 from analysis.figures.people import DEFICIT, DROP_AND_STEP, PAPERS, SCALED, WINDOW, only
 from analysis.science.comparison import Row, Tables
 from analysis.science.grid import FEW_ITEMS
@@ -127,6 +127,18 @@ def _effect_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
                 sorted(trained, key=lambda row: runs[row["run"]]["parameters"]),
                 labels.experiment,
                 lambda row: f"{labels.model(row)}\n{runs[row['run']]['parameters'] / 1e6:,.1f} M",
+            ),
+        )
+    revised = [row for row in trained if "@" in row["source"]]
+    if len({row["source"] for row in revised}) > 1:
+        yield _bars(
+            "effect-by-revision",
+            noop("Boundary effect over training"),
+            noop("A model's checkpoints in numeric order."),
+            labels.bars(
+                sorted(revised, key=lambda row: in_numeric_order(row["source"])),
+                lambda row: f"{labels.model(row).partition('@')[0]} · {labels.experiment(row)}",
+                lambda row: row["source"].partition("@")[2],
             ),
         )
 

@@ -1,5 +1,6 @@
 """What readers are told of a model's name. A folder's path names its owner and their machine, so it stays behind."""
 
+import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath, PureWindowsPath
 
@@ -32,3 +33,8 @@ def public_name(source: str) -> str:
 
 def _is_folder(source: str) -> bool:
     return PurePosixPath(source).is_absolute() or PureWindowsPath(source).is_absolute()
+
+
+def in_numeric_order(model: str) -> list[str | int]:
+    """A key by which step512 comes before step1000."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,18})", model))]

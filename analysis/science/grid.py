@@ -80,6 +80,8 @@ def analyse(runs: Sequence[Scored]) -> Tables:
             tables["domains"] += (run.label | {"domain": domain} | row for name, row in rows if name == "effects")
     for pair in combinations(runs, 2):
         tables["pairs"] += _variant_rows(*sorted(pair, key=lambda run: bool(run.design.manipulation)))
+    alike = [(a, b) for a, b in combinations(runs, 2) if _are_of_other_models_on_the_same_items(a, b)]
+    tables["model_pairs"] = [row for a, b in alike for row in _model_rows(a, b, len(alike))]
     return dict(tables)
 
 
@@ -145,6 +147,24 @@ def _effects_by_distance(run: Scored) -> dict[tuple[int, int], Resampled]:
         (index, distance): run.only(run.distances == distance).effect(run.design.conditions[index])[0]
         for index, distance in boundaries(_by_item(run)[0])
     }
+
+
+def _are_of_other_models_on_the_same_items(a: Scored, b: Scored) -> bool:
+    return a.source != b.source and a.design == b.design and np.array_equal(a.keys, b.keys)
+
+
+def _model_rows(a: Scored, b: Scored, tests: int) -> Iterator[Row]:
+    """The second model's drop and step less the first's, item by item, corrected for the number of pairs."""
+    more = b.values.mean(-1, dtype=float) - a.values.mean(-1, dtype=float)
+    if a.by_distance:
+        rows = list(statistic_rows(_by_item(a)[0], more.swapaxes(0, 1), {}, tests))
+    else:
+        rows = [
+            _grid_row(condition, name, estimate) | estimate.columns(tests)
+            for index, condition in enumerate(a.design.conditions)
+            for name, estimate in contrasts.on_grid(more[:, index], a.design.windows, a.distances).items()
+        ]
+    yield from (b.label | {"other_run": a.run, "other_source": a.source} | row for row in rows)
 
 
 def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:

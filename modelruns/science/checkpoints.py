@@ -1,10 +1,11 @@
 """Finding a model's files, in a folder or on the Hugging Face Hub, and telling their revision."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import errors, snapshot_download
+from huggingface_hub import errors, scan_cache_dir, snapshot_download
 
 from iwproject.errors import Refusal
 
@@ -38,13 +39,23 @@ def locate(model: str, revision: str = "") -> Checkpoint:
         return Checkpoint(model, folder, folder.name)
     if not (folder / "config.json").is_file():
         raise Refusal("The worker finds no model in the folder {model}: it has no config.json.", model=model)
-    found = _digest(folder)
+    found = digest(folder) or ""
     if revision and found != revision:
         raise Refusal("The files in {model} are not those that this run began with.", model=model)
     return Checkpoint(model, folder, found)
 
 
-def _digest(folder: Path) -> str:
+def forget(revision: str) -> None:
+    """Delete a download, but for the files that another revision shares. A folder's digest names none."""
+    with suppress(errors.CacheNotFound):
+        cache = scan_cache_dir()
+        if any(revision == held.commit_hash for repository in cache.repos for held in repository.revisions):
+            cache.delete_revisions(revision).execute()
+
+
+def digest(folder: Path) -> str | None:
+    if not folder.is_dir():
+        return None
     whole = hashlib.sha256()
     for file in sorted(file for patterns in [_SETTINGS, *_WEIGHTS] for p in patterns for file in folder.glob(p)):
         with file.open("rb") as content:
@@ -53,13 +64,17 @@ def _digest(folder: Path) -> str:
 
 
 def _download(model: str, revision: str, patterns: list[str]) -> Path:
+    repository, _, named = model.partition("@")
     try:
-        return Path(snapshot_download(model, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*"))
+        revision = revision or named or "main"
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+    except errors.RevisionNotFoundError as error:
+        raise Refusal("{model} has no revision {revision}.", model=repository, revision=revision) from error
     except errors.GatedRepoError as error:
         raise Refusal(
             "{model} is gated: accept its terms on Hugging Face and set HF_TOKEN where the worker runs.", model=model
         ) from error
-    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError) as error:
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise Refusal(
             "Hugging Face has no model {model}; check its spelling, or set HF_TOKEN if it is private.", model=model
         ) from error
@@ -68,7 +83,7 @@ def _download(model: str, revision: str, patterns: list[str]) -> Path:
         cause = error.__cause__ or error
         status = getattr(getattr(cause, "response", None), "status_code", None)
         raise Refusal(
-            "{model} could not be downloaded from Hugging Face ({cause}); check the network, or give a model's folder.",
+            "{model} could not be downloaded from Hugging Face ({cause}); check the network, or use `iwlab fetch`.",
             model=model,
             cause=f"HTTP {status}" if status else getattr(cause, "strerror", None) or type(cause).__name__,
         ) from error

@@ -2,13 +2,19 @@
 
 import ctypes
 import gc
+import os
+import shutil
+import subprocess
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import psutil
 import torch
 from accelerate import infer_auto_device_map
 from accelerate.utils import get_balanced_memory
+
+from iwproject.errors import Refusal
 
 # Weights may fill this share of a device; the rest is for the batches.
 WEIGHTS_SHARE = 0.85
@@ -20,12 +26,52 @@ def kind() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def check_usable() -> None:
+    """A host whose GPU this torch cannot use must say so, not crawl on its CPU. An empty variable asks for the CPU."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not (cards := _cards()):
+        return
+    if not torch.version.cuda:
+        cause = "has no CUDA; install a CUDA build from pytorch.org"
+    elif not torch.cuda.is_available():
+        cause = "is for a newer driver, or the driver's modules are not loaded; install a build for an older CUDA"
+    elif not _has_kernels():
+        cause = "has no kernels for this card; install a build for CUDA 12.6"
+    else:
+        return
+    raise Refusal(
+        "This host has {card}, but torch {version} {cause}, or set CUDA_VISIBLE_DEVICES to nothing to use the CPU.",
+        card=cards[0],
+        version=torch.__version__,
+        cause=cause,
+    )
+
+
+def _cards() -> list[str]:
+    """As the driver knows them, with its version."""
+    if not (tool := shutil.which("nvidia-smi")):
+        return []
+    listed = subprocess.run([tool, "--query-gpu=name,driver_version", "--format=csv,noheader"], capture_output=True)
+    return [] if listed.returncode else listed.stdout.decode().replace(", ", " with driver ").splitlines()
+
+
+def _has_kernels() -> bool:
+    try:
+        return torch.ones(2, device="cuda").sum().item() == 2
+    except RuntimeError as error:
+        return is_out_of_memory(error)
+
+
 def describe() -> str:
     if kind() == "cuda":
         cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
         return " + ".join(f"{card.name} ({card.total_memory / 2**30:.0f} GiB)" for card in cards)
-    processor = torch.cpu.get_capabilities().get("cpu_name") or "CPU"
+    processor = _offers().get("cpu_name") or "CPU"
     return f"{processor} (MPS)" if kind() == "mps" else f"{processor} (CPU × {torch.get_num_threads()})"
+
+
+def _offers() -> Mapping[str, Any]:
+    """Older versions of torch do not tell."""
+    return getattr(torch.cpu, "get_capabilities", dict)()
 
 
 def quick_precisions() -> list[str]:
@@ -35,13 +81,13 @@ def quick_precisions() -> list[str]:
         return ["bfloat16", "float16"] if generation >= 8 else ["float16"] if generation == 7 else []
     if kind() == "mps":
         return ["float16"]
-    offers = torch.cpu.get_capabilities()
+    offers = _offers()
     return ["bfloat16"] if offers.get("avx512_bf16") or offers.get("amx_bf16") else []
 
 
 def prefers_onednn() -> bool:
     """PyTorch's default library leaves AVX-512 unused on AMD processors. With AVX2 alone it is the faster one."""
-    offers = torch.cpu.get_capabilities()
+    offers = _offers()
     is_wide_amd = "AMD" in offers.get("cpu_name", "") and bool(offers.get("avx512_f"))
     return kind() == "cpu" and is_wide_amd and torch.backends.mkldnn.is_available()
 

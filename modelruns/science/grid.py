@@ -1,7 +1,6 @@
 """Deficits between next-token distributions, for every item, condition, window and seed of a grid."""
 
-import hashlib
-import json
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,8 +13,8 @@ from torch import Tensor
 from modelruns.science.divergence import jensen_shannon
 from modelruns.science.language_model import Batch, LanguageModel
 from modelruns.science.predictions import ItemScore
-from stimuli.science.design import WINDOW_ONLY, Design
-from stimuli.science.prompts import damaged
+from modelruns.science.work import digest_of, grid_texts, seeds_of
+from stimuli.science.design import Design
 from stimuli.science.spans import Span
 
 
@@ -58,12 +57,11 @@ class _Item:
 
 
 def _prepare(model: LanguageModel, span: Span, design: Design, pool: Sequence[str], seeds: int) -> _Item:
-    texts, width = [span.text], len(design.windows)
+    texts, width, count = grid_texts(span, design, pool, seeds), len(design.windows), itertools.count()
     families = np.empty((len(design.conditions), seeds), np.int64)
     for row, condition in enumerate(design.conditions):
-        for seed in range(1 if condition == WINDOW_ONLY else seeds):
-            families[row, seed:] = len(texts[1:]) // width
-            texts += [prompt.text for prompt in damaged(span, condition, design.windows, seed, pool)]
+        for seed in seeds_of(condition, seeds):
+            families[row, seed:] = next(count)
     prompts = model.encode(texts)
     batches = model.batches([prompts[:1], *(prompts[start : start + width] for start in range(1, len(texts), width))])
     return _Item(list(batches), families, *describe_prompts(model, texts, prompts))
@@ -71,8 +69,7 @@ def _prepare(model: LanguageModel, span: Span, design: Design, pool: Sequence[st
 
 def describe_prompts(model: LanguageModel, texts: Sequence[str], prompts: Sequence[list[int]]) -> tuple[str, int, int]:
     """The texts' digest, their number of tokens, and how many of those are unknown to the model."""
-    digest = hashlib.sha256(json.dumps(texts).encode()).hexdigest()
-    return digest, sum(map(len, prompts)), sum(prompt.count(model.vocabulary.unknown) for prompt in prompts)
+    return digest_of(texts), sum(map(len, prompts)), sum(prompt.count(model.vocabulary.unknown) for prompt in prompts)
 
 
 def _score(model: LanguageModel, item: _Item) -> ItemScore:

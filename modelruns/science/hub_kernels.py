@@ -1,11 +1,11 @@
 """Keeping transformers from fetching compiled kernels from the Hub and running them, as it does on CUDA."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-import kernels
 from transformers.integrations import hub_kernels
 
 
@@ -19,9 +19,10 @@ def without_hub_kernels() -> Iterator[None]:
 
     The variable is not enough: GPT-Neo and RWKV, among others, ask for kernels without looking at it.
     """
-    with (
-        patch.dict(os.environ, USE_HUB_KERNELS="NO"),
-        patch.object(kernels, "get_kernel", _refuse),
-        patch.object(hub_kernels, "get_kernel_hub", _refuse),
-    ):
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, USE_HUB_KERNELS="NO"))
+        # Transformers has imported the package `kernels` if it is installed.
+        for module, name in ((sys.modules.get("kernels"), "get_kernel"), (hub_kernels, "get_kernel_hub")):
+            if hasattr(module, name):
+                stack.enter_context(patch.object(module, name, _refuse))
         yield

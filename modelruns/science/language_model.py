@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
 from iwproject.errors import Refusal
@@ -41,10 +42,13 @@ class Batch:
 class LanguageModel:
     def __init__(self, name: str, revision: str, network: Any, tokenizer: Any, precision: str) -> None:
         self.name, self.revision, self.network, self.precision = name, revision, network, precision
-        self.parameters = sum(weight.numel() for weight in network.parameters())
+        self.parameters = network.num_parameters()
+        # What a run is told instead of `precision`, for a network that computes in a way of its own.
+        self.own_arithmetic = ""
         self.device = network.get_input_embeddings().weight.device
         self.budget, self.limit = BUDGET[self.device.type], LIMIT
         self.is_fast = False
+        self.attention_kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
         config = network.config.get_text_config()
         self.vocabulary = Vocabulary(tokenizer, len(network.get_output_embeddings().weight), name)
@@ -58,6 +62,10 @@ class LanguageModel:
         stacks = (part for part in network.modules() if isinstance(part, nn.ModuleList) and len(part) == self._layers)
         self._last_mlp = getattr(next(stacks, [None])[-1], "mlp", None)
         self._growth: Growth | None = None
+
+    @property
+    def arithmetic(self) -> str:
+        return self.own_arithmetic or self.precision
 
     def encode(self, texts: Sequence[str], spare: int = 0) -> list[list[int]]:
         """A prompt is refused, never cut, unless it leaves `spare` tokens of the model's context."""
@@ -161,7 +169,8 @@ class LanguageModel:
         if attention != self._attention:
             self.network.set_attn_implementation(attention)
             self._attention = attention
-        with arithmetic.computing_in(self.precision, self.device):
+        # cuDNN plans anew for every shape, and a tree's shapes change with each call.
+        with arithmetic.computing_in(self.precision, self.device), sdpa_kernel(self.attention_kernels):
             return self.network(use_cache=False, **inputs).logits.to(self.device, torch.float32)
 
     def _logits(self, batch: Batch) -> Tensor:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from copy import deepcopy
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,10 @@ TOLERANCE = 1e-4
 # The same for our changes to a network. Without room for float32, transformers' own is wholly in 16 bits, and noisy.
 UNCHANGED = {"float32": 1e-5, "bfloat16": 0.03, "float16": 0.03}
 # The JS that rounding alone can put between two ways to one prediction. In float32 it moves a deficit by under 0.001.
-ROUNDING = {"float32": 1e-6, "bfloat16": 2e-3, "float16": 2e-3}
+ROUNDING, NARROW_ROUNDING = 1e-6, 2e-3
 # The quantisations that transformers can turn back into plain weights, scales applied.
 UNPACKED = ("fp8", "mxfp4")
+SHORT = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
 
 _PASSAGE = (
     "The ferry left an hour late, and nobody on the pier could say why. By the time it reached the island the "
@@ -61,6 +63,8 @@ def load(
     """
     checkpoint = checkpoints.locate(str(model), revision)
     config = _configuration(checkpoint)
+    if _is_bitsandbytes(config):
+        return _load_quantised(checkpoint, config, untrained, precision)
     quick = devices.quick_precisions() if precision == "auto" else [precision]
     narrow = quick or ["bfloat16"]
     holds_float32, places = _fit(checkpoint, config, narrow[0])
@@ -83,6 +87,43 @@ def load(
             logger.info("%s does not run in %s: %r", checkpoint.model, candidate, error)
         devices.release_memory()
     return prepared(last)
+
+
+def as_it_is(name: str, revision: str, network: Any, tokenizer: Any) -> LanguageModel:
+    """A network that we neither change nor trust with trees: it may be quantised, or carry hooks that count tokens."""
+    if network.training:
+        raise Refusal("{model} is in training mode, where dropout is on; call its eval() first.", model=name)
+    model = LanguageModel(name, revision, network, tokenizer, "float32")
+    model.own_arithmetic = _arithmetic_of(network)
+    _check_causal(model)
+    return model
+
+
+def _is_bitsandbytes(config: Any) -> bool:
+    return (getattr(config, "quantization_config", None) or {}).get("quant_method") == "bitsandbytes"
+
+
+def _arithmetic_of(network: Any) -> str:
+    """Such as `float32`, or `nf4/bf16` for weights of one kind that are multiplied in another."""
+    if getattr(network, "is_loaded_in_4bit", False):
+        settings = network.config.quantization_config
+        return f"{settings.bnb_4bit_quant_type}/{SHORT[settings.bnb_4bit_compute_dtype]}"
+    return "int8" if getattr(network, "is_loaded_in_8bit", False) else str(network.dtype).removeprefix("torch.")
+
+
+def _load_quantised(checkpoint: Checkpoint, config: Any, untrained: bool, precision: str) -> LanguageModel:
+    if untrained or not find_spec("bitsandbytes"):
+        raise Refusal(
+            "{model} is quantised: scoring it needs the package bitsandbytes, and it has no untrained twin.",
+            model=checkpoint.model,
+        )
+    checkpoint.fetch_weights()
+    room = devices.room()
+    network = _trained(checkpoint, config, "auto", {"": max(room, key=room.__getitem__)})
+    model = as_it_is(checkpoint.model, checkpoint.revision, network, _read(checkpoint, AutoTokenizer))
+    if precision not in ("auto", model.arithmetic):
+        raise Refusal("{model} computes in {own}; leave the precision at auto.", model=model.name, own=model.arithmetic)
+    return model
 
 
 def _speed_up(model: LanguageModel, precision: str, trial: Sequence[str]) -> None:
@@ -132,7 +173,7 @@ def _configuration(checkpoint: Checkpoint) -> Any:
     # A checkpoint may name an attention of its own, which would come from the Hub.
     config._attn_implementation = None
     for part in (config, config.get_text_config()):
-        if quantisation := getattr(part, "quantization_config", None):
+        if (quantisation := getattr(part, "quantization_config", None)) and not _is_bitsandbytes(config):
             if quantisation.get("quant_method") not in UNPACKED:
                 raise _quantised(checkpoint.model)
             quantisation["dequantize"] = True
@@ -167,7 +208,7 @@ def _trained(checkpoint: Checkpoint, config: Any, stored: str, places: dict[str,
         checkpoint,
         AutoModelForCausalLM,
         config=config,
-        dtype=getattr(torch, stored),
+        dtype=getattr(torch, stored, stored),
         device_map=places,
         weights_only=True,
         output_loading_info=True,
@@ -206,12 +247,14 @@ def _check_causal(model: LanguageModel) -> None:
     with arithmetic.computing_in(model.precision, model.device):
         first = model.network(input_ids=tokens, attention_mask=torch.ones_like(tokens)).logits[:, 0].float()
     model.check_finite(first)
-    if not _agree(first[0].softmax(-1), first[1].softmax(-1), model.precision):
+    if not _agree(first[0].softmax(-1), first[1].softmax(-1), model.arithmetic):
         raise _not_causal(model.name)
 
 
 def _agree(p: torch.Tensor, q: torch.Tensor, precision: str) -> bool:
-    return bool(jensen_shannon(p.double(), q.double()).max() < ROUNDING[precision])
+    return bool(
+        jensen_shannon(p.double(), q.double()).max() < (ROUNDING if precision == "float32" else NARROW_ROUNDING)
+    )
 
 
 def _takes_fast_path(model: LanguageModel) -> bool:

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -116,6 +116,13 @@ def unpack_split(packed: bytes) -> list[int]:
 
 def unpack_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Prediction]:
     """By (the item's place in the archive, condition, window)."""
+    return {
+        key: replace(said, weights=said.weights.astype(np.int64) if said.sampled else said.weights / said.weights.sum())
+        for key, said in _stored_predictions(packed).items()
+    }
+
+
+def _stored_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Prediction]:
     archive = np.load(io.BytesIO(packed))
     remaining = archive["weights"].astype(np.float64)
     # Every prompt lists much the same thousands of characters; one string each is enough.
@@ -123,10 +130,16 @@ def unpack_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Predi
     predictions = {}
     for index, condition, window, units, sampled, left_out in json.loads(archive["listing"].tobytes()):
         weights, remaining = np.split(remaining, [len(units)])
-        predictions[index, condition, window] = Prediction(
-            [strings.setdefault(unit, unit) for unit in units],
-            weights.astype(np.int64) if sampled else weights / weights.sum(),
-            sampled,
-            left_out,
-        )
+        units = [strings.setdefault(unit, unit) for unit in units]
+        predictions[index, condition, window] = Prediction(units, weights, sampled, left_out)
     return predictions
+
+
+def unpack(packed: bytes, described: Sequence[tuple[str, int, int]]) -> list[ItemScore]:
+    """What was packed, given each item's digest and counts of tokens."""
+    split = unpack_split(packed)
+    rows = enumerate(zip(unpack_deficits(packed), described, strict=True))
+    scores = [ItemScore(deficits, *about, is_split=place in split) for place, (deficits, about) in rows]
+    for (place, condition, window), said in _stored_predictions(packed).items():
+        scores[place].predictions[condition, window] = said
+    return scores

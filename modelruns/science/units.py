@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import torch
 
+from modelruns.science import work
 from modelruns.science.characters import FirstCharacters
 from modelruns.science.divergence import jensen_shannon
 from modelruns.science.first_words import FirstWords
 from modelruns.science.grid import describe_prompts
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import ItemScore, Prediction
+from modelruns.science.work import Cell
 from stimuli.languages import Language
-from stimuli.science.design import NORMAL, Design
+from stimuli.science.design import Design
 
-Cell = tuple[str, int | None]
 NEGLIGIBLE = 1e-12
 
 
@@ -27,10 +28,7 @@ class UnitScorer:
 
     def score(self, texts: Mapping[Cell, str], target: str, design: Design, samples: int) -> ItemScore:
         """One item, from its text for each (condition, window). Sampled deficits are between next tokens."""
-        cells: list[Cell] = [
-            (NORMAL, None),
-            *((name, window) for name in design.conditions for window in design.windows),
-        ]
+        cells = work.cells(design)
         ordered = [texts[cell] for cell in cells]
         prompts = self.model.encode(ordered, self._units.SPARE_TOKENS)
         self.model.forget()

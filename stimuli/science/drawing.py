@@ -1,6 +1,8 @@
 """Drawing a set of items from articles."""
 
+import hashlib
 import heapq
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -35,6 +37,10 @@ class Draw:
 
     items: list[Item]
     pool: list[str]
+
+    def digest(self, design: Design) -> str:
+        content = [design.to_json(), [vars(item.span) for item in self.items], self.pool]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def draw(

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import httpx
 import numpy as np
@@ -256,11 +257,31 @@ def test_an_fp8_checkpoint_is_scored_with_its_scales_on_a_card_that_has_fp8(chin
     np.testing.assert_allclose(predictions(load(folder, precision="float32")), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("method", [{"quant_method": "bitsandbytes", "load_in_4bit": True}, {"quant_method": "new"}])
+@pytest.mark.parametrize("method", [{"quant_method": "gptq", "bits": 4}, {"quant_method": "new"}])
 def test_any_other_quantised_checkpoint_is_refused(copy, method):
     configure(copy, quantization_config=method)
     with pytest.raises(Refusal, match="is quantised"):
         load(copy)
+
+
+@pytest.mark.parametrize(
+    ("settings", "arithmetic"),
+    [({"load_in_4bit": True, "bnb_4bit_quant_type": "nf4"}, "nf4/fp32"), ({"load_in_8bit": True}, "int8")],
+)
+def test_an_8_bit_or_4_bit_checkpoint_scores_as_in_transformers(tmp_path, settings, arithmetic):
+    tokenizer = tiny_models.byte_level_tokenizer("en")
+    whole = tiny_models.save(tmp_path / "whole", tokenizer, "qwen2", hidden_size=64, intermediate_size=128)
+    load_theirs = partial(transformers.AutoModelForCausalLM.from_pretrained, device_map="cpu")
+    load_theirs(whole, quantization_config=transformers.BitsAndBytesConfig(**settings)).save_pretrained(
+        tmp_path / "few"
+    )
+    tokenizer.save_pretrained(tmp_path / "few")
+    theirs, ours = load_theirs(tmp_path / "few"), load(tmp_path / "few")
+    (prompt,) = ours.encode(TRIAL[-1:])
+    expected = theirs(torch.tensor([prompt])).logits[0, -1].float().softmax(-1).detach()
+    np.testing.assert_allclose(ours.predict([prompt])[0], expected, atol=1e-5)
+    assert ours.arithmetic == load(tmp_path / "few", precision=arithmetic).arithmetic == arithmetic
+    assert (load(whole).predict([prompt])[0] - expected).abs().max() > 1e-4
 
 
 def test_no_kernel_is_asked_of_the_hub(tmp_path):

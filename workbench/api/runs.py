@@ -1,5 +1,8 @@
 """Model runs, which all researchers share."""
 
+import io
+
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext
 from rest_framework import serializers
@@ -12,12 +15,13 @@ from analysis import jobs
 from analysis import runs as run_results
 from analysis.views.runs import MAX_RUNS
 from iwproject.errors import Refusal
-from modelruns import runs
+from modelruns import runs, travel
+from modelruns.jobs import import_scores
 from modelruns.models import Run
 from modelruns.science.predictions import PRECISIONS
 from stimuli.models import StimulusSet
-from workbench.api.shapes import ModelChoice, number
-from workbench.api.views import JOB, JSON, Shared, schema
+from workbench.api.shapes import ModelChoice, Upload, number
+from workbench.api.views import FILE, FILES, JOB, JSON, Shared, schema
 
 
 class RunSerializer(serializers.ModelSerializer):
@@ -39,6 +43,7 @@ class NewRun(ModelChoice):
     untrained = serializers.BooleanField(default=False, help_text="With random weights, as a control.")
     seeds = number(required=False)
     precision = serializers.ChoiceField(PRECISIONS, default="auto")
+    frees_disk = serializers.BooleanField(default=False, help_text="Delete the download once it is scored.")
 
 
 class RunChoice(serializers.Serializer):
@@ -74,6 +79,23 @@ class Runs(Shared):
     def resume_run(self, request: Request, pk: int) -> Response:
         runs.resume(request.user, run := self.get_object())
         return self.one(RunSerializer, run)
+
+    @schema(FILE, NewRun)
+    @action(["post"], detail=False, url_path="pack")
+    def pack_run(self, request: Request) -> FileResponse:
+        """A run as one file, for `iwlab score`. The site's own workers leave it alone."""
+        options = self.given(NewRun)
+        del options["frees_disk"]
+        run = runs.for_elsewhere(get_object_or_404(StimulusSet, pk=options.pop("stimuli")), **options)
+        return FileResponse(
+            io.BytesIO(travel.pack(request.user, run)), as_attachment=True, filename=f"run-{run.pk}.iwrun"
+        )
+
+    @schema(JOB, Upload)
+    @action(["post"], detail=False, url_path="import", parser_classes=FILES)
+    def import_scores(self, request: Request) -> Response:
+        """A ZIP file of the folder that `iwlab score` wrote."""
+        return self.started(import_scores(request.user, self.given(Upload)["file"]))
 
     @schema({200: JSON} | JOB, RunChoice)
     @action(["post"], detail=False, url_path="compare")

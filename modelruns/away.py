@@ -1,0 +1,125 @@
+"""The commands for a machine that has no site, no database and perhaps no network. They start without Django."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from importlib import import_module
+from itertools import groupby
+from pathlib import Path
+from uuid import uuid4
+
+from tqdm import tqdm
+
+from iwproject.errors import Refusal
+from modelruns.science import checkpoints, files
+from modelruns.science.work import Settled, Work
+
+SAVE_SECONDS = 20
+# A Chinese item's predictions can take a megabyte.
+MAX_ITEMS_FOR_PEOPLE = 20
+MAX_PARTS = 1_000
+
+
+def _parser(command: str, description: str | None, *, scores: bool = True) -> ArgumentParser:
+    parser = ArgumentParser(f"iwlab {command}", description=description)
+    parser.add_argument("file", type=Path, help="from `iwlab pack_run`")
+    if scores:
+        parser.add_argument("--out", type=Path, required=True, help="a folder for the scores")
+        parser.add_argument("--model", type=Path, help="where the run's model folder is on this machine")
+    return parser
+
+
+def _read(given: Namespace) -> tuple[Work, Work]:
+    """The work as it was asked for, and with its model where it is here."""
+    work = files.read_run(given.file)
+    if not given.model:
+        return work, work
+    if not re.match(r"[/\\]|[A-Za-z]:", work.request.model):
+        raise Refusal("This run is of {model} on Hugging Face; `iwlab fetch` downloads it.", model=work.request.model)
+    return work, replace(work, request=replace(work.request, model=str(given.model.absolute())))
+
+
+def score(arguments: list[str]) -> None:
+    """Score a packed run, or a part of it. Run it again to go on where it was."""
+    parser = _parser("score", score.__doc__)
+    parser.add_argument("--part", default="1/1", metavar="I/N", help="the I-th of N parts, from 1")
+    given = parser.parse_args(arguments)
+    if not ((asked := re.fullmatch(r"(\d{1,6})/(\d{1,6})", given.part)) and 0 < int(asked[1]) <= int(asked[2])):
+        raise Refusal("Name a part as I/N, such as 2/8.")
+    (work, here), index, count = _read(given), int(asked[1]), int(asked[2])
+    given.out.mkdir(parents=True, exist_ok=True)
+    own = range(len(work.items) * (index - 1) // count + 1, len(work.items) * index // count + 1)
+    if left := sorted(set(own) - files.saved(work.request, given.out)):
+        _score(work, here, left, given.out, len(own))
+    print(f"Part {given.part} is scored: {len(own):,} items, in {given.out}.")
+
+
+def _score(work: Work, here: Work, numbers: list[int], out: Path, total: int) -> None:
+    import_module("modelruns.science.devices").check_usable()
+    scorer = import_module("modelruns.science.scoring").Scorer()
+    agreed = out / files.name_of(work.request) / "settled.json"
+    if not (work.settled or agreed.exists()):
+        _propose(scorer.prepare(here), agreed)
+    settled = scorer.prepare(replace(here, settled=work.settled or Settled(**json.loads(agreed.read_bytes()))))
+
+    most = MAX_ITEMS_FOR_PEOPLE if work.design.for_people else total
+    with tqdm(desc=work.request.model, total=total, initial=total - len(numbers), unit="item", mininterval=2) as bar:
+        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+            stretch, scores, since = [number for _, number in run], [], time.monotonic()
+            for number, one in zip(stretch, scorer.score(here, stretch), strict=True):
+                scores.append(one)
+                bar.update()
+                if number == stretch[-1] or len(scores) == most or time.monotonic() - since > SAVE_SECONDS:
+                    first = number - len(scores) + 1
+                    files.save(files.Part(work.request, settled, scorer.facts(), first, scores), out)
+                    scores, since = [], time.monotonic()
+
+
+def _propose(found: Settled, agreed: Path) -> None:
+    """Of parts that start together, the first decides the revision and precision for all. A folder appears whole."""
+    (draft := agreed.parent.with_name(f".{uuid4().hex}")).mkdir()
+    (draft / agreed.name).write_text(json.dumps(vars(found)))
+    try:
+        draft.rename(agreed.parent)
+    except OSError:
+        shutil.rmtree(draft)
+
+
+def fetch(arguments: list[str]) -> None:
+    """Download a packed run's model, for machines that share this one's home folder but have no network."""
+    work = files.read_run(_parser("fetch", fetch.__doc__, scores=False).parse_args(arguments).file)
+    checkpoint = checkpoints.locate(work.request.model, work.settled.revision if work.settled else "")
+    if not work.request.untrained:
+        checkpoint.fetch_weights()
+    print(f"{work.request.model} is in {checkpoint.folder}.")
+
+
+def submit(arguments: list[str]) -> None:
+    """Send a packed run's parts to Slurm as a job array. Any other option goes to sbatch, such as --gpus=1."""
+    parser = _parser("submit", submit.__doc__)
+    parser.add_argument("--parts", type=int, required=True)
+    parser.allow_abbrev = False
+    given, for_slurm = parser.parse_known_args(arguments)
+    (work, _), out = _read(given), given.out.absolute()
+    if not 1 <= given.parts <= (most := min(MAX_PARTS, len(work.items))):
+        raise Refusal("Ask for 1 to {most:,} parts.", most=most)
+    out.mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-P", "-m", "iwproject", "score", str(given.file.absolute()), "--out", str(out)]
+    command += ["--model", str(given.model.absolute())] if given.model else []
+    script = f'#!/bin/sh\nHF_HUB_OFFLINE=1 exec {shlex.join(command)} --part "$SLURM_ARRAY_TASK_ID/{given.parts}"\n'
+    options = ["--job-name=iwlab", f"--array=1-{given.parts}", f"--chdir={out}", "--output=part-%a.log"]
+    if not shutil.which("sbatch"):
+        raise Refusal("There is no sbatch here; run this on the cluster's login node.")
+    if subprocess.run(["sbatch", *options, *for_slurm], input=script, text=True, check=False).returncode:
+        raise Refusal("Slurm did not take the job.")
+
+
+def check_gpu(arguments: list[str]) -> None:
+    """Try this host's device against plain float32 passes, and measure it."""
+    import_module("modelruns.science.check_gpu").main(arguments)

@@ -1,0 +1,34 @@
+"""Importing uploaded scores as a job."""
+
+import secrets
+import shutil
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+from django.core.files.uploadedfile import UploadedFile
+
+from iwproject.actions import Actor
+from iwproject.errors import Refusal
+from iwproject.jobs import Made, task
+from iwproject.models import Job
+from modelruns import travel
+from modelruns.science.files import SUFFIX
+
+
+def import_scores(actor: Actor, file: UploadedFile) -> Job:
+    upload, name = f"scores-{secrets.token_hex(16)}", "upload" + (SUFFIX if str(file.name).endswith(SUFFIX) else ".zip")
+    FileSystemStorage(settings.UPLOADS_DIR / upload).save(name, file)
+    return _import.enqueue(actor, upload=upload, name=name)
+
+
+@task("import_scores", "Importing scores")
+def _import(actor: Actor, upload: str, name: str) -> Made:
+    if not (folder := settings.UPLOADS_DIR / upload).is_dir():
+        raise Refusal("This upload is gone; upload the files again.")
+    try:
+        imported = travel.import_scores(actor, folder / name)
+    except Refusal:
+        shutil.rmtree(folder)
+        raise
+    shutil.rmtree(folder)
+    return Made("run", imported[0].pk, " ".join(map(travel.status, imported)))

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from iwproject.actions import SHELL
+from modelruns import runs, travel
+from modelruns.management import options
+from stimuli.models import StimulusSet
+
+
+class Command(BaseCommand):
+    help = "Write a model run as one file, for `iwlab score` on a cluster or in Colab."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        options.add_to(parser)
+        parser.add_argument("--model", required=True, help="ID, ID@REVISION or a folder")
+        parser.add_argument("--out", type=Path, required=True, help="the file")
+
+    def handle(self, *args: Any, stimuli: str, model: str, out: Path, **given: Any) -> None:
+        run = runs.for_elsewhere(StimulusSet.named(stimuli), model, **options.chosen(given))
+        out.write_bytes(travel.pack(SHELL, run))
+        self.stdout.write(
+            f"{out} holds {run.items:,} items for {run.source}. Next: iwlab score {out.name} --out scores"
+        )

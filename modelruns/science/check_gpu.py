@@ -1,0 +1,149 @@
+"""Try this host's device against plain float32 passes, and measure it. It needs no network and no Django.
+
+From a checkout, with only torch, transformers, accelerate, NumPy, SciPy, regex and psutil:
+python -m modelruns.science.check_gpu
+"""
+
+import argparse
+import random
+import string
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from torch.nn.attention import SDPBackend
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+from iwproject.errors import Refusal
+from modelruns.science import devices, grid, loading
+from modelruns.science.divergence import jensen_shannon
+from modelruns.science.language_model import LanguageModel
+from modelruns.science.work import grid_texts
+from stimuli.science.design import RANDOM, SHUFFLED, Design
+from stimuli.science.spans import Span
+
+QWEN = {"vocab_size": 151_936, "hidden_size": 1_536, "intermediate_size": 8_960, "num_hidden_layers": 28}
+QWEN |= {"num_attention_heads": 12, "num_key_value_heads": 2, "tie_word_embeddings": True}
+TINY = {"vocab_size": 2_000, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {"GPT-2": ("gpt2", {}), "Qwen2.5-1.5B": ("qwen2", QWEN)}
+DESIGN = Design(conditions=(SHUFFLED, RANDOM))
+# The most by which any deficit may differ from that of plain passes, in nats.
+LIMITS = {"float32": 1e-4, "bfloat16": 2e-2, "float16": 5e-3}
+
+
+def _save(folder: Path, architecture: str, sizes: dict[str, Any], words: list[str]) -> None:
+    """A configuration, and a tokenizer that writes most words as one token."""
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(vocab_size=1_500, initial_alphabet=alphabet, show_progress=False)
+    tokenizer.train_from_iterator([" ".join(words)], trainer)
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+    AutoConfig.for_model(architecture, bos_token_id=None, eos_token_id=None, **sizes).save_pretrained(folder)
+
+
+def _timed(work: Callable[[], np.ndarray]) -> tuple[np.ndarray, float]:
+    """The result is on the CPU, so the device has finished."""
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
+
+
+@torch.inference_mode()
+def _plain(network: Any, prompts: list[list[int]]) -> np.ndarray:
+    """The paper's procedure: one prompt at a time."""
+    after = [network(torch.tensor([one], device=network.device)).logits[0, -1].softmax(-1) for one in prompts]
+    return jensen_shannon(torch.stack(after[1:]), after[0]).cpu().numpy()
+
+
+@contextmanager
+def _scarce_memory(model: LanguageModel) -> Iterator[None]:
+    """Room for the weights and a third of what a batch has needed."""
+    held, index = torch.cuda.memory_allocated(), model.device.index
+    allowed = held + (torch.cuda.max_memory_allocated() - held) / 3
+    devices.release_memory()
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.get_device_properties(index).total_memory, index)
+    try:
+        yield
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0, index)
+
+
+def _check(folder: Path, words: list[str], items: int, seeds: int) -> Iterator[tuple[str, float, float, bool]]:
+    """Each way of scoring, its prompts a second, its largest error, and whether it passed."""
+    rng = random.Random(0)
+    spans = [Span(str(number), "en", tuple(rng.choices(words, k=DESIGN.span)), 10, "") for number in range(items)]
+    torch.default_generator.manual_seed(loading.UNTRAINED_SEED)
+    untouched = AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(folder), dtype=torch.float32).eval()
+    expected = None
+    for precision in ("float32", *devices.quick_precisions()):
+        model = loading.load(folder, untrained=True, precision=precision)
+        if expected is None:
+            prompts = model.encode(grid_texts(spans[0], DESIGN, words, 1))
+            _plain(untouched.to(model.device), prompts[:2])
+            expected, seconds = _timed(partial(_plain, untouched, prompts))
+            untouched.cpu()
+            yield "the paper's procedure", len(prompts) / seconds, 0, True
+        yield from _ways(model, partial(grid.deficits, model, spans, DESIGN, words, seeds), expected)
+        del model
+        devices.release_memory()
+
+
+def _ways(
+    model: LanguageModel, score: Callable[[], np.ndarray], expected: np.ndarray
+) -> Iterator[tuple[str, float, float, bool]]:
+    def measured(way: str) -> tuple[str, float, float, bool]:
+        values, seconds = _timed(score)
+        error = float(np.abs(values[0, ..., 0].ravel() - expected).max())
+        return model.precision + way, values.size / seconds, error, model.is_fast and error < LIMITS[model.precision]
+
+    if model.device.type != "cuda":
+        yield measured("")
+        return
+    torch.cuda.reset_peak_memory_stats()
+    score()
+    yield measured("")
+    model.attention_kernels.append(SDPBackend.CUDNN_ATTENTION)
+    yield measured(", cuDNN's attention allowed")
+    model.attention_kernels.pop()
+    limit = model.limit
+    with _scarce_memory(model):
+        way, speed, error, passed = measured(", out of memory")
+    yield way, speed, error, passed and model.limit < limit
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser("iwlab check_gpu", description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="tiny models, to try the check itself")
+    is_tiny = parser.parse_args(arguments).tiny
+    devices.check_usable()
+    loading.dedicate_process()
+    rng, failed = random.Random(0), False
+    words = rng.choices(["".join(rng.choices(string.ascii_lowercase, k=4)) for _ in range(400)], k=5_000)
+    is_quick = devices.kind() == "cuda"
+    print(f"{devices.describe()}, torch {torch.__version__}; the weights are random")
+    for name, (architecture, sizes) in MODELS.items():
+        print(f"{name + ' (tiny)' * is_tiny:<42}{'prompts/s':>10}{'largest error, nats':>22}")
+        with tempfile.TemporaryDirectory() as folder:
+            _save(Path(folder), architecture, sizes | TINY if is_tiny else sizes, words)
+            for way, speed, error, passed in _check(Path(folder), words, *((4, 10) if is_quick else (1, 1))):
+                print(f"  {way:<40}{speed:>10,.1f}{error:>22.1e}{'' if passed else '  FAILED'}", flush=True)
+                failed |= not passed
+    if not is_quick:
+        print("Running out of memory is forced on CUDA devices only.")
+    if failed:
+        raise Refusal("This device does not score as plain float32 passes do.")
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except Refusal as refusal:
+        sys.exit(str(refusal))

@@ -1,0 +1,104 @@
+"""A run, or a part of it, as plain data: all that a scorer needs, wherever it stands."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from modelruns.science.predictions import DEFAULT_SAMPLES
+from stimuli.science.design import NORMAL, WINDOW_ONLY, Design
+from stimuli.science.prompts import damaged
+from stimuli.science.spans import Span
+
+Cell = tuple[str, int | None]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What tells one run from another. `stimuli` is the set's digest, and `words` one of the words asked about."""
+
+    stimuli: str
+    model: str
+    stamp: str = ""
+    untrained: bool = False
+    seeds: int = 1
+    samples: int = DEFAULT_SAMPLES
+    asked_precision: str = "auto"
+    words: str = ""
+
+
+@dataclass(frozen=True)
+class Settled:
+    """What the first scorer to load the model finds, and every other obeys."""
+
+    revision: str
+    precision: str
+    parameters: int
+
+
+@dataclass(frozen=True)
+class Item:
+    """In a set for people, `texts` are its frozen prompts in the order of `cells`."""
+
+    span: Span
+    target: str
+    texts: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Work:
+    """`items` are by number. `trial` are some prompts of every kind, on which to try a precision."""
+
+    request: Request
+    settled: Settled | None
+    language: str
+    design: Design
+    items: dict[int, Item]
+    pool: list[str]
+    trial: list[str]
+
+    def texts(self, number: int) -> list[str]:
+        """Every text that is scored for the item, in order."""
+        item, design = self.items[number], self.design
+        if self.request.words:
+            return [item.texts[cells(design).index(cell)] for cell in design.reference_cells]
+        return item.texts if design.for_people else grid_texts(item.span, design, self.pool, self.request.seeds)
+
+    def to_json(self) -> dict[str, Any]:
+        items = {number: vars(item) | {"span": vars(item.span)} for number, item in self.items.items()}
+        parts = {"request": asdict(self.request), "settled": self.settled and asdict(self.settled)}
+        return vars(self) | parts | {"design": self.design.to_json(), "items": items}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        items = {
+            int(number): Item(**item | {"span": Span(**item["span"] | {"words": tuple(item["span"]["words"])})})
+            for number, item in data["items"].items()
+        }
+        request, settled = Request(**data["request"]), data["settled"] and Settled(**data["settled"])
+        design = Design.from_json(data["design"])
+        return cls(request, settled, data["language"], design, items, data["pool"], data["trial"])
+
+
+def cells(design: Design) -> list[Cell]:
+    return [(NORMAL, None), *((name, window) for name in design.conditions for window in design.windows)]
+
+
+def seeds_of(condition: str, seeds: int) -> range:
+    """`window-only` is the same under every seed."""
+    return range(1 if condition == WINDOW_ONLY else seeds)
+
+
+def grid_texts(span: Span, design: Design, pool: Sequence[str], seeds: int) -> list[str]:
+    """`normal`, then each condition under each of its seeds, window by window."""
+    families = ((name, seed) for name in design.conditions for seed in seeds_of(name, seeds))
+    return [
+        span.text,
+        *(one.text for name, seed in families for one in damaged(span, name, design.windows, seed, pool)),
+    ]
+
+
+def digest_of(texts: Sequence[str]) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
