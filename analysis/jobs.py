@@ -10,6 +10,7 @@ from analysis.exports import archives, contents
 from humanstudy.access import action
 from humanstudy.models import Study
 from humanstudy.simulated_people import check_fillable
+from iwproject import locks
 from iwproject.actions import Actor
 from iwproject.jobs import Made, task
 from iwproject.models import Job
@@ -31,6 +32,8 @@ def export(actor: Actor, kind: str, pks: list[int], **options: Any) -> Made:
     """`kind` is study, stimuli or runs."""
     study = Study.objects.get(pk=pks[0]) if kind == "study" else None
     if study:
+        if locks.is_held("serve-*"):
+            studies.await_scores(study)
         write = partial(contents.export_study, actor, study, detail=True, options=studies.Options(**options))
     elif kind == "stimuli":
         # A full grid's prompts take gigabytes; `iwlab export --detail` writes them.

@@ -64,7 +64,7 @@ def probabilities(needed: list[Run], wanted: Mapping[int, Collection[str]]) -> P
         return {item: {unit: known[item][unit] for unit in sorted(units)} for item, units in sorted(wanted.items())}
     said, found = results.predictions(needed[0]), {}
     for item, units in sorted(wanted.items()):
-        cells = (said[item, *cell] for cell in needed[0].stimuli.design.reference_cells)
+        cells = (said[item, *needed[0].stimuli.design.reference_cells[end]] for end in (0, -1))
         intact, damaged = (dict(zip(one.units, one.weights.tolist(), strict=True)) for one in cells)
         found[item] = {unit: (intact.get(unit, 0.0), damaged.get(unit, 0.0)) for unit in sorted(units)}
     return found

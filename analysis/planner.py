@@ -75,6 +75,8 @@ def _own_plan(stimuli: StimulusSet) -> Plan:
     planned, found = planned_for(stimuli), [at for at, count in sets.found(stimuli).items() if count > 1]
     windows = tuple(planned.get("windows", stimuli.design.windows))
     at = next((at for at in found if contrasts.across(windows, at)), None)
+    if stimuli.design.is_own or stimuli.design.versions:
+        raise Refusal("The planner needs items that were drawn from a corpus, in one version.")
     if not (stimuli.for_people and at):
         raise Refusal("The planner needs a set for people, with a window on either side of its distance.")
     return Plan((at, *(other for other in found if other > at + 1)), windows, planned.get("measure", JS))

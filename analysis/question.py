@@ -9,13 +9,18 @@ from analysis.science import verdicts
 from analysis.science.comparison import Row
 from humanstudy.models import Study
 from stimuli import sets
-from stimuli.science.design import WINDOW_ONLY, format_lengths
+from stimuli.science.design import NORMAL, WINDOW_ONLY, format_lengths
 
 CONTEXT_SHOWN = 60
 
 
 def described(study: Study) -> dict[str, Any] | None:
     """None if the design has no step."""
+    if versions := study.stimuli.design.versions:
+        text = _("Do the versions differ in how far damaging the context moves the answers, over all windows?")
+        if not study.conditions:
+            text = _("Do the versions differ in how often the target is given or, without targets, in their entropy?")
+        return {"text": text, "condition": [NORMAL, *study.conditions][-1], "versions": versions}
     if not (asked := verdicts.main_question(studies.layout_of(study))):
         return None
     before, *rest = (window for window in sorted(asked.step.weights) if asked.distance - 1 <= window)
@@ -39,7 +44,12 @@ def described(study: Study) -> dict[str, Any] | None:
     }
 
 
-def answer(main: Row | None) -> str:
+def answer(study: Study, rows: list[Row]) -> str:
+    main = next(iter(rows), None)
+    if study.stimuli.design.versions:
+        return " ".join(map(_of_version, rows))
+    if not study.conditions:
+        return ""
     told = {
         verdicts.ABOVE: _(
             "Yes: the answers change faster at the boundary than elsewhere. That is evidence for a boundary effect."
@@ -56,3 +66,13 @@ def answer(main: Row | None) -> str:
     if main and main["condition"] == WINDOW_ONLY:
         return _("With window-only alone there is no verdict: the marker itself makes a longer window longer still.")
     return told[verdicts.side(main)]
+
+
+def _of_version(row: Row) -> str:
+    told = {
+        verdicts.ABOVE: _("Yes: it is higher in “{version}” than in “{against}”."),
+        verdicts.BELOW: _("Yes: it is lower in “{version}” than in “{against}”."),
+        verdicts.UNDECIDED: _("The data do not show that “{version}” differs from “{against}”."),
+        verdicts.UNTESTED: _("There are too few answers to compare “{version}” with “{against}”."),
+    }
+    return told[verdicts.side(row)].format(**row)

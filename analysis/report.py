@@ -23,6 +23,8 @@ from stimuli.boundaries import BOUNDARIES
 from stimuli.models import StimulusSet
 from stimuli.science.design import format_lengths
 
+NORMS_SHOWN = 200
+
 
 def context(study: Study, content: dict[str, Any], options: studies.Options) -> dict[str, Any]:
     """What both a study's page and its report show."""
@@ -38,11 +40,11 @@ def context(study: Study, content: dict[str, Any], options: studies.Options) -> 
     named = {
         table: [row | {"name": names[row["source"]], "variant": variants.get(row.get("variant"))} for row in rows]
         for table, rows in tables.items()
-        if table != "items"
+        if table not in ("items", "cloze", "model_cloze")
     }
     usual = [row | {"variant": _("Main analysis")} for row in named.get("effects", [])]
     main = next(iter(named.get("main", [])), None)
-    place = main and [main[part] for part in ("condition", "distance", "statistic")]
+    place = main and [main.get(part) for part in ("condition", "distance", "statistic")]
     differing = {m["source"]: _differences(m["source"], named) for m in named["models"]}
     return {
         "study": study,
@@ -50,9 +52,10 @@ def context(study: Study, content: dict[str, Any], options: studies.Options) -> 
         "tables": named,
         "notice": studies.notice(study, content["is_complete"]),
         "departures": [variants[name] for name in options.chosen],
-        "several": len(study.conditions) > 1 or len(study.distances) > 1,
+        "several": len(study.conditions) > 1 or len(study.distances) > 1 or study.stimuli.design.versions,
         "question": question.described(study),
-        "answer": question.answer(main),
+        "answer": question.answer(study, named.get("main", [])),
+        "norms": [] if study.conditions else _norms(study, tables.get("norms", [])),
         "main": main,
         "expected": [
             row
@@ -68,6 +71,11 @@ def context(study: Study, content: dict[str, Any], options: studies.Options) -> 
         "squared": side_by_side([r for r in named.get("squared_effects", []) if r["source"] in NAMES]),
         "reading": list(_reading(study, named["models"], differing)),
     }
+
+
+def _norms(study: Study, rows: list[Row]) -> list[Row]:
+    names = study.stimuli.item_names()
+    return [row | {"name": " ".join(map(str, names[row["item"]]))} for row in rows[:NORMS_SHOWN]]
 
 
 def _differences(source: str, tables: Tables) -> list[Row] | None:
@@ -97,7 +105,8 @@ def side_by_side(rows: Sequence[Row], is_bold: Callable[[Row], bool] = verdicts.
     lines: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row in rows:
         key = tuple(
-            row.get(part) for part in ("variant", "run", "other_run", "source", "domain", "condition", "distance")
+            row.get(part)
+            for part in ("variant", "run", "other_run", "source", "version", "domain", "condition", "distance")
         )
         line = lines.setdefault(key, row | {"cells": [None] * len(statistics)})
         line["cells"][statistics.index(row["statistic"])] = row | {"bold": is_bold(row)}

@@ -18,7 +18,7 @@ def samples_needed(study: Study) -> int:
     """Enough for an item's most answered prompt. Matching a model to people takes many more."""
     if not study.stimuli.is_sampled:
         return DEFAULT_SAMPLES
-    return max(DEFAULT_SAMPLES, study.quota * len(study.windows)) if study.shows_normal else study.quota
+    return max(DEFAULT_SAMPLES, study.quota * (len(study.windows) or 1)) if study.shows_normal else study.quota
 
 
 @action(OWNER, locks=False)

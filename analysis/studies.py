@@ -1,6 +1,7 @@
 """A study's results: its stored answers and model runs, put through the comparison."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def _subject(study: Study, options: Options) -> str:
 
 
 def _inputs(study: Study) -> str:
-    runs = [run.pk for run in needed_runs.finished_runs(study.stimuli)]
+    runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
     question = [study.shows_normal, study.measure, study.reference, study.excludes_flagged, study.spellings]
     return store.digest(responses.fingerprint(study), runs, design, question)
@@ -69,24 +70,34 @@ def compute(study: Study, options: Options) -> dict[str, Any]:
 
 def layout_of(study: Study) -> Layout:
     items = dict(study.stimuli.items.filter(distance__in=study.distances).values_list("number", "distance"))
-    levels = study.conditions, study.windows
+    levels = study.conditions, study.windows or [0]
     return Layout(list(items), np.array(list(items.values())), *levels, like_windows=study.like_windows)
 
 
 def reference_of(study: Study) -> str:
     """Unless one is named, the first trained model that scored the set. No words go to other hosts unasked."""
-    if study.reference or (study.measure == JS and settings.CELERY_BROKER_URL and study.stimuli.is_sampled):
-        return study.reference
+    return study.reference or next(iter(_askable(study)), "")
+
+
+def _askable(study: Study) -> list[str]:
+    if study.measure == JS and settings.CELERY_BROKER_URL and study.stimuli.is_sampled:
+        return []
     trained = (run for run in needed_runs.finished_runs(study.stimuli) if not run.untrained)
-    return next((run.model for run in sorted(trained, key=lambda run: run.pk)), "")
+    return [run.model for run in sorted(trained, key=lambda run: run.pk)]
 
 
 def answers_of(study: Study) -> list[Answer]:
+    """The usable ones of included people."""
     return [
-        Answer(r.participant, (r.item, r.condition, r.window), unit(r.answer, study.language) or r.answer, r.flagged)
-        for r in responses.responses(study)
-        if r.included
+        Answer(row.participant, (row.item, row.condition, row.window or 0), given, row.flagged)
+        for row in responses.responses(study)
+        if row.included and (given := unit(row.answer, study.language))
     ]
+
+
+def targets_of(study: Study) -> dict[int, str]:
+    rows = study.stimuli.items.values_list("number", "target")
+    return {item: own for item, target in rows if (own := unit(target, study.language))}
 
 
 def material(study: Study, answers: list[Answer], runs: list[Run], probabilities: scores.Probabilities) -> Material:
@@ -96,7 +107,14 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
     ]
     question = study.measure, study.shows_normal, study.excludes_flagged
     design = source_of(study), study.language, study.stimuli.design, layout_of(study)
-    return Material(*design, *question, answers, models, study.spellings, probabilities)
+    return Material(*design, *question, answers, models, study.spellings, probabilities, targets_of(study))
+
+
+def await_scores(study: Study) -> None:
+    """For an export, which should have each answer's scores if this machine is about to give them."""
+    for run in (run for asked in Analysis(study).asked.values() for run in asked if run.is_active):
+        if not settings.CELERY_BROKER_URL:
+            raise needed_runs.Unscored(run, optional=True)
 
 
 class Analysis:
@@ -106,7 +124,7 @@ class Analysis:
         self.study, self.reference = study, reference_of(study)
         self.people = list(study.participants.filter(INCLUDED).values_list("pk", flat=True))
         self.is_complete = study.is_complete
-        self.reference_runs = progress.unless_withdrawn(study, self._read, self._ask_reference)
+        self.asked = progress.unless_withdrawn(study, self._read, self._ask)
         self.runs = [self._with_enough_samples(run) for run in needed_runs.finished_runs(study.stimuli)]
 
     def _read(self) -> None:
@@ -114,23 +132,21 @@ class Analysis:
         self.wanted: dict[int, set[str]] = defaultdict(set)
         for answer in self.answers:
             self.wanted[answer.cell[0]].update(alike.get(answer.unit, [answer.unit]))
+        for item, target in {} if self.study.conditions else targets_of(self.study).items():
+            self.wanted[item].add(target)
 
-    def _ask_reference(self, _read: None) -> list[Run]:
-        if not (self.reference and self.answers):
-            return []
-        return needed_runs.reference_runs(self.study.stimuli, self.reference, self.wanted)
+    def _ask(self, _read: None) -> dict[str, list[Run]]:
+        """The reference for its probabilities and, for cloze norms, every model."""
+        models = [self.reference, *([] if self.study.conditions else _askable(self.study))]
+        chosen = filter(None, dict.fromkeys(models if self.answers else []))
+        return {model: needed_runs.reference_runs(self.study.stimuli, model, self.wanted) for model in chosen}
 
-    def _probabilities(self) -> scores.Probabilities:
-        """The paper's deficit does without them if the reference cannot be run."""
-        if not self.reference_runs:
+    def _probabilities(self, model: str) -> scores.Probabilities:
+        """Pooled answers do without them until the model has run."""
+        asked = self.asked.get(model, [])
+        if not asked or (self.study.measure == JS and any(run.state != Run.State.DONE for run in asked)):
             return {}
-        try:
-            return needed_runs.probabilities(self.reference_runs, self.wanted)
-        except needed_runs.Unscored as missing:
-            missing.optional = self.study.measure == JS
-            if missing.optional and not missing.run.is_active:
-                return {}
-            raise
+        return needed_runs.probabilities(asked, self.wanted)
 
     def _with_enough_samples(self, run: Run) -> Run:
         if not (run.stimuli.is_sampled and self.study.shows_normal):
@@ -142,8 +158,12 @@ class Analysis:
         return needed_runs.scored(run.stimuli, run.model, untrained=run.untrained, samples=needed)
 
     def content(self, options: Options) -> dict[str, Any]:
-        whole = material(self.study, self.answers, self.runs, probabilities := self._probabilities())
-        scorer = self.reference_runs[0] if probabilities else None
+        whole = material(self.study, self.answers, self.runs, probabilities := self._probabilities(self.reference))
+        if not self.study.conditions:
+            whole = replace(
+                whole, models=[m._replace(probabilities=self._probabilities(m.source)) for m in whole.models]
+            )
+        scorer = self.asked[self.reference][0] if probabilities else None
         return whole.results(options) | {
             "people": self.people,
             "numbers": sorted({answer.participant for answer in self.answers}),

@@ -3,14 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from humanstudy import enrolment
+from humanstudy import enrolment, survey_exports
 from humanstudy.access import OWNER, READERS, action
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.models.participant import ID_LENGTH
@@ -34,11 +33,17 @@ Problems = dict[str, list[sheets.Row]]
 class Imported(NamedTuple):
     added: int
     unread: list[str]
+    unusable: int = 0
 
     def __str__(self) -> str:
         told = gettext("Added {count:,} answers.") if self.added else gettext("All these answers were there already.")
         unread = gettext("Not read: {what}.").format(what=", ".join(self.unread))
-        return f"{told.format(count=self.added)} {unread if self.unread else ''}".strip()
+        unusable = gettext("Of the file's answers, {count:,} are empty or start with no word.").format(
+            count=self.unusable
+        )
+        return " ".join(
+            [told.format(count=self.added), *[unusable] * bool(self.unusable), *[unread] * bool(self.unread)]
+        )
 
 
 @action(*READERS, locks=False)
@@ -46,25 +51,31 @@ def prompts_by_list(actor: Actor, study: Study) -> bytes:
     """An XLSX table with a row for each trial of each list."""
     layout = Layout(study)
     texts = dict(layout.prompts.values_list("pk", "text"))
+    names, has_versions = study.stimuli.item_names(), bool(study.stimuli.design.versions)
     rows = (
-        [number, *cell, texts[layout.prompt_id(cell)]]
+        [number, names[cell.item][0], *cell[1:], texts[layout.prompt_id(cell)], *names[cell.item][1:] * has_versions]
         for number in range(1, study.lists + 1)
         for cell in layout.cells(number)
     )
     log(actor, study, "Exported the prompts by list")
-    return sheets.workbook({"prompts": (["list", "item", "window", "condition", "text"], rows)})
+    return sheets.workbook(
+        {"prompts": (["list", "item", "window", "condition", "text", *["version"] * has_versions], rows)}
+    )
 
 
 @action(OWNER, locks=False)
 def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Imported:
     """Store every row or none, in whatever order they come. Rows that are stored already are passed over."""
-    if len(data) > MAX_BYTES or len((table := sheets.read(data, name, COLUMNS)).rows) > MAX_ROWS:
+    layout = Layout(study)
+    if len(data) > MAX_BYTES or len((table := _table(layout, data, name)).rows) > MAX_ROWS:
         raise Refusal("{name} has more than 50 MB or 500,000 rows; split it.", name=name)
     if not table.rows:
         raise Refusal("{name} has no answers under its header.", name=name)
-    layout = Layout(study)
     problems: Problems = defaultdict(list)
     given = _read(layout, table.rows, problems)
+    unusable = sum(answers.unit(row.cells["answer"], study.language) is None for row in table.rows)
+    if unusable == len(table.rows):
+        raise Refusal("No answer in {name} is in the study's language.", name=name)
     with transaction.atomic():
         study.lock()
         if study.simulated_from:
@@ -72,32 +83,52 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Impo
         known = {person.recruiter_id: person for person in study.participants.exclude(recruiter_id="")}
         _drop_stored(study, given, known, problems)
         if problems:
-            listed = "; ".join(f"{problem} ({_ranges(rows)})" for problem, rows in problems.items())
+            listed = sheets.listed(problems)
             raise Refusal("Nothing was imported from {name}. Mend these rows: {rows}.", name=name, rows=listed)
         log(actor, study, "Uploaded answers from elsewhere")
-        return Imported(_store(layout, given, known), table.unread)
+        return Imported(_store(layout, given, known), table.unread, unusable)
+
+
+def _table(layout: Layout, data: bytes, name: str) -> sheets.Table:
+    """A row an answer. Version, window and condition are needed only where they vary."""
+    design = layout.study.stimuli.design
+    levels = {"version": design.versions, "window": layout.study.windows, "condition": layout.conditions}
+    varying = [column for column, own in levels.items() if len(own) > 1]
+    if not varying and (wide := survey_exports.read(data, name, layout.study.stimuli.item_names().values())):
+        return wide
+    return sheets.read(data, name, ["participant", "item", *varying, "answer"])
 
 
 def _read(layout: Layout, rows: list[sheets.Row], problems: Problems) -> Answers:
     study = layout.study
     given: Answers = defaultdict(dict)
+    numbers = {
+        (str(item).casefold(), version.casefold()): n for n, (item, version) in study.stimuli.item_names().items()
+    }
+    forms, seen = study.stimuli.design.forms, set()
+    only_version = next(iter(numbers))[1]
     for row in rows:
-        label, answer, condition = row.cells["participant"], row.cells["answer"], row.cells["condition"].casefold()
-        item, window = _whole(row.cells["item"]), _whole(row.cells["window"])
+        label, answer = row.cells["participant"], row.cells["answer"]
+        condition = row.cells.get("condition", layout.conditions[0]).casefold()
+        named, version = row.cells["item"].casefold(), row.cells["version"].casefold() if forms > 1 else only_version
+        item = numbers.get((named, version)) or numbers.get((str(_whole(named)), version), 0)
+        typed = row.cells.get("window", str(study.windows[0]) if study.windows else "")
+        window = _whole(typed)
         if not (0 < len(label) <= ID_LENGTH and label.isprintable()):
             problem = gettext("no usable participant")
         elif item not in layout.distances:
             problem = gettext("an item that the study does not have")
-        elif window not in study.windows and (row.cells["window"] or condition != NORMAL):
+        elif window not in study.windows and (typed or condition != NORMAL):
             problem = gettext("a window that the study does not have")
         elif condition not in layout.conditions:
             problem = gettext("a condition that the study does not have")
-        elif answers.problem(answer, study.language, longest=answers.MAX_CHARACTERS):
-            problem = gettext("an answer that is empty, starts with punctuation or is not in the study's language")
-        elif item in given[label]:
+        elif not answers.is_storable(answer):
+            problem = gettext("an answer of over 200 characters, or with control characters")
+        elif (label, (item - 1) // forms) in seen:
             problem = gettext("a second answer of one participant to one item")
         else:
-            given[label][item] = Cell(item, window, condition), answer, row
+            given[label][item] = Cell(item, window or None, condition), answer, row
+            seen.add((label, (item - 1) // forms))
             continue
         problems[problem].append(row)
     return {label: dict(sorted(given[label].items())) for label in sorted(given, key=_in_natural_order)}
@@ -144,7 +175,12 @@ class Dealer:
         normal = ((person.excluded, cell) for person, _, cell, _ in trials if cell.condition == NORMAL)
         self.counts.update((excluded, cell.item, cell.window) for excluded, cell in normal)
         for person, position, cell, answer in trials:
-            yield person, position, cell if cell.window else self._placed(cell, person.excluded), answer
+            yield (
+                person,
+                position,
+                cell if cell.window or not self.windows else self._placed(cell, person.excluded),
+                answer,
+            )
 
     def _placed(self, cell: Cell, excluded: bool) -> Cell:
         # Items begin at different windows, so that what does not divide is spread too.
@@ -164,7 +200,7 @@ def _store(layout: Layout, given: Answers, known: dict[str, Participant]) -> int
     for label, items in given.items():
         if not items:
             continue
-        lists = {list_of[cell] for cell, *_ in items.values() if cell.window}
+        lists = {list_of[cell] for cell, *_ in items.values() if cell in list_of}
         person = known.get(label)
         if person is None:
             excluded = any(row.cells.get("included", "").casefold() in NOT_INCLUDED for *_, row in items.values())
@@ -189,12 +225,3 @@ def _store(layout: Layout, given: Answers, known: dict[str, Participant]) -> int
     Participant.objects.bulk_create(new, batch_size=500)
     Trial.objects.bulk_create([layout.trial(*trial) for trial in Dealer(study).deal(trials)], batch_size=2_000)
     return len(trials)
-
-
-def _ranges(rows: list[sheets.Row]) -> str:
-    """Such as “3, 7–9”, with the sheet if there are several."""
-    ordered = enumerate(sorted(rows, key=lambda row: (row.sheet, row.number)))
-    runs = [
-        [row for _, row in run] for _, run in groupby(ordered, lambda pair: (pair[1].sheet, pair[1].number - pair[0]))
-    ]
-    return ", ".join(f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs)

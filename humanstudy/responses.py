@@ -21,7 +21,7 @@ class Response(NamedTuple):
     list: int | None
     position: int
     item: int
-    window: int
+    window: int | None
     condition: str
     answer: str
     included: bool
@@ -53,7 +53,8 @@ def responses(study: Study, item: int | None = None) -> list[Response]:
     """The answered main trials, by participant and position; with `item`, only those of that item number."""
     rows = people(study).annotate(included=INCLUDED).values_list("pk", "number", "list", "included", "flags")
     who = {pk: ((number, list_), (bool(included), bool(flags))) for pk, number, list_, included, flags in rows}
-    trials = Trial.objects.filter(participant__study=study, kind=Trial.Kind.MAIN).exclude(answer="")
+    trials = Trial.objects.filter(participant__study=study, kind=Trial.Kind.MAIN)
+    trials = trials.filter(~Q(answer="") | Q(participant__origin=Participant.Origin.IMPORTED))
     if item is not None:
         trials = trials.filter(prompt__item__stimuli=study.stimuli_id, prompt__item__number=item)
     columns = ["participant", "position", "prompt__item__number", "window", "prompt__condition", "answer"]
@@ -115,4 +116,5 @@ def export_people(actor: Actor, study: Study) -> list[Person]:
 @action(*READERS, locks=False)
 def export_answers(actor: Actor, study: Study) -> list[dict[str, Any]]:
     log(actor, study, "Exported answers through the API")
-    return [row._asdict() | {"origin": "simulated" if study.simulated_from else "human"} for row in responses(study)]
+    names, origin = study.stimuli.item_names(), "simulated" if study.simulated_from else "human"
+    return [row._asdict() | {"origin": origin, "version": names[row.item][1]} for row in responses(study)]

@@ -39,7 +39,7 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
         for slot in range(study.size)
     ]
     asked = [(person, position, cell) for person in people for position, cell in enumerate(layout.order(person), 1)]
-    answers = answer([(cell.item, cell.condition, cell.window) for _, _, cell in asked])
+    answers = answer([(cell.item, cell.condition, cell.window or 0) for _, _, cell in asked])
     rows = [layout.trial(*trial, text) for trial, text in zip(asked, answers, strict=True)]
     design = _design(study)
     with transaction.atomic():

@@ -142,9 +142,10 @@ def digests(study: Study, settings: Iterable[str]) -> dict[str, str]:
 
 def _complete(study: Study) -> None:
     """Fill in what was left to follow from the rest, check the whole, and store it."""
+    design = study.stimuli.design
     for factor in FACTORS:
-        offered = getattr(study.stimuli.design, factor)
-        chosen = getattr(study, factor) or offered
+        offered = getattr(design, factor)
+        chosen = offered if design.is_own and factor == "distances" else getattr(study, factor) or offered
         if set(chosen) - set(offered):
             raise Refusal(
                 "Choose {factor} among those of the stimulus set: {offered}.",
@@ -152,11 +153,13 @@ def _complete(study: Study) -> None:
                 offered=", ".join(map(str, offered)),
             )
         setattr(study, factor, [level for level in offered if level in chosen])
-    items = study.stimuli.items.filter(distance__in=study.distances).count()
+    items = study.stimuli.items.filter(distance__in=study.distances).count() // design.forms
     if not items:
         raise Refusal("The stimulus set has no item at these distances.")
     if study.measure == Study.Measure.JS and not study.shows_normal:
         raise Refusal("The paper's deficit needs intact texts too; show them, or choose another measure.")
+    if study.measure != Study.Measure.JS and not study.conditions:
+        raise Refusal("A score for each answer needs windows and a damaged condition.")
     study.trials, study.size, study.lists = lists.balance(items, study.cells, study.trials, study.size)
     study.minutes = study.minutes or money.usual_minutes(study.trials + study.practice + study.checks)
     if study.fee is None:

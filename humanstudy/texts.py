@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from humanstudy import money
 from humanstudy.models import Consent, Study
+from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
 
 TEXTS = ("title", "information", "statements", "instructions", "debriefing")
@@ -21,7 +22,9 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 
 @cache
 def template(name: str, language: str) -> str:
-    return (Path(__file__).parent / "wording" / language / f"{name}.md").read_text(encoding="utf-8").strip()
+    if not (folder := Path(__file__).parent / "wording" / language).is_dir():
+        raise Refusal("iwlab has no pages for participants in {language}.", language=LANGUAGES[language].label)
+    return (folder / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 @lru_cache(maxsize=64)

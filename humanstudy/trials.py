@@ -33,7 +33,8 @@ class Layout:
         self._prompt_ids = {(item, condition, window): pk for item, _, condition, window, pk in rows}
 
     def cells(self, list_number: int) -> list[lists.Cell]:
-        return lists.one(list_number, self.distances, self.study.windows, self.conditions, self.study.trials)
+        study, versions = self.study, self.study.stimuli.design.forms
+        return lists.one(list_number, self.distances, study.windows or [None], self.conditions, study.trials, versions)
 
     def order(self, person: Participant) -> list[lists.Cell]:
         return lists.shuffled(self.cells(person.list or 1), self.study.stimuli.digest, person.number or person.token)

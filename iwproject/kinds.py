@@ -16,9 +16,9 @@ class Kind:
 
 
 def find(base: type[T]) -> dict[str, type[T]]:
-    """The subclasses that the modules of the package of `base` define, by name."""
+    """The named subclasses that the modules of the package of `base` define, by name."""
     package = import_module(base.__module__)
     modules = [import_module(f"{package.__name__}.{module.name}") for module in iter_modules(package.__path__)]
     classes = {value for module in modules for value in vars(module).values() if isinstance(value, type)}
-    kinds = [kind for kind in classes if issubclass(kind, base) and kind is not base]
+    kinds = [kind for kind in classes if issubclass(kind, base) and kind is not base and hasattr(kind, "name")]
     return {kind.name: kind for kind in sorted(kinds, key=lambda kind: (kind.place, kind.name))}

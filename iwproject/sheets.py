@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import PurePath
 from typing import IO, Any, NamedTuple
 
@@ -51,6 +51,19 @@ class Table(NamedTuple):
 
     rows: list[Row]
     unread: list[str]
+
+
+def listed(faults: Mapping[str, list[Row]]) -> str:
+    return "; ".join(f"{fault} ({_ranges(rows)})" for fault, rows in faults.items())
+
+
+def _ranges(rows: list[Row]) -> str:
+    """Such as “3, 7–9”, with the sheet if there are several."""
+    ordered = enumerate(sorted(rows, key=lambda row: (row.sheet, row.number)))
+    runs = [
+        [row for _, row in run] for _, run in groupby(ordered, lambda pair: (pair[1].sheet, pair[1].number - pair[0]))
+    ]
+    return ", ".join(f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs)
 
 
 def decode(data: bytes, name: str) -> str:

@@ -42,7 +42,7 @@ def probabilities(runs: Collection[Run]) -> dict[int, dict[str, tuple[float, flo
     for run in runs:
         said = results.predictions(run)
         for item in map(int, run.words or {}):
-            intact, damaged = (said[item, *cell] for cell in run.stimuli.design.reference_cells)
+            intact, damaged = (said[item, *run.stimuli.design.reference_cells[end]] for end in (0, -1))
             columns = ((one.weights * (1 - one.left_out)).tolist() for one in (intact, damaged))
             found[item] |= dict(zip(intact.units, zip(*columns, strict=True), strict=True))
     return found

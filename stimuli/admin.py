@@ -14,7 +14,8 @@ from django.utils.translation import gettext_lazy
 from iwproject.dashboard import PagedAdmin, form_page, given_numbers, page
 from iwproject.errors import Refusal
 from stimuli import corpora, jobs, labels, sets, uploads
-from stimuli.forms import ImportForm, StimuliForm, UploadForm
+from stimuli.boundaries import BOUNDARIES
+from stimuli.forms import ImportForm, ItemsForm, StimuliForm, UploadForm
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.design import format_lengths
 
@@ -69,9 +70,8 @@ class CorpusAdmin(PagedAdmin):
 
     def object_page(self, request: HttpRequest, corpus: Any) -> HttpResponse:
         domains = corpus.articles.values_list("domain").annotate(Count("pk")).order_by("domain")
-        return page(
-            request, "stimuli/corpus.html", corpus.name, corpus=corpus, domains=domains, dropped=corpora.dropped(corpus)
-        )
+        shown = {"domains": domains, "dropped": corpora.dropped(corpus), "warning": corpora.language_warning(corpus)}
+        return page(request, "stimuli/corpus.html", corpus.name, corpus=corpus, **shown)
 
 
 @admin.register(StimulusSet)
@@ -82,7 +82,15 @@ class StimulusSetAdmin(PagedAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         item = self.admin_site.admin_view(self.item_page)
-        return [path("<int:pk>/item/<int:number>/", item, name="stimuli_item"), *super().get_urls()]
+        own = path("own/", self.admin_site.admin_view(self.own_page), name="stimuli_own")
+        return [path("<int:pk>/item/<int:number>/", item, name="stimuli_item"), own, *super().get_urls()]
+
+    def own_page(self, request: HttpRequest) -> HttpResponse:
+        def start(**fields: Any) -> HttpResponse:
+            return redirect(jobs.import_items(request.user, **fields))
+
+        intro = _("Each text ends where the reader must go on. You can read every prompt before you make a study.")
+        return form_page(request, ItemsForm, start, title=_("Import your own items"), button=_("Import"), intro=intro)
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         if not Corpus.objects.exists():
@@ -110,25 +118,27 @@ class StimulusSetAdmin(PagedAdmin):
         rows = []
         for item in shown:
             span = item.span(stimuli.language)
-            sentence = span.window(item.distance)
+            sentence = span.window(item.distance) if item.distance else ""
             rows.append((item, span.text.removesuffix(sentence), sentence, matches.get(item.number)))
         settings = {
             _("Language"): stimuli.get_language_display(),
-            _("Items"): sum(sets.found(stimuli).values()),
-            _("Distances"): f"d = {format_lengths(design.distances)}",
-            _("Windows"): f"w = {format_lengths(design.windows)}",
-            _("Span"): design.span,
+            _("Items"): stimuli.items.count() // design.forms,
+            _("Versions"): ", ".join(design.versions),
+            _("Distances"): any(design.distances) and f"d = {format_lengths(design.distances)}",
+            _("Windows"): design.windows and f"w = {format_lengths(design.windows)}",
+            _("Span"): not design.is_own and design.span,
         }
         return page(
             request,
             "stimuli/set.html",
             stimuli.name,
             stimuli=stimuli,
-            settings=settings,
-            boundary=labels.BOUNDARIES[design.boundary],
+            settings={name: value for name, value in settings.items() if value},
+            boundary=_(BOUNDARIES[design.boundary].label),
             manipulation=labels.MANIPULATIONS.get(design.manipulation),
             shortfall=sets.shortfall(stimuli),
             frozen=stimuli.is_used,
+            may_strike=not (stimuli.is_used or design.is_own),
             shown=shown,
             rows=rows,
             query=query,

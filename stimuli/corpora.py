@@ -79,3 +79,14 @@ def summary(corpus: Corpus) -> str:
         named = ", ".join(corpus.unread[:NAMED_AT_MOST]) + ", …" * (len(corpus.unread) > NAMED_AT_MOST)
         told += "; " + _("not read ({count:,}): {what}").format(count=len(corpus.unread), what=named)
     return told
+
+
+def language_warning(corpus: Corpus) -> str:
+    """If its words are more those of another language; "" otherwise."""
+    words = " ".join(text[:2_000] for text in corpus.articles.values_list("text", flat=True)[:50]).lower().split()
+    counts = {language: sum(word in language.telltales for word in words) for language in LANGUAGES.values()}
+    likeliest = max(counts, key=counts.__getitem__)
+    if likeliest.name == corpus.language or counts[likeliest] <= len(words) / 12:
+        return ""
+    told = _("These texts look like {found}, not {given}. Sentence ends would be misjudged; import them again.")
+    return told.format(found=_(likeliest.label), given=_(LANGUAGES[corpus.language].label))

@@ -56,7 +56,7 @@ class ImportForm(forms.Form):
         label=_("Shortest article"),
         min_value=0,
         initial=Filters.min_length,
-        help_text=_("In words (English) or characters (Chinese). Shorter articles are dropped."),
+        help_text=_("In words, or in characters for Chinese. Shorter articles are dropped."),
     )
     keep_other_scripts = forms.BooleanField(
         label=_("Keep articles with letters of another script"),
@@ -64,9 +64,9 @@ class ImportForm(forms.Form):
         help_text=_("The paper drops them: “DNA” in a Chinese article, for example."),
     )
     marked = forms.BooleanField(
-        label=_("These are my own items"),
+        label=_("Each text has a | at its sentence boundary"),
         required=False,
-        help_text=_("Each text has one | just after its boundary, and may be of any length."),
+        help_text=_("It may then be of any length. For versions of items, import a sheet under Stimulus sets."),
     )
 
 
@@ -91,7 +91,11 @@ class StimuliForm(forms.Form):
         help_text=_("None ticked takes the experiment's."),
     )
     manipulation = forms.ChoiceField(label=_("Manipulation"), choices=AS_PRESET | labels.MANIPULATIONS, required=False)
+    with_intact = forms.BooleanField(
+        label=_("Show people both versions, each person one of every item"), required=False
+    )
     boundary = forms.ChoiceField(label=_("Boundary"), choices=AS_PRESET | labels.BOUNDARIES, required=False)
+    mark = forms.CharField(label=_("Mark"), required=False, max_length=3, help_text=_("For a mark of your choice."))
     conjunctions = forms.CharField(
         label=_("Conjunctions"), required=False, help_text=_("For the comma boundary. Empty takes the paper's.")
     )
@@ -103,9 +107,34 @@ class StimuliForm(forms.Form):
     )
     seed = forms.IntegerField(label=_("Seed"), required=False, help_text=_("Another number draws other items."))
     advanced = (
-        *("distances", "windows", "conditions", "manipulation", "boundary", "conjunctions"),
+        *("distances", "windows", "conditions", "manipulation", "with_intact", "boundary", "mark", "conjunctions"),
         *("span", "start_at_sentence", "seed"),
     )
 
     def clean_conjunctions(self) -> list[str]:
         return re.findall(r"\w+", self.cleaned_data["conjunctions"])
+
+
+class ItemsForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
+    file = forms.FileField(
+        label=_("CSV or XLSX file"),
+        help_text=_(
+            "With the columns item and text, and perhaps version, target and your own. A | marks the boundary."
+        ),
+    )
+    language = forms.ChoiceField(label=_("Language"), choices={"": "—"} | labels.language_choices())
+    windows = LengthsField(label=_("Windows"), required=False, help_text=_("Without any, every text is shown intact."))
+    random_from = forms.ModelChoiceField(
+        Corpus.objects.exclude(stimulus_sets__preset="own").order_by("-pk"),
+        label=_("Corpus for random words"),
+        required=False,
+        help_text=_("Without one, the words before the window are shuffled."),
+    )
+    conditions = forms.MultipleChoiceField(
+        label=_("Damaged conditions"),
+        choices={name: name for name in DAMAGED},
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    advanced = ("conditions",)

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from django.core.files.uploadedfile import UploadedFile
+
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from iwproject.jobs import Made, task
 from iwproject.models import Job
-from stimuli import sets, uploads
+from stimuli import own_items, sets, uploads
 from stimuli.models import Corpus, StimulusSet
 
 
@@ -48,3 +50,17 @@ def strike(actor: Actor, stimuli: StimulusSet, **which: Any) -> Job:
 def _strike(actor: Actor, pk: int, articles: list[int]) -> Made:
     sets.strike(actor, StimulusSet.objects.get(pk=pk), articles)
     return Made("stimuli", pk)
+
+
+def import_items(actor: Actor, name: str, file: UploadedFile, random_from: Corpus | None = None, **choices: Any) -> Job:
+    StimulusSet.check_new_name(name)
+    upload, corpus = uploads.keep([file]), random_from and random_from.pk
+    return _import_items.enqueue(actor, name=name, upload=upload, corpus=corpus, **choices)
+
+
+@task("import_items", "Importing the items")
+def _import_items(actor: Actor, name: str, upload: str, corpus: int | None, language: str, **choices: Any) -> Made:
+    path, random_from = uploads.source(upload), Corpus.objects.filter(pk=corpus).first() if corpus else None
+    windows, conditions = (choices.get(name) or () for name in ("windows", "conditions"))
+    design, items = own_items.read(path.read_bytes(), path.name, language, windows, conditions, random_from)
+    return Made("stimuli", own_items.import_items(actor, name, language, design, items, random_from).pk)

@@ -17,7 +17,7 @@ PRESETS = {
     "exp3-no-comma": _("Models only: without that comma (exp3-no-comma)"),
     "long-context": _("Models only: spans of 1,000 words (long-context)"),
 }
-BOUNDARIES = {name: _(kind.label) for name, kind in boundaries.BOUNDARIES.items()}
+BOUNDARIES = {name: _(kind.label) for name, kind in boundaries.BOUNDARIES.items() if kind.is_drawn}
 MANIPULATIONS = {name: _(kind.label) for name, kind in manipulations.MANIPULATIONS.items()}
 
 

@@ -73,6 +73,11 @@ class StimulusSet(Named):
         """Whether a model's answers to it are samples. For a grid, and for characters, it gives distributions."""
         return self.for_people and self.language_rules.is_sampled
 
+    def item_names(self) -> dict[int, tuple[str | int, str]]:
+        """By number, what files call each item and its version. Versions of one item follow each other."""
+        rows = self.items.values_list("number", "label", "version")
+        return {number: (label or (number - 1) // self.design.forms + 1, version) for number, label, version in rows}
+
     @property
     def is_used(self) -> bool:
         """Whether a study or a run rests on it; from then on it never changes."""
@@ -92,7 +97,7 @@ class WordPool(models.Model):
 
 class Item(models.Model):
     stimuli = models.ForeignKey(StimulusSet, models.CASCADE, related_name="items")
-    number = models.PositiveIntegerField(help_text="From 1, in order of distance. The exports' `item`.")
+    number = models.PositiveIntegerField(help_text="From 1, in order of distance or of the sheet.")
     article = models.ForeignKey(Article, models.PROTECT, related_name="items")
     domain = models.TextField(blank=True)
     key = models.CharField(max_length=32)
@@ -100,6 +105,9 @@ class Item(models.Model):
     words = models.JSONField()
     marker = models.TextField(blank=True)
     target = models.TextField()
+    label = models.CharField(max_length=100, blank=True, help_text="The researcher's, in a set of their own items.")
+    version = models.CharField(max_length=100, blank=True)
+    columns = models.JSONField(default=dict, help_text="What else items.csv says of it.")
 
     class Meta:
         ordering = ["number"]

@@ -1,6 +1,6 @@
 """Drawing a stimulus set from a corpus, and freezing it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,24 +17,40 @@ from stimuli.science import drawing
 from stimuli.science.articles import Article
 from stimuli.science.design import PRESETS, Design
 from stimuli.science.prompts import Text, item_prompts
+from stimuli.science.words import parts
 
 FROZEN_SEED = 0
+PAIRED_WORDS = 5
 
 
-def design_for(name: str, preset: str, **changes: Any) -> Design:
-    """Of a new set. `changes` are fields of `Design` that differ from the preset."""
+def design_for(name: str, preset: str, with_intact: bool = False, **changes: Any) -> Design:
+    """Of a new set. `changes` are fields of `Design`. `with_intact` makes the manipulation one of two versions."""
     StimulusSet.check_new_name(name)
+    if with_intact:
+        changes["versions"] = "intact", changes.get("manipulation", PRESETS[preset].manipulation)
     return replace(PRESETS[preset], **changes)
 
 
 def make_stimuli(actor: Actor, name: str, corpus: Corpus, preset: str, **changes: Any) -> StimulusSet:
     design = design_for(name, preset, **changes)
     drawn = draw(corpus, design)
+    if corpus.filters.get("marked") and design.for_people:
+        _check_unpaired(drawn)
     stimuli = StimulusSet(name=name, corpus=corpus, language=corpus.language, preset=preset)
     with transaction.atomic():
-        _freeze(stimuli, design, drawn)
+        freeze(stimuli, design, drawn)
         log(actor, stimuli, "Created")
     return stimuli
+
+
+def _check_unpaired(drawn: drawing.Draw) -> None:
+    """Texts that end alike, but for their punctuation, are versions of one item: nobody may see both."""
+    endings = Counter(tuple(parts(word)[1].lower() for word in item.span.words[-PAIRED_WORDS:]) for item in drawn.items)
+    if (most := endings.most_common(1)[0])[1] > 1:
+        raise Refusal(
+            "Several texts end in “{words}”. If they are versions of one item, import them as a sheet of items.",
+            words=" ".join(most[0]),
+        )
 
 
 def find_or_make(actor: Actor, name: str, corpus: Corpus, preset: str, design: Design) -> StimulusSet:
@@ -53,13 +69,13 @@ def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> Non
     design = replace(stimuli.design, struck=(*stimuli.design.struck, *digests))
     drawn = draw(stimuli.corpus, design)
 
-    stored = {(item.distance, item.key): item for item in stimuli.items.all()}
+    stored = {(item.distance, item.key, item.version): item for item in stimuli.items.all()}
     before = {place: item.number for place, item in stored.items()}
-    after = [(item.span.distance, item.span.key) for item in drawn.items]
+    after = [(item.span.distance, item.span.key, item.version) for item in drawn.items]
     freed = defaultdict(list)
     for place in sorted(before.keys() - set(after), key=before.__getitem__):
         freed[place[0]].append(before[place])
-    order = [(d, before.get((d, key)) or (freed[d] or [len(before) + 1]).pop(0)) for d, key in after]
+    order = [(place[0], before.get(place) or (freed[place[0]] or [len(before) + 1]).pop(0)) for place in after]
     # The items that stay have been read, so they keep their words even if a manipulation would now choose others.
     kept = [
         replace(item, span=stored[place].span(stimuli.language)) if place in stored else item
@@ -71,7 +87,7 @@ def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> Non
         numbers = [item.number for item in stored.values() if item.article_id in articles]
         log(actor, stimuli, "Struck out items {numbers}", numbers=str(numbers))
         stimuli.items.all().delete()
-        _freeze(stimuli, design, replace(drawn, items=items))
+        freeze(stimuli, design, replace(drawn, items=items))
 
 
 @transaction.atomic
@@ -99,7 +115,7 @@ def draw(corpus: Corpus, design: Design) -> drawing.Draw:
     return drawn
 
 
-def _freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
+def freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
     stimuli.digest = drawn.digest(design)
     stimuli.settings, stimuli.design, stimuli.for_people = design.to_json(), design, design.for_people
     stimuli.save()
@@ -116,6 +132,9 @@ def _freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
             distance=item.span.distance,
             words=item.span.words,
             marker=item.span.marker,
+            label=item.label,
+            version=item.version,
+            columns=item.columns,
         )
         for number, item in enumerate(drawn.items, 1)
     ]
@@ -152,14 +171,14 @@ def search(stimuli: StimulusSet, query: str) -> dict[int, str]:
 def found(stimuli: StimulusSet) -> dict[int, int]:
     """The number of items at each distance of the design."""
     counts = dict(stimuli.items.order_by().values_list("distance").annotate(Count("pk")))
-    return {distance: counts.get(distance, 0) for distance in stimuli.design.distances}
+    return {distance: counts.get(distance, 0) // stimuli.design.forms for distance in stimuli.design.distances}
 
 
 def shortfall(stimuli: StimulusSet) -> str:
     """Which distances have fewer items than were asked for and what would give more; "" if none has."""
     design = stimuli.design
     short = [f"{count:,} (d = {distance})" for distance, count in found(stimuli).items() if count < design.items]
-    if not short:
+    if design.is_own or not short:
         return ""
     told = _("Fewer than the {wanted:,} items asked for: {short}.").format(wanted=design.items, short=", ".join(short))
     return f"{told} {_advice(stimuli.corpus, design)}"

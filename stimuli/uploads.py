@@ -39,7 +39,7 @@ def keep(files: Iterable[UploadedFile]) -> str:
     return upload
 
 
-def _source(upload: str) -> Path:
+def source(upload: str) -> Path:
     folder = settings.UPLOADS_DIR / upload / "files"
     if not folder.is_dir():
         raise Refusal("This upload is gone; upload the files again.")
@@ -48,11 +48,11 @@ def _source(upload: str) -> Path:
 
 
 def make_preview(upload: str, language: str, text_column: str = "") -> None:
-    source = _source(upload)
-    shown: dict[str, Any] = {"language": language, "text_column": text_column, "columns": reading.columns(source)}
+    files = source(upload)
+    shown: dict[str, Any] = {"language": language, "text_column": text_column, "columns": reading.columns(files)}
     try:
         unread: list[str] = []
-        articles = list(reading.read(source, text_column, unread.append))
+        articles = list(reading.read(files, text_column, unread.append))
         kept, dropped = select(jobs.progress(articles, gettext("articles"), len(articles)), language, Filters())
         forecast = Corpus(
             language=language, filters=asdict(Filters()), dropped=dropped, unread=corpora.printable(unread)
@@ -62,7 +62,7 @@ def make_preview(upload: str, language: str, text_column: str = "") -> None:
         shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in sample]
     except Refusal as refusal:
         shown["problem"] = refusal.told(gettext)
-    (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown | {"name": source.stem[:90]}))
+    (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown | {"name": files.stem[:90]}))
 
 
 def preview(upload: str) -> dict[str, Any]:
@@ -73,6 +73,6 @@ def preview(upload: str) -> dict[str, Any]:
 
 
 def import_upload(actor: Actor, upload: str, name: str, language: str, text_column: str, **filters: Any) -> Corpus:
-    corpus = corpora.import_corpus(actor, name, _source(upload), language, Filters(**filters), text_column)
+    corpus = corpora.import_corpus(actor, name, source(upload), language, Filters(**filters), text_column)
     shutil.rmtree(settings.UPLOADS_DIR / upload)
     return corpus

@@ -32,11 +32,12 @@ MAX_BYTES = 50 * 2**20
 # Whom participants write to is the business of the lab that runs the study.
 SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
 OPTIONAL = ("shows_normal", *studies.QUESTION)
-ITEM = ("number", "key", "distance", "words", "marker", "target", "domain")
+RARE = ("label", "version", "columns")
+ITEM = (*RARE, "number", "key", "distance", "words", "marker", "target", "domain")
 
 
-def lengths(**options: Any) -> ListField:
-    return ListField(child=IntegerField(min_value=1, max_value=MAX_SPAN), max_length=MAX_SPAN, **options)
+def lengths(least: int = 1, **options: Any) -> ListField:
+    return ListField(child=IntegerField(min_value=least, max_value=MAX_SPAN), max_length=MAX_SPAN, **options)
 
 
 def _verbatim(**options: Any) -> CharField:
@@ -46,7 +47,7 @@ def _verbatim(**options: Any) -> CharField:
 class Settings(serializers.ModelSerializer):
     """Money is in hundredths of the currency."""
 
-    distances = lengths()
+    distances = lengths(0)
     windows = lengths()
     conditions = ListField(child=ChoiceField(DAMAGED))
 
@@ -60,7 +61,7 @@ class Settings(serializers.ModelSerializer):
 
 
 class _Design(Serializer):
-    distances = lengths()
+    distances = lengths(0)
     windows = lengths()
     conditions = ListField(child=ChoiceField(DAMAGED))
     items = IntegerField()
@@ -72,6 +73,8 @@ class _Design(Serializer):
     manipulation = CharField(allow_blank=True)
     seed = IntegerField()
     struck = ListField(child=CharField())
+    versions = ListField(child=CharField(allow_blank=True), required=False)
+    mark = CharField(required=False)
 
 
 class _Article(Serializer):
@@ -92,15 +95,21 @@ class _Item(Serializer):
     distance = IntegerField()
     words = ListField(child=_verbatim())
     marker = _verbatim(allow_blank=True)
-    target = CharField()
+    target = CharField(allow_blank=True)
+    label = CharField(max_length=100, required=False)  # type: ignore[assignment]
+    version = CharField(max_length=100, required=False)
+    columns = serializers.DictField(required=False)
     domain = CharField(allow_blank=True)
     article = _Article()
     prompts = _Prompt(many=True)
 
+    def to_representation(self, item: Item) -> dict[str, Any]:
+        return {name: value for name, value in super().to_representation(item).items() if value or name not in RARE}
+
 
 class _Stimuli(Serializer):
     language = ChoiceField(list(LANGUAGES))
-    preset = ChoiceField(list(PRESETS))
+    preset = ChoiceField([*PRESETS, "own"])
     digest = CharField(max_length=64)
     corpus_digest = CharField(max_length=64)
     design = _Design()
@@ -189,12 +198,13 @@ def _check_items(stimuli: dict[str, Any]) -> None:
     design = Design.from_json(stimuli["design"])
     cells = Counter([(NORMAL, None), *product(design.conditions, design.windows)])
     for number, item in enumerate(stimuli["items"], 1):
-        span = Item(**{name: item[name] for name in ITEM}).span(stimuli["language"])
+        span = Item(**{name: item[name] for name in ITEM if name in item}).span(stimuli["language"])
         prompts = item["prompts"]
         if not (
             item["number"] == number
             and span.distance in design.distances
-            and len(span.words) == design.span
+            and (design.is_own or len(span.words) == design.span)
+            and item.get("version", "") == (design.versions or [item.get("version", "")])[(number - 1) % design.forms]
             and Counter((prompt["condition"], prompt["window"]) for prompt in prompts) == cells
             and all(p["text"].endswith(span.window(p["window"]) if p["window"] else span.text) for p in prompts)
         ):
@@ -227,7 +237,11 @@ def _store(described: dict[str, Any]) -> StimulusSet:
     articles = {i["article"]["digest"]: Article(corpus=corpus, domain=i["domain"], **i["article"]) for i in items}
     Article.objects.bulk_create(articles.values(), batch_size=500)
     rows = [
-        Item(stimuli=stimuli, article=articles[item["article"]["digest"]], **{name: item[name] for name in ITEM})
+        Item(
+            stimuli=stimuli,
+            article=articles[item["article"]["digest"]],
+            **{name: item[name] for name in ITEM if name in item},
+        )
         for item in items
     ]
     Item.objects.bulk_create(rows, batch_size=500)

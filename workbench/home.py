@@ -64,7 +64,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def _path(studies: int) -> Iterator[dict[str, Any]]:
     steps: dict[Any, tuple[str, str, str]] = {
-        Corpus: (_("Corpora"), _("Upload articles in Chinese or English."), _("Add a corpus")),
+        Corpus: (_("Corpora"), _("Upload the articles that items are drawn from."), _("Add a corpus")),
         StimulusSet: (_("Stimulus sets"), _("Draw items from a corpus, and read them."), _("Make stimuli")),
         Study: (_("Studies"), _("Put the items in front of people, and pay them."), _("Create a study")),
         Run: (_("Model runs"), _("Have language models read the same texts."), _("Run a model")),

@@ -3,7 +3,11 @@
 INTERVAL = "value low high p"
 TABLES = {
     "responses": "participant list position item window condition answer unit included flagged "
-    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds",
+    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target",
+    "cloze": "item version condition window unit count cloze",
+    "norms": "item version condition window n entropy predictability",
+    "model_cloze": "source item version unit cloze probability",
+    "version_differences": f"source estimator measure condition version against window n_items {INTERVAL}",
     "main_question": f"source measure condition distance statistic {INTERVAL}",
     "scores": f"source measure condition distance statistic {INTERVAL}",
     "reference": "item unit intact damaged",
@@ -31,12 +35,24 @@ TABLES = {
     "item_deficits": "source estimator item condition distance window seed deficit stimuli",
     "predictions": "source item condition window unit probability",
 }
+# In any other table, the version comes last.
+WITHOUT_VERSION = {"participants", "background", "spellings", "models", "seed_effects", "fits", "residuals"}
+WITHOUT_VERSION |= {"domain_effects", "paired_differences", "model_differences"}
+TABLES |= {name: f"{TABLES[name]} version" for name in TABLES.keys() - WITHOUT_VERSION if "version" not in TABLES[name]}
 
 MEANINGS = {
+    "version": "The item's version. Empty in a set that has none.",
+    "matches_target": "Whether the unit is that of the item's target. Empty without a target.",
+    "count": "How often the unit was given.",
+    "cloze": "The unit's share of the included participants' usable answers.",
+    "n": "Usable answers of included participants.",
+    "entropy": "Of the answers' units, in nats.",
+    "predictability": "The target's cloze probability.",
+    "paragraph_break": "Whether the boundary was also the end of a paragraph.",
     "participant": "The participant's number within the study. It is no recruiter's id.",
     "list": "The counterbalancing list, from 1.",
     "position": "The trial's place in this participant's order, from 1.",
-    "item": "The item's number in its stimulus set.",
+    "item": "The item's number in its stimulus set, or the researcher's label.",
     "window": "Words before the target that were left intact.",
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",
     "condition": "normal, window-only, shuffled or random.",
@@ -91,6 +107,7 @@ MEANINGS = {
     "r2": "The fit's R². Empty if the fit failed.",
     "residual": "The power law's residual, as a share of the matrix's maximum.",
     "other_source": "The model whose statistic is taken off. The interval is corrected for the number of pairs.",
-    "against": "The stimulus set without the manipulation.",
-    "probability": "The unit's probability among the answers that people may give; in English, its share of samples.",
+    "against": "The stimulus set without the manipulation, or the version that is taken off.",
+    "probability": "The unit's probability among the answers that people may give; "
+    "in predictions of words, its share of samples.",
 }

@@ -38,6 +38,7 @@ from stimuli.science.answers import unit
 from stimuli.science.design import NORMAL
 
 LIKELIEST = 100
+PROBABILITIES = ("item", "unit", "intact", "damaged")
 
 
 @action(*READERS, locks=False)
@@ -51,6 +52,7 @@ def export_study(
     runs = sorted(Run.objects.filter(pk__in=content["runs"]), key=lambda run: content["runs"].index(run.pk))
     notice = studies.notice(study, content["is_complete"])
     with Export(folder, study.name, [*models_of(runs), study.simulated_from], notice) as export:
+        export.items = stimuli.item_names()
         whole = studies.material(study, [], runs, {})
         reference = content["reference"] and content["reference"] | {
             "model": public_name(content["reference"]["model"])
@@ -66,9 +68,7 @@ def export_study(
             "reference": reference,
         }
         export.add("responses", _responses(study, content))
-        export.add(
-            "reference", (dict(zip(TABLES["reference"].split(), row, strict=True)) for row in content["probabilities"])
-        )
+        export.add("reference", (dict(zip(PROBABILITIES, row, strict=True)) for row in content["probabilities"]))
         export.add("spellings", ({"unit": one, "counts_as": kept} for one, kept in sorted(study.spellings.items())))
         for person in responses.participants(study):
             who = {"participant": person.number, "source": source}
@@ -79,10 +79,10 @@ def export_study(
 
         about = {"unit_type": stimuli.language_rules.unit_name, "stimuli": stimuli.name}
         derived.add_study(export, tables, about)
-        _add_models(export, [stimuli], runs, inputs.study_inputs(whole, options, about))
+        _add_models(export, [stimuli], runs, inputs.study_inputs(whole, options, about | {"items": export.items}))
         if detail:
             _add_detail(export, stimuli, runs, (row | about for row in tables.get("items", [])))
-        if question := verdicts.main_question(whole.layout):
+        if not stimuli.design.versions and (question := verdicts.main_question(whole.layout)):
             script = {"question": question, "without_flagged": study.excludes_flagged or options.without_flagged}
             script |= {
                 "is_pooled": study.measure == JS,
@@ -107,10 +107,12 @@ def _responses(study: Study, content: Row) -> Iterator[Row]:
     known: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for item, one, intact, damaged in content["probabilities"]:
         known[item][one] = intact, damaged
-    score = scores.Scorer(known, study.spellings)
+    score, targets, merged = scores.Scorer(known, study.spellings), studies.targets_of(study), study.spellings.get
     for trial in responses.responses(study):
         own: Row = {"unit": (one := unit(trial.answer, study.language)), "included": trial.participant in analysed}
-        own |= {"source": studies.source_of(study), "distance": distances[trial.item]}
+        own |= {"source": studies.source_of(study), "distance": distances[trial.item] or None}
+        if target := targets.get(trial.item):
+            own["matches_target"] = merged(one, one) == merged(target, target)
         yield trial._asdict() | own | {name: score(name, trial.item, one or trial.answer) for name in scores.SCORES}
 
 
@@ -156,14 +158,23 @@ def _add_models(
         | {"stimuli": run.stimuli.name, "source": export.names[run.source], "model": export.names[run.model]}
         for run in runs
     ]
-    for stimuli in stimulus_sets:
-        items = stimuli.items.values_list("number", "distance", "domain", "target", "article__title", "article__credit")
-        columns = ("stimuli", "item", "distance", "domain", "target", "article", "credit")
-        export.add("items", (dict(zip(columns, (stimuli.name, *item), strict=True)) for item in items))
+    rows = [row for stimuli in stimulus_sets for row in _items(stimuli)]
+    export.own_columns = [name for name in dict.fromkeys(chain(*rows)) if name not in TABLES["items"].split()]
+    export.add("items", rows)
     units = {run.pk: _exact_unit(run.stimuli) for run in runs}
     derived.add_runs(export, run_results.compute(runs) if runs else {}, units)
     written = [inputs.write_run(export, run_results.scored(run), results.scores(run), units[run.pk]) for run in runs]
     inputs.write(export, written, study)
+
+
+def _items(stimuli: StimulusSet) -> Iterator[Row]:
+    """A column of the researcher's that has the name of one of ours gets `own_` before it."""
+    names, ours = stimuli.item_names(), TABLES["items"].split()
+    for item in stimuli.items.select_related("article").defer("words", "article__text"):
+        row = {"stimuli": stimuli.name, "item": names[item.number][0], "distance": item.distance or None}
+        row |= {"domain": item.domain, "target": item.target, "version": item.version}
+        row |= {"article": item.article.title, "credit": item.article.credit}
+        yield row | {"own_" * (name in ours) + name: cell for name, cell in item.columns.items()}
 
 
 def _described(stimuli: StimulusSet) -> dict[str, Any]:
@@ -184,6 +195,7 @@ def _exact_unit(stimuli: StimulusSet) -> str:
 
 
 def _add_detail(export: Export, stimuli: StimulusSet, runs: Sequence[Run], pooled: Iterable[Row] = ()) -> None:
+    export.items = stimuli.item_names()
     export.stream("item_deficits", chain(pooled, *map(_item_deficits, runs)))
     if stimuli.for_people:
         export.stream("predictions", chain(*map(_predictions, runs)))
@@ -196,7 +208,7 @@ def _add_detail(export: Export, stimuli: StimulusSet, runs: Sequence[Run], poole
                     if not (is_normal and seed):
                         line = {"item": item.number, "condition": prompt.condition, "distance": item.distance}
                         line |= {"window": prompt.window, "seed": None if is_normal else seed, "text": prompt.text}
-                        file.write(json.dumps(line, ensure_ascii=False) + "\n")
+                        file.write(json.dumps(export.labelled(line), ensure_ascii=False) + "\n")
 
 
 def _item_deficits(run: Run) -> Iterator[Row]:

@@ -20,6 +20,7 @@ from iwproject import __version__, jobs, sheets
 PACKAGES = ("django", "jieba", "matplotlib", "numpy", "scipy")
 FORMATS = ("svg", "pdf", "png")
 SHEET_ROWS = 1_000_000
+OWN = "From the researcher's sheet of items."
 
 
 class Export:
@@ -34,6 +35,9 @@ class Export:
         self.tables: dict[str, list[list[Any]]] = {}
         self.written: list[str] = []
         self.names = public_names(models)
+        # The label and version of each item number, and the researcher's own columns of the table of items.
+        self.items: Mapping[int, Sequence[Any]] = {}
+        self.own_columns: list[str] = []
 
     def __enter__(self) -> Self:
         """An earlier export's files go first: they may hold the answers of somebody who has since withdrawn."""
@@ -82,11 +86,22 @@ class Export:
         """A whole table that may not fit in memory or in a spreadsheet."""
         self.write_csv(f"{table}.csv", TABLES[table].split(), self._cells(table, rows))
 
+    def labelled(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
+        if row.get("item") not in self.items:
+            return row
+        return {**row, **dict(zip(("item", "version"), self.items[row["item"]], strict=True))}
+
+    def _columns(self, table: str) -> list[str]:
+        return TABLES[table].split() + self.own_columns * (table == "items")
+
     def _cells(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
-        columns = TABLES[table].split()
-        for row in rows:
+        columns = self._columns(table)
+        for row in map(self.labelled, rows) if table != "items" else rows:
             yield [
-                self.names.get(row[name], row[name]) if name.endswith("source") else row.get(name) for name in columns
+                self.names.get(row[name], row[name])
+                if name in ("source", "other_source") and table != "items"
+                else row.get(name)
+                for name in columns
             ]
 
     def add_figures(self, figures: Sequence[Figure]) -> dict[str, bytes]:
@@ -105,7 +120,7 @@ class Export:
         return drawn
 
     def _write_tables(self) -> None:
-        tables = {name: (TABLES[name].split(), self.tables[name]) for name in TABLES if name in self.tables}
+        tables = {name: (self._columns(name), self.tables[name]) for name in TABLES if name in self.tables}
         for name, table in tables.items():
             self.write_csv(f"{name}.csv", *table)
         filled = {name: table for name, table in tables.items() if table[1]}
@@ -115,7 +130,7 @@ class Export:
             self.write(f"data/table-{name.replace('_', '')}_data.csv", content)
 
         described = [name for name in TABLES if f"{name}.csv" in self.written]
-        codebook = [[name, column, MEANINGS[column]] for name in described for column in TABLES[name].split()]
+        codebook = [[name, column, MEANINGS.get(column, OWN)] for name in described for column in self._columns(name)]
         self.write_csv("codebook.csv", ["table", "column", "meaning"], codebook)
         book = {"codebook": (["table", "column", "meaning"], codebook)}
         for name, (columns, rows) in filled.items():
@@ -132,7 +147,8 @@ class Export:
                 "name": self.name,
                 "description": f"A windowed prediction test, run with iwlab. {self.description}".strip(),
                 "variableMeasured": [
-                    {"@type": "PropertyValue", "name": column, "description": MEANINGS[column]} for column in variables
+                    {"@type": "PropertyValue", "name": column, "description": MEANINGS.get(column, OWN)}
+                    for column in variables
                 ],
             },
         )

@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,7 @@ def study_inputs(study: Material, options: Options, about: Row) -> Row:
         "layout": asdict(study.layout) | {"distances": study.layout.distances.tolist()},
         "models": [{"seed": model.seed, "unknown_tokens": model.unknown_tokens} for model in study.models],
         "options": asdict(options),
+        "targets": study.targets,
         "about": about,
     }
 
@@ -77,7 +78,8 @@ def _reanalyse(folder: Any, out: Path) -> None:
         tables = grid.analyse(runs)
         if study := inputs["study"]:
             models = [Model(r.source, scores=s, **m) for r, s, m in zip(runs, scores, study["models"], strict=True)]
-            found = _material(folder, study, models).results(Options(**study["options"]))["tables"]
+            export.items = {int(number): name for number, name in study["about"].pop("items").items()}
+            found = _material(folder, study, models, export.items).results(Options(**study["options"]))["tables"]
             results.add_study(export, found, study["about"])
             export.add_figures(people_figures.figures(found, inputs["notice"]))
         elif runs:
@@ -102,26 +104,35 @@ def _rows(folder: Any, table: str) -> list[dict[str, str]]:
         return [{k: re.sub(r"^'(?=\s*[-=+@])", "", v) for k, v in row.items()} for row in csv.DictReader(file)]
 
 
-def _material(folder: Any, study: Row, models: list[Model]) -> Material:
+def _material(folder: Any, study: Row, models: list[Model], names: Mapping[int, Sequence[Any]]) -> Material:
+    numbers = {(str(label), version): number for number, (label, version) in names.items()}
+
+    def item(row: Row) -> int:
+        return numbers[row["item"], row["version"]]
+
     answers = [
         Answer(
             int(row["participant"]),
-            (int(row["item"]), row["condition"], int(row["window"])),
-            unit(row["answer"], study["language"]) or row["answer"],
+            (item(row), row["condition"], int(row["window"] or 0)),
+            given,
             row["flagged"].lower() == "true",
         )
         for row in _rows(folder, "responses")
-        if row["included"].lower() == "true"
+        if row["included"].lower() == "true" and (given := unit(row["answer"], study["language"]))
     ]
     probabilities: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for row in _rows(folder, "reference"):
-        probabilities[int(row["item"])][row["unit"]] = float(row["intact"]), float(row["damaged"])
+        probabilities[item(row)][row["unit"]] = float(row["intact"]), float(row["damaged"])
+    said: dict[str, dict[int, dict[str, tuple[float, float]]]] = defaultdict(lambda: defaultdict(dict))
+    for row in _rows(folder, "model_cloze"):
+        said[row["source"]][item(row)][row["unit"]] = float(row["probability"]), 0
     return Material(
         **{name: study[name] for name in QUESTION},
         design=Design.from_json(study["design"]),
         layout=Layout(**study["layout"] | {"distances": np.array(study["layout"]["distances"])}),
         answers=answers,
-        models=models,
+        models=[model._replace(probabilities=said[model.source]) for model in models],
+        targets={int(number): target for number, target in study["targets"].items()},
         spellings={row["unit"]: row["counts_as"] for row in _rows(folder, "spellings")},
         probabilities=probabilities,
     )

@@ -8,12 +8,19 @@ from analysis.science.comparison import Row, Tables
 
 STUDY_TABLES = {
     "main": "main_question",
+    "versions": "version_differences",
+    **{name: name for name in ("cloze", "norms", "model_cloze")},
     "floor": "noise_floor",
     "squared": "squared_distances",
     **{name: name for name in ("scores", "expected", "falls", "differences", "squared_effects", "likeness")},
     **{name: name for name in ("robustness", "models")},
 }
-OPTIONAL = {"domains": "domain_effects", "pairs": "paired_differences", "model_pairs": "model_differences"}
+OPTIONAL = {
+    "versions": "version_differences",
+    "domains": "domain_effects",
+    "pairs": "paired_differences",
+    "model_pairs": "model_differences",
+}
 
 
 def add_study(export: Export, tables: Tables, about: Row) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct
 from analysis.figures.names import in_numeric_order, short_names
-from analysis.figures.people import DEFICIT, DROP_AND_STEP, PAPERS, SCALED, WINDOW, only
+from analysis.figures.people import DEFICIT, DROP_AND_STEP, PAPERS, SCALED, WINDOW, only, version_figures
 from analysis.science.comparison import Row, Tables
 from analysis.science.grid import FEW_ITEMS
 from iwproject.errors import noop
@@ -83,6 +83,7 @@ def figures(tables: Tables) -> list[Figure]:
         *_matrix_figures(on_grid, labels),
         *_one_distance_figures(others, labels),
     ]
+    drawn += version_figures("exact-versions", tables.get("versions", []), labels.model)
     return [figure for figure in drawn if any(point.value is not None for point in figure.points)]
 
 

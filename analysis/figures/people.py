@@ -1,6 +1,6 @@
 """The figures of a study: people beside models (the paper's figure 3c and appendix figure 3)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from analysis.figures.figure import GREY, Figure, Point
@@ -17,6 +17,8 @@ CHANGES = {
     "js": noop("Change in deficit (nats)"),
     "surprisal": noop("Change in surprisal (nats)"),
     "log_odds": noop("Change in log odds (nats)"),
+    "entropy": noop("Change in entropy (nats)"),
+    "predictability": noop("Change in the target's cloze probability"),
 }
 WINDOW, DEFICIT = noop("Window (words)"), MEASURES["js"]
 PAPERS, SCALED = noop("The paper's own statistic"), noop("Effect (share of the largest deficit)")
@@ -32,12 +34,55 @@ def only(statistic: str, rows: Iterable[Row]) -> list[Row]:
 
 def figures(tables: Tables, notice: str = "") -> list[Figure]:
     """The main question's comes first, if there is one."""
-    drawn = [*_main(tables), *_exploratory(tables)]
+    names = short_names(row["source"] for row in tables.get("models", [])) | NAMES
+    compared = [row for row in tables.get("versions", []) if row["measure"] == tables["main"][0]["measure"]]
+    drawn = [*version_figures(MAIN, compared, lambda row: names[row["source"]]), *_main(tables), *_exploratory(tables)]
+    drawn += _norms(tables, names)
     return [replace(one, notice=notice) for one in drawn if any(point.value is not None for point in one.points)]
 
 
+def version_figures(name: str, rows: list[Row], series: Callable[[Row], str]) -> list[Figure]:
+    points = [
+        Point(
+            f"{row['version']} − {row['against']} · {row['condition']}",
+            series(row),
+            f"w = {row['window']}" if row["window"] else noop("all"),
+            *(row[column] for column in ("value", "low", "high")),
+        )
+        for row in rows
+    ]
+    caption = noop("One version less the other, within items, with 95% intervals over items.")
+    return [
+        Figure(name, "bars", noop("What the version changes"), caption, "", CHANGES[r["measure"]], points)
+        for r in rows[:1]
+    ]
+
+
+def _norms(tables: Tables, names: dict[str, str]) -> Iterator[Figure]:
+    if "curves" not in tables and "likeness" in tables:
+        yield Figure(
+            "likeness",
+            "bars",
+            noop("How human each model is"),
+            noop("The overlap of answers with those of half of the people. The other half gives the ceiling."),
+            "",
+            noop("Likeness to half of the people"),
+            [
+                Point(
+                    row.get("version", ""),
+                    names[row["source"]],
+                    row["statistic"],
+                    row["value"],
+                    row["low"],
+                    row["high"],
+                )
+                for row in tables["likeness"]
+            ],
+        )
+
+
 def _main(tables: Tables) -> Iterator[Figure]:
-    for answer in tables.get("main", []):
+    for answer in tables.get("main", []) if tables.get("main_curve") else []:
         rows = tables["main_curve"]
         yield Figure(
             MAIN,
@@ -73,7 +118,8 @@ def _exploratory(tables: Tables) -> list[Figure]:
     several = len({(row["condition"], row["distance"]) for row in tables["curves"]}) > 1
 
     def panel(row: Row) -> str:
-        return f"{row['condition']} · d = {row['distance']}" if several else ""
+        place = [f"{row['condition']} · d = {row['distance']}"] if several and "condition" in row else []
+        return " · ".join(filter(None, [row.get("version"), *place]))
 
     def series(row: Row) -> str:
         name = names[row["source"]]
@@ -82,7 +128,7 @@ def _exploratory(tables: Tables) -> list[Figure]:
     def points(rows: Iterable[Row], x: str) -> list[Point]:
         return [
             Point(
-                panel(row) if "condition" in row else "",
+                panel(row),
                 series(row),
                 row[x],
                 row["value"],

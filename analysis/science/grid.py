@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from analysis.science import boundary, contrasts, fits
+from analysis.science import boundary, contrasts, fits, versions
 from analysis.science.cells import Layout
 from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_rows, statistic_rows
 from analysis.science.intervals import Estimate, Resampled, plain
@@ -69,9 +69,14 @@ def _contrasts(run: Scored, values: np.ndarray) -> dict[str, tuple[Estimate, np.
 
 
 def analyse(runs: Sequence[Scored]) -> Tables:
-    tables: Tables = defaultdict(list, effects=[])
+    tables: Tables = defaultdict(list, effects=[], cells=[], fits=[])
     for run in runs:
         tables["runs"].append(run.label | _description(run))
+        if run.design.versions:
+            tables["versions"] += (run.label | row for row in _version_rows(run))
+    # Versions are no independent items, and intact texts have no deficits.
+    runs = [run for run in runs if run.design.conditions and not run.design.versions]
+    for run in runs:
         for name, row in [*_matrix_rows(run), *_effect_rows(run)]:
             tables[name].append(run.label | row)
         domains = np.unique(run.domains).tolist()
@@ -83,6 +88,14 @@ def analyse(runs: Sequence[Scored]) -> Tables:
     alike = [(a, b) for a, b in combinations(runs, 2) if _are_of_other_models_on_the_same_items(a, b)]
     tables["model_pairs"] = [row for a, b in alike for row in _model_rows(a, b, len(alike))]
     return dict(tables)
+
+
+def _version_rows(run: Scored) -> Iterator[Row]:
+    for index, condition in enumerate(run.design.conditions):
+        rows = versions.contrast_rows(
+            run.values[:, index].mean(-1, dtype=float), run.design.versions, run.design.windows
+        )
+        yield from ({"measure": "js", "condition": condition} | row for row in rows)
 
 
 def _description(run: Scored) -> Row:

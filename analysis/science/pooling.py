@@ -53,3 +53,7 @@ def noise_floor(a: np.ndarray, b: np.ndarray, repeats: int, rng: np.random.Gener
     """The divergence to expect if the groups did not differ: their answers dealt anew into groups as large."""
     dealt = shuffled(np.hstack([a, b]), repeats, rng)
     return divergence(dealt[:, : a.shape[1]], dealt[:, a.shape[1] :]).mean(keepdims=True)
+
+
+def entropy(group: np.ndarray) -> np.ndarray:
+    return -np.log(_shares(group, group)).mean(1) if group.shape[1] else np.full(len(group), np.nan)

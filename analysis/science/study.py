@@ -1,5 +1,6 @@
 """A study's results from plain data, which the site and an export's own files can both supply."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -7,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.science import cells, comparison, contrasts, scores, verdicts
+from analysis.science import cells, cloze, comparison, contrasts, likeness, pooling, scores, verdicts, versions
 from analysis.science.cells import Answers, Cell, Codes, Layout
 from analysis.science.comparison import Row, Tables
 from analysis.science.matching import Respondent
 from modelruns.science.predictions import Scores
 from stimuli.languages import LANGUAGES
-from stimuli.science.design import Design
+from stimuli.science.design import NORMAL, Design
 
 JS = "js"
 Arguments = tuple[str, Layout, Answers, dict[str, Respondent]]
@@ -44,11 +45,15 @@ class Model(NamedTuple):
     seed: int
     scores: Scores
     unknown_tokens: int
+    probabilities: scores.Probabilities = {}
 
 
 @dataclass(frozen=True)
 class Material:
-    """`name` is the source of the `answers`, which are those of included people. `design` is the stimulus set's."""
+    """`name` is the source of the `answers`, which are those of included people. `design` is the stimulus set's.
+
+    `targets` are units by item. Where every text is intact, the layout has the one window 0.
+    """
 
     name: str
     language: str
@@ -61,24 +66,101 @@ class Material:
     models: list[Model]
     spellings: dict[str, str] = field(default_factory=dict)
     probabilities: scores.Probabilities = field(default_factory=dict)
+    targets: dict[int, str] = field(default_factory=dict)
 
     def results(self, options: Options) -> dict[str, Any]:
         options = replace(options, without_flagged=options.without_flagged or self.excludes_flagged)
         used, arguments = self._used(options), self._arguments(options)
         tables: Tables = {"exact": list(self._exact_curves()), "models": list(self._model_rows())}
-        if used and self.shows_normal:
-            tables |= comparison.compare(*arguments)
-            tables["robustness"] = list(self._robustness(options, arguments))
         if used:
-            tables |= self._scored(used, arguments)
+            tables |= self._norms(used)
+            tables |= self._by_version(options, arguments, tables) if self.design.versions else self._tests(options)
         sizes = cells.sizes_of(arguments[2])
         return {
             "participants": len({answer.participant for answer in used}),
             "answers": sum(sizes.values()),
-            "items": len(self.layout.items),
-            "is_evened": self.shows_normal and cells.evened(arguments[1], sizes) != sizes,
+            "items": len(self.layout.items) // self.design.forms,
+            "is_evened": self.shows_normal and not self.design.versions and cells.evened(arguments[1], sizes) != sizes,
             "tables": tables,
         }
+
+    def _tests(self, options: Options) -> Tables:
+        name, layout, people, models = arguments = self._arguments(options)
+        if not layout.conditions:
+            half, other = likeness.halves(people, comparison.generator(name))
+            said = {
+                key: one.answer(cells.sizes_of(half), np.random.default_rng(one.seed)) for key, one in models.items()
+            }
+            found = {source: likeness.agreement(layout, half, own) for source, own in ({name: other} | said).items()}
+            return {
+                "likeness": [{"source": key, "statistic": "agreement"} | one.columns() for key, one in found.items()]
+            }
+        tables = comparison.compare(*arguments) if self.shows_normal else {}
+        tables["robustness"] = list(self._robustness(options, arguments)) if self.shows_normal else []
+        return tables | self._scored(self._used(options), arguments)
+
+    def _norms(self, used: list[Answer]) -> Tables:
+        def merged(unit: str) -> str:
+            return self.spellings.get(unit, unit)
+
+        counts = cloze.counted((answer.cell, merged(answer.unit)) for answer in used)
+        targets, people = {item: merged(unit) for item, unit in self.targets.items()}, {"source": self.name}
+        tables = {
+            "cloze": [people | row for row in cloze.cloze_rows(counts)],
+            "norms": [people | row for row in cloze.norm_rows(counts, targets)],
+        }
+        tables["model_cloze"] = [
+            {"source": model.source, "item": item, "unit": unit, "probability": intact}
+            | {"cloze": own[unit] / own.total()}
+            for model in self.models
+            for item, known in model.probabilities.items()
+            if (own := counts.get((item, NORMAL, None)))
+            for unit, (intact, _) in known.items()
+        ]
+        return tables
+
+    def _by_version(self, options: Options, arguments: Arguments, known: Tables) -> Tables:
+        """Every analysis for each version alone, and the versions compared. That comparison is the main question."""
+        tables: Tables = defaultdict(list, exact=[])
+        for index, version in enumerate(self.design.versions):
+            others = set(self.layout.items) - set(self.layout.items[index :: self.design.forms])
+            own = [answer for answer in self.answers if answer.cell[0] not in others]
+            alone = replace(self, layout=self.layout.without(others), answers=own)
+            for name, rows in (alone._tests(options) | {"exact": list(alone._exact_curves())}).items():
+                tables[name] += (row | {"version": version} for row in rows)
+        tables["versions"] = [
+            about | row
+            for about, values in self._version_values(options, arguments, known["norms"])
+            for row in versions.contrast_rows(values, self.design.versions, self.layout.windows)
+        ]
+        first = [tables["versions"][0][part] for part in ("source", "measure", "condition")]
+        declared = [row for row in tables["versions"] if [row["source"], row["measure"], row["condition"]] == first]
+        main = [row | {"statistic": "difference"} for row in declared if row["window"] is None]
+        return dict(tables) | {"main": main, "main_curve": []}
+
+    def _version_values(
+        self, options: Options, arguments: Arguments, norms: list[Row]
+    ) -> Iterator[tuple[Row, np.ndarray]]:
+        """Each [item, window] to compare; the first is the declared one."""
+        name, layout, people, models = arguments
+        people = versions.evened(layout, people, self.design.forms, comparison.generator(name))
+        if not layout.conditions:
+            about, given = {"source": name, "condition": NORMAL}, {row["item"]: row["predictability"] for row in norms}
+            if self.targets:
+                yield about | {"measure": "predictability"}, np.array([[given.get(i)] for i in layout.items], float)
+            entropies = [[pooling.entropy(people[item, NORMAL, 0]).mean()] for item in layout.items]
+            yield about | {"measure": "entropy"}, np.array(entropies)
+            return
+        if self.measure == JS:
+            everybody = comparison.sources(name, layout, people, models)
+            found = [(source.label["source"], source.even.mean(-1)) for source in everybody]
+        else:
+            score = scores.Scorer(self.probabilities, self.spellings)
+            scored = ((one.cell, score(self.measure, one.cell[0], one.unit)) for one in self._used(options))
+            found = [(self.name, scores.cell_means(layout, scored))]
+        for source, values in found:
+            for condition, own in list(zip(layout.conditions, values, strict=True))[::-1]:
+                yield {"source": source, "measure": self.measure, "condition": condition}, own
 
     def _used(self, options: Options) -> list[Answer]:
         return [answer for answer in self.answers if not (options.without_flagged and answer.flagged)]
@@ -147,6 +229,8 @@ class Material:
             yield from (about | row for source in comparison.sources(*changed) for row in source.effect_rows())
 
     def _exact_curves(self) -> Iterator[Row]:
+        if not self.layout.conditions:
+            return
         own = np.ix_(
             np.array(self.layout.items) - 1,
             np.isin(self.design.conditions, self.layout.conditions),

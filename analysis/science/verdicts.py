@@ -26,6 +26,8 @@ class Question(NamedTuple):
 
 def main_question(layout: Layout) -> Question | None:
     """It follows from the design: the most thorough damage, at the shortest distance that has a step."""
+    if not layout.conditions:
+        return None
     condition, distances = max(layout.conditions, key=DAMAGED.index), np.unique(layout.distances).tolist()
     for at in distances:
         if step := contrasts.step_at(layout.windows, distances, at, like_windows=layout.like_windows):

@@ -48,7 +48,9 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
         shown["figures"] = figures = on_screen(people.figures(content["tables"], str(shown["notice"])))
         shown["main_figures"] = [one for one in figures if one["figure"].name == people.MAIN]
         shown["other_figures"] = [one for one in figures if one["figure"].name != people.MAIN]
-        shown["items"] = study.stimuli.items.filter(distance__in=study.distances).values_list("number", flat=True)
+        shown["items"] = study.stimuli.items.filter(distance__in=study.distances).values_list(
+            "number", "label", "version"
+        )
     return page(request, "analysis/study.html", _("Results"), **shown)
 
 
@@ -78,7 +80,7 @@ def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     typed = defaultdict(list)
     for row in responses.responses(study, item=number):
         if row.included:
-            typed[prompt_of((number, row.condition, row.window))].append(row.answer)
+            typed[prompt_of((number, row.condition, row.window or 0))].append(row.answer)
     content = studies.stored(study, studies.Options())[0] or {"likeliest": {}}
 
     rows = []
@@ -94,7 +96,7 @@ def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     return page(
         request,
         "analysis/item.html",
-        _("Item {number}").format(number=number),
+        _("Item {number}").format(number=f"{item.label or number} {item.version}".strip()),
         study=study,
         item=item,
         rows=rows,

@@ -31,7 +31,7 @@ HELP: dict[str, Any] = {
     "shows_normal": _("The paper's deficit needs them. A score for each answer does not, and gains power without."),
     "measure": _("Fixed when the study opens. You can change it later, and the report then says so."),
     "reference": _("A Hugging Face id or a folder. It scores each answer; the paper's deficit needs none."),
-    "longest": _("In Chinese characters or English words."),
+    "longest": _("In words, or in characters for Chinese."),
     "practice": _("Up to 3. They count nowhere."),
     "checks": _("Up to 5 extra trials that ask for a given word. A failure flags the person; it rejects nobody."),
     "questions": _(
@@ -93,6 +93,8 @@ class SettingsForm(forms.Form):
                 field = MoneyField(label=field.label, help_text=field.help_text, most=most)
             field.required &= name not in ("trials", "minutes", "fee", "budget")
             field.disabled = locked and name in studies.LOCKED
+            if name in studies.FACTORS and (not levels or (name == "distances" and study.stimuli.design.is_own)):
+                field.disabled, field.required, field.widget = True, False, forms.MultipleHiddenInput()
             if isinstance(field.widget, forms.Textarea):
                 field.widget.attrs["rows"] = {"information": 18, "statements": 4}.get(name, 9)
             self.fields[name] = field

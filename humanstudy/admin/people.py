@@ -104,7 +104,8 @@ def import_responses(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect(jobs.import_responses(request.user, study, file))
 
     intro = _(
-        "Upload one row per answer, with the columns participant, item, window, condition and answer. "
+        "Upload one row per answer, with the columns participant, item and answer, and version, window and condition "
+        "where they vary. For intact texts, a Qualtrics export with a column an item works too. "
         "If any row is wrong, nothing is imported and you are told which."
     )
     return tabs.form_page(request, study, "people", SheetForm, start, button=_("Import"), intro=intro)

@@ -45,8 +45,8 @@ class Study(Named):
     size = models.PositiveIntegerField(_("participants"), validators=between(1, MAX_SIZE))
 
     distances = models.JSONField(_("distances"))
-    windows = models.JSONField(_("windows"))
-    conditions = models.JSONField(_("damaged conditions"))
+    windows = models.JSONField(_("windows"), blank=True)
+    conditions = models.JSONField(_("damaged conditions"), blank=True)
     shows_normal = models.BooleanField(_("also show intact texts"), default=True)
     trials = models.PositiveSmallIntegerField(_("trials per person"), validators=between(1, 1_000))
     lists = models.PositiveIntegerField(_("lists"))
@@ -119,7 +119,8 @@ class Study(Named):
 
     @property
     def cells(self) -> int:
-        return len(self.windows) * len(self.shown_conditions)
+        """The ways in which one item can be shown."""
+        return (len(self.windows) or 1) * len(self.shown_conditions) * self.stimuli.design.forms
 
     @property
     def quota(self) -> int:

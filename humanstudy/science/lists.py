@@ -1,6 +1,6 @@
 """Counterbalancing: which item each list shows at which window and under which condition.
 
-A cell is a window and a condition. The items are dealt into blocks of one person's trials, and each block is
+A cell is a version, a window and a condition. The items are dealt into blocks of one person's trials, and each block is
 rotated through the cells, so that over all lists every item meets every cell exactly once.
 """
 
@@ -17,23 +17,29 @@ USUAL_SIZE = 100
 
 class Cell(NamedTuple):
     item: int
-    window: int
+    window: int | None
     condition: str
 
 
 def one(
-    number: int, distances: Mapping[int, int], windows: Sequence[int], conditions: Sequence[str], trials: int | None
+    number: int,
+    distances: Mapping[int, int],
+    windows: Sequence[int | None],
+    conditions: Sequence[str],
+    trials: int | None,
+    versions: int = 1,
 ) -> list[Cell]:
     """The trials of the list with this number, from 1. Neighbours show different blocks, to cover all items early.
 
-    `distances` gives each item number's distance, `conditions` includes `normal`, and `trials` is per person
-    (all items if None).
+    `distances` gives each item number's distance, and an item's further `versions` have the numbers after its own.
+    `trials` is per person (all items if None).
     """
-    items = sorted(distances, key=lambda item: (distances[item], item))
-    cells = list(product(windows, conditions))
+    items = sorted((item for item in distances if (item - 1) % versions == 0), key=lambda item: (distances[item], item))
+    cells = list(product(windows, conditions, range(versions)))
     blocks = len(items) // (trials or len(items))
     turn, block = divmod(number - 1, blocks)
-    return [Cell(item, *cells[(index + turn) % len(cells)]) for index, item in enumerate(items[block::blocks])]
+    dealt = ((item, *cells[(index + turn) % len(cells)]) for index, item in enumerate(items[block::blocks]))
+    return [Cell(item + version, window, condition) for item, window, condition, version in dealt]
 
 
 def shuffled(cells: Sequence[Cell], *key: object) -> list[Cell]:

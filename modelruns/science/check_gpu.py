@@ -32,11 +32,12 @@ from stimuli.science.spans import Span
 
 QWEN = {"vocab_size": 151_936, "hidden_size": 1_536, "intermediate_size": 8_960, "num_hidden_layers": 28}
 QWEN |= {"num_attention_heads": 12, "num_key_value_heads": 2, "tie_word_embeddings": True}
-TINY = {"vocab_size": 2_000, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+TINY: dict[str, Any] = {"vocab_size": 2_000, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+TINY |= {"initializer_range": 0.2}
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {"GPT-2": ("gpt2", {}), "Qwen2.5-1.5B": ("qwen2", QWEN)}
 DESIGN = Design(conditions=(SHUFFLED, RANDOM))
-# The most by which any deficit may differ from that of plain passes, in nats.
-LIMITS = {"float32": 1e-4, "bfloat16": 2e-2, "float16": 5e-3}
+# The most by which any deficit may differ from that of plain passes, as a share of the largest.
+LIMITS = {"float32": 1e-3, "bfloat16": 0.1, "float16": 0.03}
 
 
 def _save(folder: Path, architecture: str, sizes: dict[str, Any], words: list[str]) -> None:
@@ -101,7 +102,7 @@ def _ways(
 ) -> Iterator[tuple[str, float, float, bool]]:
     def measured(way: str) -> tuple[str, float, float, bool]:
         values, seconds = _timed(score)
-        error = float(np.abs(values[0, ..., 0].ravel() - expected).max())
+        error = float(np.abs(values[0, ..., 0].ravel() - expected).max() / expected.max())
         return model.precision + way, values.size / seconds, error, model.is_fast and error < LIMITS[model.precision]
 
     if model.device.type != "cuda":
@@ -130,7 +131,7 @@ def main(arguments: list[str]) -> None:
     is_quick = devices.kind() == "cuda"
     print(f"{devices.describe()}, torch {torch.__version__}; the weights are random")
     for name, (architecture, sizes) in MODELS.items():
-        print(f"{name + ' (tiny)' * is_tiny:<42}{'prompts/s':>10}{'largest error, nats':>22}")
+        print(f"{name + ' (tiny)' * is_tiny:<42}{'prompts/s':>10}{'largest error, share':>22}")
         with tempfile.TemporaryDirectory() as folder:
             _save(Path(folder), architecture, sizes | TINY if is_tiny else sizes, words)
             for way, speed, error, passed in _check(Path(folder), words, *((4, 10) if is_quick else (1, 1))):

@@ -52,7 +52,7 @@ class FirstWords:
             (row, form)
             for row, word in enumerate(words)
             for form in dict.fromkeys([word, word.capitalize(), word.upper()[:MAX_CAPITALS]])
-            if form.casefold() == word
+            if self.language.unit(form) == word
         ]
         anchor, *written = self.model.vocabulary.encode(["a", *(f"a {form}" for _, form in cased)])
         paths = [tuple(tokens[len(anchor) :]) for tokens in written]

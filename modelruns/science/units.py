@@ -42,13 +42,13 @@ class UnitScorer:
                 self.model.check_finite(wholes[-1])
                 predictions[cell] = self._units.predict(prompt, wholes[-1].numpy(), samples, text)
 
-        deficits = jensen_shannon(torch.stack(wholes[1:]), wholes[0]).float().numpy()
+        deficits = jensen_shannon(torch.stack(wholes)[1:], wholes[0]).float().numpy()
         continued = self.model.vocabulary.encode([ordered[0] + self.language.joiner + target])[0]
         return ItemScore(
             deficits.reshape(len(design.conditions), len(design.windows), 1),
             *describe_prompts(self.model, ordered, prompts),
             predictions=predictions,
-            is_split=continued[: len(prompts[0])] != prompts[0],
+            is_split=bool(target) and continued[: len(prompts[0])] != prompts[0],
         )
 
     def score_words(self, texts: Mapping[Cell, str], words: Sequence[str]) -> ItemScore:

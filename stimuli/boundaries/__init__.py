@@ -13,9 +13,10 @@ class Boundary(kinds.Kind):
     method: str
     mark: str
     precedes_capital: bool
+    keeps_break, is_drawn = False, True
 
-    def __init__(self, language: Language, conjunctions: Collection[str] = ()) -> None:
-        self.language, self.conjunctions = language, conjunctions or language.conjunctions
+    def __init__(self, language: Language, conjunctions: Collection[str] = (), chosen: str = "") -> None:
+        self.language, self.conjunctions, self.chosen = language, conjunctions or language.conjunctions, chosen
 
     def marker(self, words: Sequence[Word], index: int) -> str:
         """The punctuation after `words[index]` if such a boundary follows it, else ""."""

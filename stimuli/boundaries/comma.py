@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from iwproject.errors import noop
+from iwproject.errors import Refusal, noop
 from stimuli.boundaries import Boundary
 from stimuli.science.words import Word
 
@@ -12,6 +12,8 @@ class Comma(Boundary):
     method, mark, precedes_capital = "a comma followed by a conjunction", "comma", False
 
     def marker(self, words: Sequence[Word], index: int) -> str:
+        if not self.conjunctions:
+            raise Refusal("iwlab knows no conjunctions of {language}; name them.", language=self.language.label)
         word = words[index]
         if word.trail.endswith((",", "，")) and not word.ends_line and words[index + 1].text in self.conjunctions:
             return word.trail[-1]

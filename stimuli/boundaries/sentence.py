@@ -9,8 +9,8 @@ from stimuli.boundaries import Boundary
 from stimuli.science.words import Word
 
 # 》 closes a title, and a question in a title ends no sentence.
-_CLOSERS = r"""(?: ?[)\]}”’"'»›）］】」』〕〉＂＇])*"""
-_MARKER = regex.compile(rf"(?<![.!?。！？｡])[.!?。！？｡]+{_CLOSERS}$")
+_CLOSERS = r"""(?: ?[)\]}”’"'»›）］】」』〕〉＂＇]|[“‘«])*"""
+_MARKER = regex.compile(rf"(?<![.!?。！？｡।؟۔])[.!?。！？｡।؟۔]+{_CLOSERS}$")
 _ELLIPSIS = regex.compile(r"\. ?\.|… ?\.")
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
 
 import regex
 
@@ -18,6 +19,8 @@ class Language(kinds.Kind, ABC):
     wrap_width: int
     length_unit: str
     too_short: str
+    # Frequent words that other languages lack, to notice a corpus in the wrong one.
+    telltales: frozenset[str] = frozenset()
 
     # Items. The paper found a `clear_comma_effect` in some languages only.
     target: regex.Pattern
@@ -73,4 +76,10 @@ class Language(kinds.Kind, ABC):
     def can_stand_in(self, slot: Slot) -> bool: ...
 
 
-LANGUAGES = {code: language() for code, language in kinds.find(Language).items()}  # type: ignore[type-abstract]
+def _all() -> dict[str, Language]:
+    own = kinds.find(Language)  # type: ignore[type-abstract]
+    listed = sorted(import_module(f"{__name__}.spaced").listed(), key=lambda kind: kind.label)
+    return {name: kind() for name, kind in (own | {kind.name: kind for kind in listed} | own).items()}
+
+
+LANGUAGES = _all()

@@ -22,6 +22,10 @@ def unit(answer: str, language: str) -> str | None:
     return LANGUAGES[language].unit(answer)
 
 
+def is_storable(answer: str) -> bool:
+    return len(answer) <= MAX_CHARACTERS and not _UNWRITABLE.search(answer)
+
+
 def problem(answer: str, language: str, shortest: int = 1, longest: int = 6) -> Problem | None:
     """Why a typed answer cannot be taken. Lengths never count punctuation."""
     if not answer.strip():

@@ -23,6 +23,9 @@ class Design:
 
     A set `for_people` has its prompts frozen under seed 0; any other is a grid, which models score under
     many seeds. No `conjunctions` means the language's own list. `struck` are digests of articles to pass over.
+
+    With `versions`, every item is there once in each, one after the other. `mark` is for the boundary of that name.
+    A set of the researcher's own items may have no windows and no conditions: every text is then shown intact.
     """
 
     distances: tuple[int, ...] = tuple(range(1, 21))
@@ -37,11 +40,14 @@ class Design:
     manipulation: str = ""
     seed: int = 0
     struck: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+    mark: str = ""
 
     def __post_init__(self) -> None:
         for name in ("distances", "windows", "conjunctions", "struck"):
             object.__setattr__(self, name, tuple(sorted(set(getattr(self, name)))))
-        if not self.conditions or set(self.conditions) - set(DAMAGED):
+        object.__setattr__(self, "versions", tuple(self.versions))
+        if not (self.conditions or (self.is_own and not self.windows)) or set(self.conditions) - set(DAMAGED):
             raise Refusal("Choose conditions among {names}; normal is always there.", names=", ".join(DAMAGED))
         object.__setattr__(self, "conditions", tuple(name for name in DAMAGED if name in self.conditions))
 
@@ -49,7 +55,11 @@ class Design:
             raise Refusal("The span takes 2 to {most:,} words.", most=MAX_SPAN)
         if not 1 <= self.items <= MAX_ITEMS:
             raise Refusal("Ask for 1 to {most:,} items a distance.", most=MAX_ITEMS)
-        if not all(
+        if self.versions and not (self.for_people and (self.is_own or self.manipulation)):
+            raise Refusal("Versions need a set for people and a manipulation.")
+        if (self.boundary == "mark") != bool(self.mark):
+            raise Refusal("Name a mark, such as a semicolon, for the boundary `mark` and for no other.")
+        if not self.is_own and not all(
             lengths and lengths[0] > 0 and lengths[-1] < self.span for lengths in (self.distances, self.windows)
         ):
             raise Refusal("Distances and windows go from 1 to {most}, one less than the span.", most=self.span - 1)
@@ -58,8 +68,18 @@ class Design:
             raise Refusal("The boundaries are {boundaries}; the manipulations are {manipulations}.", **offered)
         if self.change.needs_capitals and not BOUNDARIES[self.boundary].precedes_capital:
             raise Refusal("No capital follows a comma, so no-cue has nothing to remove; use no-marker.")
-        if self.for_people and self.items * len(self.distances) * self.prompts_per_item > MAX_FROZEN_PROMPTS:
+        texts = self.items * (1 if self.is_own else len(self.distances)) * self.forms
+        if self.for_people and texts * self.prompts_per_item > MAX_FROZEN_PROMPTS:
             raise Refusal("A set for people holds at most {most:,} prompts; ask for fewer.", most=MAX_FROZEN_PROMPTS)
+
+    @property
+    def is_own(self) -> bool:
+        return self.boundary == "own"
+
+    @property
+    def forms(self) -> int:
+        """How many versions of each item there are."""
+        return len(self.versions) or 1
 
     @property
     def change(self) -> type[Manipulation]:
@@ -73,10 +93,12 @@ class Design:
     @property
     def reference_cells(self) -> tuple[tuple[str, int | None], ...]:
         """The prompts under which a reference model scores answers: intact, and most damaged."""
-        return (NORMAL, None), (self.conditions[-1], self.windows[0])
+        return (NORMAL, None), *((condition, self.windows[0]) for condition in self.conditions[-1:])
 
     def to_json(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+        """A set's digest covers this, so what most sets do not use is left out."""
+        used = {name: value for name, value in asdict(self).items() if value or name not in ("versions", "mark")}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in used.items()}
 
     @classmethod
     def from_json(cls, settings: dict[str, Any]) -> Self:

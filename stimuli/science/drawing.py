@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
+from typing import Any
 
 from iwproject.errors import Refusal
+from stimuli.boundaries import BOUNDARIES
 from stimuli.languages import LANGUAGES
 from stimuli.science import randomness
 from stimuli.science.articles import Article
@@ -29,6 +31,9 @@ class Item:
     target: str = field(compare=False)
     article: str = field(compare=False)
     domain: str = field(compare=False)
+    label: str = field(default="", compare=False)
+    version: str = field(default="", compare=False)
+    columns: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,19 @@ class Draw:
     def digest(self, design: Design) -> str:
         content = [design.to_json(), [vars(item.span) for item in self.items], self.pool]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+class Pool:
+    """An even sample of a corpus's running text, however large that is."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.stride = 1
+
+    def add(self, digest: str, written: list[str]) -> None:
+        self.words += written[randomness.number(digest) % self.stride :: self.stride]
+        if len(self.words) > POOL_SIZE:
+            self.words, self.stride = self.words[::2], self.stride * 2
 
 
 def draw(
@@ -56,20 +74,16 @@ def draw(
     """
     change = design.change(LANGUAGES[language], design.seed)
     if change.needs_capitals and not change.language.has_capitals:
-        raise Refusal("Only English has capitals for no-cue to remove; use no-marker.")
+        raise Refusal("{language} has no capitals for no-cue to remove; use no-marker.", language=change.language.label)
     # A study needs all its items, so there the next in rank stands in for an item that is left out.
     wanted = design.items * (5 if change.leaves_out and design.for_people else 1)
 
     best: dict[int, dict[str, list[Item]]] = {distance: defaultdict(list) for distance in design.distances}
-    pool: list[str] = []
-    stride = 1
+    pool = Pool()
     for article in articles:
         words = change.language.segment(article.text)
         written = [str(word) for word in words]
-        sampled = written[randomness.number(article.digest) % stride :: stride]
-        pool += [GAP] * len(sampled) if article.digest in design.struck else sampled
-        if len(pool) > POOL_SIZE:
-            pool, stride = pool[::2], stride * 2
+        pool.add(article.digest, [GAP] * len(written) if article.digest in design.struck else written)
         if article.digest in design.struck:
             continue
         change.learn(article.digest, words)
@@ -82,8 +96,11 @@ def draw(
         ranked = islice(_in_turn(by_domain), wanted)
         items += islice((item for item in ranked if change.admits(item.span)), design.items)
     changed = change.apply([item.span for item in items])
-    items = [replace(item, span=span) for item, span in zip(progress(items), changed, strict=True)]
-    return Draw(items, _filled(pool))
+    drawn: list[Item] = []
+    for item, span in zip(progress(items), changed, strict=True):
+        forms = zip(design.versions, (item.span, span), strict=True) if design.versions else [("", span)]
+        drawn += (replace(item, span=form, version=version) for version, form in forms)
+    return Draw(drawn, _filled(pool.words))
 
 
 def _filled(pool: list[str]) -> list[str]:
@@ -114,9 +131,12 @@ def _candidates(
         target = onset + distance
         shown += [target] * design.for_people
         key = f"{article.digest[:16]}-{target}"
-        span = Span(key, language, tuple(written[target - design.span : target]), distance, search.markers[onset - 1])
+        own, ending = written[target - design.span : target], "\n" * BOUNDARIES[design.boundary].keeps_break
+        own[-distance - 1] += ending
+        span = Span(key, language, tuple(own), distance, search.markers[onset - 1] + ending)
         rank = randomness.number(design.seed, article.digest, distance, "rank")
-        yield Item(rank, span, words[target].text, article.digest, article.domain)
+        columns = {"paragraph_break": words[onset - 1].ends_line}
+        yield Item(rank, span, words[target].text, article.digest, article.domain, columns=columns)
 
 
 def _in_turn(by_domain: dict[str, list[Item]]) -> Iterator[Item]:

@@ -20,7 +20,7 @@ class Search:
         self.markers = self.stops if design.boundary == Sentence.name else self._markers(design.boundary)
 
     def _markers(self, kind: str) -> list[str]:
-        boundary = BOUNDARIES[kind](self.language, self.design.conjunctions)
+        boundary = BOUNDARIES[kind](self.language, self.design.conjunctions, self.design.mark)
         return [boundary.marker(self.words, index) for index in range(len(self.words))]
 
     def onsets(self) -> dict[int, list[int]]:

@@ -40,7 +40,7 @@ def damaged(span: Span, condition: str, windows: Sequence[int], seed: int, pool:
 
     One permutation, or one list of random words from `pool`, serves all windows.
     """
-    joiner, length = span.joiner, len(span.words)
+    length = len(span.words)
     order = randomness.permutation(length, span.key, seed, SHUFFLED) if condition == SHUFFLED else []
     drawn = []
     if condition == RANDOM:
@@ -58,7 +58,6 @@ def damaged(span: Span, condition: str, windows: Sequence[int], seed: int, pool:
             context = ""
         else:
             words = [source[i] for i in order if i < cut] if condition == SHUFFLED else drawn[:cut]
-            context = joiner.join(words)
-            context = without_trail(context) if takes_marker else context + joiner
+            context = without_trail(span.joined(words)) if takes_marker else span.joined([*words, ""])
         prompts.append(Text(condition, window, context + span.window(window), len(context)))
     return prompts

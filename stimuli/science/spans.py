@@ -1,5 +1,6 @@
 """An item's text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from stimuli.languages import LANGUAGES
@@ -26,9 +27,13 @@ class Span:
     @property
     def text(self) -> str:
         """The `normal` prompt."""
-        return self.joiner.join(self.words)
+        return self.joined(self.words)
+
+    def joined(self, words: Iterable[str]) -> str:
+        """A word may end in a line break, which then takes the joiner's place."""
+        return self.joiner.join(words).replace("\n ", "\n")
 
     def window(self, length: int) -> str:
         """The last words, led by the marker when they are exactly those after the boundary."""
         marker = (self.marker,) if self.marker and length == self.distance else ()
-        return self.joiner.join(marker + self.words[-length:])
+        return self.joined(marker + self.words[-length:])

@@ -156,7 +156,7 @@ def test_a_grids_deficits_are_the_means_of_its_items_by_seed(new_stimuli, tmp_pa
             pytest.approx(np.mean([float(row["deficit"]) for row in items])),
         )
     assert len(lines(tmp_path)) == 9 * (1 + 3 * 5 * 2)
-    assert [row["statistic"] for row in table(tmp_path, "effects")] == ["effect"] * 3
+    assert [row["statistic"] for row in table(tmp_path, "effects")] == ["effect", "drop", "step"] * 3
 
 
 def test_the_codebook_explains_every_column_and_no_other():

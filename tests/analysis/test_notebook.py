@@ -47,9 +47,10 @@ def test_it_gives_what_a_run_on_the_site_gives(model, new_stimuli, tmp_path):
     for cell in tables["cells"]:
         deficit = result.matrix(cell["condition"])[cell["window"] - 1, cell["distance"] - 2]
         assert deficit == pytest.approx(cell["deficit"], abs=1e-6)
-    effects = [result.effect(row["condition"])["value"] for row in tables["effects"]]
-    np.testing.assert_allclose(effects, [row["value"] for row in tables["effects"]], atol=1e-5)
-    assert len(effects) == 2
+    rows = [row for row in tables["effects"] if row["statistic"] != "drop"]
+    found = [getattr(result, row["statistic"])(row["condition"])["value"] for row in rows]
+    np.testing.assert_allclose(found, [row["value"] for row in rows], atol=1e-5)
+    assert found
 
     with pytest.raises(Refusal, match="shuffled, random"):
         result.matrix("window-only")

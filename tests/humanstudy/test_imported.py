@@ -52,7 +52,7 @@ def test_every_bad_row_is_named_and_nothing_is_stored(study):
         "Nothing was imported from answers.csv. Mend these rows: no usable participant (3); "
         "an item that the study does not have (4); a window that the study does not have (5–6); "
         "a condition that the study does not have (7); "
-        "an answer that is empty, starts with punctuation or is not in the study's language (8–9); "
+        ""
         "a second answer of one participant to one item (10); a participant who took part on this site (11)."
     )
     assert Participant.objects.count() == 1

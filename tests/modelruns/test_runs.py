@@ -91,7 +91,7 @@ def test_items_that_end_inside_a_token_are_named(new_stimuli, chinese):
     texts[3] = "我们准", "备"
     expected = {n for n, (text, target) in texts.items() if encode(text + target)[: len(encode(text))] != encode(text)}
     assert {3} <= expected < set(texts)
-    assert results.split_items(finished(stimuli, chinese)) == expected
+    assert results.scores(finished(stimuli, chinese)).split == expected
 
 
 def test_provenance_counts_unknown_tokens(new_stimuli, tmp_path):

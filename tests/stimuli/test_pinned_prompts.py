@@ -38,7 +38,7 @@ def articles(language):
 
 
 def digest(language, preset):
-    design = replace(PRESETS[preset], items=4, distances=(2, 5, 10))
+    design = replace(PRESETS[preset], items=4, distances=(2, 5, 10), for_people=False)
     drawn = draw(articles(language), language, design)
     prompts = [
         p.text for item in drawn.items for seed in (0, 7) for p in item_prompts(item.span, design, seed, drawn.pool)

@@ -191,7 +191,8 @@ class Transfers(InStudy):
     def partial_update(self, request: Request, pk: int, transfer: int) -> Response:
         """For owners and finance: say what really became of it."""
         found = get_object_or_404(ledger.transfers(self.study), pk=transfer)
-        transfers.correct(request.user, found, **self.given(TransferOutcome))
+        given = self.given(TransferOutcome)
+        transfers.correct(request.user, found, paid=given.pop("paid", found.state == Transfer.State.PAID), **given)
         return Response(status=204)
 
 

@@ -20,7 +20,7 @@ from stimuli import corpora, jobs, labels, sets, uploads
 from stimuli.forms import FilesField
 from stimuli.models import Corpus, Item, StimulusSet
 from stimuli.science.design import DAMAGED, PRESETS
-from workbench.api.shapes import Name, number
+from workbench.api.shapes import Name, Upload, number
 from workbench.api.views import FILES, JOB, Shared, schema
 from workbench.design_files import lengths
 
@@ -63,9 +63,18 @@ class NewStimuli(Name):
     manipulation = ChoiceField(list(labels.MANIPULATIONS), required=False)
     boundary = ChoiceField(list(labels.BOUNDARIES), required=False)
     conjunctions = ListField(child=CharField(), required=False)
+    mark = CharField(max_length=3, required=False, help_text="For the boundary `mark`.")
+    with_intact = BooleanField(required=False, help_text="For people: the manipulation as one of two versions.")
     span = number(required=False)
     start_at_sentence = BooleanField(required=False)
     seed = number(0, required=False)
+
+
+class OwnItems(Name, Upload):
+    language = ChoiceField(list(labels.language_choices()))
+    windows = lengths(required=False)
+    conditions = ListField(child=ChoiceField(DAMAGED), required=False)
+    random_from = serializers.PrimaryKeyRelatedField(queryset=Corpus.objects.all(), pk_field=number(), required=False)
 
 
 class ItemSerializer(serializers.ModelSerializer):
@@ -74,7 +83,7 @@ class ItemSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Item
-        fields = ["number", "distance", "words", "target", "domain", "article", "credit"]
+        fields = ["number", "label", "version", "distance", "words", "target", "domain", "article", "credit"]
 
 
 class PromptSerializer(serializers.Serializer):
@@ -109,6 +118,12 @@ class Stimuli(Shared):
         choices = self.given(NewStimuli)
         corpus = get_object_or_404(Corpus, pk=choices.pop("corpus"))
         return self.started(jobs.make_stimuli(request.user, corpus, **choices))
+
+    @schema(JOB, OwnItems)
+    @action(["post"], detail=False, url_path="own", parser_classes=FILES)
+    def import_items(self, request: Request) -> Response:
+        """A sheet with the columns item and text, and perhaps version, target and your own."""
+        return self.started(jobs.import_items(request.user, **self.given(OwnItems)))
 
     @schema(ItemSerializer(many=True))
     @action(["get"], detail=True, url_path="items")

@@ -9,6 +9,7 @@ from django.core.management.base import BaseCommand
 from analysis.exports import contents
 from analysis.needed_runs import patiently
 from analysis.science.study import Options
+from analysis.studies import await_scores
 from humanstudy import progress
 from humanstudy.models import Study
 from iwproject.actions import SHELL
@@ -34,7 +35,7 @@ class Command(BaseCommand):
     ) -> None:
         analysis = Options(**{field.name: options[field.name] for field in fields(Options)})
         if study is not None:
-            chosen = Study.named(study)
+            patiently(await_scores, chosen := Study.named(study))
             export = partial(patiently, contents.export_study, SHELL, chosen, out, detail=detail, options=analysis)
             progress.unless_withdrawn(chosen, export, lambda _: None)
         elif analysis.chosen:

@@ -16,7 +16,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
         parser.add_argument("path", type=Path)
-        parser.add_argument("--language", choices=LANGUAGES, required=True)
+        parser.add_argument("--language", choices=LANGUAGES, required=True, metavar="CODE", help="such as en, zh or de")
         parser.add_argument("--text-column", default="", help="where the column is not named text")
         parser.add_argument(
             "--min-length", type=int, default=Filters.min_length, help="in English words or Chinese characters (300)"
@@ -28,3 +28,5 @@ class Command(BaseCommand):
         filters = Filters(options["min_length"], options["keep_other_scripts"], options["marked"])
         corpus = corpora.import_corpus(SHELL, name, path, language, filters, options["text_column"])
         self.stdout.write(f"Kept {corpus.articles.count():,} articles. Dropped: {corpora.summary(corpus)}.")
+        if warning := corpora.language_warning(corpus):
+            self.stderr.write(warning)

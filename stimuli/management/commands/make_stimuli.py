@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand
 
 from iwproject.actions import SHELL
 from stimuli import sets
-from stimuli.boundaries import BOUNDARIES
+from stimuli.labels import BOUNDARIES
 from stimuli.manipulations import MANIPULATIONS
 from stimuli.models import Corpus, Prompt
 from stimuli.science.design import DAMAGED, PRESETS, Design, parse_lengths
@@ -26,13 +26,19 @@ class Command(BaseCommand):
         parser.add_argument("--span", type=int, help="words before the target")
         parser.add_argument("--start-at-sentence", action="store_true", default=None)
         parser.add_argument("--boundary", choices=BOUNDARIES)
+        parser.add_argument("--mark", help="for --boundary mark, such as ;")
         parser.add_argument("--conjunctions", nargs="+", help="that make a comma a boundary")
         parser.add_argument("--manipulation", choices=MANIPULATIONS)
+        parser.add_argument(
+            "--with-intact", action="store_true", help="for people: the manipulation as one of two versions"
+        )
         parser.add_argument("--seed", type=int)
 
     def handle(self, *args: Any, name: str, corpus: str, preset: str, **options: Any) -> None:
         changes = {field.name: options[field.name] for field in fields(Design) if options.get(field.name) is not None}
-        stimuli = sets.make_stimuli(SHELL, name, Corpus.named(corpus), preset, **changes)
+        stimuli = sets.make_stimuli(
+            SHELL, name, Corpus.named(corpus), preset, with_intact=options["with_intact"], **changes
+        )
         self.stdout.write(f"Drew {stimuli.items.count():,} items.")
         if stimuli.for_people:
             self.stdout.write(f"Froze {Prompt.objects.filter(item__stimuli=stimuli).count():,} prompts.")
