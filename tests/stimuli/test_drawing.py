@@ -120,10 +120,10 @@ def test_no_cue_lowers_the_first_word_and_leaves_out_names():
     assert sorted(item.span.text for item in items) == ["in London researchers saw", "in London the saw"]
 
 
-def test_no_cue_still_fills_a_study_and_is_english_only():
+def test_no_cue_still_fills_a_study_and_needs_capitals():
     design = replace(PRESETS["human"], manipulation="no-cue")
     assert len(draw(real("en"), "en", design).items) == 50
-    with pytest.raises(Refusal, match="Only English"):
+    with pytest.raises(Refusal, match="Chinese has no capitals"):
         draw([], "zh", design)
 
 
