@@ -94,9 +94,9 @@ def _table(layout: Layout, data: bytes, name: str) -> sheets.Table:
     design = layout.study.stimuli.design
     levels = {"version": design.versions, "window": layout.study.windows, "condition": layout.conditions}
     varying = [column for column, own in levels.items() if len(own) > 1]
-    if not varying and (wide := survey_exports.read(data, name, layout.study.stimuli.item_names().values())):
+    if not varying and (wide := survey_exports.read(data, name, layout.study.stimuli.item_names().values(), MAX_ROWS)):
         return wide
-    return sheets.read(data, name, ["participant", "item", *varying, "answer"])
+    return sheets.read(data, name, ["participant", "item", *varying, "answer"], MAX_ROWS)
 
 
 def _read(layout: Layout, rows: list[sheets.Row], problems: Problems) -> Answers:

@@ -19,6 +19,7 @@ from iwproject.errors import Refusal
 
 COLUMNS = ["payout", "code", "recruiter_id", "method", "name", "account", "bank", "amount", "currency"]
 TO_FILL_IN = ["paid", "reference"]
+MAX_ROWS = 50_000
 YES = {"yes", "y", "true", "1", "x", "paid", "✓", "√", "是", "已付", "已支付", "成功"}
 NO = {"no", "n", "false", "0", "failed", "否", "未付", "未支付", "失败"}
 _AMOUNT = re.compile(r"[^\d\-−]*?(?P<whole>\d{1,3}(,\d{3})+|\d{1,12})([.,](?P<cents>\d{1,2}))?\D*")
@@ -76,7 +77,7 @@ def sheet(actor: Actor, study: Study, batch: str) -> bytes:
 @action(FINANCE, locks=False)
 def import_sheet(actor: Actor, study: Study, data: bytes, name: str) -> Outcome:
     """Record each row that is marked yes or no, and list whatever was not as planned. A second import adds nothing."""
-    rows, unread = sheets.read(data, name, ["payout", "amount", TO_FILL_IN])
+    rows, unread = sheets.read(data, name, ["payout", "amount", TO_FILL_IN], MAX_ROWS)
     times = Counter(row.cells["payout"].upper() for row in rows)
     outcome = Outcome(mismatches=[Refusal("Not read: {what}.", what=sheet) for sheet in unread])
     with transaction.atomic():

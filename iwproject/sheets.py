@@ -4,10 +4,11 @@ import codecs
 import csv
 import io
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby, islice
@@ -90,18 +91,20 @@ def column_key(header: str) -> str:
     return "_".join(header.casefold().replace("_", " ").replace("-", " ").split())
 
 
-def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> Table:
+def read(data: bytes, name: str, needed: Collection[str | Sequence[str]], most: int = sys.maxsize - 1) -> Table:
     """The filled rows under the header of a CSV or TSV file, or of each sheet of an XLSX file.
 
     The header is the first row that has every `needed` column (a sequence stands for any one of its names),
-    so neither a title above it nor the separator has to be guessed.
+    so neither a title above it nor the separator has to be guessed. Reading stops at the first row too many.
     """
     choices = [[names] if isinstance(names, str) else names for names in needed]
-    found, unread = {}, []
+    found, unread, left = {}, [], most
     for sheet, cuts in _sheets(data, name):
         place = f"{name} ({sheet})" if sheet else name
-        if (rows := _under_header(place, cuts(), choices)) is not None:
-            found[sheet] = rows
+        if (rows := _under_header(place, cuts(), choices, left + 1)) is not None:
+            found[sheet], left = rows, left - len(rows)
+            if left < 0:
+                raise Refusal("{name} has more than {most} rows; split it.", name=name, most=f"{most:,}")
         elif any(any(cells) for table in cuts() for cells in _top(table, None)):
             unread.append(place)
     if not found:
@@ -116,7 +119,7 @@ def read(data: bytes, name: str, needed: Collection[str | Sequence[str]]) -> Tab
     return Table([replace(row, sheet=sheet) if several else row for sheet in found for row in found[sheet]], unread)
 
 
-def _under_header(name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[str]]) -> list[Row] | None:
+def _under_header(name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[str]], count: int) -> list[Row] | None:
     """By the first way of cutting a sheet that finds the header and makes sense below it; None without a header."""
     faults = []
     for table in cuts:
@@ -126,7 +129,7 @@ def _under_header(name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[s
                 if twice := [key for key in chain(*choices) if keys.count(key) > 1]:
                     raise Refusal("{name} has two columns named “{key}”; rename one.", name=name, key=twice[0])
                 try:
-                    return list(_body(name, keys, enumerate(table, number + 1)))
+                    return list(islice(_body(name, keys, enumerate(table, number + 1)), count))
                 except Refusal as fault:
                     faults.append(fault)
                     break
@@ -172,18 +175,31 @@ def _sheets(data: bytes, name: str) -> Iterator[tuple[str, Callable[[], Iterator
     if not data.startswith(b"PK\x03\x04"):
         yield "", partial(_text_cuts, decode(data, name), name)
         return
-    try:
-        unpack(data, name)
+    unpack(data, name)
+    with _readable(name):
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except (KeyError, ValueError, OSError) as error:
-        raise Refusal("{name} is not a workbook that can be read; save it again as .xlsx.", name=name) from error
     for sheet in book.worksheets:
         sheet.reset_dimensions()
-        yield sheet.title, partial(_sheet_cuts, sheet)
+        yield sheet.title, partial(_sheet_cuts, sheet, name)
 
 
-def _sheet_cuts(sheet: Any) -> Iterator[Cells]:
-    yield ([_as_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    """Every XML parser's error is a `SyntaxError`. A sheet is only parsed as its rows are asked for."""
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error) as error:
+        raise Refusal("{name} is not a workbook that can be read; save it again as .xlsx.", name=name) from error
+
+
+def _sheet_cuts(sheet: Any, name: str) -> Iterator[Cells]:
+    yield _sheet_rows(sheet, name)
+
+
+def _sheet_rows(sheet: Any, name: str) -> Cells:
+    with _readable(name):
+        for row in sheet.iter_rows(values_only=True):
+            yield [_as_text(value) for value in row]
 
 
 def _text_cuts(text: str, name: str) -> Iterator[Cells]:

@@ -37,7 +37,7 @@ def read(
         raise Refusal("A damaged condition needs windows of a word or more.")
     if RANDOM in conditions and not (random_from and random_from.language == language):
         raise Refusal("Name a corpus in the same language, from which the random words are taken.")
-    if len(data) > MAX_BYTES or not 0 < len((table := sheets.read(data, name, ["item", "text"])).rows) <= MAX_ROWS:
+    if len(data) > MAX_BYTES or not (table := sheets.read(data, name, ["item", "text"], MAX_ROWS)).rows:
         raise Refusal("{name} must have 1 to 20,000 rows and at most 10 MB.", name=name)
     if table.unread:
         raise Refusal("{name} lacks the columns item and text; mend or remove that sheet.", name=table.unread[0])

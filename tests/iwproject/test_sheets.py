@@ -1,11 +1,14 @@
 import csv
 import io
+import zipfile
 
 import openpyxl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from iwproject import sheets
+from iwproject.errors import Refusal
 
 HOSTILE = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "0012345678901234567890"]
 
@@ -37,3 +40,22 @@ def test_what_a_spreadsheet_saves_is_read_back(rows, separator, encoding):
     csv.writer(file, delimiter=separator).writerows([["A title"], ["Payee Name", "AMOUNT"], *rows])
     read = sheets.read(file.getvalue().encode(encoding), "a.csv", ["payee_name", "amount"]).rows
     assert [(row.number, *row.cells.values()) for row in read] == [(n, *row) for n, row in enumerate(rows, 3)]
+
+
+def test_reading_stops_at_the_first_row_too_many():
+    assert len(sheets.read(b"a\n1\n\n2\n", "a.csv", ["a"], most=2).rows) == 2
+    with pytest.raises(Refusal, match="more than 2 rows"):
+        sheets.read(b'a\n1\n2\n3\n"never reached', "a.csv", ["a"], most=2)
+    with pytest.raises(Refusal, match="more than 3 rows"):
+        sheets.read(sheets.workbook(dict.fromkeys("xy", (["a"], [[1], [2]]))), "a.xlsx", ["a"], most=3)
+
+
+@pytest.mark.parametrize("part", ["xl/workbook.xml", "xl/styles.xml", "xl/worksheets/sheet1.xml"])
+@pytest.mark.parametrize("rows", [1, 3_000])
+def test_a_workbook_with_broken_xml_is_refused(part, rows):
+    whole, broken = zipfile.ZipFile(io.BytesIO(sheets.workbook({"x": (["a"], [[1]] * rows)}))), io.BytesIO()
+    with zipfile.ZipFile(broken, "w") as book:
+        for name in whole.namelist():
+            book.writestr(name, whole.read(name)[: -20 if name == part else None])
+    with pytest.raises(Refusal, match="not a workbook that can be read"):
+        sheets.read(broken.getvalue(), "a.xlsx", ["a"])
