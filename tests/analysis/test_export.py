@@ -160,4 +160,5 @@ def test_a_grids_deficits_are_the_means_of_its_items_by_seed(new_stimuli, tmp_pa
 
 
 def test_the_codebook_explains_every_column_and_no_other():
-    assert {column for columns in TABLES.values() for column in columns.split()} == set(MEANINGS)
+    of_drawn_items = {"paragraph_break"}
+    assert {column for columns in TABLES.values() for column in columns.split()} | of_drawn_items == set(MEANINGS)

@@ -161,6 +161,7 @@ def test_a_withdrawal_between_reading_and_storing_wins(study, client, monkeypatc
     assert Participant.objects.values_list("progress", "answered").get() == ("withdrawn", 0)
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite locks a whole database")
 def test_a_locked_database_asks_to_wait_and_loses_nothing(transactional_db, study, client):
     person = work(join(study), 9)
     connection.cursor().execute("PRAGMA busy_timeout=1")
