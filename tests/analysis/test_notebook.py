@@ -54,7 +54,7 @@ def test_it_gives_what_a_run_on_the_site_gives(model, new_stimuli, tmp_path):
 
     with pytest.raises(Refusal, match="shuffled, random"):
         result.matrix("window-only")
-    with pytest.raises(Refusal, match="boundary-effect"):
+    with pytest.raises(Refusal, match="deficit-matrix"):
         result.save_figure(tmp_path / "figure.jpg")
 
 

@@ -150,6 +150,6 @@ def test_a_plot_draws_it_as_text(live_server, study, scored, admin_client, brows
         context.add_cookies([{"name": "sessionid", "value": admin_client.session.session_key, "url": live_server.url}])
         page = context.new_page()
         page.goto(live_server.url + results)
-        page.locator(".js-plotly-plot svg text").first.wait_for(state="attached")
-        assert page.locator("svg text", has_text=FOLDER).count()
+        page.get_by_text("Exploratory analyses").click()
+        page.locator("svg text", has_text=FOLDER).first.wait_for(state="attached")
         assert page.locator("svg a, a[href='/evil']").count() == 0
