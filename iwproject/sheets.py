@@ -47,6 +47,10 @@ class Row:
         return f"{self.sheet}!{self.number}" if self.sheet else str(self.number)
 
 
+class _Miscut(Refusal):
+    """Text that makes no sense under one separator, and may under another."""
+
+
 class Table(NamedTuple):
     """`unread` names the sheets that hold something, but not the needed columns."""
 
@@ -147,7 +151,7 @@ def columns(data: bytes, name: str) -> list[str]:
 
 def _top(table: Cells, count: int | None) -> Cells:
     """The first rows, as far as they make sense under this separator."""
-    with suppress(Refusal):
+    with suppress(_Miscut):
         yield from islice(table, count)
 
 
@@ -213,7 +217,7 @@ def _cut(text: str, name: str, **dialect: Any) -> Cells:
     try:
         yield from reader
     except csv.Error as error:
-        raise Refusal(
+        raise _Miscut(
             "{name} has a stray quotation mark at or before line {line}.", name=name, line=reader.line_num
         ) from error
 

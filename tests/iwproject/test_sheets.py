@@ -59,3 +59,15 @@ def test_a_workbook_with_broken_xml_is_refused(part, rows):
             book.writestr(name, whole.read(name)[: -20 if name == part else None])
     with pytest.raises(Refusal, match="not a workbook that can be read"):
         sheets.read(broken.getvalue(), "a.xlsx", ["a"])
+
+
+def test_a_sheet_that_is_broken_above_its_header_is_not_passed_over():
+    whole, broken = zipfile.ZipFile(io.BytesIO(sheets.workbook(dict.fromkeys("xy", (["a"], [[1]]))))), io.BytesIO()
+    with zipfile.ZipFile(broken, "w") as book:
+        for name in whole.namelist():
+            part = whole.read(name)
+            if name.endswith("sheet2.xml"):
+                part = part.replace(b"<sheetViews", b'<dimension ref="A1:A2"/><sheetViews').replace(b"<row ", b"<<", 1)
+            book.writestr(name, part)
+    with pytest.raises(Refusal, match="not a workbook that can be read"):
+        sheets.read(broken.getvalue(), "a.xlsx", ["a"])
