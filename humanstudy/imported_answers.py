@@ -82,9 +82,7 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Impo
             raise Refusal("“{name}” is simulated and takes no real people; copy it first.", name=study.name)
         known = {person.recruiter_id: person for person in study.participants.exclude(recruiter_id="")}
         _drop_stored(study, given, known, problems)
-        if problems:
-            listed = sheets.listed(problems)
-            raise Refusal("Nothing was imported from {name}. Mend these rows: {rows}.", name=name, rows=listed)
+        sheets.refuse_faults(name, problems)
         log(actor, study, "Uploaded answers from elsewhere")
         return Imported(_store(layout, given, known), table.unread, unusable)
 

@@ -58,8 +58,11 @@ class Table(NamedTuple):
     unread: list[str]
 
 
-def listed(faults: Mapping[str, list[Row]]) -> str:
-    return "; ".join(f"{fault} ({_ranges(rows)})" for fault, rows in faults.items())
+def refuse_faults(name: str, faults: Mapping[str, list[Row]]) -> None:
+    """All at once, each with its rows, if there are any."""
+    if faults:
+        listed = "; ".join(f"{fault} ({_ranges(rows)})" for fault, rows in faults.items())
+        raise Refusal("Nothing was imported from {name}. Mend these rows: {rows}.", name=name, rows=listed)
 
 
 def _ranges(rows: list[Row]) -> str:

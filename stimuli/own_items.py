@@ -58,10 +58,7 @@ def read(
     versions = list(spelt.values())
     for forms in (forms for forms in found.values() if len(forms) < len(versions)):
         faults[_("an item that lacks a version which others have")] += (row for row, _item in forms.values())
-    if faults:
-        raise Refusal(
-            "Nothing was imported from {name}. Mend these rows: {rows}.", name=name, rows=sheets.listed(faults)
-        )
+    sheets.refuse_faults(name, faults)
 
     items = [item for forms in found.values() for version in versions if (item := forms[version][1])]
     lengths = {"distances": [item.span.distance for item in items], "windows": windows, "conditions": conditions}
