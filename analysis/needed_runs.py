@@ -20,7 +20,7 @@ T = TypeVar("T")
 def finished_runs(stimuli: StimulusSet) -> list[Run]:
     """The fullest finished run of each source's newest weights, with an untrained control beside its model."""
     done = stimuli.runs.filter(state=Run.State.DONE, words__isnull=True)
-    done = done.order_by("model", "untrained", "seeds", "samples", "pk")
+    done = done.order_by("model", "untrained", "seeds", "items", "samples", "pk")
     newest = {run.source: run.stamp for run in sorted(done, key=lambda run: run.pk)}
     return list({run.source: run for run in done if run.stamp == newest[run.source]}.values())
 

@@ -20,6 +20,7 @@ from modelruns.science.grid import score_items
 from modelruns.science.loading import as_it_is, load
 from modelruns.science.predictions import PRECISIONS, UNTRAINED
 from modelruns.science.scoring import facts, settled_by
+from modelruns.science.stopping import in_turn
 from modelruns.science.work import Request
 from stimuli.languages import LANGUAGES
 from stimuli.science import articles, drawing
@@ -145,9 +146,10 @@ def measure(
     distances, keys = np.array([span.distance for span in spans]), np.array([span.key for span in spans])
     arrays = np.stack([score.deficits for score in scores]), distances, np.array([i.domain for i in drawn.items]), keys
     scored = grid.Scored(0, f"{name or loaded.name}{UNTRAINED * untrained}", preset, language, chosen, *arrays)
+    ordered = [scores[index] for index in in_turn(distances)]
     public = name or (Path(loaded.name).name if Path(loaded.name).is_dir() else loaded.name)
     request = Request(drawn.digest(chosen), public, "", untrained, seeds, asked_precision=precision)
-    return Measurement(scored, run_files.Part(request, settled_by(loaded), facts(loaded), 1, scores))
+    return Measurement(scored, run_files.Part(request, settled_by(loaded), facts(loaded), 1, ordered))
 
 
 def _digest(network: Any) -> str:

@@ -44,7 +44,7 @@ def _place(run: Run) -> tuple[Any, ...]:
 
 def scored(run: Run) -> grid.Scored:
     stimuli, deficits = run.stimuli, results.item_deficits(run)
-    domains, keys = np.array(stimuli.items.values_list("domain", "key")).T
+    domains, keys = np.array(stimuli.items.values_list("domain", "key"))[deficits.items - 1].T
     arrays = deficits.values, deficits.distances, domains, keys + "-" + deficits.distances.astype(str)
     return grid.Scored(run.pk, run.source, stimuli.name, stimuli.language, stimuli.design, *arrays, run.parameters)
 

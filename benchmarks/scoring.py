@@ -20,7 +20,6 @@ import torch
 import transformers
 from transformers.pytorch_utils import Conv1D
 
-import iwproject
 from benchmarks import baselines
 from modelruns.science import arithmetic, devices, grid, loading
 from modelruns.science.divergence import jensen_shannon
@@ -30,7 +29,7 @@ from stimuli.science.prompts import damaged
 from stimuli.science.spans import Span
 
 FULL_SEEDS = 10
-DEMO = Path(iwproject.__file__).parent / "demo"
+DEMO = Path(__file__).parents[1] / "workbench/demo"
 BASELINES = {
     "(a) the paper's procedure": baselines.paper,
     "(b) plain batches": baselines.plain,

@@ -11,9 +11,10 @@ import numpy as np
 
 from analysis.science import comparison, contrasts, findings, power, scores, verdicts
 from analysis.science.cells import Codes, Layout
-from analysis.science.intervals import ALPHA, Estimate
 from analysis.science.matching import Respondent
 from benchmarks import readers
+from iwproject.intervals import ALPHA, Estimate
+from modelruns.science import steps
 from modelruns.science.predictions import Prediction
 
 WINDOWS = [8, 9, 10, 11, 12]
@@ -82,7 +83,7 @@ def grid_steps(count: int, curve, grid, rng: np.random.Generator, planted: float
     distances, lengths = np.repeat(levels, items), np.array(windows, float)
     means = 0.4 * curve(lengths) + 0.05 / distances[:, None] + planted * (lengths < distances[:, None])
     values = means * rng.gamma(3, 1 / 3, (count, len(distances), 1)) * rng.gamma(4, 1 / 4, (count, *means.shape))
-    return contrasts.on_grid(values, windows, distances)["step"]
+    return steps.on_grid(values, windows, distances)["step"]
 
 
 def grids(count: int, rng: np.random.Generator) -> Results:

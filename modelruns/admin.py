@@ -15,9 +15,10 @@ from django.utils.translation import gettext_lazy
 
 from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, page
 from modelruns import jobs, runs, travel
-from modelruns.forms import RunForm
+from modelruns.forms import MarginForm, RunForm
 from modelruns.models import Run, Shard, Worker
-from modelruns.progress import progress
+from modelruns.progress import USUAL_SPREAD, progress, reached, seconds_a_word
+from modelruns.science.stopping import FIRST_ITEMS
 from stimuli.models import StimulusSet
 
 
@@ -68,6 +69,7 @@ class RunAdmin(PagedAdmin):
             title=_("Run models"),
             button=_("Start"),
             template="modelruns/add.html",
+            pace={"seconds": seconds_a_word(), "spread": USUAL_SPREAD, "least": FIRST_ITEMS},
             **_workers(),
         )
 
@@ -78,6 +80,9 @@ class RunAdmin(PagedAdmin):
             )
         if "scores" in request.FILES:
             return redirect(jobs.import_scores(request.user, request.FILES.getlist("scores")[0]))
+        if "until" in request.POST:
+            form = MarginForm(request.POST)
+            return redirect(runs.narrow(request.user, run, form.cleaned_data["until"] if form.is_valid() else 0))
         if request.method == "POST":
             for action, change in {"cancel": runs.cancel, "resume": runs.resume}.items():
                 if action in request.POST:
@@ -92,6 +97,7 @@ class RunAdmin(PagedAdmin):
             error=run.told_error(_),
             prompts=run.items * run.prompts_per_item,
             progress=progress(run),
+            reached=reached(run),
             provenance=run.provenance() if run.items_done and not run.is_active else None,
             **_workers(),
         )

@@ -8,22 +8,28 @@ import subprocess
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
+import numpy as np
 from tqdm import tqdm
 
 from iwproject.errors import Refusal
 from modelruns.science import checkpoints, files
+from modelruns.science.stopping import next_stage
 from modelruns.science.work import Settled, Work
 
 SAVE_SECONDS = 20
 # A Chinese item's predictions can take a megabyte.
 MAX_ITEMS_FOR_PEOPLE = 20
 MAX_PARTS = 1_000
+# Items taken over from another part at a time.
+HELPING = 10
 
 
 def _parser(command: str, description: str | None, *, scores: bool = True) -> ArgumentParser:
@@ -54,31 +60,71 @@ def score(arguments: list[str]) -> None:
         raise Refusal("Name a part as I/N, such as 2/8.")
     (work, here), index, count = _read(given), int(asked[1]), int(asked[2])
     given.out.mkdir(parents=True, exist_ok=True)
-    own = range(len(work.items) * (index - 1) // count + 1, len(work.items) * index // count + 1)
-    if left := sorted(set(own) - files.saved(work.request, given.out)):
-        _score(work, here, left, given.out, len(own))
-    print(f"Part {given.part} is scored: {len(own):,} items, in {given.out}.")
+    scoring = _Scoring(work, here, given.out)
+    if work.stage:
+        print(f"The run has reached its margin: {scoring.stages(index, count):,} items, in {given.out}.")
+    else:
+        scoring.score(own := _share(1, len(work.items), index, count))
+        print(f"Part {given.part} is scored: {len(own):,} items, in {given.out}.")
 
 
-def _score(work: Work, here: Work, numbers: list[int], out: Path, total: int) -> None:
-    import_module("modelruns.science.devices").check_usable()
-    scorer = import_module("modelruns.science.scoring").Scorer()
-    agreed = out / files.name_of(work.request) / "settled.json"
-    if not (work.settled or agreed.exists()):
-        _propose(scorer.prepare(here), agreed)
-    settled = scorer.prepare(replace(here, settled=work.settled or Settled(**json.loads(agreed.read_bytes()))))
+def _share(first: int, last: int, index: int, count: int) -> range:
+    return range(first + (last - first + 1) * (index - 1) // count, first + (last - first + 1) * index // count)
 
-    most = MAX_ITEMS_FOR_PEOPLE if work.design.for_people else total
-    with tqdm(desc=work.request.model, total=total, initial=total - len(numbers), unit="item", mininterval=2) as bar:
-        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-            stretch, scores, since = [number for _, number in run], [], time.monotonic()
-            for number, one in zip(stretch, scorer.score(here, stretch), strict=True):
-                scores.append(one)
-                bar.update()
-                if number == stretch[-1] or len(scores) == most or time.monotonic() - since > SAVE_SECONDS:
-                    first = number - len(scores) + 1
-                    files.save(files.Part(work.request, settled, scorer.facts(), first, scores), out)
-                    scores, since = [], time.monotonic()
+
+@dataclass
+class _Scoring:
+    """`here` is the work with its model where it is on this machine."""
+
+    work: Work
+    here: Work
+    out: Path
+
+    @cached_property
+    def loaded(self) -> tuple[Any, Settled]:
+        import_module("modelruns.science.devices").check_usable()
+        scorer = import_module("modelruns.science.scoring").Scorer()
+        agreed = self.out / files.name_of(self.work.request) / "settled.json"
+        if not (self.work.settled or agreed.exists()):
+            _propose(scorer.prepare(self.here), agreed)
+        settled = self.work.settled or Settled(**json.loads(agreed.read_bytes()))
+        return scorer, scorer.prepare(replace(self.here, settled=settled))
+
+    def stages(self, index: int, count: int) -> int:
+        """No part waits for another, which may not have started: after its own share it takes what is left."""
+        work, known = self.work, [np.array(item, np.float32) for item in self.work.known]
+        distances = np.array([work.items[place].span.distance for place in sorted(work.items)])
+        stage = work.stage
+        while stage:
+            self.here = replace(self.here, stage=stage)
+            self.score(_share(stage.first, stage.last, index, count))
+            for other in range(index, index + count - 1):
+                share = _share(stage.first, stage.last, other % count + 1, count)
+                # From the far end, to meet that part halfway.
+                for end in range(len(share), 0, -HELPING):
+                    self.score(share[max(0, end - HELPING) : end])
+            found = files.saved(work.request, self.out)
+            read = cache(lambda file: files.read_part(file, file.name))
+            for place in range(stage.first, stage.last + 1):
+                known.append((part := read(found[place])).scores[place - part.first].deficits)
+            stage = next_stage(work.design, distances, np.stack(known), work.until)
+        return len(known)
+
+    def score(self, wanted: range) -> None:
+        if not (numbers := sorted(set(wanted) - files.saved(self.work.request, self.out).keys())):
+            return
+        (scorer, settled), request, total = self.loaded, self.work.request, len(wanted)
+        most = MAX_ITEMS_FOR_PEOPLE if self.work.design.for_people else total
+        with tqdm(desc=request.model, total=total, initial=total - len(numbers), unit="item", mininterval=2) as bar:
+            for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+                stretch, scores, since = [number for _, number in run], [], time.monotonic()
+                for number, one in zip(stretch, scorer.score(self.here, stretch), strict=True):
+                    scores.append(one)
+                    bar.update()
+                    if number == stretch[-1] or len(scores) == most or time.monotonic() - since > SAVE_SECONDS:
+                        first = number - len(scores) + 1
+                        files.save(files.Part(request, settled, scorer.facts(), first, scores), self.out)
+                        scores, since = [], time.monotonic()
 
 
 def _propose(found: Settled, agreed: Path) -> None:

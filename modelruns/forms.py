@@ -13,10 +13,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from iwproject.model_names import allowed_model, is_hub_id
-from modelruns import runs
+from modelruns import progress, runs
 from modelruns.models import MODEL_LENGTH, Run, prompts_per_item
 from modelruns.names import PAPER_MODELS
 from modelruns.science.predictions import PRECISIONS
+from modelruns.science.steps import has_step
 from stimuli.models import StimulusSet
 
 MAX_MODELS = 200
@@ -72,6 +73,11 @@ class SizedSelect(forms.Select):
             once = prompts_per_item(stimuli, 1 if stimuli.for_people else 0)
             per_seed = 0 if stimuli.for_people else prompts_per_item(stimuli, 1) - once
             option["attrs"] |= {"data-items": stimuli.size, "data-once": once, "data-per-seed": per_seed}
+            if not stimuli.for_people:
+                words = [progress.words_an_item(stimuli.design, seeds) for seeds in (0, 1)]
+                option["attrs"] |= {"data-words-once": words[0], "data-words-per-seed": words[1] - words[0]}
+            if has_step(stimuli.design):
+                option["attrs"]["data-lean-words"] = progress.words_an_item(stimuli.design, 1, is_lean=True)
         return option
 
 
@@ -95,13 +101,31 @@ class RunForm(forms.Form):
         max_length=MAX_MODELS * 100,
         required=False,
     )
+    extent = forms.ChoiceField(
+        label=_("How much of the grid"),
+        choices={
+            "lean": _("Until each step is known to the margin below"),
+            "full": _("The paper's full design: every item, window and seed"),
+        },
+        initial="lean",
+        widget=forms.RadioSelect,
+        required=False,
+    )
+    until = forms.FloatField(
+        label=_("Margin (nats)"),
+        help_text=_("Half the 95% interval. Half the margin takes four times as long; you can go on to a smaller one."),
+        initial=runs.USUAL_MARGIN,
+        min_value=runs.LEAST_MARGIN,
+        max_value=1,
+        required=False,
+    )
     control = forms.BooleanField(
         label=_("Also run each with random weights, as a control"),
         required=False,
     )
     seeds = forms.IntegerField(
         label=_("Seeds"),
-        help_text=_("How many times a grid's contexts are shuffled and replaced. A set for people has one."),
+        help_text=_("How many times a grid's contexts are shuffled and replaced in the full design."),
         initial=runs.DEFAULT_SEEDS,
         min_value=1,
         max_value=runs.MAX_SEEDS,
@@ -126,4 +150,12 @@ class RunForm(forms.Form):
         chosen["models"] = list(dict.fromkeys(filter(None, models)))
         if not (chosen["models"] or self.errors):
             raise forms.ValidationError(gettext("Choose at least one model."))
+        if chosen.pop("extent", "") == "lean" and "stimuli" in chosen and has_step(chosen["stimuli"].design):
+            chosen |= {"seeds": None, "until": chosen.get("until") or runs.USUAL_MARGIN}
+        else:
+            chosen["until"] = None
         return chosen | {"precision": chosen.get("precision") or "auto"}
+
+
+class MarginForm(forms.Form):
+    until = forms.FloatField(label=_("Margin (nats)"), min_value=runs.LEAST_MARGIN)

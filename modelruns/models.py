@@ -1,8 +1,10 @@
 """A model's run over a stimulus set, the shards it is scored in, and the workers that score them."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
@@ -10,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from iwproject.errors import Refusal
 from modelruns.science.predictions import DEFAULT_SAMPLES, UNRESOLVED, UNTRAINED, joint_digest
+from modelruns.science.stopping import Stage, in_turn
 from stimuli.models import StimulusSet
 from stimuli.science.design import WINDOW_ONLY
 
@@ -32,6 +35,7 @@ class Run(models.Model):
         CANCELLED = "cancelled", _("cancelled")
 
     ACTIVE = (State.WAITING, State.RUNNING)
+    LEAVES_SET_FREE = Q(items_done=0, state__in=[State.FAILED, State.CANCELLED])
 
     stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="runs", verbose_name=_("stimulus set"))
     model = models.CharField(_("model"), max_length=MODEL_LENGTH)
@@ -41,6 +45,9 @@ class Run(models.Model):
     seeds = models.PositiveSmallIntegerField(_("seeds"), default=1)
     samples = models.PositiveIntegerField(_("samples"), default=DEFAULT_SAMPLES)
     asked_precision = models.CharField(max_length=10, default="auto")
+    until = models.FloatField(default=0, help_text="The margin in nats at which it stops; 0 to score everything.")
+    stage = models.JSONField(null=True, help_text="With a margin: what is being scored now.")
+    in_turn = models.BooleanField(default=False, help_text="Whether distances take turns. Else items go by number.")
     frees_disk = models.BooleanField(default=False, help_text="A worker deletes the download when it is done with it.")
     words = models.JSONField(null=True, help_text="By item. A run with these gives their probabilities, and no more.")
 
@@ -63,7 +70,7 @@ class Run(models.Model):
         verbose_name_plural = _("model runs")
         constraints = [
             models.UniqueConstraint(
-                fields=["stimuli", "model", "stamp", "untrained", "seeds", "samples", "asked_precision"],
+                fields=["stimuli", "model", "stamp", "untrained", "seeds", "samples", "asked_precision", "until"],
                 condition=Q(words__isnull=True),
                 name="run_once",
             ),
@@ -86,7 +93,20 @@ class Run(models.Model):
 
     @property
     def prompts_per_item(self) -> int:
+        """With a margin, at most."""
         return prompts_per_item(self.stimuli, self.seeds)
+
+    @property
+    def expected_items(self) -> int:
+        """With a margin, `items` are only those planned so far."""
+        return Stage(*self.stage).expected if self.stage and self.state != self.State.DONE else self.items
+
+    @cached_property
+    def order(self) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers and distances of all the set's items, as they are scored. Shards count places in this."""
+        numbers, distances = np.array(list(self.stimuli.items.values_list("number", "distance"))).T
+        order = in_turn(distances) if self.in_turn else slice(None)
+        return numbers[order], distances[order]
 
     def told_error(self, translate: Callable[[str], str]) -> str:
         return Refusal(self.refusal[0], **self.refusal[1]).told(translate) if self.refusal else self.error
@@ -106,6 +126,7 @@ class Run(models.Model):
             "precision": self.precision,
             "parameters": self.parameters,
             "seeds": self.seeds,
+            "until": self.until or None,
             "devices": seen("device"),
             "paths": seen("path"),
             "versions": {name: seen(name) for name in ("iwlab", "torch", "transformers")},
@@ -136,7 +157,7 @@ class Worker(models.Model):
 
 
 class Shard(models.Model):
-    """Items `first` to `last` of a run, under all its seeds.
+    """The items at the places `first` to `last` of a run's order, under all its seeds.
 
     A run begins as one shard. Each worker cuts off as much as it can score in half a minute.
     """

@@ -1,4 +1,4 @@
-"""Reading a finished run."""
+"""Reading what a run has scored."""
 
 import numpy as np
 
@@ -16,8 +16,14 @@ def scores(run: Run) -> Scores:
 
 def item_deficits(run: Run) -> ItemDeficits:
     """Between next-token distributions, or first-character distributions in a Chinese set for people."""
-    numbers, distances = np.array(list(run.stimuli.items.values_list("number", "distance"))).T
-    return ItemDeficits(numbers, distances, scores(run).deficits)
+    values = scores(run).deficits
+    return ItemDeficits(*(column[: len(values)] for column in run.order), values)
+
+
+def beginning(run: Run, count: int) -> np.ndarray:
+    """The deficits of the first `count` places, which must have been scored."""
+    parts = run.shards.filter(first__lte=count).order_by("first").values_list("first", "result")
+    return Scores([(first, bytes(result or b"")) for first, result in parts]).deficits[:count]
 
 
 def predictions(run: Run) -> dict[tuple[int, str, int | None], Prediction]:

@@ -8,12 +8,14 @@ from django.db.models import Q
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from modelruns import names
+from modelruns import names, shards
 from modelruns.models import Run, Shard
+from modelruns.science import steps, stopping
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
 from stimuli.models import StimulusSet
 
 DEFAULT_SEEDS = 10
+USUAL_MARGIN, LEAST_MARGIN = 0.005, 0.0001
 MAX_SEEDS = 100
 MAX_SAMPLES = 100_000
 # Eight times the paper's grid; the results of such a run take 400 MB.
@@ -22,10 +24,18 @@ MAX_DEFICITS = 100_000_000
 MAX_CHINESE_PROMPTS = 10_000
 
 
-def _seeds(stimuli: StimulusSet, seeds: int | None) -> int:
+def _check_margin(stimuli: StimulusSet, until: float) -> None:
+    if not LEAST_MARGIN <= until <= 1:
+        raise Refusal("Give a margin from {least} to 1 nat, such as {usual}.", least=LEAST_MARGIN, usual=USUAL_MARGIN)
+    if not steps.has_step(stimuli.design):
+        raise Refusal("Only a grid with a boundary's distance and a longer one can be scored until a margin.")
+
+
+def _seeds(stimuli: StimulusSet, seeds: int | None, until: float) -> int:
+    """A further item narrows an interval far more than a further seed."""
     if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
         raise Refusal("Ask for 1 to {most} seeds.", most=MAX_SEEDS)
-    return 1 if stimuli.for_people else seeds or DEFAULT_SEEDS
+    return 1 if stimuli.for_people else seeds or (1 if until else DEFAULT_SEEDS)
 
 
 def _check_size(stimuli: StimulusSet, prompts: int) -> None:
@@ -43,9 +53,15 @@ def find_or_queue(
     seeds: int | None = None,
     precision: str = "auto",
     samples: int = DEFAULT_SAMPLES,
+    until: float | None = None,
 ) -> Run:
-    """The run that does this work already, though it may have stopped, or else a new one."""
-    model, seeds = names.canonical(model), _seeds(stimuli, seeds)
+    """The run that does this work already, though it may have stopped, or else a new one.
+
+    One that stopped at a wider margin goes on from there.
+    """
+    if until is not None:
+        _check_margin(stimuli, until)
+    model, seeds = names.canonical(model), _seeds(stimuli, seeds, until := until or 0)
     if precision not in PRECISIONS:
         raise Refusal("Choose a precision among {choices}.", choices=", ".join(PRECISIONS))
     if not 1 <= samples <= MAX_SAMPLES:
@@ -60,10 +76,19 @@ def find_or_queue(
         same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), words__isnull=True, **work)
         if stimuli.is_sampled:
             same = same.filter(samples__gte=samples)
-        run = same.order_by("-items_done", "samples").first()
+        run = (same.exclude if until else same.filter)(until=0).order_by("-items_done", "samples").first()
         if run is None:
-            run = stimuli.runs.create(**work, samples=samples, asked_precision=precision, items=items)
-            run.shards.create(first=1, last=items)
+            run = Run(stimuli=stimuli, **work, samples=samples, asked_precision=precision, until=until)
+            run.in_turn = not stimuli.for_people
+            run.stage = stopping.first_stage(stimuli.design, run.order[1]) if until else None
+            run.items = run.stage.last if run.stage else items
+            run.save()
+            run.shards.create(first=1, last=run.items)
+        elif until < run.until:
+            narrowed = Run.objects.filter(pk=run.pk)
+            narrowed.update(until=until)
+            narrowed.filter(state=Run.State.DONE).update(state=Run.State.WAITING, finished_at=None)
+            shards.advance(run)
     return run
 
 
@@ -83,6 +108,13 @@ def reopen(run: Run) -> None:
         if stopped.update(state=Run.State.WAITING, error="", refusal=None):
             Shard.objects.filter(run=run, finished_at=None).update(attempts=0)
     run.refresh_from_db()
+
+
+def narrow(actor: Actor, run: Run, until: float) -> Run:
+    options = {"untrained": run.untrained, "seeds": run.seeds, "precision": run.asked_precision, "until": until}
+    if not until < run.until:
+        raise Refusal("Give a margin below {until}.", until=run.until)
+    return start_run(actor, run.stimuli, run.model, run.frees_disk, **options)
 
 
 @transaction.atomic

@@ -11,8 +11,10 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Greatest, Now
 
 from iwproject.errors import Refusal
+from modelruns import results
 from modelruns.models import Run, Shard, Worker
 from modelruns.science.predictions import ItemScore, joint_digest, pack
+from modelruns.science.stopping import next_stage
 
 MAX_ATTEMPTS = 4
 SHARD_SECONDS = 30
@@ -30,7 +32,7 @@ def _lock(run_id: int) -> None:
 
 def _urgency(run: Run) -> tuple[bool, int, int]:
     """Sets for people come first, then whichever run has least left to do."""
-    return not run.stimuli.for_people, (run.items - run.items_done) * run.prompts_per_item, run.pk
+    return not run.stimuli.for_people, (run.expected_items - run.items_done) * run.prompts_per_item, run.pk
 
 
 def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) -> Shard | None:
@@ -86,7 +88,29 @@ def store(shard: Shard, scores: Sequence[ItemScore], facts: dict[str, Any]) -> N
         if unchanged.update(finished_at=Now(), worker=None, **columns):
             run = Run.objects.filter(pk=shard.run_id)
             run.update(items_done=F("items_done") + shard.size)
-            run.filter(items_done=F("items")).update(state=Run.State.DONE, finished_at=Now(), error="", refusal=None)
+            _finish(run.filter(until=0))
+    if shard.run.until:
+        advance(shard.run)
+
+
+def _finish(run: QuerySet[Run]) -> None:
+    run.filter(items_done=F("items")).update(state=Run.State.DONE, finished_at=Now(), error="", refusal=None)
+
+
+def advance(run: Run) -> None:
+    """If a run with a margin has come to the end of a stage, begin the next or finish it."""
+    run.refresh_from_db()
+    if run.items_done < run.items or run.state == Run.State.DONE:
+        return
+    stage = next_stage(run.stimuli.design, run.order[1], results.scores(run).deficits, run.until)
+    with transaction.atomic():
+        _lock(run.pk)
+        unchanged = Run.objects.filter(pk=run.pk, items=run.items, until=run.until)
+        if not stage:
+            _finish(unchanged)
+        elif unchanged.update(stage=stage, items=stage.last):
+            run.shards.create(first=stage.first, last=stage.last)
+    run.refresh_from_db()
 
 
 @transaction.atomic

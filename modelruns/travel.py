@@ -4,6 +4,8 @@ import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress, starmap
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +15,12 @@ from django.utils.translation import gettext as _
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from iwproject.model_names import is_hub_id
-from modelruns import plain, runs, shards
+from modelruns import plain, results, runs, shards
 from modelruns.models import Run
 from modelruns.science import checkpoints, files
 from modelruns.science.files import Part
-from modelruns.science.work import Request, Work, cells, digest_of
+from modelruns.science.predictions import ItemScore
+from modelruns.science.work import Request, Work, cells, digest_of, scored_cells
 from stimuli.models import StimulusSet
 
 # Of so many parts a run, the first item's prompts are made again and compared.
@@ -31,11 +34,13 @@ def pack(actor: Actor, run: Run) -> bytes:
         Run.objects.filter(pk=run.pk).exclude(state=Run.State.DONE).update(state=Run.State.AWAY, error="", refusal=None)
         log(actor, run, "Packed to be scored elsewhere")
     run.refresh_from_db()
-    return files.run_file(plain.work_of(run, 1, run.items))
+    work = plain.work_of(run, 1, len(run.order[0]))
+    known = results.beginning(run, work.stage.first - 1).tolist() if work.stage and work.stage.first > 1 else []
+    return files.run_file(replace(work, known=known))
 
 
 def missing(run: Run) -> str:
-    """The items without scores, as ranges."""
+    """The places without scores, as ranges."""
     ranges: list[list[int]] = []
     for first, last in run.shards.filter(finished_at=None).order_by("first").values_list("first", "last"):
         if ranges and ranges[-1][1] == first - 1:
@@ -80,12 +85,12 @@ def import_scores(actor: Actor, source: Path) -> list[Run]:
 
 def _parts(source: Path) -> Iterator[tuple[str, Part]]:
     if source.is_dir() or source.suffix == files.SUFFIX:
-        paths = sorted(source.rglob(f"[!.]*{files.SUFFIX}")) if source.is_dir() else [source]
+        paths = sorted(source.rglob(f"[!.]*{files.SUFFIX}"), key=files.in_order) if source.is_dir() else [source]
         yield from ((path.name, files.read_part(path, path.name)) for path in paths)
         return
     try:
         with files.checked_zip(source) as archive:
-            for entry in sorted(archive.namelist()):
+            for entry in sorted(archive.namelist(), key=files.in_order):
                 if (name := entry.rpartition("/")[2]).endswith(files.SUFFIX) and not name.startswith("."):
                     yield name, files.read_part(io.BytesIO(archive.read(entry)), name)
     except (zipfile.BadZipFile, RuntimeError) as error:
@@ -103,7 +108,13 @@ def _run_for(part: Part, name: str) -> Run:
         return run
     if not (stimuli := sets.first()):
         raise Refusal("{name} has the scores of other prompts than any stimulus set on this site.", name=name)
-    if request.words or request.stamp or not is_hub_id(request.model) or Path(request.model).exists():
+    if (
+        request.words
+        or request.is_lean
+        or request.stamp
+        or not is_hub_id(request.model)
+        or Path(request.model).exists()
+    ):
         raise Refusal("The run that {name} belongs to is no longer on this site; pack it again.", name=name)
     _check_shape(part, Work(request, None, stimuli.language, stimuli.design, {}, [], []), name)
     options = {"untrained": request.untrained, "seeds": request.seeds, "samples": request.samples}
@@ -111,8 +122,12 @@ def _run_for(part: Part, name: str) -> Run:
 
 
 def _check(run: Run, part: Part, name: str, *, is_probed: bool) -> None:
-    work = plain.work_of(run, part.first, part.first)
-    if not 1 <= part.first <= part.last <= run.items or (
+    work = plain.work_of(run, part.first, part.last)
+    if work.stage:
+        # The part may be of another stage than the run's.
+        scored = tuple(compress(work.design.conditions, (np.isfinite(own).any() for own in part.scores[0].deficits)))
+        work = replace(work, stage=work.stage._replace(conditions=scored or work.stage.conditions))
+    if not 1 <= part.first <= part.last <= len(run.order[0]) or (
         is_probed and digest_of(work.texts(part.first)) != part.scores[0].digest
     ):
         raise Refusal("{name} has the scores of other prompts than its run.", name=name)
@@ -123,8 +138,12 @@ def _check_shape(part: Part, work: Work, name: str) -> None:
     design, is_of_words = work.design, bool(work.request.words)
     shape = (0, 0, 0) if is_of_words else (len(design.conditions), len(design.windows), work.request.seeds)
     wanted = [set(), set(design.reference_cells)] if is_of_words else [set(cells(design) * design.for_people)]
-    for score in part.scores:
-        numbers = [score.deficits.ravel(), *(said.weights for said in score.predictions.values())]
-        is_whole = score.deficits.shape == shape and score.predictions.keys() in wanted
-        if not (is_whole and np.isfinite(np.concatenate(numbers)).all()) or len(part.settled.precision) > 10:
-            raise Refusal("{name} is damaged, or is no {kind} file of iwlab.", name=name, kind="scores")
+
+    def is_sound(place: int, score: ItemScore) -> bool:
+        if score.deficits.shape != shape or score.predictions.keys() not in wanted:
+            return False
+        deficits = score.deficits[scored_cells(design, work.design_of(place))] if work.stage else score.deficits
+        return np.isfinite(np.concatenate([deficits.ravel(), *(s.weights for s in score.predictions.values())])).all()
+
+    if not all(starmap(is_sound, enumerate(part.scores, part.first))) or len(part.settled.precision) > 10:
+        raise Refusal("{name} is damaged, or is no {kind} file of iwlab.", name=name, kind="scores")

@@ -3,13 +3,14 @@
 import logging
 
 from django.conf import settings
+from django.db.models import F
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from iwproject import __version__
 from iwproject.celery import QUEUE, TAKE_TURN, app
 from modelruns import shards, workers
-from modelruns.models import Site, Worker
+from modelruns.models import Run, Site, Worker
 
 logger = logging.getLogger(__name__)
 
@@ -17,6 +18,9 @@ logger = logging.getLogger(__name__)
 def tend() -> None:
     if not Site.objects.filter(version=__version__).exists():
         Site.objects.update_or_create(pk=1, defaults={"version": __version__})
+    # Whoever stored a stage's last shard may have died before planning the next.
+    for run in Run.objects.filter(state__in=Run.ACTIVE, items_done=F("items")).exclude(until=0):
+        shards.advance(run)
     revive()
 
 

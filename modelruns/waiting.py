@@ -35,6 +35,7 @@ def _follow(run: Run) -> None:
             if settings.CELERY_BROKER_URL or not worker.take_turn(run):
                 time.sleep(2 if settings.CELERY_BROKER_URL else 0.2)
             run.refresh_from_db()
+            bar.total = run.expected_items
             is_alone = run.is_active and not Worker.objects.exists()
             bar.set_postfix_str("waiting for a worker" if is_alone else "", refresh=False)
             if run.items_done > bar.n or is_alone:

@@ -81,8 +81,11 @@ class StimulusSet(Named):
     @property
     def is_used(self) -> bool:
         """Whether a study or a run rests on it; from then on it never changes."""
-        users = (link for link in self._meta.related_objects if link.on_delete is models.PROTECT)
-        return any(getattr(self, str(link.get_accessor_name())).exists() for link in users)
+        return any(rows.exclude(getattr(rows.model, "LEAVES_SET_FREE", models.Q())).exists() for rows in self.users())
+
+    def users(self) -> list[models.QuerySet]:
+        links = (link for link in self._meta.related_objects if link.on_delete is models.PROTECT)
+        return [getattr(self, str(link.get_accessor_name())).all() for link in links]
 
 
 class WordPool(models.Model):

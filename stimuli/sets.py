@@ -83,7 +83,7 @@ def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> Non
     ]
     items = [item for _place, item in sorted(zip(order, kept, strict=True))]
     with transaction.atomic():
-        check_unused(StimulusSet.objects.select_for_update().get(pk=stimuli.pk))
+        _release(stimuli)
         numbers = [item.number for item in stored.values() if item.article_id in articles]
         log(actor, stimuli, "Struck out items {numbers}", numbers=str(numbers))
         stimuli.items.all().delete()
@@ -92,9 +92,16 @@ def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> Non
 
 @transaction.atomic
 def delete_stimuli(actor: Actor, stimuli: StimulusSet) -> None:
-    check_unused(stimuli)
+    _release(stimuli)
     log(actor, stimuli, "Deleted")
     stimuli.delete()
+
+
+def _release(stimuli: StimulusSet) -> None:
+    """Runs that stopped before they scored anything go with the items that they were meant for."""
+    check_unused(StimulusSet.objects.select_for_update().get(pk=stimuli.pk))
+    for rows in stimuli.users():
+        rows.delete()
 
 
 def check_unused(stimuli: StimulusSet) -> None:

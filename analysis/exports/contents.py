@@ -214,12 +214,11 @@ def _add_detail(export: Export, stimuli: StimulusSet, runs: Sequence[Run], poole
 def _item_deficits(run: Run) -> Iterator[Row]:
     deficits, design = results.item_deficits(run), run.stimuli.design
     label = {"source": run.source, "estimator": EXACT, "stimuli": run.stimuli.name}
-    for item, distance, values in zip(
-        deficits.items.tolist(), deficits.distances.tolist(), deficits.values, strict=True
-    ):
-        for (condition, window, seed), value in np.ndenumerate(values):
+    for place in deficits.items.argsort():
+        item = label | {"item": int(deficits.items[place]), "distance": int(deficits.distances[place])}
+        for (condition, window, seed), value in np.ma.ndenumerate(np.ma.masked_invalid(deficits.values[place])):
             cell = {"condition": design.conditions[condition], "window": design.windows[window], "seed": seed}
-            yield label | cell | {"item": item, "distance": distance, "deficit": value}
+            yield item | cell | {"deficit": value}
 
 
 def _predictions(run: Run) -> Iterator[Row]:

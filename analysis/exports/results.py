@@ -1,6 +1,7 @@
 """The tables and figures that follow from results. An export and its reanalysis write the same."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from analysis.exports.folder import Export
 from analysis.figures.people import only
@@ -37,9 +38,13 @@ def add_runs(export: Export, tables: Tables, unit_types: Mapping[int, str]) -> N
     export.add("deficits", typed(_by_seed(tables.get("cells", []), "deficit")))
     export.add("effects", typed(tables.get("effects", [])))
     if any(not run["for_people"] for run in tables.get("runs", [])):
-        effects, steps = (_by_seed(only(name, tables["effects"]), "value") for name in ("effect", "step"))
-        step_of = {(row["run"], row["condition"], row["seed"]): row["value"] for row in steps}
-        export.add("seed_effects", (r | {"step": step_of.get((r["run"], r["condition"], r["seed"]))} for r in effects))
+        seeds: dict[tuple[Any, ...], Row] = {}
+        for statistic, column in (("effect", "value"), ("step", "step")):
+            for row in _by_seed(only(statistic, tables["effects"]), column):
+                seeds.setdefault((row["run"], row["condition"], row["seed"]), row | {"value": None})[column] = row[
+                    column
+                ]
+        export.add("seed_effects", seeds.values())
         export.add("fits", _by_seed(tables["fits"], "r2"))
         export.add("residuals", tables["cells"])
     for name, table in OPTIONAL.items():

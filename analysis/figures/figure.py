@@ -88,10 +88,7 @@ class Figure:
 
     def colour(self, series: Any) -> str:
         if self.scale:
-            place = (series - self.scale[0]) / (self.scale[1] - self.scale[0] or 1) * (len(VIRIDIS) - 1)
-            below = min(int(place), len(VIRIDIS) - 2)
-            pairs = zip(*(bytes.fromhex(stop[1:]) for stop in VIRIDIS[below : below + 2]), strict=True)
-            return "#" + bytes(round(a + (b - a) * (place - below)) for a, b in pairs).hex()
+            return on_ramp((series - self.scale[0]) / (self.scale[1] - self.scale[0] or 1))
         others = [name for name in self.series if name not in self.colours]
         return self.colours.get(series) or PALETTE[others.index(series) % len(PALETTE)]
 
@@ -102,6 +99,13 @@ class Figure:
             rows.append([*point[:3], None, *point[3:6], point.marked])
             rows += ([*point[:3], seed, dot, None, None, None] for seed, dot in enumerate(point.dots))
         return ["panel", "series", "x", "seed", "value", "low", "high", "marked"], rows
+
+
+def on_ramp(share: float) -> str:
+    place = share * (len(VIRIDIS) - 1)
+    below = min(int(place), len(VIRIDIS) - 2)
+    pairs = zip(*(bytes.fromhex(stop[1:]) for stop in VIRIDIS[below : below + 2]), strict=True)
+    return "#" + bytes(round(a + (b - a) * (place - below)) for a, b in pairs).hex()
 
 
 def distinct(things: Iterable[Any]) -> list[Any]:

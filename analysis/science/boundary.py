@@ -5,12 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.science.intervals import Resampled, mean, resamples
-
-
-def crossed(windows: Sequence[int], distances: Sequence[int]) -> list[int]:
-    """The distances that have a window on either side of the boundary."""
-    return [distance for distance in distances if distance - 1 in windows and distance + 1 in windows]
+from iwproject.intervals import Resampled, mean, resamples
+from modelruns.science.steps import crossed
 
 
 def effect(matrices: np.ndarray, windows: Sequence[int], distances: Sequence[int], top: ArrayLike = 1) -> np.ndarray:

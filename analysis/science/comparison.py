@@ -12,8 +12,8 @@ import numpy as np
 
 from analysis.science import boundary, cells, contrasts, likeness, pooling
 from analysis.science.cells import REPEATS, Answers, Layout
-from analysis.science.intervals import Estimate, Resampled, mean, over_items, plain
 from analysis.science.matching import Respondent
+from iwproject.intervals import Estimate, Resampled, mean, over_items, plain
 from stimuli.science import randomness
 
 POOLED, MATCHED, EXACT = "pooled", "matched", "exact"

@@ -1,14 +1,12 @@
 """Statistics that are weighted sums of an item's deficits over windows, tested over items."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from analysis.science.boundary import crossed
-from analysis.science.intervals import Estimate, over_items, summed
+from iwproject.intervals import Estimate, over_items
 
 
 def contrast(values: np.ndarray, windows: Sequence[int], weights: Mapping[int, float]) -> Estimate:
@@ -56,28 +54,6 @@ def drop_and_step(
         if step.controls:
             controls = values[..., np.isin(distances, step.controls), :]
             found["step"] = found["step"].minus(contrast(controls, windows, step.weights))
-    return found
-
-
-def on_grid(values: np.ndarray, windows: Sequence[int], distances: np.ndarray) -> dict[str, Estimate]:
-    """Drop and step of `values[..., item, window]`, averaged over the distances that have them.
-
-    An item is the control of every shorter distance, so its parts are summed before the variance is taken.
-    """
-    levels, counts = np.unique(distances, return_counts=True)
-    levels = levels[counts > 1].tolist()
-    groups, windows = {level: distances == level for level in levels}, list(windows)
-    parts: dict[str, list[np.ndarray]] = defaultdict(list)
-    for at in crossed(windows, levels):
-        fall = values[..., windows.index(at - 1)] - values[..., windows.index(at + 1)]
-        own, control = groups[at], np.isin(distances, [level for level in levels if level > at + 1])
-        parts["drop"].append(fall * own / own.sum())
-        if control.any():
-            parts["step"].append(fall * (own / own.sum() - control / control.sum()))
-    found = {}
-    for name, own_parts in parts.items():
-        shares = np.mean(own_parts, axis=0)
-        found[name] = summed([over_items(shares[..., group] * group.sum()) for group in groups.values()])
     return found
 
 

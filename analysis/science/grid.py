@@ -7,10 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from analysis.science import boundary, contrasts, fits, versions
+from analysis.science import boundary, fits, versions
 from analysis.science.cells import Layout
 from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_rows, statistic_rows
-from analysis.science.intervals import Estimate, Resampled, plain
+from iwproject.intervals import Estimate, Resampled, mean, plain
+from modelruns.science import steps
 from stimuli.science.design import WINDOW_ONLY, Design
 
 FEW_ITEMS = 10
@@ -18,7 +19,10 @@ FEW_ITEMS = 10
 
 @dataclass(frozen=True)
 class Scored:
-    """One model on one stimulus set. `values` is [item, condition, window, seed]; the other arrays go with items."""
+    """One model on one stimulus set. `values` is [item, condition, window, seed]; the other arrays go with items.
+
+    A run with a margin has NaN where it scored nothing. The paper's effect and fits need the whole grid.
+    """
 
     run: int
     source: str
@@ -40,6 +44,10 @@ class Scored:
         """Whether each boundary is judged alone, by effect, drop and step, as it is for people."""
         return self.design.for_people or len(self.design.distances) == 1
 
+    @property
+    def is_whole(self) -> bool:
+        return not np.isnan(self.values).any()
+
     def only(self, items: np.ndarray) -> "Scored":
         arrays = {name: getattr(self, name)[items] for name in ("values", "distances", "domains", "keys")}
         return replace(self, **arrays)
@@ -54,17 +62,15 @@ class Scored:
         return _contrasts(self, values.astype(float))
 
     def matrices(self, condition: str) -> np.ndarray:
-        """Mean deficits [seed, window, distance]; NaN at a distance without items."""
+        """Mean deficits [seed, window, distance]; NaN in a cell without items."""
         values = self.values[:, self.design.conditions.index(condition)]
-        columns = [values[self.distances == distance] for distance in self.design.distances]
-        empty = np.full(values.shape[1:], np.nan)
-        return np.stack([own.mean(0, dtype=float) if len(own) else empty for own in columns]).T
+        return np.stack([mean(values[self.distances == distance], 0) for distance in self.design.distances]).T
 
 
 def _contrasts(run: Scored, values: np.ndarray) -> dict[str, tuple[Estimate, np.ndarray]]:
     """Of `values[item, window, seed]`. Each item has seeds of its own, so the variance over items includes theirs."""
-    whole = contrasts.on_grid(values.mean(-1), run.design.windows, run.distances)
-    each = contrasts.on_grid(np.moveaxis(values, -1, 0), run.design.windows, run.distances)
+    whole = steps.on_grid(values.mean(-1), run.design.windows, run.distances)
+    each = steps.on_grid(np.moveaxis(values, -1, 0), run.design.windows, run.distances)
     return {name: (estimate, each[name].value) for name, estimate in whole.items()}
 
 
@@ -115,16 +121,16 @@ def _description(run: Scored) -> Row:
 
 def _matrix_rows(run: Scored) -> Iterator[tuple[str, Row]]:
     windows, distances = run.design.windows, run.design.distances
-    counts = [int((run.distances == distance).sum()) for distance in distances]
-    for condition in run.design.conditions:
-        matrices = run.matrices(condition)
-        for name in fits.TERMS:
+    for index, condition in enumerate(run.design.conditions):
+        matrices, is_scored = run.matrices(condition), np.isfinite(run.values[:, index, :, 0])
+        counts = [is_scored[run.distances == distance].sum(0).tolist() for distance in distances]
+        for name in fits.TERMS if run.is_whole else ():
             each = [fits.fit(name, matrix, windows, distances) for matrix in matrices]
             r2 = [fit.r2 if fit else np.nan for fit in each]
             yield "fits", {"condition": condition, "fit": name, "r2": plain(np.mean(r2)), "seeds": list(map(plain, r2))}
-        power = fits.fit(fits.POWER, matrices.mean(0), windows, distances)
+        power = fits.fit(fits.POWER, matrices.mean(0), windows, distances) if run.is_whole else None
         for (w, d), deficit in np.ndenumerate(matrices.mean(0)):
-            cell = {"condition": condition, "distance": distances[d], "window": windows[w], "n_items": counts[d]}
+            cell = {"condition": condition, "distance": distances[d], "window": windows[w], "n_items": counts[d][w]}
             residual = plain(power.residuals[w, d]) if power else None
             seeds = list(map(plain, matrices[:, w, d]))
             yield "cells", cell | {"deficit": plain(deficit), "residual": residual, "seeds": seeds}
@@ -138,8 +144,11 @@ def _effect_rows(run: Scored) -> Iterator[tuple[str, Row]]:
         yield from (("curves", row) for row in curve_rows(layout, values))
         return
     for condition in conditions:
-        effect, seeds = run.effect(condition)
-        for name, (estimate, each) in ({"effect": (effect.estimate, seeds)} | run.contrasts(condition)).items():
+        found = run.contrasts(condition)
+        if run.is_whole:
+            effect, seeds = run.effect(condition)
+            found = {"effect": (effect.estimate, seeds)} | found
+        for name, (estimate, each) in found.items():
             yield "effects", _grid_row(condition, name, estimate) | {"seeds": list(map(plain, each))}
     for index, condition in list(enumerate(conditions))[1:] if WINDOW_ONLY in conditions else []:
         more = _contrasts(run, run.values[:, index].astype(float) - run.values[:, 0])
@@ -163,11 +172,18 @@ def _effects_by_distance(run: Scored) -> dict[tuple[int, int], Resampled]:
 
 
 def _are_of_other_models_on_the_same_items(a: Scored, b: Scored) -> bool:
-    return a.source != b.source and a.design == b.design and np.array_equal(a.keys, b.keys)
+    return a.source != b.source and a.design == b.design and len(_shared(a, b)[0].keys) == min(len(a.keys), len(b.keys))
+
+
+def _shared(a: Scored, b: Scored) -> tuple[Scored, Scored]:
+    """Both on the items that both have."""
+    _, in_a, in_b = np.intersect1d(a.keys, b.keys, return_indices=True)
+    return a.only(in_a), b.only(in_b)
 
 
 def _model_rows(a: Scored, b: Scored, tests: int) -> Iterator[Row]:
     """The second model's drop and step less the first's, item by item, corrected for the number of pairs."""
+    a, b = _shared(a, b)
     more = b.values.mean(-1, dtype=float) - a.values.mean(-1, dtype=float)
     if a.by_distance:
         rows = list(statistic_rows(_by_item(a)[0], more.swapaxes(0, 1), {}, tests))
@@ -175,7 +191,7 @@ def _model_rows(a: Scored, b: Scored, tests: int) -> Iterator[Row]:
         rows = [
             _grid_row(condition, name, estimate) | estimate.columns(tests)
             for index, condition in enumerate(a.design.conditions)
-            for name, estimate in contrasts.on_grid(more[:, index], a.design.windows, a.distances).items()
+            for name, estimate in steps.on_grid(more[:, index], a.design.windows, a.distances).items()
         ]
     yield from (b.label | {"other_run": a.run, "other_source": a.source} | row for row in rows)
 
@@ -185,10 +201,8 @@ def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:
     same = replace(variant.design, manipulation="", items=plain_run.design.items, struck=plain_run.design.struck)
     if variant.source != plain_run.source or same != plain_run.design or not variant.design.manipulation:
         return
-    pair = (plain_run, variant)
-    _, *shared = np.intersect1d(plain_run.keys, variant.keys, return_indices=True)
-    seeds = min(run.values.shape[-1] for run in pair)
-    a, b = (replace(run, values=run.values[..., :seeds]).only(items) for run, items in zip(pair, shared, strict=True))
+    seeds = min(run.values.shape[-1] for run in (plain_run, variant))
+    a, b = (replace(run, values=run.values[..., :seeds]) for run in _shared(plain_run, variant))
     if not len(a.values):
         return
     if a.by_distance:
@@ -199,7 +213,8 @@ def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:
     else:
         rows = []
         for index, condition in enumerate(a.design.conditions):
-            rows.append(_grid_row(condition, "effect", (b.effect(condition)[0] - a.effect(condition)[0]).estimate))
+            if a.is_whole and b.is_whole:
+                rows.append(_grid_row(condition, "effect", (b.effect(condition)[0] - a.effect(condition)[0]).estimate))
             changes = _contrasts(a, b.values[:, index].astype(float) - a.values[:, index])
             rows += (_grid_row(condition, name, estimate) for name, (estimate, _) in changes.items())
     yield from (variant.label | {"against": plain_run.stimuli, "n_items": len(a.values)} | row for row in rows)

@@ -8,8 +8,8 @@ import numpy as np
 from analysis.science import contrasts
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
-from analysis.science.intervals import ALPHA
 from iwproject.errors import noop
+from iwproject.intervals import ALPHA
 from stimuli.science.design import DAMAGED, WINDOW_ONLY
 
 ABOVE, BELOW, UNDECIDED, UNTESTED = "above", "below", "undecided", "untested"

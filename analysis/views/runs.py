@@ -1,5 +1,6 @@
 """Model runs side by side, and the items behind a cell of a heatmap."""
 
+from math import isfinite
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -41,12 +42,14 @@ def cell(request: HttpRequest, pk: int, condition: str, distance: int, window: i
     stimuli, design = run.stimuli, run.stimuli.design
     if condition not in design.conditions or window not in design.windows:
         raise Http404
-    values = results.item_deficits(run).values[:, design.conditions.index(condition), design.windows.index(window)]
+    deficits = results.item_deficits(run)
+    own = deficits.values[:, design.conditions.index(condition), design.windows.index(window)].mean(-1).tolist()
+    values = {number: value for number, value in zip(deficits.items.tolist(), own, strict=True) if isfinite(value)}
     rows = []
-    for item in stimuli.items.filter(distance=distance):
+    for item in (item for item in stimuli.items.filter(distance=distance) if item.number in values):
         span = item.span(stimuli.language)
         before = span.text.removesuffix(span.window(window))
-        rows.append((float(values[item.number - 1].mean()), item, before, span.window(window)))
+        rows.append((values[item.number], item, before, span.window(window)))
     rows.sort(key=lambda row: -row[0])
     title = f"{condition}, w = {window}, d = {distance}"
     return page(request, "analysis/cell.html", title, run=run, rows=rows, window=window)

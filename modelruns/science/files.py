@@ -109,7 +109,13 @@ def save(part: Part, folder: Path) -> None:
     unfinished.replace(folder / f"{name_of(part.request)}-{part.first}-{part.last}{SUFFIX}")
 
 
-def saved(request: Request, folder: Path) -> set[int]:
-    """The items of this run whose scores are in the folder."""
-    found = (re.fullmatch(rf"{name_of(request)}-(\d+)-(\d+)\{SUFFIX}", file.name) for file in folder.iterdir())
-    return {number for match in found if match for number in range(int(match[1]), int(match[2]) + 1)}
+def in_order(file: Path | str) -> list[str]:
+    """For sorting files by their first item, as a run's stages need."""
+    return [part.zfill(9) for part in Path(file).name.split("-")]
+
+
+def saved(request: Request, folder: Path) -> dict[int, Path]:
+    """The items of this run whose scores are in the folder, each with the first file that has it."""
+    names = sorted((file.name for file in folder.iterdir()), key=in_order, reverse=True)
+    found = (re.fullmatch(rf"{name_of(request)}-(\d+)-(\d+)\{SUFFIX}", name) for name in names)
+    return {number: folder / match[0] for match in found if match for number in range(int(match[1]), int(match[2]) + 1)}

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from modelruns.science.divergence import jensen_shannon
-from modelruns.science.language_model import Batch, LanguageModel
+from modelruns.science.language_model import Batch, Family, LanguageModel
 from modelruns.science.predictions import ItemScore
-from modelruns.science.work import digest_of, grid_texts, seeds_of
+from modelruns.science.stopping import lean
+from modelruns.science.work import digest_of, grid_texts, scored_cells, seeds_of
 from stimuli.science.design import Design
 from stimuli.science.spans import Span
 
@@ -29,42 +31,72 @@ def deficits(
 
 
 def score_items(
-    model: LanguageModel, spans: Iterable[Span], design: Design, pool: Sequence[str], seeds: int
+    model: LanguageModel,
+    spans: Iterable[Span],
+    design: Design,
+    pool: Sequence[str],
+    seeds: int,
+    only: Sequence[str] = (),
 ) -> Iterator[ItemScore]:
-    """The next item's batches are built while this one's are scored.
+    """With `only` some conditions, just the cells that their steps need are scored, and the others are NaN.
 
-    No batch holds two items, so even an item's rounding errors do not depend on its neighbours.
+    The next lot's batches are built while this one's are scored. On a CPU a lot is one item, so that even its
+    rounding errors do not depend on its neighbours. A GPU gets as many as fill a batch.
     """
-    with ThreadPoolExecutor(1) as builder:
-        ahead = None
+
+    def lots() -> Iterator[_Lot]:
+        lot: list[_Item] = []
         for span in spans:
-            ready, ahead = ahead, builder.submit(_prepare, model, span, design, pool, seeds)
-            if ready:
-                yield _score(model, ready.result())
-        if ahead:
-            yield _score(model, ahead.result())
+            lot.append(_prepare(model, span, lean(design, span.distance, only) if only else design, pool, seeds))
+            if not model.shares_batches or sum(item.size for item in lot) + lot[-1].size > model.budget:
+                yield _Lot.of(model, lot)
+                lot = []
+        if lot:
+            yield _Lot.of(model, lot)
+
+    coming = lots()
+    with ThreadPoolExecutor(1) as builder:
+        ahead = builder.submit(next, coming, None)
+        while lot := ahead.result():
+            ahead = builder.submit(next, coming, None)
+            yield from _score(model, lot, design)
 
 
 @dataclass
 class _Item:
-    """`families[condition, seed]` counts which run of prompts, one for each window, follows `normal` for that cell."""
+    """`families` are `normal`, then runs of prompts, one for each window. `cells[condition, seed]` counts runs."""
 
+    design: Design
+    families: list[Family]
+    cells: NDArray[np.int64]
+    described: tuple[str, int, int]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(family.size for family in self.families)
+
+
+@dataclass
+class _Lot:
+    items: list[_Item]
     batches: list[Batch]
-    families: NDArray[np.int64]
-    digest: str
-    tokens: int
-    unknown_tokens: int
+
+    @classmethod
+    def of(cls, model: LanguageModel, items: list[_Item]) -> "_Lot":
+        """Every item's `normal` comes first."""
+        families = [item.families[0] for item in items] + [family for item in items for family in item.families[1:]]
+        return cls(items, list(model.batches(families)))
 
 
 def _prepare(model: LanguageModel, span: Span, design: Design, pool: Sequence[str], seeds: int) -> _Item:
     texts, width, count = grid_texts(span, design, pool, seeds), len(design.windows), itertools.count()
-    families = np.empty((len(design.conditions), seeds), np.int64)
+    cells = np.empty((len(design.conditions), seeds), np.int64)
     for row, condition in enumerate(design.conditions):
         for seed in seeds_of(condition, seeds):
-            families[row, seed:] = next(count)
+            cells[row, seed:] = next(count)
     prompts = model.encode(texts)
-    batches = model.batches([prompts[:1], *(prompts[start : start + width] for start in range(1, len(texts), width))])
-    return _Item(list(batches), families, *describe_prompts(model, texts, prompts))
+    families = [prompts[:1], *(prompts[start : start + width] for start in range(1, len(texts), width))]
+    return _Item(design, list(map(model.family, families)), cells, describe_prompts(model, texts, prompts))
 
 
 def describe_prompts(model: LanguageModel, texts: Sequence[str], prompts: Sequence[list[int]]) -> tuple[str, int, int]:
@@ -72,15 +104,23 @@ def describe_prompts(model: LanguageModel, texts: Sequence[str], prompts: Sequen
     return digest_of(texts), sum(map(len, prompts)), sum(prompt.count(model.vocabulary.unknown) for prompt in prompts)
 
 
-def _score(model: LanguageModel, item: _Item) -> ItemScore:
-    normal: list[Tensor] = []
+def _score(model: LanguageModel, lot: _Lot, design: Design) -> Iterator[ItemScore]:
+    count = len(lot.items)
+    sizes = [sum(len(family.prompts) for family in item.families[1:]) for item in lot.items]
+    owners = torch.as_tensor(np.r_[:count, np.repeat(range(count), sizes)], device=model.device)
+    normal, done = torch.empty(count, model.vocabulary.rows, device=model.device), 0
 
     def from_normal(predictions: Tensor) -> Tensor:
-        if not normal:
-            normal.append(predictions[0].clone())
-        return jensen_shannon(predictions, normal[0])
+        nonlocal done
+        normal[done : done + len(predictions)] = predictions[: max(0, count - done)]
+        found = jensen_shannon(predictions, normal[owners[done : done + len(predictions)]] if count > 1 else normal)
+        done += len(predictions)
+        return found
 
-    divergences = torch.cat([piece for batch in item.batches for piece in model.reduce(batch, from_normal)])
+    divergences = torch.cat([piece for batch in lot.batches for piece in model.reduce(batch, from_normal)])
     model.check_finite(divergences)
-    by_family = divergences[1:].cpu().numpy().reshape(item.families.max() + 1, -1)
-    return ItemScore(by_family[item.families].transpose(0, 2, 1), item.digest, item.tokens, item.unknown_tokens)
+    for item, own in zip(lot.items, divergences[count:].cpu().split(sizes), strict=True):
+        values = np.full((len(design.conditions), len(design.windows), item.cells.shape[1]), np.nan, np.float32)
+        by_family = own.numpy().reshape(-1, len(item.design.windows))
+        values[scored_cells(design, item.design)] = by_family[item.cells].transpose(0, 2, 1)
+        yield ItemScore(values, *item.described)

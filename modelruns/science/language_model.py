@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -30,6 +30,13 @@ LIMIT = 32_768
 logger = logging.getLogger(__name__)
 
 
+class Family(NamedTuple):
+    """Prompts that share prefixes, and the number of tokens to compute for them."""
+
+    prompts: Sequence[Tokens]
+    size: int
+
+
 @dataclass
 class Batch:
     """`tree` is None on the plain path; `size` is the number of tokens to compute."""
@@ -47,7 +54,7 @@ class LanguageModel:
         self.own_arithmetic = ""
         self.device = network.get_input_embeddings().weight.device
         self.budget, self.limit = BUDGET[self.device.type], LIMIT
-        self.is_fast = False
+        self.is_fast, self.shares_batches = False, self.device.type != "cpu"
         self.attention_kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
         config = network.config.get_text_config()
@@ -81,12 +88,11 @@ class LanguageModel:
             )
         return prompts
 
-    def batches(self, families: Iterable[Sequence[Tokens]]) -> Iterator[Batch]:
-        """Fill batches up to the budget, in order, without parting a family of prompts that share prefixes."""
+    def batches(self, families: Iterable[Family]) -> Iterator[Batch]:
+        """Fill batches up to the budget, in order, without parting a family."""
         prompts: list[Tokens] = []
         size = 0
-        for family in families:
-            tokens = self._size(family)
+        for family, tokens in families:
             if prompts and size + tokens > min(self.budget, self.limit):
                 yield self._batch(prompts)
                 prompts, size = [], 0
@@ -97,9 +103,8 @@ class LanguageModel:
     def _fits_tree(self, longest: int) -> bool:
         return self.is_fast and longest <= self._reach
 
-    def _size(self, prompts: Sequence[Tokens]) -> int:
-        shared = sum(trees.shared_lengths(sorted(prompts))) if self.is_fast else 0
-        return sum(map(len, prompts)) - shared
+    def family(self, prompts: Sequence[Tokens]) -> Family:
+        return Family(prompts, trees.size(prompts) if self.is_fast else sum(map(len, prompts)))
 
     def _batch(self, prompts: list[Tokens]) -> Batch:
         if not self._fits_tree(max(map(len, prompts))):
@@ -133,7 +138,7 @@ class LanguageModel:
 
     def predict(self, prompts: Sequence[Tokens]) -> Tensor:
         """The probability of every next token, [prompt, token]."""
-        return torch.cat([piece for batch in self.batches([prompts]) for piece in self.reduce(batch, lambda p: p)])
+        return torch.cat(self.reduce(self._batch(list(prompts)), lambda p: p))
 
     @torch.inference_mode()
     def predict_after(self, prompt: Tokens, endings: Sequence[Ending]) -> Tensor:

@@ -35,7 +35,8 @@ class Prediction:
 class ItemDeficits:
     """`values[item, condition, window, seed]` is the exact Jensen-Shannon divergence in nats, as float32.
 
-    `items` are the items' numbers, ascending. Conditions and windows are in the order of the design.
+    `items` are the items' numbers, in the run's order. Conditions and windows are in the order of the design.
+    A cell that a run with a margin passed over is NaN.
     """
 
     items: NDArray[np.int64]
@@ -80,7 +81,7 @@ def pack(scores: Sequence[ItemScore]) -> bytes:
 
 
 class Scores:
-    """A whole run, read from its packed parts. Each part comes with the number of its first item, in order."""
+    """A whole run, read from its packed parts. Each part comes with the place of its first item, in order."""
 
     def __init__(self, parts: Sequence[tuple[int, bytes]]) -> None:
         self.parts = parts

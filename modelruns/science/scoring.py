@@ -44,9 +44,8 @@ class Scorer:
     def score(self, work: Work, numbers: Iterable[int]) -> Iterator[ItemScore]:
         design, request = work.design, work.request
         if not design.for_people:
-            yield from grid.score_items(
-                self.model, (work.items[n].span for n in numbers), design, work.pool, request.seeds
-            )
+            spans, only = (work.items[n].span for n in numbers), work.stage.conditions if work.stage else ()
+            yield from grid.score_items(self.model, spans, design, work.pool, request.seeds, only)
             return
         scorer = self._unit_scorers[work.language]
         for number in numbers:

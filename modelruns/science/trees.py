@@ -6,7 +6,7 @@ shape, and `attention` stands in for the network's own.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -56,13 +56,19 @@ def _gather(nodes: Tensor, index: Tensor) -> Tensor:
     return nodes.index_select(0, index.flatten().to(nodes.device)).unflatten(0, index.shape)
 
 
-def shared_lengths(prompts: Sequence[Tokens]) -> list[int]:
-    """How many tokens each prompt has in common with the one before it."""
-    lengths = [0]
-    for before, prompt in pairwise(prompts):
-        differing = (place for place, (a, b) in enumerate(zip(before, prompt, strict=False)) if a != b)
-        lengths.append(next(differing, min(len(before), len(prompt))))
-    return lengths
+def _ranked(prompts: Sequence[Tokens]) -> tuple[list[int], np.ndarray, np.ndarray]:
+    """The prompts' order when sorted, their tokens [rank, place], and which of those the prompt before lacks."""
+    ranks = sorted(range(len(prompts)), key=prompts.__getitem__)
+    lengths = np.array([len(prompts[rank]) for rank in ranks])
+    is_filled = np.arange(lengths.max()) < lengths[:, None]
+    tokens = np.full((len(ranks) + 1, lengths.max()), -1)
+    tokens[1:][is_filled] = np.fromiter(chain.from_iterable(prompts[rank] for rank in ranks), np.int64, lengths.sum())
+    return ranks, tokens[1:], np.logical_or.accumulate(tokens[1:] != tokens[:-1], axis=1) & is_filled
+
+
+def size(prompts: Sequence[Tokens]) -> int:
+    """The number of nodes in their tree."""
+    return int(_ranked(prompts)[2].sum())
 
 
 @dataclass
@@ -79,38 +85,26 @@ class Branches(Tree):
     @classmethod
     def of(cls, prompts: Sequence[Tokens]) -> "Branches":
         """On the CPU, so that another thread may build it."""
-        ranks = sorted(range(len(prompts)), key=prompts.__getitem__)
-        ranked = [prompts[rank] for rank in ranks]
-        shares = shared_lengths(ranked)
+        ranks, tokens, is_own = _ranked(prompts)
+        owns, lengths, positions = is_own.sum(1), (tokens >= 0).sum(1), is_own.nonzero()[1]
+        # Nodes are numbered row by row, so a shared node is the highest above it.
+        paths = np.maximum.accumulate((is_own.cumsum().reshape(is_own.shape) - 1) * is_own)
         ends = np.empty(len(prompts), np.int64)
-        branches, path, count = [], np.empty(0, np.int64), 0
-        for rank, prompt, shared in zip(ranks, ranked, shares, strict=True):
-            own = len(prompt) - shared
-            path = np.concatenate([path[:shared], np.arange(count, count + own)])
-            ends[rank], count = path[-1], count + own
-            if own:
-                branches.append((own, path))
+        ends[ranks] = paths[np.arange(len(ranks)), lengths - 1]
 
-        def likeness(branch: tuple[int, np.ndarray]) -> tuple[int, int]:
-            """Steps of a factor 1.4 in its own length, and of 4 in its path's."""
-            return (max(branch[0], 8) ** 2).bit_length(), len(branch[1]).bit_length() // 2
-
-        blocks, positions, order, rows = [], np.empty(count, np.int64), np.empty(count, np.int64), 0
-        for _, alike in groupby(sorted(branches, key=likeness), likeness):
-            owns, paths = zip(*alike, strict=True)
-            queries = np.zeros((len(owns), max(owns)), np.int64)
-            keys = np.zeros((len(owns), max(map(len, paths))), np.int64)
-            for row, (own, path) in enumerate(zip(owns, paths, strict=True)):
-                queries[row], keys[row, : len(path)] = path[-1], path
-                queries[row, :own] = path[-own:]
-                positions[path[-own:]] = np.arange(len(path) - own, len(path))
-                order[path[-own:]] = rows + row * max(owns) + np.arange(own)
+        # Steps of a factor 1.4 in a branch's own length, and of 4 in its path's.
+        likeness = np.frexp(np.maximum(owns, 8) ** 2)[1] * 100 + np.frexp(lengths)[1] // 2
+        put, blocks, order, rows = torch.as_tensor, [], np.empty(len(positions), np.int64), 0
+        for kind in np.unique(likeness[owns > 0]):
+            alike = np.flatnonzero((likeness == kind) & (owns > 0))
+            own, length = owns[alike, None], lengths[alike, None]
+            steps, places = np.arange(own.max()), np.arange(length.max())
+            asking = np.minimum(length - own + steps, length - 1)
+            queries = paths[alike[:, None], asking]
+            order[queries[steps < own]] = rows + np.flatnonzero(steps < own)
             rows += queries.size
-            blocks.append((queries, keys, np.arange(keys.shape[1]) <= positions[queries][:, :, None]))
-
-        put = torch.as_tensor
-        tokens = list(chain.from_iterable(prompt[shared:] for prompt, shared in zip(ranked, shares, strict=True)))
-        return cls(put(tokens), put(positions), put(ends), [(put(q), put(k), put(m)) for q, k, m in blocks], put(order))
+            blocks.append((put(queries), put(paths[alike, : len(places)]), put(places <= asking[:, :, None])))
+        return cls(put(tokens[is_own]), put(positions), put(ends), blocks, put(order))
 
     def on(self, device: torch.device) -> "Branches":
         """Not named `to`, or accelerate would hand each layer of a spread model a copy."""

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from iwproject.errors import Refusal
+from modelruns.science import pieces
 from stimuli.languages.chinese import HAN
 
 # What special tokens and rows beyond the vocabulary write: it ends a word and starts none.
@@ -29,9 +30,14 @@ class Vocabulary:
         if all(marked["special_tokens_mask"]) or len(tokenizer) <= len(tokenizer.all_special_ids):
             raise Refusal("{model} comes without a tokenizer.", model=model)
         self.start = marked["input_ids"][: marked["special_tokens_mask"].index(0)]
+        self._pieces = pieces.for_tokenizer(tokenizer, self._whole)
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """With the start token that the tokenizer adds by itself. `[SEP]` in a text is just text."""
+        encoded = map(self._pieces.encode, texts) if self._pieces is not None else self._whole(texts)
+        return [self.start + tokens for tokens in encoded]
+
+    def _whole(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self.tokenizer(
             list(texts),
             add_special_tokens=False,
@@ -40,7 +46,7 @@ class Vocabulary:
             return_token_type_ids=False,
             verbose=False,
         )
-        return [self.start + tokens for tokens in encoded["input_ids"]]
+        return encoded["input_ids"]
 
     @cached_property
     def spellings(self) -> list[bytes]:

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+import numpy as np
+
 from modelruns.science.predictions import DEFAULT_SAMPLES
+from modelruns.science.stopping import Stage, lean
 from stimuli.science.design import NORMAL, WINDOW_ONLY, Design
 from stimuli.science.prompts import damaged
 from stimuli.science.spans import Span
@@ -16,7 +19,10 @@ Cell = tuple[str, int | None]
 
 @dataclass(frozen=True)
 class Request:
-    """What tells one run from another. `stimuli` is the set's digest, and `words` one of the words asked about."""
+    """What tells one run from another. `stimuli` is the set's digest, and `words` one of the words asked about.
+
+    A run that `is_lean` stops at a margin, and scores only what its steps need.
+    """
 
     stimuli: str
     model: str
@@ -26,6 +32,7 @@ class Request:
     samples: int = DEFAULT_SAMPLES
     asked_precision: str = "auto"
     words: str = ""
+    is_lean: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,10 @@ class Item:
 
 @dataclass(frozen=True)
 class Work:
-    """`items` are by number. `trial` are some prompts of every kind, on which to try a precision."""
+    """`items` are by their place in the run's order. `trial` are some prompts of every kind, to try a precision on.
+
+    A lean run is in a `stage`. To plan the next ones elsewhere takes its margin and the deficits `known` before it.
+    """
 
     request: Request
     settled: Settled | None
@@ -58,10 +68,16 @@ class Work:
     items: dict[int, Item]
     pool: list[str]
     trial: list[str]
+    stage: Stage | None = None
+    until: float = 0
+    known: list[Any] = field(default_factory=list)
+
+    def design_of(self, number: int) -> Design:
+        return lean(self.design, self.items[number].span.distance, self.stage.conditions) if self.stage else self.design
 
     def texts(self, number: int) -> list[str]:
         """Every text that is scored for the item, in order."""
-        item, design = self.items[number], self.design
+        item, design = self.items[number], self.design_of(number)
         if self.request.words:
             return [item.texts[cells(design).index(cell)] for cell in design.reference_cells]
         return item.texts if design.for_people else grid_texts(item.span, design, self.pool, self.request.seeds)
@@ -79,7 +95,8 @@ class Work:
         }
         request, settled = Request(**data["request"]), data["settled"] and Settled(**data["settled"])
         design = Design.from_json(data["design"])
-        return cls(request, settled, data["language"], design, items, data["pool"], data["trial"])
+        stage = data["stage"] and Stage(*data["stage"])
+        return cls(**data | {"request": request, "settled": settled, "design": design, "items": items, "stage": stage})
 
 
 def cells(design: Design) -> list[Cell]:
@@ -102,3 +119,8 @@ def grid_texts(span: Span, design: Design, pool: Sequence[str], seeds: int) -> l
 
 def digest_of(texts: Sequence[str]) -> str:
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+
+
+def scored_cells(whole: Design, part: Design) -> tuple[np.ndarray, ...]:
+    """Where the deficits of a part of a design stand among [condition, window]."""
+    return np.ix_([name in part.conditions for name in whole.conditions], [w in part.windows for w in whole.windows])

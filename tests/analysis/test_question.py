@@ -18,6 +18,7 @@ from humanstudy.models import Study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from modelruns import word_runs
+from modelruns.science import steps
 from stimuli import sets
 from stimuli.models import StimulusSet
 from tests import texts
@@ -29,7 +30,7 @@ from tests.humanstudy.people import finisher
 def test_a_grids_step_is_welchs_test_where_there_is_one_control():
     values, distances = np.random.default_rng(0).gamma(2, size=(30, 3)), np.repeat([4, 10], [12, 18])
     falls = values[:, 0] - values[:, 2]
-    step = contrasts.on_grid(values, [3, 4, 5], distances)["step"]
+    step = steps.on_grid(values, [3, 4, 5], distances)["step"]
     reference = stats.ttest_ind(falls[:12], falls[12:], equal_var=False)
     assert (step.value / step.error, step.p()) == pytest.approx((reference.statistic, reference.pvalue))
 
@@ -38,7 +39,7 @@ def test_a_grids_step_is_welchs_test_where_there_is_one_control():
 def test_a_grids_step_is_what_was_planted_whatever_curve_the_distances_share(planted):
     distances, windows = np.repeat(range(2, 9), 3), np.arange(1, 9)
     values = np.exp(-windows / 6) + 1 / distances[:, None] + planted * (windows < distances[:, None])
-    assert contrasts.on_grid(values, windows.tolist(), distances)["step"].value == pytest.approx(planted, abs=1e-9)
+    assert steps.on_grid(values, windows.tolist(), distances)["step"].value == pytest.approx(planted, abs=1e-9)
 
 
 def test_a_shorter_distance_is_no_control():

@@ -5,10 +5,13 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import pre_tokenizers
+from transformers import AutoTokenizer
 
 from iwproject.errors import Refusal
 from modelruns.science import devices, grid
 from modelruns.science.loading import load
+from modelruns.science.vocabulary import Vocabulary
 from tests import tiny_models
 from tests.modelruns.reference import SMALL, Reference, from_hub, spans
 
@@ -150,3 +153,33 @@ def test_onednn_gives_the_same_deficits(english, chinese, monkeypatch, language)
     monkeypatch.setattr(devices, "prefers_onednn", lambda: True)
     folder = english if language == "en" else chinese
     assert_like_reference(load(folder, precision="float32"), folder, language)
+
+
+@pytest.mark.parametrize(("budget", "limit"), [(10_000, 10_000), (400, 10_000), (10_000, 60)])
+def test_items_that_share_a_batch_keep_their_own_deficits(model, english, monkeypatch, budget, limit):
+    for name, value in {"shares_batches": True, "budget": budget, "limit": limit}.items():
+        monkeypatch.setattr(model, name, value)
+    assert_like_reference(model, english)
+
+
+@pytest.fixture(scope="module", params=["qwen2.5", "bert-chinese", "openai-community/gpt2", "EleutherAI/pythia-70m"])
+def vocabulary(request):
+    name = request.param
+    tokenizer = AutoTokenizer.from_pretrained(from_hub(name)) if "/" in name else tiny_models.real_tokenizer(name)
+    return Vocabulary(tokenizer, len(tokenizer), name)
+
+
+bits = [*" " * 8, *"，。，他说好”“.,'\n\t\xa0\0é́-1s", "the", "'s", "ing", "2008", "  ", "[SEP]", "<|endoftext|>"]
+
+
+@given(st.lists(st.lists(st.sampled_from(bits), min_size=1, max_size=12).map("".join), min_size=20, max_size=20))
+def test_pieces_give_the_very_tokens_of_the_whole_text(vocabulary, texts):
+    assert vocabulary._pieces is not None
+    whole = vocabulary.tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+    assert vocabulary.encode(texts) == [vocabulary.start + tokens for tokens in whole]
+
+
+def test_a_tokenizer_whose_tokens_span_words_gets_whole_texts():
+    tokenizer = tiny_models.byte_level_tokenizer("en")
+    tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    assert Vocabulary(tokenizer, len(tokenizer), "")._pieces is None

@@ -30,7 +30,7 @@ class RunSerializer(serializers.ModelSerializer):
     class Meta:
         model = Run
         fields = [
-            *("id", "stimuli", "model", "untrained", "seeds", "precision", "revision"),
+            *("id", "stimuli", "model", "untrained", "seeds", "until", "precision", "revision"),
             *("state", "error", "items", "items_done", "created_at", "finished_at"),
         ]
 
@@ -42,6 +42,7 @@ class NewRun(ModelChoice):
     stimuli = number()
     untrained = serializers.BooleanField(default=False, help_text="With random weights, as a control.")
     seeds = number(required=False)
+    until = serializers.FloatField(required=False, help_text="Stop when each step is known to ± so many nats.")
     precision = serializers.ChoiceField(PRECISIONS, default="auto")
     frees_disk = serializers.BooleanField(default=False, help_text="Delete the download once it is scored.")
 

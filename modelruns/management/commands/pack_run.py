@@ -22,5 +22,5 @@ class Command(BaseCommand):
         run = runs.for_elsewhere(StimulusSet.named(stimuli), model, **options.chosen(given))
         out.write_bytes(travel.pack(SHELL, run))
         self.stdout.write(
-            f"{out} holds {run.items:,} items for {run.source}. Next: iwlab score {out.name} --out scores"
+            f"{out} holds {len(run.order[0]):,} items for {run.source}. Next: iwlab score {out.name} --out scores"
         )

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from iwproject import links
 from iwproject.actions import SHELL
-from modelruns import runs, upkeep, waiting
+from modelruns import progress, runs, upkeep, waiting
 from modelruns.management import options
 from stimuli.models import StimulusSet
 
@@ -29,10 +29,10 @@ class Command(BaseCommand):
         for run in started:
             if wait:
                 waiting.wait(run)
-            size = f"{run.items:,} items ({run.items * run.prompts_per_item:,} prompts)"
+            size = f"{run.items:,} items" + f" ({run.items * run.prompts_per_item:,} prompts)" * (not run.until)
             if run.is_active:
                 upkeep.tend()
                 self.stdout.write(f"Queued {size} for {run.source}; `iwlab serve` or `iwlab worker` scores them.")
             else:
-                self.stdout.write(f"{run.source} has scored {size} in {run.precision}.")
+                self.stdout.write(f"{run.source} has scored {size} in {run.precision}. {progress.reached(run)}".strip())
             self.stdout.write(links.absolute(run.get_absolute_url()))

@@ -1,0 +1,151 @@
+"""Runs that stop at a margin."""
+
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from analysis import runs as run_results
+from iwproject.actions import SHELL
+from iwproject.errors import Refusal
+from modelruns import away, progress, results, runs, shards, upkeep, waiting
+from modelruns.models import Run
+from modelruns.science import stopping
+from modelruns.workers import ThisWorker
+from stimuli import sets
+from stimuli.science.design import Design
+from tests.dashboard import command
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def grid(new_grid, monkeypatch):
+    monkeypatch.setattr(stopping, "FIRST_ITEMS", 12)
+    return new_grid(items=30, distances=(2, 4), windows=(1, 2, 3, 4, 5))
+
+
+def scored(stimuli, model, **options):
+    waiting.wait(run := runs.start_run(SHELL, stimuli, model, **options))
+    return run
+
+
+def margin_between(full):
+    """One that some condition reaches well before another."""
+    found = stopping.margins(full.stimuli.design, full.order[1], results.scores(full).deficits)
+    return max(found.values()) * 1.25
+
+
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=40).map(sorted))
+def test_any_beginning_has_as_many_of_each_distance_as_there_are(distances):
+    order = stopping.in_turn(distances := np.array(distances))
+    assert sorted(order) == list(range(len(distances)))
+    for count in range(len(order)):
+        taken, there = np.bincount(distances[order[:count]], minlength=5), np.bincount(distances, minlength=5)
+        assert all(taken[taken < there] >= taken.max() - 1)
+
+
+def test_stopping_looks_at_the_width_alone():
+    design, distances = Design(distances=(2, 4), windows=(1, 3)), np.tile([2, 4], 500)
+    noise = np.random.default_rng(0).normal(size=(200, 3, 2, 1)) * np.array([0.01, 0.1, 0.2])[:, None, None]
+    planted = noise + (distances[:200] == 2)[:, None, None, None] * np.array([5, 0])[:, None]
+    stage = stopping.next_stage(design, distances, noise, 0.035)
+    assert stage == stopping.next_stage(design, distances, planted, 0.035)
+    assert (stage.first, stage.conditions, stage.last % 2) == (201, ("shuffled", "random"), 0)
+    assert stopping.next_stage(design, distances, noise, 0.1) is None
+
+
+def test_a_run_scores_just_what_its_steps_need_and_goes_on_without_redoing_any(grid, english, admin_client, tmp_path):
+    full = scored(grid, english, seeds=1)
+    whole, until = results.scores(full).deficits, margin_between(full)
+    run = scored(grid, english, until=until)
+    lean, distances = results.scores(run).deficits, run.order[1][: run.items]
+    assert 12 < run.items < 60
+    assert "known to" in progress.reached(run)
+    np.testing.assert_allclose(lean[np.isfinite(lean)], whole[: run.items][np.isfinite(lean)], atol=1e-5)
+    assert np.isnan(lean[distances == 2][:, :, 3:]).all()
+    assert len(set(np.isfinite(lean[:, :, 0, 0]).sum(0))) > 1
+
+    steps = [row for row in run_results.compute([run])["effects"] if row["statistic"] == "step"]
+    for index, row in enumerate(steps):
+        falls = lean[:, index, 0, 0].astype(float) - lean[:, index, 2, 0]
+        welch = stats.ttest_ind(falls[distances == 2], falls[distances == 4], equal_var=False, nan_policy="omit")
+        assert (row["low"], row["high"]) == pytest.approx(tuple(welch.confidence_interval()), abs=1e-7)
+        assert row["high"] - row["value"] <= until
+
+    command("export", "--stimuli", grid.name, "--out", tmp_path / "both")
+    runs.delete_run(SHELL, full)
+    command("export", "--stimuli", grid.name, "--out", tmp_path / "out", "--detail")
+    with (tmp_path / "out/item_deficits.csv").open(encoding="utf-8-sig") as file:
+        assert len(list(csv.DictReader(file))) == np.isfinite(lean).sum()
+
+    before = list(run.shards.values_list("pk", "finished_at"))
+    assert scored(grid, english, until=until * 2) == run
+    admin_client.post(run.get_absolute_url(), {"until": 0.0001})
+    waiting.wait(run)
+    assert run.items == 60
+    assert "ran out of items" in admin_client.get(run.get_absolute_url()).text
+    assert list(run.shards.values_list("pk", "finished_at"))[: len(before)] == before
+
+
+def test_workers_and_parts_change_nothing(grid, english, tmp_path, monkeypatch):
+    until = margin_between(scored(grid, english, seeds=1))
+    expected = results.scores(run := scored(grid, english, until=until)).deficits
+    runs.delete_run(SHELL, run)
+
+    monkeypatch.setattr(shards, "SHARD_SECONDS", 0)
+    run = runs.start_run(SHELL, grid, english, until=until)
+    with ThisWorker() as worker:
+        while run.items_done < 15:
+            worker.take_turn().refresh_from_db()
+            run.refresh_from_db()
+    command("pack_run", grid.name, "--model", english, "--until", until, "--out", file := tmp_path / "run.iwrun")
+    for part in ("2/3", "1/3"):
+        away.score([str(file), "--out", str(tmp_path / "scores"), "--part", part])
+    assert "is complete" in command("import_scores", shutil.make_archive(tmp_path / "s", "zip", tmp_path / "scores"))
+    np.testing.assert_array_equal(results.scores(run).deficits, expected)
+
+
+def test_a_stage_follows_though_its_planner_died(grid, english, monkeypatch):
+    run = runs.start_run(SHELL, grid, english, until=0.0001)
+    with ThisWorker() as worker, monkeypatch.context() as dying:
+        dying.setattr(shards, "advance", lambda run: None)
+        while worker.take_turn():
+            pass
+    upkeep.tend()
+    assert shards.free().get().first == Run.objects.get(pk=run.pk).items_done + 1 == 13
+
+
+def test_the_page_of_an_unfinished_run_shows_its_beginning(grid, english, admin_client):
+    admin_client.post("/admin/modelruns/run/add/", {"stimuli": grid.pk, "extent": "lean", "model": "lab/model"})
+    assert Run.objects.values_list("until", "seeds").get() == (runs.USUAL_MARGIN, 1)
+    run = runs.start_run(SHELL, grid, english, seeds=1)
+    with ThisWorker() as worker:
+        while run.items_done < 8:
+            run = worker.take_turn(run)
+            run.refresh_from_db()
+    page = admin_client.get(run.get_absolute_url()).text
+    assert (page.count("<rect"), page.count("<polygon"), ">partial<" in page) == (3 * 2 * 5, 3, True)
+
+
+@pytest.mark.parametrize("until", [0, -1, float("nan"), 7])
+def test_a_margin_must_make_sense(grid, until):
+    with pytest.raises(Refusal, match="Give a margin"):
+        runs.start_run(SHELL, grid, "lab/model", until=until)
+
+
+def test_a_set_without_controls_has_no_margin(new_grid):
+    with pytest.raises(Refusal, match="Only a grid"):
+        runs.start_run(SHELL, new_grid(), "lab/model", until=0.01)
+
+
+def test_a_run_that_scored_nothing_leaves_its_set_free(new_grid):
+    run = runs.start_run(SHELL, stimuli := new_grid(), "lab/model")
+    assert stimuli.is_used
+    runs.cancel(SHELL, run)
+    sets.strike(SHELL, stimuli, [stimuli.items.first().article_id])
+    assert not Run.objects.exists()
