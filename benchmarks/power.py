@@ -1,6 +1,6 @@
 """The power of 5,000 answers on real text, with GPT-2 standing in for people and Pythia-70m as the reference.
 
-Run by `make bench-stats`. It takes about twenty minutes of one core, and goes on where it was if given `--data`.
+Run by `make bench-stats`. It takes about an hour of one core, and goes on where it was if given `--data`.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from django.core.management import call_command
 
 CORPUS = Path(__file__).parents[2] / "shared/data/corpora/en.jsonl"
 PEOPLE, REFERENCE = "openai-community/gpt2", "EleutherAI/pythia-70m"
-ITEMS, ANSWERS = 250, 5_000
+ITEMS, ANSWERS, SCORED_ITEMS = 250, 5_000, 600
 
 
 def measure(scored_items: int) -> bool:
@@ -43,7 +43,7 @@ def measure(scored_items: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", help="a data folder to keep")
-    parser.add_argument("--items", type=int, default=ITEMS, help="to score at each distance")
+    parser.add_argument("--items", type=int, default=SCORED_ITEMS, help="to score at each distance")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"IWLAB_DATA_DIR": arguments.data or scratch, "DJANGO_SETTINGS_MODULE": "iwproject.settings"}

@@ -21,7 +21,7 @@ import transformers
 from transformers.pytorch_utils import Conv1D
 
 from benchmarks import baselines
-from modelruns.science import arithmetic, devices, grid, loading
+from modelruns.science import devices, grid, loading
 from modelruns.science.divergence import jensen_shannon
 from stimuli.science import articles, drawing
 from stimuli.science.design import WINDOW_ONLY, Design
@@ -127,16 +127,11 @@ def time_iwlab(work: Work, precision: str) -> Result:
 
 @torch.inference_mode()
 def multiply_rate(work: Work, precision: str) -> float:
-    """Operations a second in the best of ten large products, by the faster library where there are two."""
-    size, rates = 2048 if devices.kind() == "cpu" else 8192, []
+    """Operations a second in the best of ten large products."""
+    size = 2048 if devices.kind() == "cpu" else 8192
     layer = torch.nn.Linear(size, size, bias=False, device=devices.kind(), dtype=getattr(torch, precision))
     x = torch.randn_like(layer.weight)
-    products = [lambda: layer(x)]
-    if devices.prefers_onednn() and precision == "float32":
-        products.append(lambda: arithmetic.onednn_product(x, layer.weight, None))
-    for product in products * 10:
-        rates.append(2 * size**3 / work.timed(product)[1])
-    return max(rates)
+    return max(2 * size**3 / work.timed(lambda: layer(x))[1] for _ in range(10))
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -6,13 +6,13 @@ the output head stay in float32: GPT-2 wholly in bfloat16 would move predictions
 
 import math
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
+HEAD_ROWS = 256
 _TANH_GELUS = {"NewGELUActivation", "FastGELUActivation", "GELUTanh", "PytorchGELUTanh"}
 
 
@@ -52,11 +52,14 @@ def tune(network: Any) -> None:
             module.weight.data = module.weight.data.T.contiguous().T
 
     head = network.get_output_embeddings()
-    project = head.forward
+    project, is_plain = head.forward, type(head) is nn.Linear and head.bias is None
 
     def in_float32(hidden: Tensor) -> Tensor:
         with torch.autocast(hidden.device.type, enabled=False):
-            return project(hidden.float())
+            if hidden.device.type != "cpu" or not is_plain:
+                return project(hidden.float())
+            # A CPU multiplies few rows by a very tall matrix up to twice as fast in slices that stay in its cache.
+            return torch.cat([hidden.float() @ rows.T for rows in head.weight.split(HEAD_ROWS)], -1)
 
     head.forward = in_float32
 
@@ -73,15 +76,3 @@ def store_for(precision: str, network: Any) -> None:
         # Stacked matrices are a mixture's experts.
         is_narrow = id(weight) in narrow or weight.ndim > 2
         weight.data = weight.data.to(getattr(torch, precision) if is_narrow else torch.float32)
-
-
-def multiply_with_onednn(network: Any) -> None:
-    """For float32 on a CPU."""
-    for module in _products(network):
-        if type(module) in (nn.Linear, Conv1D):
-            weight = module.weight.T if isinstance(module, Conv1D) else module.weight
-            module.forward = partial(onednn_product, weight=weight, bias=module.bias)
-
-
-def onednn_product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")

@@ -7,11 +7,13 @@ from functools import cache
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import UNRESOLVED, Prediction
-from modelruns.science.trees import Ending, Tokens
+from modelruns.science.searches import Search
+from modelruns.science.trees import Ending
 from stimuli.languages.chinese import HAN
 
 AT_ONCE = 128
@@ -59,7 +61,7 @@ class FirstCharacters:
             self._steps[begun] = _Steps(*(np.array(rows, np.int64) for rows in (finishing, characters, furthering)))
         return self._steps[begun]
 
-    def predict(self, prompt: Tokens) -> tuple[Prediction, NDArray[np.float64]]:
+    def search(self) -> Search[tuple[Prediction, Tensor]]:
         """The prediction, and its probabilities over all Han characters in one fixed order.
 
         Tokens that stop inside a character are followed, likeliest first, until all that is left of them could
@@ -77,7 +79,7 @@ class FirstCharacters:
             while open_ends and len(followed) < AT_ONCE and unresolved > allowed and -open_ends[0][0] >= floor:
                 followed.append(heapq.heappop(open_ends))
                 unresolved += followed[-1][0]
-            predictions = self.model.predict_after(prompt, [ending for _, ending, _ in followed]).cpu().numpy()
+            predictions = (yield [ending for _, ending, _ in followed]).numpy()
             for (minus, ending, begun), after in zip(followed, predictions, strict=True):
                 steps = self.steps(begun)
                 np.add.at(mass, steps.characters, -minus * after[steps.finishing].astype(np.float64))
@@ -86,9 +88,9 @@ class FirstCharacters:
                     unresolved -= minus * share
 
         found = mass.sum()
-        self.model.check_finite(torch.tensor(found))
         if not found:
             raise Refusal("{model} cannot write Chinese characters.", model=self.model.name)
         order = np.argsort(-mass, kind="stable")[: np.count_nonzero(mass)]
         mass /= found
-        return Prediction([characters[place] for place in order], mass[order], False, max(0, 1 - found)), mass
+        units = [characters[place] for place in order.tolist()]
+        return Prediction(units, mass[order], False, max(0, 1 - found)), torch.from_numpy(mass)

@@ -85,13 +85,6 @@ def quick_precisions() -> list[str]:
     return ["bfloat16"] if offers.get("avx512_bf16") or offers.get("amx_bf16") else []
 
 
-def prefers_onednn() -> bool:
-    """PyTorch's default library leaves AVX-512 unused on AMD processors. With AVX2 alone it is the faster one."""
-    offers = _offers()
-    is_wide_amd = "AMD" in offers.get("cpu_name", "") and bool(offers.get("avx512_f"))
-    return kind() == "cpu" and is_wide_amd and torch.backends.mkldnn.is_available()
-
-
 def room() -> dict[Any, int]:
     """Bytes free for weights, by device."""
     free: dict[Any, int]

@@ -13,7 +13,8 @@ from torch import Tensor
 from iwproject.errors import Refusal
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import Prediction
-from modelruns.science.trees import Ending, Tokens
+from modelruns.science.searches import Search
+from modelruns.science.trees import Ending
 from stimuli.languages import Language
 from stimuli.science import randomness
 
@@ -46,7 +47,7 @@ class FirstWords:
     def _ends_word(self) -> Tensor:
         return torch.tensor([read(b" a" + written, self.language)[0] == "a" for written in self.spellings]).float()
 
-    def probabilities(self, prompt: Tokens, words: Sequence[str]) -> NDArray[np.float64]:
+    def probabilities(self, words: Sequence[str]) -> Search[NDArray[np.float64]]:
         """Each word's among valid answers: over all its tokens and then its end, in small letters or capitals."""
         cased = [
             (row, form)
@@ -66,8 +67,7 @@ class FirstWords:
         ends: dict[Ending, float] = {}
         endings = sorted(steps)
         for lot in (endings[start : start + AT_ONCE] for start in range(0, len(endings), AT_ONCE)):
-            predictions = self.model.predict_after(prompt, lot).cpu()
-            self.model.check_finite(predictions[:, 0])
+            predictions = yield lot
             ends |= dict(zip(lot, (predictions @ self._ends_word).tolist(), strict=True))
             for ending, after in zip(lot, predictions.numpy(), strict=True):
                 so_far = chance[ending] if ending else 1 / float(after @ self._may_start)
@@ -78,12 +78,13 @@ class FirstWords:
             found[row] += chance[path] * ends.get(path, 0)
         return found
 
-    def predict(self, prompt: Tokens, first: NDArray[np.float32], samples: int, key: str) -> Prediction:
-        """At least `samples` valid first words, given the prompt's next-token distribution. `key` seeds them.
+    def search(self, samples: int, key: str) -> Search[tuple[Prediction, Tensor]]:
+        """At least `samples` valid first words, and the next-token distribution. `key` seeds them.
 
         A first token that cannot start a word is never drawn, which equals drawing it and trying again.
         """
-        starts = np.cumsum(first * self._may_start, dtype=np.float64)
+        first = (yield [()])[0].clone()
+        starts = np.cumsum(first.numpy() * self._may_start, dtype=np.float64)
         words: Counter[str] = Counter()
         drawn = 0
         while (lacking := samples - words.total()) > 0:
@@ -91,12 +92,12 @@ class FirstWords:
                 raise Refusal("{model} hardly ever starts a word of this language.", model=self.model.name)
             count = min(int(1.01 * lacking * (drawn + 1) / (words.total() + 1)) + 3, 10 * samples + 10)
             dice = (randomness.numbers(count * MAX_TOKENS, key, drawn, "first word") >> 11) / 2**53
-            words += self._sample(prompt, starts, dice.reshape(count, MAX_TOKENS))
+            words += yield from self._sample(starts, dice.reshape(count, MAX_TOKENS))
             drawn += count
         units, counts = zip(*sorted(words.items(), key=lambda entry: (-entry[1], entry[0])), strict=True)
-        return Prediction(list(units), np.array(counts), True, max(0, 1 - starts[-1] * words.total() / drawn))
+        return Prediction(list(units), np.array(counts), True, max(0, 1 - starts[-1] * words.total() / drawn)), first
 
-    def _sample(self, prompt: Tokens, starts: NDArray[np.float64], dice: NDArray[np.float64]) -> Counter[str]:
+    def _sample(self, starts: NDArray[np.float64], dice: NDArray[np.float64]) -> Search[Counter[str]]:
         """One sample for each row of uniform numbers. Samples that have written the same tokens go on together."""
         words: Counter[str] = Counter()
         going: dict[Ending, list[int]] = defaultdict(list)
@@ -115,8 +116,7 @@ class FirstWords:
         while going:
             # Each lot's next step comes soon after it, while the model still remembers the lot.
             lot = [going.popitem() for _ in range(min(AT_ONCE, len(going)))]
-            predictions = self.model.predict_after(prompt, [ending for ending, _ in lot]).cpu()
-            self.model.check_finite(predictions[:, 0])
+            predictions = yield [ending for ending, _ in lot]
             for (ending, rows), after in zip(lot, predictions, strict=True):
                 draw(ending, rows, after.cumsum(0, dtype=torch.float64).numpy())
         return words

@@ -15,7 +15,7 @@ from transformers import AttentionInterface
 from iwproject.errors import Refusal
 from modelruns.science import arithmetic, devices, trees
 from modelruns.science.hub_kernels import without_hub_kernels
-from modelruns.science.trees import Branches, Ending, Growth, Tokens, Tree
+from modelruns.science.trees import Branches, Ending, Forest, Growth, Tokens, Tree
 from modelruns.science.vocabulary import Vocabulary
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class LanguageModel:
         self._takes_rows = "logits_to_keep" in inspect.signature(network.forward).parameters
         stacks = (part for part in network.modules() if isinstance(part, nn.ModuleList) and len(part) == self._layers)
         self._last_mlp = getattr(next(stacks, [None])[-1], "mlp", None)
-        self._growth: Growth | None = None
+        self._growths: dict[Ending, Growth] = {}
 
     @property
     def arithmetic(self) -> str:
@@ -141,25 +141,32 @@ class LanguageModel:
         return torch.cat(self.reduce(self._batch(list(prompts)), lambda p: p))
 
     @torch.inference_mode()
-    def predict_after(self, prompt: Tokens, endings: Sequence[Ending]) -> Tensor:
-        """The same for one prompt with each ending. Whatever the call before computed is not computed again."""
-        if not self._fits_tree(len(prompt) + max(map(len, endings))):
-            return self.predict([[*prompt, *ending] for ending in endings])
-        if len(endings) <= max(1, self.limit):
+    def predict_after(self, asks: Sequence[tuple[Tokens, Sequence[Ending]]]) -> Tensor:
+        """The same for each prompt with each of its endings. What was last computed for a prompt is used again."""
+        if not self._fits_tree(max(len(prompt) + max(map(len, endings)) for prompt, endings in asks)):
+            return self.predict([[*prompt, *ending] for prompt, endings in asks for ending in endings])
+        if (size := sum(len(endings) for _, endings in asks)) <= max(1, self.limit):
             try:
-                growth = Growth.of(prompt, endings, self._growth, self.device)
-                probabilities = self._tree_logits(growth).softmax(-1)
-                self._growth, growth.earlier = growth, []
+                grown = [Growth.of(prompt, endings, self._nearest(prompt), self.device) for prompt, endings in asks]
+                probabilities = self._tree_logits(Forest.of(grown)).softmax(-1)
+                for (prompt, _), growth in zip(asks, grown, strict=True):
+                    self._growths[tuple(prompt)], growth.earlier = growth, []
                 return probabilities
             except (RuntimeError, MemoryError) as error:
-                self._shrink(error, len(endings), can_split=len(endings) > 1)
+                self._shrink(error, size, can_split=size > 1)
             devices.release_memory()
-        half = len(endings) // 2
-        return torch.cat([self.predict_after(prompt, part) for part in (endings[:half], endings[half:])])
+        (prompt, endings), *others = asks
+        halves = [(prompt, endings[: len(endings) // 2]), (prompt, endings[len(endings) // 2 :])]
+        return torch.cat([self.predict_after([ask]) for ask in (asks if others else halves)])
+
+    def _nearest(self, prompt: Tokens) -> Growth | None:
+        """Its own last tree, or else that of the prompt that has the longest beginning in common with it."""
+        nearest = min(self._growths, key=lambda other: trees.size([prompt, [*other]]) - len(other), default=())
+        return self._growths.get(tuple(prompt)) or self._growths.get(nearest)
 
     def forget(self) -> None:
         """Drop what `predict_after` remembers, so that even the rounding of what follows owes nothing to it."""
-        self._growth = None
+        self._growths = {}
 
     def check_finite(self, numbers: Tensor) -> None:
         if not numbers.isfinite().all():

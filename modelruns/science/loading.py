@@ -133,8 +133,6 @@ def _speed_up(model: LanguageModel, precision: str, trial: Sequence[str]) -> Non
     untouched = model.predict(probe)
     arithmetic.tune(model.network)
     arithmetic.store_for(model.precision, model.network)
-    if precision == "float32" and devices.prefers_onednn():
-        arithmetic.multiply_with_onednn(model.network)
     if jensen_shannon(model.predict(probe), untouched).mean() > UNCHANGED[model.precision]:
         raise Refusal(
             "{model} predicts otherwise in iwlab than in transformers, so it is not scored.", model=model.name
@@ -264,9 +262,9 @@ def _takes_fast_path(model: LanguageModel) -> bool:
     plain = model.predict(prompts)
     model.is_fast = True
     try:
-        model.predict_after(trunk, [endings[1]])
-        grown = model.predict_after(trunk, endings)
-        return _agree(model.predict(prompts), plain, model.precision) and _agree(grown, plain[:4], model.precision)
+        model.predict_after([(trunk, [endings[1]])])
+        grown = model.predict_after([(trunk, endings), (prompts[4], [()])])
+        return _agree(model.predict(prompts), plain, model.precision) and _agree(grown, plain, model.precision)
     except Exception as error:
         # An architecture that does not expect a tree may fail in any way.
         logger.info("%s takes the plain path: %r", model.name, error)

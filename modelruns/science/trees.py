@@ -6,7 +6,7 @@ shape, and `attention` stands in for the network's own.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -172,10 +172,29 @@ class Growth(Tree):
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
         if len(self.kept):
-            old_key, old_value = self.earlier[self.layers_seen]
+            old_key, old_value = self.earlier[len(self.memory)]
             key, value = (
                 torch.cat([_gather(old_key, self.kept), key]),
                 torch.cat([_gather(old_value, self.kept), value]),
             )
         self.memory.append((key, value))
         return _mix(query[None], key[None], value[None], self.mask[None], scale)[0]
+
+
+@dataclass
+class Forest(Tree):
+    """Several trees in one pass. Only their attention is computed apart."""
+
+    trees: Sequence[Tree]
+
+    @classmethod
+    def of(cls, trees: Sequence[Tree]) -> "Forest":
+        starts = accumulate((len(tree.tokens) for tree in trees), initial=0)
+        ends = torch.cat([tree.ends + start for tree, start in zip(trees, starts, strict=False)])
+        return cls(
+            torch.cat([tree.tokens for tree in trees]), torch.cat([tree.positions for tree in trees]), ends, trees
+        )
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
+        parts = (whole.split([len(tree.tokens) for tree in self.trees]) for whole in (query, key, value))
+        return torch.cat([tree.attend(q, k, v, scale) for tree, q, k, v in zip(self.trees, *parts, strict=True)])

@@ -12,6 +12,7 @@ from modelruns.science.first_words import FirstWords
 from modelruns.science.grid import describe_prompts
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import ItemScore, Prediction
+from modelruns.science.searches import follow
 from modelruns.science.work import Cell
 from stimuli.languages import Language
 from stimuli.science.design import Design
@@ -31,23 +32,18 @@ class UnitScorer:
         cells = work.cells(design)
         ordered = [texts[cell] for cell in cells]
         prompts = self.model.encode(ordered, self._units.SPARE_TOKENS)
-        self.model.forget()
-        predictions, wholes = {}, []
-        for cell, text, prompt in zip(cells, ordered, prompts, strict=True):
-            if isinstance(self._units, FirstCharacters):
-                predictions[cell], whole = self._units.predict(prompt)
-                wholes.append(torch.from_numpy(whole))
-            else:
-                wholes.append(self.model.predict_after(prompt, [()])[0].cpu())
-                self.model.check_finite(wholes[-1])
-                predictions[cell] = self._units.predict(prompt, wholes[-1].numpy(), samples, text)
+        units = self._units
+        searches = [
+            units.search(samples, text) if isinstance(units, FirstWords) else units.search() for text in ordered
+        ]
+        said, wholes = zip(*follow(self.model, prompts, searches), strict=True)
 
         deficits = jensen_shannon(torch.stack(wholes)[1:], wholes[0]).float().numpy()
         continued = self.model.vocabulary.encode([ordered[0] + self.language.joiner + target])[0]
         return ItemScore(
             deficits.reshape(len(design.conditions), len(design.windows), 1),
             *describe_prompts(self.model, ordered, prompts),
-            predictions=predictions,
+            predictions=dict(zip(cells, said, strict=True)),
             is_split=bool(target) and continued[: len(prompts[0])] != prompts[0],
         )
 
@@ -56,8 +52,8 @@ class UnitScorer:
         assert isinstance(self._units, FirstWords)
         nothing, ordered = np.zeros((0, 0, 0), np.float32), list(texts.values())
         prompts, predictions = self.model.encode(ordered, self._units.SPARE_TOKENS), {}
-        for cell, prompt in zip(texts, prompts, strict=True) if words else ():
-            self.model.forget()
-            found = np.maximum(self._units.probabilities(prompt, words), NEGLIGIBLE)
+        searches = [self._units.probabilities(words) for _ in prompts]
+        for cell, chances in zip(texts, follow(self.model, prompts, searches), strict=True) if words else ():
+            found = np.maximum(chances, NEGLIGIBLE)
             predictions[cell] = Prediction(list(words), found / found.sum(), False, 1 - found.sum())
         return ItemScore(nothing, *describe_prompts(self.model, ordered, prompts), predictions=predictions)

@@ -12,6 +12,7 @@ from modelruns.science import characters, checkpoints
 from modelruns.science.characters import FirstCharacters
 from modelruns.science.loading import load
 from modelruns.science.predictions import UNRESOLVED
+from modelruns.science.searches import follow
 from tests import tiny_models
 from tests.modelruns.reference import Reference, from_hub
 
@@ -62,7 +63,7 @@ def brute_force(reference, written, rows):
 
 def predicted(folder):
     model = load(folder, precision="float32")
-    return FirstCharacters(model).predict(model.encode([TEXT])[0])[0]
+    return searched(model, model.encode([TEXT])[0])[0]
 
 
 def assert_agrees(prediction, mass, distance):
@@ -143,13 +144,17 @@ def test_byte_fallback_tokens_spell_characters(tmp_path):
 def test_the_plain_path_gives_the_same_characters(chinese):
     model = load(chinese, precision="float32")
     prompt = model.encode([TEXT])[0]
-    fast = FirstCharacters(model).predict(prompt)[1]
+    fast = searched(model, prompt)[1]
     model.is_fast = False
-    np.testing.assert_allclose(FirstCharacters(model).predict(prompt)[1], fast, atol=1e-6)
+    np.testing.assert_allclose(searched(model, prompt)[1], fast, atol=1e-6)
 
 
 def test_a_model_without_han_characters_is_refused(english):
     model = load(english)
     model.vocabulary.spellings = [written if written.isascii() else b"?" for written in model.vocabulary.spellings]
     with pytest.raises(Refusal, match="cannot write Chinese"):
-        FirstCharacters(model).predict([1, 2])
+        searched(model, [1, 2])
+
+
+def searched(model, prompt):
+    return follow(model, [prompt], [FirstCharacters(model).search()])[0]

@@ -12,6 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from iwproject.errors import Refusal
 from modelruns.science.first_words import FirstWords, read
 from modelruns.science.loading import load
+from modelruns.science.searches import follow
 from stimuli.languages import LANGUAGES
 from stimuli.science.answers import unit
 from tests.modelruns.reference import Reference
@@ -21,7 +22,7 @@ TEXT = "The old farmer carried a"
 
 def sampled(model, samples=500, key=TEXT):
     prompt = model.encode([TEXT])[0]
-    return FirstWords(model, LANGUAGES["en"]).predict(prompt, model.predict([prompt])[0].numpy(), samples, key)
+    return follow(model, [prompt], [FirstWords(model, LANGUAGES["en"]).search(samples, key)])[0][0]
 
 
 @pytest.mark.parametrize(
@@ -88,8 +89,9 @@ def test_samples_depend_on_their_key_alone(english, tmp_path):
 def test_a_model_that_starts_no_word_is_refused(english):
     model = load(english)
     only_commas = np.array([written == b"," for written in model.vocabulary.spellings], np.float32)
+    next(search := FirstWords(model, LANGUAGES["en"]).search(500, ""))
     with pytest.raises(Refusal, match="hardly ever starts a word"):
-        FirstWords(model, LANGUAGES["en"]).predict([1], only_commas, 500, "")
+        search.send(torch.tensor(only_commas)[None])
 
 
 def test_a_words_probability_covers_all_its_tokens_and_its_end(english):
@@ -106,4 +108,4 @@ def test_a_words_probability_covers_all_its_tokens_and_its_end(english):
         return float(chance / after[len(prompt) - 1, first_words._may_start].sum())
 
     expected = [sum(map(plain, {word, word.title(), word.upper() if len(word) < 5 else word})) for word in words]
-    assert first_words.probabilities(prompt, words) == pytest.approx(expected, rel=0.02, abs=0)
+    assert follow(model, [prompt], [first_words.probabilities(words)])[0] == pytest.approx(expected, rel=0.02, abs=0)

@@ -9,7 +9,7 @@ from tokenizers import pre_tokenizers
 from transformers import AutoTokenizer
 
 from iwproject.errors import Refusal
-from modelruns.science import devices, grid
+from modelruns.science import grid
 from modelruns.science.loading import load
 from modelruns.science.vocabulary import Vocabulary
 from tests import tiny_models
@@ -102,12 +102,15 @@ def test_any_tree_predicts_like_its_prompts_alone(model, prompts):
     torch.testing.assert_close(model.predict(prompts), alone, rtol=1e-3, atol=1e-7)
 
 
-@given(st.lists(st.tuples(few_tokens, st.lists(st.lists(st.integers(1, 3), max_size=3), min_size=1)), max_size=4))
-def test_what_was_asked_before_changes_no_answer(model, questions):
+few_endings = st.lists(st.lists(st.integers(1, 3), max_size=3), min_size=1)
+
+
+@given(st.lists(st.lists(st.tuples(few_tokens, few_endings), min_size=1, max_size=3), max_size=4))
+def test_what_was_asked_before_or_beside_changes_no_answer(model, questions):
     model.forget()
-    for prompt, endings in questions:
-        expected = model.predict([prompt + ending for ending in endings])
-        torch.testing.assert_close(model.predict_after(prompt, endings), expected, rtol=1e-3, atol=1e-7)
+    for asks in questions:
+        expected = model.predict([prompt + ending for prompt, endings in asks for ending in endings])
+        torch.testing.assert_close(model.predict_after(asks), expected, rtol=1e-3, atol=1e-7)
 
 
 def short_of_memory(model, tokens):
@@ -134,8 +137,8 @@ def test_out_of_memory_shrinks_the_batch_for_good(english):
 def test_out_of_memory_shrinks_a_lot_of_endings(english, model):
     cramped, endings = load(english, precision="float32"), [(token,) for token in range(100)]
     assert not short_of_memory(cramped, 30)
-    expected = model.predict_after([5, 6], endings)
-    torch.testing.assert_close(cramped.predict_after([5, 6], endings), expected, rtol=1e-3, atol=1e-7)
+    expected = model.predict_after(asks := [([5, 6], endings), ([7], endings[:9])])
+    torch.testing.assert_close(cramped.predict_after(asks), expected, rtol=1e-3, atol=1e-7)
     assert cramped.limit < 100
 
 
@@ -145,14 +148,6 @@ def test_out_of_memory_on_one_prompt_is_refused(english):
     chosen, pool = spans("en")
     with pytest.raises(Refusal, match="out of memory on a single prompt"):
         grid.deficits(model, chosen, SMALL, pool, 1)
-
-
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_onednn_gives_the_same_deficits(english, chinese, monkeypatch, language):
-    monkeypatch.setattr(devices, "prefers_onednn", lambda: True)
-    folder = english if language == "en" else chinese
-    assert_like_reference(load(folder, precision="float32"), folder, language)
 
 
 @pytest.mark.parametrize(("budget", "limit"), [(10_000, 10_000), (400, 10_000), (10_000, 60)])
