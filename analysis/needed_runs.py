@@ -1,5 +1,6 @@
 """Getting the model runs that an analysis needs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
@@ -59,15 +60,19 @@ def reference_runs(stimuli: StimulusSet, model: str, wanted: Mapping[int, Collec
 def probabilities(needed: list[Run], wanted: Mapping[int, Collection[str]]) -> Probabilities:
     if unfinished := [run for run in needed if run.state != Run.State.DONE]:
         raise Unscored(unfinished[0])
-    if not needed or needed[0].words is not None:
-        known = word_runs.probabilities(needed)
-        return {item: {unit: known[item][unit] for unit in sorted(units)} for item, units in sorted(wanted.items())}
-    said, found = results.predictions(needed[0]), {}
-    for item, units in sorted(wanted.items()):
-        cells = (said[item, *needed[0].stimuli.design.reference_cells[end]] for end in (0, -1))
-        intact, damaged = (dict(zip(one.units, one.weights.tolist(), strict=True)) for one in cells)
-        found[item] = {unit: (intact.get(unit, 0.0), damaged.get(unit, 0.0)) for unit in sorted(units)}
-    return found
+    both: tuple[dict[int, dict[str, float]], ...] = defaultdict(dict), defaultdict(dict)
+    for run in needed:
+        said = results.predictions(run)
+        for item in wanted.keys() & map(int, run.words or wanted):
+            for found, end in zip(both, (0, -1), strict=True):
+                one = said[item, *run.stimuli.design.reference_cells[end]]
+                # Words that were asked about are stored as shares of their sum.
+                shares = (one.weights * (1 - one.left_out if run.words else 1)).tolist()
+                found[item] |= {unit: p for unit, p in zip(one.units, shares, strict=True) if unit in wanted[item]}
+    return {
+        item: {unit: (both[0][item].get(unit, 0.0), both[1][item].get(unit, 0.0)) for unit in sorted(units)}
+        for item, units in sorted(wanted.items())
+    }
 
 
 def patiently(work: Callable[..., T], *arguments: Any, **options: Any) -> T:

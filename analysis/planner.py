@@ -12,7 +12,7 @@ from analysis import needed_runs
 from analysis.science import contrasts
 from analysis.science.comparison import Row
 from analysis.science.designs import SCORED_ANSWERS, Offer, Plan
-from analysis.science.study import JS
+from analysis.science.scores import JS
 from humanstudy import money
 from humanstudy.science import lists
 from humanstudy.studies import planned_for

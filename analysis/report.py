@@ -15,6 +15,7 @@ from analysis.figures.people import MAIN, NAMES
 from analysis.science import verdicts
 from analysis.science.cells import REPEATS
 from analysis.science.comparison import MATCHED, Row, Tables
+from analysis.science.scores import JS
 from humanstudy import responses
 from humanstudy.models import Participant, Study
 from iwproject import __version__
@@ -59,8 +60,8 @@ def context(study: Study, content: dict[str, Any], options: studies.Options) -> 
         "main": main,
         "expected": [
             row
-            for row in named.get("expected", [])
-            if study.measure == "js" and [row["condition"], row["distance"], row["statistic"]] == place
+            for row in named.get("expected" if study.measure == JS else "expected_scores", [])
+            if [row["condition"], row["distance"], row["statistic"]] == place
         ],
         "effects": side_by_side([row for row in usual if row["estimator"] != MATCHED]),
         "scores": side_by_side(

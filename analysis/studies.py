@@ -13,8 +13,10 @@ from analysis import needed_runs, simulation
 from analysis.figures.names import short_names
 from analysis.science import cells, scores
 from analysis.science.cells import Codes, Layout
+from analysis.science.designs import Offer
 from analysis.science.matching import answers_per_prompt
-from analysis.science.study import JS, Answer, Material, Model, Options
+from analysis.science.scores import JS
+from analysis.science.study import Answer, Material, Model, Options
 from humanstudy import progress, responses
 from humanstudy.models import INCLUDED, Study
 from modelruns import results
@@ -134,6 +136,10 @@ class Analysis:
             self.wanted[answer.cell[0]].update(alike.get(answer.unit, [answer.unit]))
         for item, target in {} if self.study.conditions else targets_of(self.study).items():
             self.wanted[item].add(target)
+        if self.study.measure != JS and self.study.conditions and not self.study.stimuli.design.versions:
+            for run in needed_runs.finished_runs(self.study.stimuli):
+                for item, units in Offer.in_study(results.predictions(run), layout_of(self.study)).wanted().items():
+                    self.wanted[item] |= units
 
     def _ask(self, _read: None) -> dict[str, list[Run]]:
         """The reference for its probabilities and, for cloze norms, every model."""

@@ -29,8 +29,11 @@ class Bank:
     scores: dict[str, np.ndarray]
 
 
-def bank(weights: np.ndarray, distance: int, gated: bool, rng: np.random.Generator, items: int = 40_000) -> Bank:
-    """The reference is always gated. What a word suggests to it correlates by 0.8 with what it suggests to people."""
+def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: float = 1, items: int = 40_000) -> Bank:
+    """Only the reference is gated. What a word suggests to it correlates by 0.8 with what it suggests to people.
+
+    With a `boost`, it gives a young sentence's own words so much more weight.
+    """
 
     def suggestions() -> np.ndarray:
         return rng.standard_normal((2, items, len(LAGS), UNITS), np.float32)
@@ -41,12 +44,13 @@ def bank(weights: np.ndarray, distance: int, gated: bool, rng: np.random.Generat
 
     def reader(words: np.ndarray, window: int, is_gated: bool) -> np.ndarray:
         kept = weights * np.where(is_gated & (window >= distance) & (distance < LAGS), GATE, 1)
+        kept = kept * np.where(is_gated & (window >= distance) & (distance >= LAGS) & (distance == BOUNDARY), boost, 1)
         real, random = ((kept * side).astype(np.float32) for side in (window >= LAGS, window < LAGS))
         return softmax(usual + strength * (real @ words[0] + random @ words[1]), axis=-1)
 
     reference = 0.8 * people + 0.6 * suggestions()
     intact, damaged = (reader(reference, window, True) for window in (len(LAGS), SHORTEST))
-    said = {window: reader(people, window, gated) for window in (0, SHORTEST, *WINDOWS)}
+    said = {window: reader(people, window, False) for window in (0, SHORTEST, *WINDOWS)}
     return Bank(said, {name: score(intact, damaged) for name, score in SCORES.items()})
 
 

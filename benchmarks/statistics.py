@@ -14,12 +14,13 @@ from analysis.science.cells import Codes, Layout
 from analysis.science.matching import Respondent
 from benchmarks import readers
 from iwproject.intervals import ALPHA, Estimate
-from modelruns.science import steps
+from modelruns.science import steps, stopping
 from modelruns.science.predictions import Prediction
+from stimuli.science.design import RANDOM, Design
 
 WINDOWS = [8, 9, 10, 11, 12]
 UNITS = [str(n) for n in range(200)]
-MOST_FALSE, NOT_OFFERED = 0.06, "not offered"
+MOST_FALSE, NOT_OFFERED, LIMIT = 0.06, "not offered", "a stated limit"
 CURVES = {
     "power law": lambda w: w**-0.7,
     "exponential": lambda w: np.exp(-w / 6),
@@ -67,7 +68,7 @@ def scored_design(count: int, rng: np.random.Generator) -> Results:
     """`human-scored`, with a reference that is gated by boundaries and people who are not."""
     distances = np.repeat([readers.BOUNDARY, readers.CONTROL], 250)
     for shape, weights in readers.SHAPES.items():
-        banks = [readers.bank(weights, distance, False, rng) for distance in (readers.BOUNDARY, readers.CONTROL)]
+        banks = [readers.bank(weights, distance, rng) for distance in (readers.BOUNDARY, readers.CONTROL)]
         for differ in (False, True):
             studies = [readers.study(banks, differ, rng) for _ in range(count)]
             for measure in studies[0]:
@@ -75,6 +76,41 @@ def scored_design(count: int, rng: np.random.Generator) -> Results:
                 step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
                 what = f"yes or no, {measure}" if measure in scores.SCORES else f"{measure} ({NOT_OFFERED})"
                 yield f"{what}, {shape}{', people differ' * differ}", decided(step)
+
+
+def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
+    """The same with a reference that also leans harder on the first words of a sentence."""
+    levels = readers.BOUNDARY, readers.CONTROL
+    for boost in (1.1, 1.5):
+        banks = [readers.bank(readers.SHAPES["power law"], distance, rng, boost) for distance in levels]
+        studies = [readers.study(banks, False, rng) for _ in range(count)]
+        for measure in scores.SCORES:
+            values = np.stack([study[measure] for study in studies])
+            step = contrasts.drop_and_step(values, readers.WINDOWS, np.repeat(levels, 250), readers.BOUNDARY)["step"]
+            yield f"yes or no, {measure}, the reference weighs a young sentence × {boost} ({LIMIT})", decided(step)
+
+
+def stopped_runs(count: int, rng: np.random.Generator) -> Results:
+    """Runs with a margin, which stop early, in the middle or late. Cells are skewed, and the step is planted."""
+    for levels, margin in ((20, 0.012), (20, 0.006), (6, 0.03), (6, 0.015)):
+        design = Design(distances=range(1, levels + 1), windows=range(1, levels + 1), conditions=(RANDOM,))
+        distances, lengths = np.tile(design.distances, 2_000 // levels), np.array(design.windows, float)
+        means = 0.4 * CURVES["power law"](lengths) + 0.03 * (lengths < distances[:, None])
+        missed, used = 0, []
+        for _ in range(count):
+            values, stage = np.empty((0, 1, levels, 1)), stopping.first_stage(design, distances)
+            while stage:
+                own = means[stage.first - 1 : stage.last]
+                drawn = own * rng.gamma(3, 1 / 3, (len(own), 1)) * rng.gamma(4, 1 / 4, own.shape)
+                values = np.concatenate([values, drawn[:, None, :, None]])
+                stage = stopping.next_stage(design, distances, values, margin)
+            step = steps.on_grid(values[:, 0, :, 0], design.windows, distances[: len(values)])["step"]
+            missed += bool(abs(step.value - 0.03) > step.margin())
+            used.append(len(values))
+        yield (
+            f"the interval holds the step, {levels} × {levels} until ± {margin} ({np.mean(used):.0f} items)",
+            missed / count,
+        )
 
 
 def grid_steps(count: int, curve, grid, rng: np.random.Generator, planted: float = 0) -> Estimate:
@@ -121,7 +157,10 @@ def reproductions(count: int, rng: np.random.Generator) -> Results:
         yield f"reproduce agrees, wholly or partly, with “{claim}”", wrong / count
 
 
-PARTS = {part.__name__: part for part in (papers_design, scored_design, grids, reproductions)}
+PARTS = {
+    part.__name__: part
+    for part in (papers_design, scored_design, reweighing_reference, grids, stopped_runs, reproductions)
+}
 
 
 def main() -> None:
@@ -131,8 +170,8 @@ def main() -> None:
     arguments, missed = parser.parse_args(), False
     for name in arguments.parts or PARTS:
         for what, share in PARTS[name](arguments.studies, np.random.default_rng(0)):
-            missed |= (is_missed := share > MOST_FALSE and NOT_OFFERED not in what)
-            print(f"{what:<72}{share:>7.1%}{'  MISSED' * is_missed}", flush=True)
+            missed |= (is_missed := share > MOST_FALSE and NOT_OFFERED not in what and LIMIT not in what)
+            print(f"{what:<84}{share:>7.1%}{'  MISSED' * is_missed}", flush=True)
     sys.exit(missed)
 
 

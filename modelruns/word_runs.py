@@ -3,14 +3,13 @@
 A host is told which words there are for an item, in alphabetical order: never whose, how often, or in which cell.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from modelruns import names, results
+from modelruns import names
 from modelruns.models import Run
 from stimuli.models import StimulusSet
 
@@ -34,15 +33,3 @@ def covering(stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[s
         runs.append(stimuli.runs.create(**work, **alike, words=missing, items=stimuli.items.count()))
         runs[-1].shards.create(first=1, last=runs[-1].items)
     return runs
-
-
-def probabilities(runs: Collection[Run]) -> dict[int, dict[str, tuple[float, float]]]:
-    """By item and word, under the design's two reference cells."""
-    found: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
-    for run in runs:
-        said = results.predictions(run)
-        for item in map(int, run.words or {}):
-            intact, damaged = (said[item, *run.stimuli.design.reference_cells[end]] for end in (0, -1))
-            columns = ((one.weights * (1 - one.left_out)).tolist() for one in (intact, damaged))
-            found[item] |= dict(zip(intact.units, zip(*columns, strict=True), strict=True))
-    return found

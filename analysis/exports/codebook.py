@@ -19,6 +19,7 @@ TABLES = {
     "effects": f"source estimator condition statistic {INTERVAL} distance unit_type stimuli",
     "seed_effects": "source condition seed value stimuli step",
     "expected": "source condition distance statistic value low high power",
+    "expected_scores": "source measure condition distance statistic value low high power",
     "noise_floor": f"source condition distance window n_items floor {INTERVAL}",
     "falls": f"source estimator condition distance statistic {INTERVAL}",
     "differences": f"source estimator condition distance statistic {INTERVAL}",
@@ -87,7 +88,7 @@ MEANINGS = {
     "value": "The statistic. In differences it is people less the model, in noise_floor the deficit less the floor, "
     "in paired_differences the manipulated set less the plain one, and in squared_distances the unbiased Σ(p − q)².",
     "low": "Lower end of the 95% interval over items; in differences, corrected for the number of models. "
-    "In expected, of the middle 95% of studies.",
+    "In expected and expected_scores, of the middle 95% of studies.",
     "high": "Upper end of that interval.",
     "p": "Two-sided p value against zero, over items; in differences, corrected for the number of models.",
     "floor": "The deficit to expect if the conditions did not differ.",

@@ -23,7 +23,7 @@ from analysis.figures import people as people_figures
 from analysis.figures.names import public_name
 from analysis.science import scores, verdicts
 from analysis.science.comparison import EXACT, Row
-from analysis.science.study import JS
+from analysis.science.scores import JS
 from humanstudy import responses
 from humanstudy.access import READERS, action
 from humanstudy.models import Study

@@ -14,7 +14,7 @@ STUDY_TABLES = {
     "floor": "noise_floor",
     "squared": "squared_distances",
     **{name: name for name in ("scores", "expected", "falls", "differences", "squared_effects", "likeness")},
-    **{name: name for name in ("robustness", "models")},
+    **{name: name for name in ("robustness", "models", "expected_scores")},
 }
 OPTIONAL = {
     "versions": "version_differences",

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.science import contrasts, power, scores
-from analysis.science.cells import Codes
+from analysis.science.cells import Codes, Layout
 from analysis.science.comparison import generator
 from analysis.science.matching import Respondent
-from analysis.science.study import JS
+from analysis.science.scores import JS
 
 # A reference scores this many of the stand-in's answers in each cell.
 SCORED_ANSWERS = 20
@@ -39,14 +39,21 @@ class Offer:
         self.items: dict[int, list[int]] = defaultdict(list)
         for item, distance in distances.items():
             self.items[distance].append(item)
+        samples = (int(said.weights.sum()) for said in predictions.values() if said.sampled)
+        self.size = min([SCORED_ANSWERS, *samples])
         self.probabilities: scores.Probabilities = {}
         self._scores: dict[tuple[str, int], np.ndarray] = {}
+
+    @classmethod
+    def in_study(cls, predictions: Mapping, layout: Layout) -> "Offer":
+        distances = dict(zip(layout.items, layout.distances.tolist(), strict=True))
+        return cls(predictions, distances, layout.windows, layout.conditions[-1])
 
     @cached_property
     def answers(self) -> dict[tuple[int, int], list[str]]:
         """By item and window: those that the reference is to score."""
         items = [item for own in self.items.values() for item in own]
-        sizes = dict.fromkeys(product(items, [self.condition], self.windows), SCORED_ANSWERS)
+        sizes = dict.fromkeys(product(items, [self.condition], self.windows), self.size)
         given, units = self.model.answer(sizes, generator("offer"), 1), list(self.codes)
         return {(item, window): [units[code] for code in own[0]] for (item, _, window), own in given.items()}
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from analysis.science.cells import Cell, Layout
 
+# The measure that needs no reference: the divergence between pooled answers.
+JS = "js"
 FLOOR = 1e-7
 # By item and unit: its probability after the intact text, and after the set's shortest window.
 Probabilities = Mapping[int, Mapping[str, tuple[float, float]]]

@@ -11,12 +11,13 @@ import numpy as np
 from analysis.science import cells, cloze, comparison, contrasts, likeness, pooling, scores, verdicts, versions
 from analysis.science.cells import Answers, Cell, Codes, Layout
 from analysis.science.comparison import Row, Tables
+from analysis.science.designs import Offer, Plan
 from analysis.science.matching import Respondent
+from analysis.science.scores import JS
 from modelruns.science.predictions import Scores
 from stimuli.languages import LANGUAGES
 from stimuli.science.design import NORMAL, Design
 
-JS = "js"
 Arguments = tuple[str, Layout, Answers, dict[str, Respondent]]
 
 
@@ -193,7 +194,26 @@ class Material:
             tables["main"] = [r for r in rows if (r["measure"], r["condition"], r["distance"], r["statistic"]) == place]
             own = values[self.measure][layout.conditions.index(question.condition)]
             tables["main_curve"] = list(self._main_curve(question, own))
+            if self.measure != JS:
+                tables["expected_scores"] = list(self._expected_scores(question, len(used)))
         return tables
+
+    def _expected_scores(self, question: verdicts.Question, answers: int) -> Iterator[Row]:
+        """What studies of this size give if a model plays the people."""
+        layout = self.layout
+        plan = Plan((question.distance, *question.step.controls), tuple(layout.windows), self.measure)
+        each = answers / len(layout.items) / len(layout.windows) / (len(layout.conditions) + self.shows_normal)
+        for model in self.models:
+            offer = Offer.in_study(model.scores.predictions, layout)
+            offer.probabilities, size = self.probabilities, max(1, round(each))
+            if size <= offer.size and all(
+                own <= self.probabilities.get(i, {}).keys() for i, own in offer.wanted().items()
+            ):
+                row = offer.simulator(plan, size).run(len(offer.items[question.distance]), fresh=True)
+                value, margin = row["expected_step"] or 0, (row["width_step"] or 0) / 2
+                about = {"source": model.source, "condition": offer.condition, "distance": question.distance}
+                spread = {"value": value, "low": value - margin, "high": value + margin, "power": row["power_step"]}
+                yield about | {"measure": self.measure, "statistic": "step"} | spread
 
     def _main_curve(self, question: verdicts.Question, values: np.ndarray) -> Iterator[Row]:
         """Each window less the last one short of the boundary, within items, so that their levels drop out."""

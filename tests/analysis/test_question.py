@@ -108,6 +108,9 @@ def test_a_scored_study_can_be_checked_from_its_export_alone(scored_set, tiny, t
 
     assert float(main["p"]) == pytest.approx(stats.ttest_ind(falls("4"), falls("10"), equal_var=False).pvalue)
 
+    (expected,) = table(out, "expected_scores")
+    assert float(expected["low"]) < float(main["value"]) < float(expected["high"])
+
     if not shutil.which("Rscript"):
         texts.lacking("R with lmerTest")
     subprocess.run(["Rscript", "analysis.R"], cwd=out, check=True, capture_output=True)
@@ -115,7 +118,7 @@ def test_a_scored_study_can_be_checked_from_its_export_alone(scored_set, tiny, t
 
     Study.objects.update(measure="surprisal")
     command("reanalyse", shutil.make_archive(tmp_path / "export", "zip", out), "--out", again)
-    for name in ("main_question", "scores", "effects", "deficits", "figures/main-question"):
+    for name in ("main_question", "scores", "expected_scores", "effects", "deficits", "figures/main-question"):
         assert table(again, name) == table(out, name)
 
 
