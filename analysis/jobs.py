@@ -12,17 +12,17 @@ from humanstudy.models import Study
 from humanstudy.simulated_people import check_fillable
 from iwproject import locks
 from iwproject.actions import Actor
-from iwproject.jobs import Made, task
+from iwproject.jobs import RESULTS, Made, task
 from iwproject.models import Job
 from stimuli.models import StimulusSet
 
 
-@task("analyse_study", "Computing results")
+@task("analyse_study", "Computing results", RESULTS)
 def analyse_study(actor: Actor, study: int, **options: bool) -> None:
     studies.compute(Study.objects.get(pk=study), studies.Options(**options))
 
 
-@task("analyse_runs", "Computing results")
+@task("analyse_runs", "Computing results", RESULTS)
 def analyse_runs(actor: Actor, **chosen: list[int]) -> None:
     runs.compute(runs.finished(chosen["runs"]))
 

@@ -3,13 +3,13 @@
 import statistics
 from typing import NamedTuple
 
-from django.conf import settings
 from django.db.models import Count, F, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from humanstudy import ledger, money, texts
+from humanstudy import ledger, money, translating
 from humanstudy.models import INCLUDED, Credential, Credit, Participant, Study, Transfer
+from iwproject import links
 
 
 class Check(NamedTuple):
@@ -82,9 +82,12 @@ def checklist(study: Study) -> list[Check]:
         return reverse("admin:humanstudy_settings", args=[study.pk, name])
 
     checks = []
-    if study.information.split() == texts.template("information", study.language).split():
+    if study.information.split() == translating.template("information", study.language).split():
         text = _("The information sheet is still the template. Put in the text that your ethics board approved.")
         checks.append(Check("consent", text, section("texts")))
+    if count := len(translating.left(study)):
+        text = _("Sentences that are still to be translated, under Translation: {count}.").format(count=count)
+        checks.append(Check("translation", text, reverse("admin:humanstudy_translation", args=[study.pk])))
     if not study.contact and "{contact}" in study.information:
         checks.append(Check("contact", _("Participants are not told whom to contact."), section("texts")))
     checks += [Check("pay", text, section("pay")) for text in money_warnings(study, spending(study))]
@@ -93,8 +96,7 @@ def checklist(study: Study) -> list[Check]:
             "This many trials usually take {minutes} minutes, which is more than the expected time. Check the fee too."
         )
         checks.append(Check("time", text.format(minutes=usual), section("pay")))
-    if not settings.PUBLIC_URL:
-        text = _("The link works only on this computer. Ask your administrator to set IWLAB_PUBLIC_URL.")
+    if text := _about_link():
         checks.append(Check("link", text))
     if not study.stimuli.runs.exclude(state__in=["failed", "cancelled"]).exists():
         url = study.stimuli.get_absolute_url()
@@ -103,6 +105,18 @@ def checklist(study: Study) -> list[Check]:
         text = _("The lists are balanced, but one person's trials do not divide evenly among windows and conditions.")
         checks.append(Check("cells", text, section("design")))
     return checks
+
+
+def _about_link() -> str:
+    if not links.public():
+        return _(
+            "The link works only on this computer. Start “iwlab serve --share” for the phones in your room, "
+            "or see “Going public” in the manual."
+        )
+    if (fault := links.fault()) is None:
+        return _("The link is being tried; look again in a moment.")
+    told = _("{address} does not lead to this site when it is tried from here ({fault}).")
+    return fault and told.format(address=links.public(), fault=fault)
 
 
 def money_warnings(study: Study, spent: Spending) -> list[str]:

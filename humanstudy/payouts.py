@@ -13,13 +13,13 @@ from humanstudy.access import FINANCE, action
 from humanstudy.ledger import State
 from humanstudy.models import Study, Transfer
 from humanstudy.models.participant import new_code
-from iwproject import sheets
+from iwproject import sheets, staging
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
 COLUMNS = ["payout", "code", "recruiter_id", "method", "name", "account", "bank", "amount", "currency"]
 TO_FILL_IN = ["paid", "reference"]
-MAX_ROWS = 50_000
+MAX_ROWS, MAX_STRANGE = 50_000, 500
 YES = {"yes", "y", "true", "1", "x", "paid", "✓", "√", "是", "已付", "已支付", "成功"}
 NO = {"no", "n", "false", "0", "failed", "否", "未付", "未支付", "失败"}
 _AMOUNT = re.compile(r"[^\d\-−]*?(?P<whole>\d{1,3}(,\d{3})+|\d{1,12})([.,](?P<cents>\d{1,2}))?\D*")
@@ -53,7 +53,7 @@ def make_sheet(actor: Actor, study: Study) -> str:
     return batch
 
 
-def _payouts(study: Study, **only: str) -> dict[str, Transfer]:
+def _payouts(study: Study, **only: object) -> dict[str, Transfer]:
     """One row of a sheet is one transfer."""
     found = ledger.transfers(study).filter(way=Transfer.Way.SHEET, **only).select_related("participant__payee")
     return {f"{one.batch}-{one.participant.number}": one for one in found.order_by("participant__number", "pk")}
@@ -80,26 +80,35 @@ def import_sheet(actor: Actor, study: Study, data: bytes, name: str) -> Outcome:
     rows, unread = sheets.read(data, name, ["payout", "amount", TO_FILL_IN], MAX_ROWS)
     times = Counter(row.cells["payout"].upper() for row in rows)
     outcome = Outcome(mismatches=[Refusal("Not read: {what}.", what=sheet) for sheet in unread])
-    with transaction.atomic():
-        study.lock()
-        payouts = _payouts(study)
-        for row in rows:
-            payout = row.cells["payout"].upper()
-            try:
-                if payout not in payouts:
-                    raise Refusal("“{payout}” is on no open sheet of this study.", payout=payout[:40])
-                if times[payout] > 1:
-                    raise Refusal("{payout} is there more than once; check that it was paid only once.", payout=payout)
-                _record(row.cells, study, payouts[payout], actor.username, outcome)
-            except Refusal as mismatch:
-                outcome.mismatches.append(Refusal(mismatch.template, **mismatch.values | {"row": row.place}))
-        counts = {"paid": outcome.paid, "failed": outcome.failed}
-        log(actor, study, "Imported a payout sheet: {paid} paid, {failed} failed", **counts)
+    known = set(_payouts(study))
+
+    def take(row: sheets.Row, payouts: dict[str, Transfer]) -> None:
+        if (payout := row.cells["payout"].upper()) not in payouts:
+            raise Refusal("“{payout}” is on no open sheet of this study.", payout=payout[:40])
+        if times[payout] > 1:
+            raise Refusal("{payout} is there more than once; check that it was paid only once.", payout=payout)
+        _record(row.cells, study, payouts[payout], actor.username, outcome)
+
+    if len(rows) - len(known & times.keys()) > MAX_STRANGE:
+        raise Refusal(
+            "Over {most} rows of {name} are repeated, or on no sheet of this study.", most=MAX_STRANGE, name=name
+        )
+    for lot in staging.lots(rows, lambda row: 20):
+        numbers = {row.cells["payout"].rpartition("-")[2] for row in lot if row.cells["payout"].upper() in known}
+        with transaction.atomic():
+            study.lock()
+            payouts = _payouts(study, participant__number__in=numbers)
+            for row in lot:
+                try:
+                    take(row, payouts)
+                except Refusal as mismatch:
+                    outcome.mismatches.append(Refusal(mismatch.template, **mismatch.values | {"row": row.place}))
+    log(actor, study, "Imported a payout sheet: {paid} paid, {failed} failed", paid=outcome.paid, failed=outcome.failed)
     batches = {payout.partition("-")[0] for payout in times}
     outcome.mismatches += [
         Refusal("{payout} is missing from the file.", payout=payout)
-        for payout, transfer in payouts.items()
-        if transfer.batch in batches and transfer.state == State.ON_SHEET and payout not in times
+        for payout, transfer in _payouts(study, state=State.ON_SHEET).items()
+        if transfer.batch in batches and payout not in times
     ]
     return outcome
 

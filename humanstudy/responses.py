@@ -1,7 +1,9 @@
 """What the analysis may know of a study: answers and people by number, without tokens, recruiter ids or payees."""
 
 import hashlib
+from bisect import bisect_right
 from collections import Counter
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
@@ -49,12 +51,17 @@ def people(study: Study) -> QuerySet[Participant]:
     return study.participants.exclude(origin=Participant.Origin.PREVIEW)
 
 
-def responses(study: Study, item: int | None = None) -> list[Response]:
-    """The answered main trials, by participant and position; with `item`, only those of that item number."""
-    rows = people(study).annotate(included=INCLUDED).values_list("pk", "number", "list", "included", "flags")
+def _answered(whose: QuerySet[Participant]) -> QuerySet[Trial]:
+    trials = Trial.objects.filter(participant__in=whose, kind=Trial.Kind.MAIN)
+    return trials.filter(~Q(answer="") | Q(participant__origin=Participant.Origin.IMPORTED))
+
+
+def responses(study: Study, item: int | None = None, numbers: tuple[int, int] | None = None) -> list[Response]:
+    """The answered main trials, by participant and position; perhaps of one item, or of a range of participants."""
+    whose = people(study).filter(number__range=numbers) if numbers else people(study)
+    rows = whose.annotate(included=INCLUDED).values_list("pk", "number", "list", "included", "flags")
     who = {pk: ((number, list_), (bool(included), bool(flags))) for pk, number, list_, included, flags in rows}
-    trials = Trial.objects.filter(participant__study=study, kind=Trial.Kind.MAIN)
-    trials = trials.filter(~Q(answer="") | Q(participant__origin=Participant.Origin.IMPORTED))
+    trials = _answered(whose)
     if item is not None:
         trials = trials.filter(prompt__item__stimuli=study.stimuli_id, prompt__item__number=item)
     columns = ["participant", "position", "prompt__item__number", "window", "prompt__condition", "answer"]
@@ -113,8 +120,34 @@ def export_people(actor: Actor, study: Study) -> list[Person]:
     return participants(study)
 
 
+class Answers:
+    """All of a study's, for a paginator. Only the people of the slice that is asked for are read."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        unfinished = _answered(people(study).exclude(progress=Progress.FINISHED))
+        counts = dict(unfinished.values_list("participant__number").annotate(Count("pk")))
+        finished = people(study).filter(progress=Progress.FINISHED).values_list("number", "origin", "answered")
+        counts |= {
+            n: answered if origin == Participant.Origin.IMPORTED else study.trials for n, origin, answered in finished
+        }
+        self.numbers = sorted(counts)
+        self.starts = list(accumulate(map(counts.__getitem__, self.numbers), initial=0))
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def __getitem__(self, page: slice) -> list[dict[str, Any]]:
+        if page.start >= page.stop:
+            return []
+        first, last = (bisect_right(self.starts, place) - 1 for place in (page.start, page.stop - 1))
+        rows = responses(self.study, numbers=(self.numbers[first], self.numbers[last]))
+        names, origin = self.study.stimuli.item_names(), "simulated" if self.study.simulated_from else "human"
+        shown = rows[page.start - self.starts[first] : page.stop - self.starts[first]]
+        return [row._asdict() | {"origin": origin, "version": names[row.item][1]} for row in shown]
+
+
 @action(*READERS, locks=False)
-def export_answers(actor: Actor, study: Study) -> list[dict[str, Any]]:
+def export_answers(actor: Actor, study: Study) -> Answers:
     log(actor, study, "Exported answers through the API")
-    names, origin = study.stimuli.item_names(), "simulated" if study.simulated_from else "human"
-    return [row._asdict() | {"origin": origin, "version": names[row.item][1]} for row in responses(study)]
+    return Answers(study)

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from humanstudy import slots, trials
-from humanstudy.models import Participant, Study, Trial
+from humanstudy.models import Participant, Study
+from iwproject import staging
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
@@ -19,8 +20,7 @@ def check_fillable(study: Study) -> None:
 def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[int, str, int]]], list[str]]) -> None:
     """Replace the study's simulated participants with `size` new ones, and mark it simulated for good.
 
-    `answer` is called once, with every trial's (item number, condition, window), and before the transaction
-    starts: a slow model must not keep other studies' participants waiting for the database.
+    `answer` is called once, with every trial's (item number, condition, window), before anything is stored.
     """
     check_fillable(study)
     layout = trials.Layout(study)
@@ -38,22 +38,25 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
         )
         for slot in range(study.size)
     ]
-    asked = [(person, position, cell) for person in people for position, cell in enumerate(layout.order(person), 1)]
-    answers = answer([(cell.item, cell.condition, cell.window or 0) for _, _, cell in asked])
-    rows = [layout.trial(*trial, text) for trial, text in zip(asked, answers, strict=True)]
-    design = _design(study)
+    orders = [layout.order(person) for person in people]
+    answers = iter(answer([(cell.item, cell.condition, cell.window or 0) for order in orders for cell in order]))
+    design = study.size, study.design
     with transaction.atomic():
         study.lock()
         check_fillable(study)
-        if _design(study) != design:
+        if (study.size, study.design) != design:
             raise Refusal("The design of “{name}” changed meanwhile; simulate it again.", name=study.name)
-        trials.discard(study.participants.all())
-        Participant.objects.bulk_create(people, batch_size=500)
-        Trial.objects.bulk_create(rows, batch_size=2_000)
         study.simulated_from, study.state = source, Study.State.CLOSED
         study.save(update_fields=["simulated_from", "state"])
         log(actor, study, "Simulated from {model}", model=source)
-
-
-def _design(study: Study) -> tuple[object, ...]:
-    return study.size, study.trials, study.distances, study.windows, study.conditions
+    for earlier in staging.lots(study.participants.values_list("pk", flat=True), lambda pk: 1 + study.trials / 3):
+        with transaction.atomic():
+            trials.discard(study.participants.filter(pk__in=earlier))
+    for lot in staging.lots(zip(people, orders, strict=True), lambda one: 1 + study.trials / 3):
+        with transaction.atomic():
+            Participant.objects.bulk_create(person for person, _ in lot)
+            trials.insert(
+                layout.trial(person, position, cell, next(answers))
+                for person, order in lot
+                for position, cell in enumerate(order, 1)
+            )

@@ -22,7 +22,8 @@ def free(study: Study) -> list[int]:
 
 
 def is_full(study: Study) -> bool:
-    return study.participants.filter(slot__isnull=False).count() >= study.size
+    held = study.participants.filter(slot__isnull=False)
+    return held.filter(slot=study.size - 1).exists() and held.count() >= study.size
 
 
 def for_newcomer(study: Study) -> int:

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import ledger, money, questions, recruiters, slots, texts, trials
+from humanstudy import ledger, money, questions, recruiters, slots, texts, translating, trials
 from humanstudy.access import OWNER, READERS, action
 from humanstudy.models import Credential, Credit, Participant, Payee, Study
 from humanstudy.science import lists
@@ -28,7 +28,7 @@ LOCKED = (*FACTORS, *TASK, "currency", "recruiter")
 QUESTION = ("measure", "reference", "excludes_flagged")
 PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
-SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes")
+SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes", "translations")
 
 
 def planned_for(stimuli: StimulusSet) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def create_study(actor: Actor, name: str, stimuli: StimulusSet, deed: str = "Cre
     Study.check_new_name(name)
     if not stimuli.for_people:
         raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
-    defaults = {text: texts.template(text, stimuli.language) for text in texts.TEXTS}
+    defaults = {text: translating.template(text, stimuli.language) for text in texts.TEXTS}
     study = Study(name=name, stimuli=stimuli, size=None, **defaults)  # type: ignore[misc]
     planned = planned_for(stimuli)
     _set(study, settings | {name: value for name, value in planned.items() if settings.get(name) is None})
@@ -97,11 +97,18 @@ def change_study(
         changed.append("earlier")
     if study.state == State.OPEN:
         study.recruitment.check_ready()
+    if study.state != State.DRAFT and not study.simulated_from and set(changed) & {*texts.TEXTS, "translations"}:
+        texts.check_translated(study)
     if is_locked(study) and not study.simulated_from and set(changed) & {*QUESTION, "size"}:
         _declare(study)
     slots.promote(study)
     if changed:
         log(actor, study, "Changed {settings}", settings=changed)
+
+
+@action(OWNER)
+def translate(actor: Actor, study: Study, sentences: dict[str, str]) -> None:
+    change_study(actor, study, translations=study.translations | sentences)
 
 
 def _declare(study: Study) -> None:
@@ -126,6 +133,8 @@ def _set(study: Study, settings: dict[str, Any]) -> None:
                 label = recruiters.codes()[name].label
                 raise Refusal("{setting}: {problem}", setting=label, problem=recruiters.PLAIN_CODE.message)
             study.recruiter_codes[name] = value
+        elif name == "translations":
+            study.translations = translating.checked(value)
         else:
             setattr(study, name, value)
 
@@ -201,6 +210,7 @@ def open_study(actor: Actor, study: Study) -> None:
     if study.simulated_from:
         raise Refusal("“{name}” is simulated and takes no real people; copy it and open the copy.", name=study.name)
     study.recruitment.check_ready()
+    texts.check_translated(study)
     if not is_locked(study):
         trials.check_apart(study)
         _declare(study)

@@ -1,16 +1,15 @@
 """What participants read: the templates, their placeholders, and the versions of the consent text."""
 
 import re
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 
-from django.utils import translation
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext, ngettext
 from markdown_it import MarkdownIt
 
 from humanstudy import money
 from humanstudy.models import Consent, Study
+from humanstudy.translating import is_needed, left, spoken, template
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
 
@@ -18,13 +17,6 @@ TEXTS = ("title", "information", "statements", "instructions", "debriefing")
 
 # No image either: it would tell its host who is taking part.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-
-
-@cache
-def template(name: str, language: str) -> str:
-    if not (folder := Path(__file__).parent / "wording" / language).is_dir():
-        raise Refusal("iwlab has no pages for participants in {language}.", language=LANGUAGES[language].label)
-    return (folder / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 @lru_cache(maxsize=64)
@@ -40,7 +32,7 @@ def answer_length(language: str, shortest: int, longest: int) -> str:
 
 def filled(study: Study, text: str) -> str:
     """`text` with the study's own values for {trials}, {length}, {minutes}, {fee}, {payment} and {contact}."""
-    with translation.override(study.locale):
+    with spoken(study):
         values = {
             "trials": study.trials + study.checks,
             "length": answer_length(study.language, study.shortest, study.longest),
@@ -77,3 +69,15 @@ def publish_consent(study: Study) -> None:
 
 def current_consent(study: Study) -> Consent:
     return study.consents.latest()
+
+
+def check_translated(study: Study) -> None:
+    if not is_needed(study.language):
+        return
+    english = {line for name in (*TEXTS, "questions") for line in template(name, "en").splitlines() if len(line) > 20}
+    for name in (*TEXTS, "questions"):
+        if english & set(getattr(study, name).splitlines()) or getattr(study, name) == template(name, "en"):
+            label = study._meta.get_field(name).verbose_name  # type: ignore[union-attr]
+            raise Refusal("“{setting}” is still in English, wholly or in part; translate it first.", setting=label)
+    if count := len(left(study)):
+        raise Refusal("Sentences that are still to be translated, under Translation: {count}.", count=count)

@@ -1,13 +1,15 @@
 """Laying out a person's trials."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
-from operator import attrgetter
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import QuerySet
 
-from humanstudy import texts
+from humanstudy import translating
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.science import lists
 from iwproject.errors import Refusal
@@ -15,10 +17,33 @@ from stimuli.models import Prompt
 from stimuli.science import randomness
 from stimuli.science.design import NORMAL
 
-# In SQL, since `bulk_create` takes a third of an enrolment, and a crowd enrols one person at a time.
-_COLUMNS = [field.attname for field in Trial._meta.concrete_fields if not field.primary_key]
-_INSERT = f"""INSERT INTO humanstudy_trial ("{'", "'.join(_COLUMNS)}") VALUES ({", ".join(["%s"] * len(_COLUMNS))})"""
-_VALUES = attrgetter(*_COLUMNS)
+
+class Row(NamedTuple):
+    """A new trial. Making a `Trial` and its SQL would take most of an enrolment, and a crowd enrols one at a time."""
+
+    participant_id: int
+    step: int = 0
+    position: int | None = None
+    prompt_id: int | None = None
+    window: int | None = None
+    answer: str = ""
+    kind: str = Trial.Kind.MAIN.value
+    text: str = ""
+    expected: str = ""
+
+
+def insert(rows: Iterable[Row]) -> None:
+    names, slots = '", "'.join(Row._fields), ", ".join(["%s"] * len(Row._fields))
+    with connection.cursor() as cursor:
+        cursor.executemany(f'INSERT INTO humanstudy_trial ("{names}") VALUES ({slots})', list(rows))
+
+
+@lru_cache(maxsize=8)
+def _frozen(stimuli: int, created: object, digest: str, distances: tuple[int, ...]) -> tuple[dict, dict]:
+    """Each item's distance and each prompt's id. A set that a study uses never changes."""
+    prompts = Prompt.objects.filter(item__stimuli=stimuli, item__distance__in=distances)
+    rows = list(prompts.values_list("item__number", "item__distance", "condition", "window", "pk"))
+    return {item: distance for item, distance, *_ in rows}, {(item, c, w): pk for item, _, c, w, pk in rows}
 
 
 class Layout:
@@ -27,10 +52,8 @@ class Layout:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.conditions = study.shown_conditions
-        self.prompts = Prompt.objects.filter(item__stimuli=study.stimuli_id, item__distance__in=study.distances)
-        rows = list(self.prompts.values_list("item__number", "item__distance", "condition", "window", "pk"))
-        self.distances = {item: distance for item, distance, *_ in rows}
-        self._prompt_ids = {(item, condition, window): pk for item, _, condition, window, pk in rows}
+        stimuli = study.stimuli
+        self.distances, self._prompt_ids = _frozen(stimuli.pk, stimuli.created_at, stimuli.digest, (*study.distances,))
 
     def cells(self, list_number: int) -> list[lists.Cell]:
         study, versions = self.study, self.study.stimuli.design.forms
@@ -42,15 +65,8 @@ class Layout:
     def prompt_id(self, cell: lists.Cell) -> int:
         return self._prompt_ids[cell.item, cell.condition, None if cell.condition == NORMAL else cell.window]
 
-    def trial(self, person: Participant, position: int, cell: lists.Cell, answer: str = "") -> Trial:
-        return Trial(
-            participant=person,
-            step=position,
-            position=position,
-            prompt_id=self.prompt_id(cell),
-            window=cell.window,
-            answer=answer,
-        )
+    def trial(self, person: Participant, position: int, cell: lists.Cell, answer: str = "") -> Row:
+        return Row(person.pk, position, position, self.prompt_id(cell), cell.window, answer)
 
 
 def check_apart(study: Study) -> None:
@@ -73,17 +89,14 @@ def lay_out(person: Participant) -> None:
     study = person.study
     layout = Layout(study)
     trials = [layout.trial(person, position, cell) for position, cell in enumerate(layout.order(person), 1)]
-    checks = [line.split(" | ") for line in texts.template("checks", study.language).splitlines()]
+    checks = [line.split(" | ") for line in translating.lines(study, "checks")]
     for index, chosen in enumerate(randomness.permutation(len(checks), "checks", person.token)[: study.checks]):
         text, expected = checks[chosen]
-        check = Trial(participant=person, kind=Trial.Kind.CHECK, text=text, expected=expected)
+        check = Row(person.pk, kind=Trial.Kind.CHECK.value, text=text, expected=expected)
         trials.insert(index + study.trials * (index + 1) // (study.checks + 1), check)
-    passages = texts.template("practice", study.language).splitlines()[: study.practice]
-    trials[:0] = [Trial(participant=person, kind=Trial.Kind.PRACTICE, text=text) for text in passages]
-    for step, trial in enumerate(trials, 1):
-        trial.step = step
-    with connection.cursor() as cursor:
-        cursor.executemany(_INSERT, list(map(_VALUES, trials)))
+    passages = translating.lines(study, "practice")[: study.practice]
+    trials[:0] = [Row(person.pk, kind=Trial.Kind.PRACTICE.value, text=text) for text in passages]
+    insert(trial._replace(step=step) for step, trial in enumerate(trials, 1))
 
 
 def discard(people: QuerySet[Participant]) -> None:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from humanstudy import jobs, progress, recruiters, trials
 from humanstudy.models import Participant, Study
-from iwproject import scrubbing
+from iwproject import links, scrubbing
 
 PREVIEW_LIFE = timedelta(days=1)
 QUIET = timedelta(minutes=1)
@@ -33,6 +33,11 @@ def discard_previews() -> None:
     if old.exists():
         with transaction.atomic():
             trials.discard(old)
+
+
+def check_link() -> None:
+    if links.public() and Study.objects.exclude(state=Study.State.CLOSED).exists():
+        links.check()
 
 
 def clear_traces() -> None:

@@ -85,9 +85,9 @@ def repeat(step: Callable[[], object], pause: float = IDLE_SECONDS) -> NoReturn:
             busy = step()
         except (OperationalError, InterfaceError) as error:
             logger.warning("The database cannot be used (%s); trying again shortly.", str(error).partition("\n")[0])
-            time.sleep(RETRY_SECONDS)
+            time.sleep(max(pause, RETRY_SECONDS))
         except Exception:
-            logger.exception("%s failed; trying again shortly.", step.__name__)
-            time.sleep(RETRY_SECONDS)
+            logger.exception("Background work failed; trying again shortly.")
+            time.sleep(max(pause, RETRY_SECONDS))
         else:
             time.sleep(0 if busy else pause)

@@ -13,7 +13,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -30,6 +30,7 @@ from django.utils import timezone
 
 from iwproject import __version__, scrubbing
 from iwproject.errors import Refusal
+from iwproject.models import Entry
 
 FORMAT = 1
 BATCH = 200
@@ -79,6 +80,19 @@ def back_up_automatically(occasion: str) -> Path:
     back_up(file)
     prune()
     return file
+
+
+def tend() -> None:
+    """One a day, once there is anything to keep."""
+    last = latest()
+    if (not last or last < timezone.now() - timedelta(days=1)) and Entry.objects.exists():
+        back_up_automatically("daily")
+    prune()
+
+
+def latest() -> datetime | None:
+    times = [file.stat().st_mtime for file in settings.BACKUPS_DIR.glob("*.zip") if _AUTOMATIC_NAME.match(file.name)]
+    return datetime.fromtimestamp(max(times), UTC) if times else None
 
 
 def prune() -> None:

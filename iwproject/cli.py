@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 import django
+from django.core.exceptions import ObjectDoesNotExist
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import OperationalError, ProgrammingError
 
@@ -46,6 +47,8 @@ def main() -> None:
     except (OperationalError, ProgrammingError) as error:
         cause = str(error).splitlines()[0]
         sys.exit(f"iwlab: The database cannot be used ({cause}); if it is new, run `iwlab migrate`.")
+    except ObjectDoesNotExist:
+        sys.exit("iwlab: What it needed was deleted meanwhile.")
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -35,11 +35,11 @@ def secret_key(folder: Path) -> str:
         return file.read_text()
 
 
-def public_url(setting: str) -> str:
+def public_url(setting: str, name: str = "IWLAB_PUBLIC_URL") -> str:
     """As a browser writes it in `Origin`, which the CSRF check compares letter by letter."""
     url = setting.strip().rstrip("/").lower()
     if url and not _ORIGIN.fullmatch(url):
-        raise Refusal("Set IWLAB_PUBLIC_URL to an address without a path, such as https://study.example.edu.")
+        raise Refusal("Set {name} to an address without a path, such as https://study.example.edu.", name=name)
     return url.removesuffix(":443" if url.startswith("https") else ":80")
 
 

@@ -1,17 +1,18 @@
 """Slow work other than scoring: queued by a request, done by the child of `serve`.
 
-Each app's `jobs` module defines its tasks. A job runs again if its process dies or the database goes away, so it
-writes in one transaction.
+Each app's `jobs` module defines its tasks. A job runs again if its process dies or the database goes away, so doing
+it twice must be safe. Each lane does one job at a time, and none waits for another.
 """
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
 from datetime import timedelta
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db import InterfaceError, OperationalError
 from django.db.models import F, Q, QuerySet
 from django.http import Http404
@@ -24,6 +25,7 @@ from iwproject.errors import Refusal
 from iwproject.models import Job
 
 T = TypeVar("T")
+LANES = LONG, RESULTS, MONEY = "long", "results", "money"
 MAX_ATTEMPTS = 3
 RETRY_AFTER = timedelta(seconds=3)
 
@@ -52,6 +54,7 @@ class Task(NamedTuple):
     name: str
     title: str
     perform: Callable[..., Made | None]
+    lane: str
 
     def enqueue(self, actor: Actor, subject: object = None, /, **arguments: Any) -> Job:
         """Unless the same call is queued or running already. Only the actor sees it. The title may name `subject`."""
@@ -78,22 +81,31 @@ class Task(NamedTuple):
 _tasks: dict[str, Task] = {}
 
 
-def task(name: str, title: str) -> Callable[[Callable[..., Made | None]], Task]:
+def task(name: str, title: str, lane: str = LONG) -> Callable[[Callable[..., Made | None]], Task]:
     """Make a task of a function, which is called with its actor and the job's arguments."""
-    return lambda function: _tasks.setdefault(name, Task(name, title, function))
+    return lambda function: _tasks.setdefault(name, Task(name, title, function, lane))
 
 
 def visible_to(actor: Actor) -> QuerySet[Job]:
     return Job.objects.filter(Q() if actor.is_superuser else Q(owner=actor)).order_by("-pk")
 
 
-def run_next() -> bool:
+@cache
+def load_tasks() -> None:
+    autodiscover_modules("jobs")
+
+
+def _in(lanes: Collection[str]) -> QuerySet[Job]:
+    load_tasks()
+    return Job.objects.filter(task__in=[name for name, one in _tasks.items() if one.lane in lanes])
+
+
+def run_next(lanes: Collection[str] = LANES) -> bool:
     """Do the job that has waited longest, and say whether there was one."""
-    waiting = Job.objects.filter(state=Job.State.WAITING)
+    waiting = _in(lanes).filter(state=Job.State.WAITING)
     job = waiting.filter(due_at__lte=timezone.now()).order_by("due_at").first()
     if not job or not waiting.filter(pk=job.pk).update(state=Job.State.RUNNING, attempts=F("attempts") + 1):
         return False
-    autodiscover_modules("jobs")
     token = _counting_on.set(job)
     try:
         with translation.override(job.language):
@@ -115,6 +127,8 @@ def _perform(job: Job) -> dict[str, Any]:
         return {"state": Job.State.FAILED, "message": refusal.told(translation.gettext)}
     except (PermissionDenied, Http404):
         return {"state": Job.State.FAILED, "message": translation.gettext("Not for your role")}
+    except ObjectDoesNotExist:
+        return {"state": Job.State.FAILED, "message": translation.gettext("What it needed was deleted meanwhile.")}
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:
@@ -127,9 +141,9 @@ def _perform(job: Job) -> dict[str, Any]:
     return {"state": Job.State.DONE} | told
 
 
-def recover() -> None:
+def recover(lanes: Collection[str] = LANES) -> None:
     """Queue again what was interrupted, but give up on a job that always is. Only the runner may, between jobs."""
-    running = Job.objects.filter(state=Job.State.RUNNING)
+    running = _in(lanes).filter(state=Job.State.RUNNING)
     if running.exists():
         running.filter(attempts__gte=MAX_ATTEMPTS).update(
             state=Job.State.FAILED, message="It was interrupted each time; memory or disk space may have run out."

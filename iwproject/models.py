@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from itertools import count
-from typing import Self
+from typing import Any, ClassVar, Self
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -54,6 +54,25 @@ class Named(models.Model):
             raise Refusal(
                 "A {kind} named “{name}” exists already; choose another name.", kind=cls._meta.verbose_name, name=name
             )
+
+
+class Whole(models.Manager):
+    def get_queryset(self) -> models.QuerySet:
+        return super().get_queryset().filter(is_staged=False)
+
+
+class Staged(Named):
+    """It has too many parts for one transaction, and is hidden while they are written or deleted."""
+
+    is_staged = models.BooleanField(default=False)
+
+    objects: ClassVar[Any] = Whole()
+
+    class Meta:
+        abstract = True
+
+    def parts(self) -> models.QuerySet:
+        raise NotImplementedError
 
 
 class Job(models.Model):

@@ -7,6 +7,7 @@ import select
 import socket
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import auth
@@ -20,6 +21,7 @@ from waitress import create_server
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
+from iwproject import links
 from iwproject.environment import allow_open_files
 from iwproject.errors import Refusal
 
@@ -75,28 +77,68 @@ class Application(WSGIHandler):
         return []
 
 
-def listen(port: int) -> Any:
-    """A server on loopback, ready to `run`. The public reaches it through a proxy or tunnel on this host."""
-    application = Application()
-    try:
-        # Waitress's own socket would share a port that is in use on Windows.
-        bound = socket.create_server(("127.0.0.1", port))
-    except (OSError, OverflowError) as error:
-        raise Refusal(
-            "Port {port} cannot be used ({cause}); choose another with --port.", port=port, cause=error
-        ) from error
-    proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for"}
-    server = create_server(
-        application,
-        sockets=[bound],
-        threads=THREADS,
-        connection_limit=MAX_CONNECTIONS,
-        asyncore_use_poll=True,
-        max_request_body_size=MAX_PUBLIC_BYTES,
-        **(proxy if settings.PUBLIC_URL else {}),
-    )
-    server.channel_class = Channel
-    allow_open_files(2 * MAX_CONNECTIONS)
-    # A full collection would walk all that has been imported while everybody waits.
-    gc.freeze()
-    return server
+class ForParticipants(Application):
+    """No dashboard and no API. It takes any host name, since none of these pages makes a link from it."""
+
+    def __call__(self, environ: Any, start_response: Any) -> Any:
+        if not environ["PATH_INFO"].startswith((*links.PARTICIPANTS, "/static/", "/health/")):
+            start_response("404 Not Found", [("Content-Length", "0")])
+            return []
+        return super().__call__(environ | {"HTTP_HOST": "localhost"}, start_response)
+
+
+class Site:
+    """The whole site on loopback, and perhaps the participants' pages at a `shared` address.
+
+    An `http://` address is this machine's own. Anything else is a tunnel's, which is to lead to the next port.
+    """
+
+    def __init__(self, port: int, shared: str = "") -> None:
+        self._sockets: dict[int, Any] = {}
+        self._servers = [self._listen(Application(), "127.0.0.1", port, is_proxied=bool(settings.PUBLIC_URL))]
+        self.port = int(self._servers[0].effective_port)
+        if (address := urlsplit(shared)).scheme == "http":
+            self._servers.append(self._listen(ForParticipants(), str(address.hostname), address.port or 80, False))
+        elif shared:
+            self._servers.append(self._listen(ForParticipants(), "127.0.0.1", self.port + 1, is_proxied=True))
+        allow_open_files(2 * MAX_CONNECTIONS)
+        # A full collection would walk all that has been imported while everybody waits.
+        gc.freeze()
+
+    def _listen(self, application: Application, host: str, port: int, is_proxied: bool) -> Any:
+        try:
+            # Waitress's own socket would share a port that is in use on Windows.
+            bound = socket.create_server((host, port))
+        except (OSError, OverflowError) as error:
+            raise Refusal(
+                "Port {port} cannot be used ({cause}); choose another with --port.", port=port, cause=error
+            ) from error
+        proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for"}
+        server = create_server(
+            application,
+            self._sockets,
+            sockets=[bound],
+            threads=THREADS,
+            connection_limit=MAX_CONNECTIONS,
+            asyncore_use_poll=True,
+            max_request_body_size=MAX_PUBLIC_BYTES,
+            **(proxy if is_proxied else {}),
+        )
+        server.channel_class = Channel
+        return server
+
+    def run(self) -> None:
+        """Until it is interrupted. The requests in hand are then answered."""
+        self._servers[0].run()
+        for server in self._servers[1:]:
+            server.task_dispatcher.shutdown()
+
+
+def address_in_the_room(port: int) -> str:
+    """This machine's, on the network of its default route. Connecting a UDP socket sends nothing."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.connect(("192.0.2.1", 9))
+        except OSError as error:
+            raise Refusal("Name this computer's address, as in --share http://192.168.1.20:8001.") from error
+        return f"http://{probe.getsockname()[0]}:{port}"

@@ -1,29 +1,32 @@
 """Tables as people really save them, and tables that a spreadsheet opens unharmed."""
 
-import codecs
 import csv
 import io
 import re
-import sys
 import zipfile
-import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, product, zip_longest
 from pathlib import PurePath
 from typing import IO, Any, NamedTuple
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
+from iwproject import archives
+from iwproject.decoding import decode, suggested
 from iwproject.errors import Refusal
 
-ENCODINGS = ["utf-8", "gb18030", "cp1252"]
 SEPARATORS = ",;\t|"
+# Of a table without a header. Under one, trying the second would only hide a stray quotation mark.
+QUOTES = "\"'"
 HEADER_WITHIN = 20
-MAX_UNPACKED_BYTES = 2**30
+RANGES_TOLD = 200
+# Empty rows and cells count too. A spreadsheet has 1,048,576 rows.
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 1_100_000, 10_000, 10_000_000
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 Cells = Iterator[list[str]]
@@ -31,7 +34,7 @@ Cells = Iterator[list[str]]
 csv.field_size_limit(2**30)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """`number` is the row that a spreadsheet shows; `cells` are stripped text by `column_key`.
 
@@ -71,26 +74,8 @@ def _ranges(rows: list[Row]) -> str:
     runs = [
         [row for _, row in run] for _, run in groupby(ordered, lambda pair: (pair[1].sheet, pair[1].number - pair[0]))
     ]
-    return ", ".join(f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs)
-
-
-def decode(data: bytes, name: str) -> str:
-    """A statistical guess misreads English with a few accents or curly quotes, so each encoding must fit exactly."""
-    readings = []
-    for encoding in ["utf-16"] if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else ENCODINGS:
-        with suppress(UnicodeError):
-            readings.append(data.decode(encoding).lstrip("\ufeff"))
-            if encoding == "utf-8":
-                break
-    if not readings or readings[0][:100].count("\0") > 10:
-        raise Refusal("{name} is not text in a known encoding; save it as UTF-8.", name=name)
-    return min(readings, key=_oddness) if len(readings) > 1 else readings[0]
-
-
-def _oddness(text: str) -> int:
-    """Where both old encodings fit, the wrong one splits signs in two, or makes rare characters: `n閑` of `née`."""
-    han = re.sub("[^\u3400-\u9fff\ue000-\uf8ff]", "", text)
-    return len(text) + 2 * len(han) - len(han.encode("gb2312", "ignore"))
+    told = [f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs[:RANGES_TOLD]]
+    return ", ".join(told + ["…"] * (len(runs) > RANGES_TOLD))
 
 
 def column_key(header: str) -> str:
@@ -98,7 +83,9 @@ def column_key(header: str) -> str:
     return "_".join(header.casefold().replace("_", " ").replace("-", " ").split())
 
 
-def read(data: bytes, name: str, needed: Collection[str | Sequence[str]], most: int = sys.maxsize - 1) -> Table:
+def read(
+    data: bytes, name: str, needed: Collection[str | Sequence[str]], most: int = MAX_ROWS, encoding: str = ""
+) -> Table:
     """The filled rows under the header of a CSV or TSV file, or of each sheet of an XLSX file.
 
     The header is the first row that has every `needed` column (a sequence stands for any one of its names),
@@ -106,27 +93,73 @@ def read(data: bytes, name: str, needed: Collection[str | Sequence[str]], most: 
     """
     choices = [[names] if isinstance(names, str) else names for names in needed]
     found, unread, left = {}, [], most
-    for sheet, cuts in _sheets(data, name):
+    for sheet, cuts in _sheets(data, name, most, encoding):
         place = f"{name} ({sheet})" if sheet else name
-        if (rows := _under_header(place, cuts(), choices, left + 1)) is not None:
-            found[sheet], left = rows, left - len(rows)
+        if table := _under_header(place, cuts(), choices, left + 1):
+            found[sheet], left = table, left - len(table[1])
             if left < 0:
-                raise Refusal("{name} has more than {most} rows; split it.", name=name, most=f"{most:,}")
+                raise too_long(name, most)
         elif any(any(cells) for table in cuts() for cells in _top(table, None)):
             unread.append(place)
     if not found:
-        offered = columns(data, name)
+        offered = columns(data, name, encoding)
         raise Refusal(
             "{name} has no column named {missing} (its columns: {found}).",
             name=name,
             missing=", ".join(_missing(offered, choices)),
             found=", ".join(offered[:20]) or "—",
         )
-    several = sum(map(bool, found.values())) > 1
-    return Table([replace(row, sheet=sheet) if several else row for sheet in found for row in found[sheet]], unread)
+    several = sum(bool(rows) for _, rows in found.values()) > 1
+    rows = [
+        Row(number, dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), sheet * several)
+        for sheet, (keys, own) in found.items()
+        for number, cells in own
+    ]
+    return Table(rows, unread)
 
 
-def _under_header(name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[str]], count: int) -> list[Row] | None:
+def read_by_number(data: bytes, name: str, column: int, most: int, encoding: str = "") -> Table:
+    """A table without a header, whose columns are named by their numbers from 1."""
+    rows: list[Row] = []
+    for sheet, cuts in _sheets(data, name, most, encoding):
+        fitting = {
+            index: top for index, top in enumerate(map(_even_top, cuts(QUOTES))) if top and len(top[0]) >= column
+        }
+        if fitting:
+            # The right way to cut leaves neither separators nor quotes in the cells.
+            best = min(fitting, key=lambda index: sum(map(len, chain(*fitting[index]))))
+            keys = [str(number + 1) for number in range(len(fitting[best][0]))]
+            body = islice(_body(name, keys, enumerate(next(islice(cuts(QUOTES), best, None)), 1)), most + 1 - len(rows))
+            rows += (Row(n, dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), sheet) for n, cells in body)
+    if len(rows) > most:
+        raise too_long(name, most)
+    if not rows:
+        raise Refusal("The rows of {name} do not all have a column {column}.", name=name, column=column)
+    return Table(rows, [])
+
+
+def width(data: bytes, name: str, encoding: str = "") -> int:
+    """How many columns a table without a header may have."""
+    tops = (_even_top(table) for _, cuts in _sheets(data, name, MAX_ROWS, encoding) for table in cuts(QUOTES))
+    return max((len(top[0]) for top in tops if top), default=0)
+
+
+def _even_top(table: Cells) -> list[list[str]]:
+    """The first filled rows, if they are all as wide."""
+    try:
+        top = [cells for cells in islice(table, 200) if any(cells)]
+    except _Miscut:
+        return []
+    return top if len({len(cells) for cells in top}) == 1 else []
+
+
+def too_long(name: str, most: int) -> Refusal:
+    return Refusal("{name} has more than {most} rows; split it.", name=name, most=f"{most:,}")
+
+
+def _under_header(
+    name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[str]], count: int
+) -> tuple[list[str], list[tuple[int, list[str]]]] | None:
     """By the first way of cutting a sheet that finds the header and makes sense below it; None without a header."""
     faults = []
     for table in cuts:
@@ -136,8 +169,8 @@ def _under_header(name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[s
                 if twice := [key for key in chain(*choices) if keys.count(key) > 1]:
                     raise Refusal("{name} has two columns named “{key}”; rename one.", name=name, key=twice[0])
                 try:
-                    return list(islice(_body(name, keys, enumerate(table, number + 1)), count))
-                except Refusal as fault:
+                    return keys, list(islice(_body(name, keys, enumerate(table, number + 1)), count))
+                except _Miscut as fault:
                     faults.append(fault)
                     break
     if faults:
@@ -145,9 +178,9 @@ def _under_header(name: str, cuts: Iterable[Cells], choices: Sequence[Sequence[s
     return None
 
 
-def columns(data: bytes, name: str) -> list[str]:
+def columns(data: bytes, name: str, encoding: str = "") -> list[str]:
     """What looks most like the header: near the top, the first row with the most cells, all of them short."""
-    tables = (table for _, cuts in _sheets(data, name) for table in cuts())
+    tables = (table for _, cuts in _sheets(data, name, MAX_ROWS, encoding) for table in cuts())
     rows = (cells for table in tables for cells in _top(table, 5) if all(len(cell) <= 40 for cell in cells))
     return max(([column_key(cell) for cell in cells if cell.strip()] for cells in rows), key=len, default=[])
 
@@ -162,27 +195,45 @@ def _missing(keys: Collection[str], choices: Sequence[Sequence[str]]) -> list[st
     return [names[0] for names in choices if not set(names) & set(keys)]
 
 
-def _body(name: str, keys: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
+def _body(name: str, keys: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    filled = 0
     for number, cells in rows:
-        cells = [cell.strip() for cell in cells]
+        if not any(cells := [cell.strip() for cell in cells]):
+            continue
         if any(cells[len(keys) :]):
-            raise Refusal(
+            raise _Miscut(
                 "Row {row} of {name} has more cells than the header; put quotes around text that holds the separator.",
                 row=number,
                 name=name,
             )
-        if any(cells) and [column_key(cell[:100]) for cell in cells] != keys:
-            yield Row(number, dict(zip(keys, chain(cells, [""] * len(keys)), strict=False)))
+        if (filled := filled + len(keys)) > MAX_CELLS:
+            raise _too_wide(name)
+        if column_key(cells[0][:100]) != keys[0] or [column_key(cell[:100]) for cell in cells] != keys:
+            yield number, cells
 
 
-def _sheets(data: bytes, name: str) -> Iterator[tuple[str, Callable[[], Iterator[Cells]]]]:
+def _too_wide(name: str) -> Refusal:
+    return Refusal(
+        "{name} has more than 10,000 columns, a million rows or ten million cells, empty ones included.", name=name
+    )
+
+
+def _bounded(rows: Iterable[Any], name: str) -> Iterator[Any]:
+    cells = 0
+    for number, row in enumerate(rows):
+        if (cells := cells + len(row)) > MAX_CELLS or len(row) > MAX_COLUMNS or number > MAX_ROWS:
+            raise _too_wide(name)
+        yield row
+
+
+def _sheets(data: bytes, name: str, most: int, encoding: str) -> Iterator[tuple[str, Callable[..., Iterator[Cells]]]]:
     """Each sheet's name, and the ways to see it as a table. Text is one sheet, which any separator may cut."""
     if PurePath(name).suffix.lower() == ".xls":
         raise Refusal("{name} is in Excel's old format; save it as .xlsx or .csv.", name=name)
     if not data.startswith(b"PK\x03\x04"):
-        yield "", partial(_text_cuts, decode(data, name), name)
+        yield "", partial(_text_cuts, decode(data, name, encoding or suggested(data)).encode(), name)
         return
-    unpack(data, name)
+    _look_over(data, name, most)
     with _readable(name):
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     for sheet in book.worksheets:
@@ -190,35 +241,47 @@ def _sheets(data: bytes, name: str) -> Iterator[tuple[str, Callable[[], Iterator
         yield sheet.title, partial(_sheet_cuts, sheet, name)
 
 
+def _look_over(data: bytes, name: str, most: int) -> None:
+    """Parsing a workbook is a hundred times slower than counting its tags."""
+    archive, tags = archives.unpack(data, name, min(archives.MAX_BYTES, 2**24 + 1_500 * most)), Counter[bytes]()
+    for part in archive.namelist():
+        for chunk in archives.chunks(partial(archive.open, part), name):
+            tags.update({tag: chunk.count(tag) for tag in (b"</c></row>", b"<row", b"<c", b"<si")})
+            if tags[b"</c></row>"] > most + 1_000:
+                raise too_long(name, most)
+            if tags[b"<row"] > MAX_ROWS or max(tags.values()) > MAX_CELLS:
+                raise _too_wide(name)
+
+
 @contextmanager
 def _readable(name: str) -> Iterator[None]:
     """Every XML parser's error is a `SyntaxError`. A sheet is only parsed as its rows are asked for."""
     try:
         yield
-    except (LookupError, ValueError, TypeError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error) as error:
+    except (LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError, *archives.DAMAGE) as error:
         raise Refusal("{name} is not a workbook that can be read; save it again as .xlsx.", name=name) from error
 
 
-def _sheet_cuts(sheet: Any, name: str) -> Iterator[Cells]:
+def _sheet_cuts(sheet: Any, name: str, quotes: str = "") -> Iterator[Cells]:
     yield _sheet_rows(sheet, name)
 
 
 def _sheet_rows(sheet: Any, name: str) -> Cells:
     with _readable(name):
-        for row in sheet.iter_rows(values_only=True):
+        for row in _bounded(sheet.iter_rows(values_only=True), name):
             yield [_as_text(value) for value in row]
 
 
-def _text_cuts(text: str, name: str) -> Iterator[Cells]:
-    for separator in SEPARATORS:
-        yield _cut(text, name, delimiter=separator)
-    yield _cut(text, name, delimiter="\t", quoting=csv.QUOTE_NONE)
+def _text_cuts(utf8: bytes, name: str, quotes: str = '"') -> Iterator[Cells]:
+    for quote, separator in product(quotes, SEPARATORS):
+        yield _cut(utf8, name, delimiter=separator, quotechar=quote)
+    yield _cut(utf8, name, delimiter="\t", quoting=csv.QUOTE_NONE)
 
 
-def _cut(text: str, name: str, **dialect: Any) -> Cells:
-    reader = csv.reader(io.StringIO(text, newline=None), skipinitialspace=True, strict=True, **dialect)
+def _cut(utf8: bytes, name: str, **dialect: Any) -> Cells:
+    reader = csv.reader(io.TextIOWrapper(io.BytesIO(utf8), "utf-8"), skipinitialspace=True, strict=True, **dialect)
     try:
-        yield from reader
+        yield from _bounded(reader, name)
     except csv.Error as error:
         raise _Miscut(
             "{name} has a stray quotation mark at or before line {line}.", name=name, line=reader.line_num
@@ -227,23 +290,6 @@ def _cut(text: str, name: str, **dialect: Any) -> Cells:
 
 def _as_text(value: object) -> str:
     return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def unpack(data: bytes, name: str) -> zipfile.ZipFile:
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    except zipfile.BadZipFile as error:
-        raise Refusal("{name} is damaged or incomplete; save it again.", name=name) from error
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise Refusal("{name} unpacks to more than 1 GB; split it.", name=name)
-    return archive
-
-
-def member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    try:
-        return archive.read(entry)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise Refusal("{name} is damaged or has a password; zip it again without one.", name=entry.filename) from error
 
 
 def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy
 from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, page
 from modelruns import jobs, runs, travel
 from modelruns.forms import MarginForm, RunForm
-from modelruns.models import Run, Shard, Worker
+from modelruns.models import Run, Shard, Worker, can_score
 from modelruns.progress import USUAL_SPREAD, progress, reached, seconds_a_word
 from modelruns.science.stopping import FIRST_ITEMS
 from stimuli.models import StimulusSet
@@ -26,7 +26,7 @@ def _workers() -> dict[str, Any]:
     held = Shard.objects.filter(worker__isnull=False).select_related("run__stimuli").defer("result")
     shards = {shard.worker_id: shard for shard in held}
     workers = [(worker, shards.get(worker.pk)) for worker in Worker.objects.order_by("host", "pid")]
-    return {"workers": workers, "has_broker": bool(settings.CELERY_BROKER_URL)}
+    return {"workers": workers, "has_broker": bool(settings.CELERY_BROKER_URL), "can_score": can_score()}
 
 
 @admin.register(Run)

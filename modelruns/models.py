@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
@@ -137,6 +139,15 @@ class Run(models.Model):
         if self.stimuli.for_people:
             record |= {"samples": self.samples} if self.stimuli.is_sampled else {"unresolved": UNRESOLVED}
         return record
+
+
+def can_score() -> bool:
+    """Whether the site has workers of any kind. A small server has neither torch nor a broker."""
+    return bool(settings.CELERY_BROKER_URL or find_spec("torch"))
+
+
+def first_state() -> str:
+    return Run.State.WAITING if can_score() else Run.State.AWAY
 
 
 class Worker(models.Model):

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from modelruns import names, shards
-from modelruns.models import Run, Shard
+from modelruns.models import Run, Shard, can_score, first_state
 from modelruns.science import steps, stopping
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
 from stimuli.models import StimulusSet
@@ -22,6 +23,10 @@ MAX_SAMPLES = 100_000
 MAX_DEFICITS = 100_000_000
 # Thirty times the paper's study; each prompt has a probability for some 20,000 characters.
 MAX_CHINESE_PROMPTS = 10_000
+
+
+def are_scored_here() -> bool:
+    return not settings.CELERY_BROKER_URL and can_score()
 
 
 def _check_margin(stimuli: StimulusSet, until: float) -> None:
@@ -79,6 +84,7 @@ def find_or_queue(
         run = (same.exclude if until else same.filter)(until=0).order_by("-items_done", "samples").first()
         if run is None:
             run = Run(stimuli=stimuli, **work, samples=samples, asked_precision=precision, until=until)
+            run.state = first_state()
             run.in_turn = not stimuli.for_people
             run.stage = stopping.first_stage(stimuli.design, run.order[1]) if until else None
             run.items = run.stage.last if run.stage else items
@@ -87,7 +93,7 @@ def find_or_queue(
         elif until < run.until:
             narrowed = Run.objects.filter(pk=run.pk)
             narrowed.update(until=until)
-            narrowed.filter(state=Run.State.DONE).update(state=Run.State.WAITING, finished_at=None)
+            narrowed.filter(state=Run.State.DONE).update(state=first_state(), finished_at=None)
             shards.advance(run)
     return run
 
@@ -105,7 +111,7 @@ def reopen(run: Run) -> None:
     """Go on here with a run that was cancelled, failed or sent away. Its finished shards are kept."""
     with transaction.atomic():
         stopped = Run.objects.filter(pk=run.pk, state__in=[Run.State.FAILED, Run.State.CANCELLED, Run.State.AWAY])
-        if stopped.update(state=Run.State.WAITING, error="", refusal=None):
+        if stopped.update(state=first_state(), error="", refusal=None):
             Shard.objects.filter(run=run, finished_at=None).update(attempts=0)
     run.refresh_from_db()
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from modelruns import names
-from modelruns.models import Run
+from modelruns.models import Run, first_state
 from stimuli.models import StimulusSet
 
 
@@ -30,6 +30,8 @@ def covering(stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[s
         # The same weights and arithmetic as before.
         settled = stimuli.runs.filter(untrained=False, **work).exclude(precision="").order_by("pk")
         alike: Any = next(iter(settled.values("revision", "precision", "parameters")[:1]), {})
-        runs.append(stimuli.runs.create(**work, **alike, words=missing, items=stimuli.items.count()))
+        runs.append(
+            stimuli.runs.create(**work, **alike, words=missing, items=stimuli.items.count(), state=first_state())
+        )
         runs[-1].shards.create(first=1, last=runs[-1].items)
     return runs

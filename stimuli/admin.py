@@ -1,5 +1,6 @@
 """Dashboard pages for corpora and stimulus sets."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -15,11 +16,16 @@ from iwproject.dashboard import PagedAdmin, form_page, given_numbers, page
 from iwproject.errors import Refusal
 from stimuli import corpora, jobs, labels, sets, uploads
 from stimuli.boundaries import BOUNDARIES
-from stimuli.forms import ImportForm, ItemsForm, StimuliForm, UploadForm
+from stimuli.forms import ImportForm, ItemsForm, KeptItemsForm, StimuliForm, UploadForm
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.design import format_lengths
 
 ITEMS_A_PAGE = 50
+
+
+def _preview_page(request: HttpRequest, form: Any, start: Any, template: str, shown: dict[str, Any]) -> HttpResponse:
+    options = {"title": _("Preview"), "button": _("Import"), "initial": shown["choices"], "is_preview": True}
+    return form_page(request, form, start, template=template, shown=shown, **options)
 
 
 @admin.register(Corpus)
@@ -48,25 +54,12 @@ class CorpusAdmin(PagedAdmin):
 
     def preview_page(self, request: HttpRequest, upload: str) -> HttpResponse:
         shown = uploads.preview(upload)
-        if "column" in request.POST:
-            choices = {"language": shown["language"], "text_column": request.POST["column"]}
-            return redirect(jobs.preview.enqueue(request.user, upload=upload, **choices))
 
         def start(**choices: Any) -> HttpResponse:
-            return redirect(
-                jobs.import_upload(request.user, upload=upload, text_column=shown["text_column"], **choices)
-            )
+            begin = jobs.preview.enqueue if "again" in request.POST else jobs.import_upload
+            return redirect(begin(request.user, upload=upload, **choices))
 
-        return form_page(
-            request,
-            ImportForm,
-            start,
-            title=_("Preview"),
-            button=_("Import"),
-            initial=shown,
-            template="stimuli/preview.html",
-            shown=shown,
-        )
+        return _preview_page(request, partial(ImportForm, shown), start, "stimuli/preview.html", shown)
 
     def object_page(self, request: HttpRequest, corpus: Any) -> HttpResponse:
         domains = corpus.articles.values_list("domain").annotate(Count("pk")).order_by("domain")
@@ -83,14 +76,22 @@ class StimulusSetAdmin(PagedAdmin):
     def get_urls(self) -> list[URLPattern]:
         item = self.admin_site.admin_view(self.item_page)
         own = path("own/", self.admin_site.admin_view(self.own_page), name="stimuli_own")
-        return [path("<int:pk>/item/<int:number>/", item, name="stimuli_item"), own, *super().get_urls()]
+        preview = path("own/<slug:upload>/", self.admin_site.admin_view(self.preview_page), name="stimuli_own_preview")
+        return [path("<int:pk>/item/<int:number>/", item, name="stimuli_item"), own, preview, *super().get_urls()]
 
     def own_page(self, request: HttpRequest) -> HttpResponse:
         def start(**fields: Any) -> HttpResponse:
-            return redirect(jobs.import_items(request.user, **fields))
+            return redirect(jobs.preview_items.enqueue(request.user, **jobs.kept_items(**fields)))
 
-        intro = _("Each text ends where the reader must go on. You can read every prompt before you make a study.")
-        return form_page(request, ItemsForm, start, title=_("Import your own items"), button=_("Import"), intro=intro)
+        intro = _("Each text ends where the reader must go on. You see a preview before anything is stored.")
+        return form_page(request, ItemsForm, start, title=_("Import your own items"), button=_("Preview"), intro=intro)
+
+    def preview_page(self, request: HttpRequest, upload: str) -> HttpResponse:
+        def start(**fields: Any) -> HttpResponse:
+            task = jobs.preview_items if "again" in request.POST else jobs.import_items
+            return redirect(task.enqueue(request.user, upload=upload, **jobs.kept_items(**fields)))
+
+        return _preview_page(request, KeptItemsForm, start, "stimuli/own_preview.html", uploads.preview(upload))
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         if not Corpus.objects.exists():

@@ -5,25 +5,31 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
-from iwproject import jobs
+from iwproject import jobs, staging
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from stimuli import reading
 from stimuli.languages import LANGUAGES
-from stimuli.models import Article, Corpus
+from stimuli.models import Article, Corpus, StimulusSet
 from stimuli.science import articles
 
 NAMED_AT_MOST = 20
 
 
 def import_corpus(
-    actor: Actor, name: str, path: Path, language: str, filters: articles.Filters, text_column: str = ""
+    actor: Actor,
+    name: str,
+    path: Path,
+    language: str,
+    filters: articles.Filters,
+    text_column: str = "",
+    encoding: str = "",
 ) -> Corpus:
     unread: list[str] = []
-    return create_corpus(actor, name, reading.read(path, text_column, unread.append), language, filters, unread)
+    reader = reading.Reader(path, text_column, unread.append, encoding, LANGUAGES[language].code_page)
+    return create_corpus(actor, name, reader.articles(), language, filters, unread)
 
 
 def create_corpus(
@@ -41,32 +47,47 @@ def create_corpus(
     if not kept:
         raise Refusal("No article is left (dropped: {why}); check the language and the filters.", why=summary(corpus))
     corpus.digest = hashlib.sha256("".join(article.digest for article in kept).encode()).hexdigest()
-    with transaction.atomic():
-        corpus.save()
-        rows = (Article(corpus=corpus, digest=article.digest, **asdict(article)) for article in kept)
-        Article.objects.bulk_create(rows, batch_size=500)
-        log(actor, corpus, "Created")
+    with staging.hidden(corpus, lambda: log(actor, corpus, "Created")):
+        store(Article(corpus=corpus, digest=article.digest, **asdict(article)) for article in kept)
     return corpus
 
 
-@transaction.atomic
+def store(rows: Iterable[Article]) -> None:
+    for lot in staging.lots(rows, lambda row: 1 + len(row.text) / 10_000):
+        Article.objects.bulk_create(lot)
+
+
+def added(corpus: Corpus) -> str:
+    return _("Kept {count:,} articles. Dropped: {dropped}.").format(
+        count=corpus.articles.count(), dropped=summary(corpus)
+    )
+
+
 def delete_corpus(actor: Actor, corpus: Corpus) -> None:
-    if corpus.stimulus_sets.exists():
-        raise Refusal("Stimulus sets were drawn from “{name}”; delete them first.", name=corpus.name)
-    log(actor, corpus, "Deleted")
-    corpus.delete()
+    def check() -> None:
+        Corpus.objects.select_for_update().get(pk=corpus.pk)
+        if StimulusSet._base_manager.filter(corpus=corpus).exists():
+            raise Refusal("Stimulus sets were drawn from “{name}”; delete them first.", name=corpus.name)
+        log(actor, corpus, "Deleted")
+
+    staging.delete(corpus, check)
 
 
 def dropped(corpus: Corpus) -> dict[str, int]:
     """How many articles were left out, by the reason in words."""
-    reasons = {
+    return {words: corpus.dropped[reason] for reason, words in reasons(corpus).items() if reason in corpus.dropped}
+
+
+def reasons(corpus: Corpus) -> dict[str, str]:
+    return {
         "short": _(LANGUAGES[corpus.language].too_short).format(length=corpus.filters["min_length"]),
         "script": _("with letters of another script"),
         "duplicate": _("duplicate"),
         "empty": _("empty or not a text file"),
         "long": _("over {length:,} characters").format(length=articles.MAX_CHARACTERS),
+        "markup": _("with markup left in it"),
+        "licence": _("Project Gutenberg's header and licence"),
     }
-    return {words: corpus.dropped[reason] for reason, words in reasons.items() if reason in corpus.dropped}
 
 
 def printable(unread: Sequence[str]) -> list[str]:

@@ -7,12 +7,13 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from iwproject import decoding
 from iwproject.errors import Refusal
 from iwproject.models import NAME_LENGTH
 from stimuli import labels, uploads
 from stimuli.models import Corpus
 from stimuli.science.articles import Filters
-from stimuli.science.design import DAMAGED, parse_lengths
+from stimuli.science.design import DAMAGED, format_lengths, parse_lengths
 
 AS_PRESET = {"": _("As in the experiment")}
 
@@ -31,6 +32,9 @@ class FilesField(forms.Field):
 
 
 class LengthsField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return format_lengths(tuple(value)) if isinstance(value, list) else value
+
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
         try:
@@ -39,11 +43,16 @@ class LengthsField(forms.CharField):
             raise forms.ValidationError(refusal.told(gettext)) from refusal
 
 
+def encoding_field() -> forms.ChoiceField:
+    return forms.ChoiceField(label=_("Encoding"), choices={"": _("As found")} | decoding.OFFERED, required=False)
+
+
 class UploadForm(forms.Form):
     files = FilesField(  # type: ignore[assignment]
         label=_("Files"),
         help_text=_(
-            "JSONL, JSON, CSV, TSV or XLSX with one article a row; text files, one an article; or a ZIP of them."
+            "JSONL, JSON, Parquet, CSV, TSV or XLSX with an article a row; text or Word files, whole books too; "
+            "or a ZIP of them."
         ),
     )
     language = forms.ChoiceField(label=_("Language"), choices={"": "—"} | labels.language_choices())
@@ -52,6 +61,8 @@ class UploadForm(forms.Form):
 class ImportForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
     language = forms.ChoiceField(label=_("Language"), choices=labels.language_choices())
+    text_column = forms.CharField(label=_("The text is in the column"), required=False, widget=forms.Select)
+    encoding = encoding_field()
     min_length = forms.IntegerField(
         label=_("Shortest article"),
         min_value=0,
@@ -63,11 +74,21 @@ class ImportForm(forms.Form):
         required=False,
         help_text=_("The paper drops them: “DNA” in a Chinese article, for example."),
     )
+    keep_markup = forms.BooleanField(label=_("Keep articles with markup, such as tags"), required=False)
     marked = forms.BooleanField(
-        label=_("Each text has a | at its sentence boundary"),
+        label=_("Each text has a | at its boundary"),
         required=False,
         help_text=_("It may then be of any length. For versions of items, import a sheet under Stimulus sets."),
     )
+
+    def __init__(self, shown: dict[str, Any], *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        column = self.fields["text_column"]
+        column.widget.choices = [("", _("(found by its name)")), *((name, name) for name in shown.get("columns", []))]
+        if not shown.get("columns"):
+            column.widget = forms.HiddenInput()
+        if found := ", ".join(shown.get("encodings", [])):
+            self.fields["encoding"].help_text = gettext("Read as {encodings}.").format(encodings=found)
 
 
 class StimuliForm(forms.Form):
@@ -137,4 +158,9 @@ class ItemsForm(forms.Form):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    advanced = ("conditions",)
+    encoding = encoding_field()
+    advanced = ("conditions", "encoding")
+
+
+class KeptItemsForm(ItemsForm):
+    file = None  # type: ignore[assignment]

@@ -8,13 +8,13 @@ from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from iwproject.jobs import Made, task
 from iwproject.models import Job
-from stimuli import own_items, sets, uploads
+from stimuli import corpora, own_items, sets, uploads
 from stimuli.models import Corpus, StimulusSet
 
 
 @task("preview_corpus", "Reading the upload")
-def preview(actor: Actor, upload: str, **choices: str) -> Made:
-    uploads.make_preview(upload, **choices)
+def preview(actor: Actor, upload: str, **choices: Any) -> Made:
+    uploads.preview_corpus(upload, choices)
     return Made("upload", upload)
 
 
@@ -25,7 +25,7 @@ def import_upload(actor: Actor, name: str, **choices: Any) -> Job:
 
 @task("import_corpus", "Importing the corpus")
 def _import(actor: Actor, **choices: Any) -> Made:
-    return Made("corpus", uploads.import_upload(actor, **choices).pk)
+    return Made("corpus", (corpus := uploads.import_corpus(actor, **choices)).pk, corpora.added(corpus))
 
 
 def make_stimuli(actor: Actor, corpus: Corpus, **choices: Any) -> Job:
@@ -52,15 +52,20 @@ def _strike(actor: Actor, pk: int, articles: list[int]) -> Made:
     return Made("stimuli", pk)
 
 
-def import_items(actor: Actor, name: str, file: UploadedFile, random_from: Corpus | None = None, **choices: Any) -> Job:
-    StimulusSet.check_new_name(name)
-    upload, corpus = uploads.keep([file]), random_from and random_from.pk
-    return _import_items.enqueue(actor, name=name, upload=upload, corpus=corpus, **choices)
+def kept_items(file: UploadedFile | None = None, random_from: Corpus | None = None, **choices: Any) -> dict[str, Any]:
+    """The choices as a job takes them."""
+    StimulusSet.check_new_name(choices["name"])
+    return (
+        choices | {"random_from": random_from and random_from.pk} | ({"upload": uploads.keep([file])} if file else {})
+    )
+
+
+@task("preview_items", "Reading the upload")
+def preview_items(actor: Actor, upload: str, **choices: Any) -> Made:
+    uploads.preview_items(upload, choices)
+    return Made("sheet", upload)
 
 
 @task("import_items", "Importing the items")
-def _import_items(actor: Actor, name: str, upload: str, corpus: int | None, language: str, **choices: Any) -> Made:
-    path, random_from = uploads.source(upload), Corpus.objects.filter(pk=corpus).first() if corpus else None
-    windows, conditions = (choices.get(name) or () for name in ("windows", "conditions"))
-    design, items = own_items.read(path.read_bytes(), path.name, language, windows, conditions, random_from)
-    return Made("stimuli", own_items.import_items(actor, name, language, design, items, random_from).pk)
+def import_items(actor: Actor, **choices: Any) -> Made:
+    return Made("stimuli", (stimuli := uploads.import_items(actor, **choices)).pk, own_items.added(stimuli.design))

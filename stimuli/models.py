@@ -6,14 +6,14 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from iwproject.models import Named
+from iwproject.models import Staged
 from stimuli.labels import language_choices
 from stimuli.languages import LANGUAGES, Language
 from stimuli.science.design import Design
 from stimuli.science.spans import Span
 
 
-class Corpus(Named):
+class Corpus(Staged):
     language = models.CharField(_("language"), max_length=20, choices=language_choices)
     filters = models.JSONField()
     dropped = models.JSONField(help_text="How many articles were left out, by reason.")
@@ -26,6 +26,9 @@ class Corpus(Named):
 
     def get_absolute_url(self) -> str:
         return reverse("admin:stimuli_corpus_change", args=[self.pk])
+
+    def parts(self) -> models.QuerySet:
+        return self.articles.all()
 
 
 class Article(models.Model):
@@ -44,7 +47,7 @@ class Article(models.Model):
         return self.title
 
 
-class StimulusSet(Named):
+class StimulusSet(Staged):
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="stimulus_sets", verbose_name=_("corpus"))
     language = models.CharField(_("language"), max_length=20, choices=language_choices)
     preset = models.CharField(_("experiment"), max_length=30)
@@ -59,6 +62,9 @@ class StimulusSet(Named):
 
     def get_absolute_url(self) -> str:
         return reverse("admin:stimuli_stimulusset_change", args=[self.pk])
+
+    def parts(self) -> models.QuerySet:
+        return self.items.all()
 
     @cached_property
     def design(self) -> Design:

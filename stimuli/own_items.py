@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
-from iwproject import sheets
+from iwproject import decoding, sheets, staging
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from stimuli import sets
+from stimuli import corpora, sets
 from stimuli.languages import LANGUAGES
 from stimuli.models import Article, Corpus, StimulusSet
 from stimuli.science import drawing, own
@@ -30,6 +29,7 @@ def read(
     windows: Sequence[int] = (),
     conditions: Sequence[str] = (),
     random_from: Corpus | None = None,
+    encoding: str = "",
 ) -> tuple[Design, list[drawing.Item]]:
     """Each item's versions follow each other. All faults of the sheet are refused at once, by row."""
     conditions = conditions or ([RANDOM if random_from else SHUFFLED] if windows else [])
@@ -37,7 +37,8 @@ def read(
         raise Refusal("A damaged condition needs windows of a word or more.")
     if RANDOM in conditions and not (random_from and random_from.language == language):
         raise Refusal("Name a corpus in the same language, from which the random words are taken.")
-    if len(data) > MAX_BYTES or not (table := sheets.read(data, name, ["item", "text"], MAX_ROWS)).rows:
+    encoding = encoding or decoding.suggested(data, LANGUAGES[language].code_page)
+    if len(data) > MAX_BYTES or not (table := sheets.read(data, name, ["item", "text"], MAX_ROWS, encoding)).rows:
         raise Refusal("{name} must have 1 to 20,000 rows and at most 10 MB.", name=name)
     if table.unread:
         raise Refusal("{name} lacks the columns item and text; mend or remove that sheet.", name=table.unread[0])
@@ -79,28 +80,43 @@ def _item(row: sheets.Row, label: str, version: str, language: str, longest_wind
     return drawing.Item(0, span, cells.get("target", ""), digest, "", label, version, columns)
 
 
+def pool_of(corpus: Corpus | None) -> list[str]:
+    pool = drawing.Pool()
+    for digest, text in corpus.articles.order_by("digest").values_list("digest", "text") if corpus else ():
+        pool.add(digest, list(map(str, LANGUAGES[corpus.language].segment(text))))  # type: ignore[union-attr]
+    return pool.words
+
+
 def import_items(
     actor: Actor, name: str, language: str, design: Design, items: list[drawing.Item], random_from: Corpus | None = None
 ) -> StimulusSet:
     """Its texts are kept as a corpus of their own."""
     StimulusSet.check_new_name(name)
-    pool = drawing.Pool()
-    for digest, text in random_from.articles.order_by("digest").values_list("digest", "text") if random_from else ():
-        pool.add(digest, list(map(str, LANGUAGES[language].segment(text))))
-    with transaction.atomic():
-        corpus = Corpus.objects.create(
-            name=Corpus.unused_name(name),
-            language=language,
-            filters=asdict(Filters(min_length=0)) | {"random_from": random_from.name if random_from else ""},
-            dropped={},
-            digest=hashlib.sha256("".join(item.article for item in items).encode()).hexdigest(),
-        )
-        rows = (
-            Article(corpus=corpus, digest=i.article, title=f"{i.label} {i.version}".strip(), text=i.span.text)
-            for i in items
-        )
-        Article.objects.bulk_create(rows, batch_size=500)
-        stimuli = StimulusSet(name=name, corpus=corpus, language=language, preset="own")
-        sets.freeze(stimuli, design, drawing.Draw(items, pool.words))
+    drawn = drawing.Draw(items, pool_of(random_from))
+    corpus = Corpus(
+        language=language,
+        filters=asdict(Filters(min_length=0)) | {"random_from": random_from.name if random_from else ""},
+        dropped={},
+        digest=hashlib.sha256("".join(item.article for item in items).encode()).hexdigest(),
+    )
+    stimuli = StimulusSet(name=name, corpus=corpus, language=language, preset="own")
+
+    def tell() -> None:
+        corpus.name, corpus.is_staged = Corpus.unused_name(name), False
+        corpus.save()
         log(actor, stimuli, "Created")
+
+    with staging.unseen(corpus):
+        titles = (f"{item.label} {item.version}".strip() for item in items)
+        corpora.store(
+            Article(corpus=corpus, digest=i.article, title=t, text=i.span.text)
+            for i, t in zip(items, titles, strict=True)
+        )
+        stimuli.corpus = corpus
+        sets.freeze(stimuli, design, drawn, tell)
     return stimuli
+
+
+def added(design: Design) -> str:
+    told = _("Imported {count:,} items in {forms} versions.") if design.versions else _("Imported {count:,} items.")
+    return told.format(count=design.items, forms=design.forms)

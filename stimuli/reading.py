@@ -1,25 +1,34 @@
 """Reading articles from a corpus file, a folder or a ZIP archive."""
 
+import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
-from pathlib import Path, PurePath, PurePosixPath
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import Any
 
-from iwproject import sheets
+from iwproject import archives, decoding, sheets
 from iwproject.errors import Refusal
-from stimuli import records
+from stimuli import folders, records
 from stimuli.science.articles import Article
 
-MAX_BYTES = 2**30
+MAX_TEXTS = 200_000
+MAX_WORD_BYTES = 50 * 2**20
+# Lines, objects and lists in one file of records, which are counted before it is parsed.
+MAX_VALUES = 3_000_000
 TEXT_COLUMNS = ("text", "content", "body", "article", "passage", "正文", "内容", "文本", "context")
 TITLE_COLUMNS = ("title", "id", "标题")
 DOMAIN_COLUMNS = ("domain", "genre", "category", "领域", "体裁", "类别", "分类")
 CREDIT_COLUMNS = ("source", "licence", "license")
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xls")
-RECORDS = (".jsonl", ".ndjson", ".json")
-READABLE = (*TABLES, *RECORDS, ".txt", ".text")
-
+JSON = (".jsonl", ".ndjson", ".json")
+RECORDS = (*JSON, ".parquet")
+# WikiText's own files end in .tokens and .raw.
+READABLE = (*TABLES, *RECORDS, ".docx", ".txt", ".text", ".tokens", ".raw")
+NOT_TEXT = (".xlsx", ".xls", ".parquet", ".docx")
 
 Unread = Callable[[str], object]
 
@@ -28,91 +37,133 @@ def _warn(what: str) -> None:
     warnings.warn(f"Not read: {what}.", stacklevel=2)
 
 
-def read(path: Path, text_column: str = "", unread: Unread = _warn) -> Iterator[Article]:
+def read(path: Path, text_column: str = "", unread: Unread = _warn, encoding: str = "") -> Iterator[Article]:
     """A text file is one article, with its folder as its domain; a row has its sheet's name, if there are several.
 
     `unread` is told of each file, sheet or part of a JSON file that is passed over.
     """
-    wanted = (sheets.column_key(text_column),) if text_column else TEXT_COLUMNS
-    for name, data in _files(path, unread):
-        suffix = name.suffix.lower()
-        if suffix in TABLES:
-            table = sheets.read(data, name.name, [wanted])
-            for sheet in table.unread:
-                unread(sheet)
-            for row in table.rows:
-                text = next(row.cells[column] for column in wanted if column in row.cells)
-                yield _article(text, row.cells, f"{name.name}:{row.place}", row.sheet)
-        elif suffix in RECORDS:
-            for number, (text, record) in enumerate(records.texts(data, name.name, wanted, TEXT_COLUMNS, unread), 1):
-                yield _article(text, record, f"{name.name}:{number}")
+    return Reader(path, text_column, unread, encoding).articles()
+
+
+@dataclass
+class Reader:
+    """Without an `encoding`, each file gets the one that fits it, and `encodings` counts them."""
+
+    path: Path
+    text_column: str = ""
+    unread: Unread = _warn
+    encoding: str = ""
+    code_page: str = decoding.WESTERN
+    encodings: Counter[str] = field(default_factory=Counter)
+
+    def articles(self) -> Iterator[Article]:
+        count = 0
+        for name, data, encoding in self._files(self.unread):
+            self.encodings[encoding] += bool(encoding) and not data.isascii()
+            for article in self._in_file(name, data, encoding):
+                if (count := count + 1) > MAX_TEXTS:
+                    raise _too_many(self.path.name)
+                yield article
+
+    def columns(self) -> list[str]:
+        """Those of the first table, by name and then by number, for the researcher to choose the text from."""
+        for name, data, encoding in self._files(str):
+            if name.suffix.lower() in TABLES:
+                numbers = map(str, range(1, min(sheets.width(data, name.name, encoding), 30) + 1))
+                return [*sheets.columns(data, name.name, encoding), *numbers]
+            if name.suffix.lower() in RECORDS:
+                return records.text_fields(next(iter(_values(name, data, encoding)), None))
+        return []
+
+    def _files(self, unread: Unread) -> Iterator[tuple[PurePath, bytes, str]]:
+        for name, opener in folders.files(self.path, self.code_page):
+            if (suffix := name.suffix.lower()) not in READABLE:
+                if self.path.is_file() and self.path.suffix.lower() != ".zip":
+                    raise Refusal(
+                        "{name} is not a JSONL, JSON, Parquet, CSV, TSV, XLSX, DOCX, TXT or ZIP file.",
+                        name=self.path.name,
+                    )
+                unread(name.as_posix())
+                continue
+            values = 0
+            for chunk in archives.chunks(opener, name.name):
+                if suffix in JSON and (values := values + sum(map(chunk.count, (b"\n", b"{", b"[")))) > MAX_VALUES:
+                    raise _too_many(name.name)
+            with opener() as file:
+                data = file.read()
+            yield name, data, "" if suffix in NOT_TEXT else self.encoding or decoding.suggested(data, self.code_page)
+
+    def _in_file(self, name: PurePath, data: bytes, encoding: str) -> Iterable[Article]:
+        wanted = (sheets.column_key(self.text_column),) if self.text_column else TEXT_COLUMNS
+        if (suffix := name.suffix.lower()) in TABLES:
+            return self._in_table(name.name, data, encoding, wanted)
+        if suffix not in RECORDS:
+            text = _word_text(data, name.name) if suffix == ".docx" else decoding.decode(data, name.name, encoding)
+            return [Article(text, name.stem, folders.domain_of(name))]
+        found = list(records.texts(_values(name, data, encoding), name.name, wanted, TEXT_COLUMNS, self.unread))
+        # WikiText comes with a record for each line.
+        if any(text.startswith("= ") and text.endswith(" =") and "\n" not in text for text, _ in found[:10]):
+            return [Article("\n".join(text for text, _ in found), name.stem)]
+        return (_article(text, record, f"{name.name}:{number}") for number, (text, record) in enumerate(found, 1))
+
+    def _in_table(self, name: str, data: bytes, encoding: str, wanted: tuple[str, ...]) -> Iterator[Article]:
+        if wanted[0].isdecimal() and len(wanted[0]) < 5 and wanted[0] not in sheets.columns(data, name, encoding):
+            table = sheets.read_by_number(data, name, int(wanted[0]), MAX_TEXTS, encoding)
+            wanted = (str(int(wanted[0])),)
         else:
-            yield Article(sheets.decode(data, name.name) if data else "", name.stem, _folder(name))
+            table = sheets.read(data, name, [wanted], MAX_TEXTS, encoding)
+        for sheet in table.unread:
+            self.unread(sheet)
+        for row in table.rows:
+            text = next((row.cells[column] for column in wanted if column in row.cells), "")
+            yield _article(text, row.cells, f"{name}:{row.place}", row.sheet)
 
 
-def columns(path: Path) -> list[str]:
-    """The columns of the first table, for the researcher to choose the text from."""
-    for name, data in _files(path, str):
-        if name.suffix.lower() in TABLES:
-            return sheets.columns(data, name.name)
-        if name.suffix.lower() in RECORDS:
-            return records.fields(data, name.name)
-    return []
+def _too_many(name: str) -> Refusal:
+    return Refusal("{name} has more than {most:,} texts, or millions of parts; split it.", name=name, most=MAX_TEXTS)
 
 
-def _files(path: Path, unread: Unread) -> Iterator[tuple[PurePath, bytes]]:
-    if not path.exists():
-        raise Refusal("There is no file or folder {path}.", path=path)
-    if path.is_dir():
-        found = _in_folder(path)
-    elif path.suffix.lower() == ".zip":
-        found = _in_archive(path)
-        # A zipped folder holds that folder's own name, which is no domain.
-        if len({name.parts[0] for name in found}) == 1 and len(next(iter(found)).parts) > 1:
-            found = {PurePath(*name.parts[1:]): content for name, content in found.items()}
-    elif path.suffix.lower() in READABLE:
-        found = {PurePath(path.name): partial(_bytes, path)}
-    else:
-        raise Refusal("{name} is not a JSONL, JSON, CSV, TSV, XLSX, TXT or ZIP file.", name=path.name)
-    for name, content in found.items():
-        if name.suffix.lower() in READABLE:
-            yield name, content()
-        else:
-            unread(name.as_posix())
+def _values(name: PurePath, data: bytes, encoding: str) -> list[Any]:
+    is_json = name.suffix.lower() in JSON
+    found = (
+        records.in_json(decoding.decode(data, name.name, encoding), name.name) if is_json else _rows(data, name.name)
+    )
+    if len(values := list(islice(found, MAX_TEXTS + 1))) > MAX_TEXTS:
+        raise _too_many(name.name)
+    return values
 
 
-def _in_folder(folder: Path) -> dict[PurePath, Callable[[], bytes]]:
-    """An archive counts as a folder of its name."""
-    found: dict[PurePath, Callable[[], bytes]] = {}
-    for file in sorted(folder.rglob("*")):
-        name = file.relative_to(folder)
-        if not file.is_file() or _is_litter(name):
-            continue
-        if file.suffix.lower() == ".zip":
-            found |= {name / inner: content for inner, content in _in_archive(file).items()}
-        else:
-            found[name] = partial(_bytes, file)
-    return found
+def _rows(data: bytes, name: str) -> Iterator[Any]:
+    import pyarrow
+    from pyarrow import parquet
+
+    try:
+        with archives.intact(name):
+            file, size = parquet.ParquetFile(pyarrow.BufferReader(data)), 0
+            if file.metadata.num_rows > MAX_TEXTS:
+                raise _too_many(name)
+            # A text that is repeated is stored once, so the size shows only in reading.
+            for batch in file.iter_batches(batch_size=64, use_threads=False):
+                if (size := size + batch.nbytes) > archives.MAX_BYTES:
+                    raise archives.too_large(name, archives.MAX_BYTES)
+            for batch in file.iter_batches(use_threads=False):
+                yield from batch.to_pylist()
+    except pyarrow.ArrowException as error:
+        raise Refusal("{name} is damaged, incomplete or has a password; save it again.", name=name) from error
 
 
-def _in_archive(file: Path) -> dict[PurePath, Callable[[], bytes]]:
-    archive = sheets.unpack(_bytes(file), file.name)
-    members = {PurePosixPath(m.filename.replace("\\", "/")): m for m in archive.infolist() if not m.is_dir()}
-    return {name: partial(sheets.member, archive, members[name]) for name in sorted(members) if not _is_litter(name)}
+def _word_text(data: bytes, name: str) -> str:
+    """Its paragraphs, with headings marked as in Markdown. Tables, notes and comments are no running text."""
+    import docx
 
-
-def _bytes(file: Path) -> bytes:
-    if file.stat().st_size > MAX_BYTES:
-        raise Refusal("{name} is larger than 1 GB; split it.", name=file.name)
-    return file.read_bytes()
-
-
-def _folder(name: PurePath) -> str:
-    return name.parent.stem if name.parent.suffix.lower() == ".zip" else name.parent.name
-
-
-def _is_litter(name: PurePath) -> bool:
-    return any(part.startswith((".", "~$")) or part in ("__MACOSX", "Thumbs.db") for part in name.parts)
+    archives.unpack(data, name, MAX_WORD_BYTES)
+    try:
+        document = docx.Document(io.BytesIO(data))
+        headings = {style.style_id for style in document.styles if (style.name or "").startswith(("Heading", "Title"))}
+        return "\n\n".join("## " * (one._p.style in headings) + one.text for one in document.paragraphs)
+    except Exception as error:
+        # A Word file has very many ways to be broken.
+        raise Refusal("{name} is damaged, incomplete or has a password; save it again.", name=name) from error
 
 
 def _article(text: str, cells: Mapping[str, str], place: str, domain: str = "") -> Article:

@@ -1,8 +1,8 @@
-"""Finding the texts in a file of JSON values, however deep they lie."""
+"""Finding the texts in records, however deep they lie."""
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from iwproject import sheets
@@ -14,7 +14,7 @@ Record = dict[str, str]
 
 
 def texts(
-    data: bytes, name: str, wanted: Sequence[str], usual: Sequence[str], unread: Callable[[str], object]
+    values: Iterable[Any], name: str, wanted: Sequence[str], usual: Sequence[str], unread: Callable[[str], object]
 ) -> Iterator[tuple[str, Record]]:
     """Each text under a `wanted` name, with the fields of its own object and of those around it.
 
@@ -25,7 +25,7 @@ def texts(
         """What has no text, beside something that has, is reported."""
         if len(path) > MAX_DEPTH:
             return []
-        inner: dict[Any, Any] = dict(enumerate(value)) if isinstance(value, list) else _by_key(value)
+        inner: dict[Any, Any] = _by_key(value) if isinstance(value, dict) else dict(enumerate(value))
         if isinstance(value, dict):
             around = around | {key: _as_text(field) for key, field in inner.items() if field and _is_text(field)}
             if key := next((key for key in names if key in inner), None):
@@ -38,7 +38,7 @@ def texts(
                     unread(f"{name} ({'.'.join(map(str, (*path, key)))})")
         return [text for found in parts.values() for text in found]
 
-    for number, record in enumerate(_records(data, name), 1):
+    for number, record in enumerate(values, 1):
         if found := [(_as_text(record), {})] if _is_text(record) else search(record, wanted, {}, ()):
             yield from found
         else:
@@ -47,26 +47,21 @@ def texts(
                 number=number,
                 name=name,
                 field=wanted[0],
-                found=", ".join(_text_fields(record)[:20]),
+                found=", ".join(text_fields(record)[:20]),
             )
 
 
-def fields(data: bytes, name: str) -> list[str]:
-    """The names under which the first record has text, at any depth."""
-    return _text_fields(next(_records(data, name), None))
-
-
-def _text_fields(value: Any, depth: int = 0) -> list[str]:
+def text_fields(value: Any, depth: int = 0) -> list[str]:
+    """The names under which a record has text, at any depth."""
     if _is_text(value) or depth > MAX_DEPTH:
         return []
-    inner = [("", part) for part in value[:20]] if isinstance(value, list) else _by_key(value).items()
-    names = (name for key, part in inner for name in ([key] if _is_text(part) else _text_fields(part, depth + 1)))
+    inner = _by_key(value).items() if isinstance(value, dict) else [("", part) for part in value[:20]]
+    names = (name for key, part in inner for name in ([key] if _is_text(part) else text_fields(part, depth + 1)))
     return [name for name in dict.fromkeys(names) if name]
 
 
-def _records(data: bytes, name: str) -> Iterator[Any]:
+def in_json(text: str, name: str) -> Iterator[Any]:
     """The file's values, whether they stand one a line or in an array."""
-    text = sheets.decode(data, name)
     decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[^\s,]")
     start = gap.search(text)
     while start:
@@ -85,12 +80,12 @@ def _by_key(value: dict[str, Any]) -> dict[str, Any]:
 
 def _is_text(value: Any, depth: int = 0) -> bool:
     """Whether it holds no object: a list stands for its lines."""
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return depth < MAX_DEPTH and all(_is_text(part, depth + 1) for part in value)
     return not isinstance(value, dict)
 
 
 def _as_text(value: Any) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return "\n".join(map(_as_text, value))
-    return "" if value is None else str(value).strip()
+    return "" if value is None or isinstance(value, bytes) else str(value).strip()

@@ -1,15 +1,15 @@
 """Drawing a stimulus set from a corpus, and freezing it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, F
 from django.utils.translation import gettext as _
 
-from iwproject import jobs
+from iwproject import jobs, staging
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from stimuli.models import Corpus, Item, Prompt, StimulusSet, WordPool
@@ -21,6 +21,7 @@ from stimuli.science.words import parts
 
 FROZEN_SEED = 0
 PAIRED_WORDS = 5
+MOVED = 10**9
 
 
 def design_for(name: str, preset: str, with_intact: bool = False, **changes: Any) -> Design:
@@ -34,18 +35,17 @@ def design_for(name: str, preset: str, with_intact: bool = False, **changes: Any
 def make_stimuli(actor: Actor, name: str, corpus: Corpus, preset: str, **changes: Any) -> StimulusSet:
     design = design_for(name, preset, **changes)
     drawn = draw(corpus, design)
-    if corpus.filters.get("marked") and design.for_people:
+    if corpus.filters.get("marked"):
         _check_unpaired(drawn)
     stimuli = StimulusSet(name=name, corpus=corpus, language=corpus.language, preset=preset)
-    with transaction.atomic():
-        freeze(stimuli, design, drawn)
-        log(actor, stimuli, "Created")
+    freeze(stimuli, design, drawn, lambda: log(actor, stimuli, "Created"))
     return stimuli
 
 
 def _check_unpaired(drawn: drawing.Draw) -> None:
-    """Texts that end alike, but for their punctuation, are versions of one item: nobody may see both."""
-    endings = Counter(tuple(parts(word)[1].lower() for word in item.span.words[-PAIRED_WORDS:]) for item in drawn.items)
+    """Texts that end alike, but for their punctuation, are versions of one item, not independent ones."""
+    texts = {(item.article, item.span.distance): item.span.words[-PAIRED_WORDS:] for item in drawn.items}
+    endings = Counter(tuple(parts(word)[1].lower() for word in words) for words in texts.values())
     if (most := endings.most_common(1)[0])[1] > 1:
         raise Refusal(
             "Several texts end in “{words}”. If they are versions of one item, import them as a sheet of items.",
@@ -82,19 +82,38 @@ def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> Non
         for place, item in zip(after, drawn.items, strict=True)
     ]
     items = [item for _place, item in sorted(zip(order, kept, strict=True))]
-    with transaction.atomic():
-        _release(stimuli)
-        numbers = [item.number for item in stored.values() if item.article_id in articles]
-        log(actor, stimuli, "Struck out items {numbers}", numbers=str(numbers))
-        stimuli.items.all().delete()
-        freeze(stimuli, design, replace(drawn, items=items))
+    numbers = [item.number for item in stored.values() if item.article_id in articles]
+    _redraw(
+        stimuli,
+        design,
+        replace(drawn, items=items),
+        lambda: log(actor, stimuli, "Struck out items {numbers}", numbers=str(numbers)),
+    )
 
 
-@transaction.atomic
+def _redraw(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Callable[[], None]) -> None:
+    """The new items are written aside, and change places with the old in one short transaction."""
+    aside = StimulusSet(corpus=stimuli.corpus, language=stimuli.language, preset=stimuli.preset)
+    _describe(aside, design, drawn)
+    with staging.unseen(aside, lambda: _hold(stimuli.corpus)):
+        _write_items(aside, design, drawn)
+        with transaction.atomic():
+            _release(stimuli)
+            _describe(stimuli, design, drawn)
+            stimuli.save(update_fields=["digest", "settings", "for_people"])
+            WordPool.objects.filter(stimuli=stimuli).update(words=drawn.pool)
+            # No two items of a set may have one number, even for a moment.
+            stimuli.items.update(stimuli=aside, number=F("number") + MOVED)
+            aside.items.filter(number__lt=MOVED).update(stimuli=stimuli)
+            tell()
+
+
 def delete_stimuli(actor: Actor, stimuli: StimulusSet) -> None:
-    _release(stimuli)
-    log(actor, stimuli, "Deleted")
-    stimuli.delete()
+    def check() -> None:
+        _release(stimuli)
+        log(actor, stimuli, "Deleted")
+
+    staging.delete(stimuli, check)
 
 
 def _release(stimuli: StimulusSet) -> None:
@@ -122,37 +141,47 @@ def draw(corpus: Corpus, design: Design) -> drawing.Draw:
     return drawn
 
 
-def freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
+def freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Callable[[], None]) -> None:
+    """Store a new set. `tell` is called in the transaction in which it appears."""
+    _describe(stimuli, design, drawn)
+    with staging.hidden(stimuli, tell, lambda: _hold(stimuli.corpus)):
+        WordPool.objects.create(stimuli=stimuli, words=drawn.pool)
+        _write_items(stimuli, design, drawn)
+
+
+def _hold(corpus: Corpus) -> None:
+    """Deleting a corpus renames it first."""
+    if not Corpus._base_manager.select_for_update().filter(pk=corpus.pk, name=corpus.name).exists():
+        raise Refusal("The corpus “{name}” was deleted meanwhile.", name=corpus.name)
+
+
+def _describe(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
     stimuli.digest = drawn.digest(design)
     stimuli.settings, stimuli.design, stimuli.for_people = design.to_json(), design, design.for_people
-    stimuli.save()
-    WordPool.objects.update_or_create(stimuli=stimuli, defaults={"words": drawn.pool})
+
+
+def _write_items(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
     article_ids = dict(stimuli.corpus.articles.values_list("digest", "pk"))
-    rows = [
-        Item(
-            stimuli=stimuli,
-            number=number,
-            article_id=article_ids[item.article],
-            domain=item.domain,
-            target=item.target,
-            key=item.span.key,
-            distance=item.span.distance,
-            words=item.span.words,
-            marker=item.span.marker,
-            label=item.label,
-            version=item.version,
-            columns=item.columns,
-        )
-        for number, item in enumerate(drawn.items, 1)
-    ]
-    Item.objects.bulk_create(rows, batch_size=500)
-    if design.for_people:
+    weight = (1 + design.prompts_per_item * design.for_people) * (1 + design.span / 500)
+    for lot in staging.lots(enumerate(drawn.items, 1), lambda item: weight):
+        rows = [
+            Item(
+                stimuli=stimuli,
+                number=number,
+                article_id=article_ids[item.article],
+                **{name: getattr(item, name) for name in ("domain", "target", "label", "version", "columns")},
+                **{name: getattr(item.span, name) for name in ("key", "distance", "words", "marker")},
+            )
+            for number, item in lot
+        ]
         prompts = [
             Prompt(item=row, condition=prompt.condition, window=prompt.window, text=prompt.text)
-            for row, item in zip(rows, drawn.items, strict=True)
-            for prompt in item_prompts(item.span, design, FROZEN_SEED, drawn.pool)
+            for row, (_number, item) in zip(rows, lot, strict=True)
+            for prompt in (item_prompts(item.span, design, FROZEN_SEED, drawn.pool) if design.for_people else ())
         ]
-        Prompt.objects.bulk_create(prompts, batch_size=500)
+        with transaction.atomic():
+            Item.objects.bulk_create(rows)
+            Prompt.objects.bulk_create(prompts)
 
 
 def prompts_of(stimuli: StimulusSet, item: Item, seed: int = FROZEN_SEED) -> Iterator[Text]:

@@ -1,11 +1,12 @@
-"""A corpus that comes through the dashboard: kept on disk, previewed, then imported, the last two as jobs."""
+"""A corpus or a sheet of items that comes through the dashboard: kept on disk, previewed, then imported."""
 
 import json
 import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,16 @@ from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext
 
-from iwproject import jobs
+from iwproject import decoding, jobs
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
-from stimuli import corpora, reading
-from stimuli.models import Corpus
+from stimuli import corpora, own_items, reading, sets
+from stimuli.languages import LANGUAGES
+from stimuli.models import Corpus, StimulusSet
 from stimuli.science.articles import Filters, select
+from stimuli.science.design import Design
+from stimuli.science.drawing import Item
+from stimuli.science.prompts import item_prompts
 
 MAX_BYTES = 200 * 2**20
 KEEP_SECONDS = 24 * 3600
@@ -47,22 +52,74 @@ def source(upload: str) -> Path:
     return files[0] if len(files) == 1 else folder
 
 
-def make_preview(upload: str, language: str, text_column: str = "") -> None:
-    files = source(upload)
-    shown: dict[str, Any] = {"language": language, "text_column": text_column, "columns": reading.columns(files)}
+def preview_corpus(upload: str, choices: dict[str, Any]) -> None:
+    files, language = source(upload), choices["language"]
+    unread: list[str] = []
+    examples: dict[str, list[str]] = {}
+    reader = reading.Reader(files, choices.get("text_column", ""), unread.append, choices.get("encoding", ""))
+    reader.code_page = LANGUAGES[language].code_page
+    with _previewing(upload, {"name": files.stem[:90]} | choices) as shown:
+        shown["columns"] = reader.columns()
+        try:
+            read = jobs.progress(reader.articles(), gettext("articles"))
+            kept, dropped = select(read, language, filters := _filters(choices), examples)
+        finally:
+            shown["encodings"] = [decoding.OFFERED[name] for name in +reader.encodings]
+        forecast = Corpus(language=language, filters=asdict(filters), dropped=dropped, unread=corpora.printable(unread))
+        reasons = corpora.reasons(forecast)
+        shown["dropped"] = [(reasons[reason], count, examples[reason]) for reason, count in dropped.items()]
+        shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in kept[:SHOWN]]
+        shown |= {"kept": len(kept), "unread": forecast.unread[: corpora.NAMED_AT_MOST]}
+
+
+def import_corpus(actor: Actor, upload: str, name: str, language: str, **choices: Any) -> Corpus:
+    how = {key: choices.get(key, "") for key in ("text_column", "encoding")}
+    corpus = corpora.import_corpus(actor, name, source(upload), language, _filters(choices), **how)
+    shutil.rmtree(settings.UPLOADS_DIR / upload)
+    return corpus
+
+
+def _filters(choices: dict[str, Any]) -> Filters:
+    return Filters(**{name: choices[name] for name in asdict(Filters()) if name in choices})
+
+
+def _items(upload: str, choices: dict[str, Any]) -> tuple[Design, list[Item], Corpus | None]:
+    path, corpus = source(upload), Corpus.objects.get(pk=choices["random_from"]) if choices["random_from"] else None
+    with path.open("rb") as file:
+        data = file.read(own_items.MAX_BYTES + 1)
+    levels = (choices.get(name) or () for name in ("windows", "conditions"))
+    return *own_items.read(data, path.name, choices["language"], *levels, corpus, choices.get("encoding", "")), corpus
+
+
+def preview_items(upload: str, choices: dict[str, Any]) -> None:
+    with _previewing(upload, choices) as shown:
+        design, items, corpus = _items(upload, choices)
+        pool = own_items.pool_of(corpus)
+        shown |= {"count": design.items, "versions": design.versions, "columns": list(items[0].columns)}
+        shown["rows"] = [
+            {"name": f"{item.label} {item.version}", "target": item.target, "condition": prompt.condition}
+            | {"window": prompt.window, "context": prompt.context, "shown": prompt.shown}
+            for item in items[: SHOWN * design.forms]
+            for prompt in item_prompts(item.span, design, sets.FROZEN_SEED, pool)
+            if prompt.window in (None, *design.windows[:1])
+        ]
+
+
+def import_items(actor: Actor, upload: str, **choices: Any) -> StimulusSet:
+    stimuli = own_items.import_items(actor, choices["name"], choices["language"], *_items(upload, choices))
+    shutil.rmtree(settings.UPLOADS_DIR / upload)
+    return stimuli
+
+
+@contextmanager
+def _previewing(upload: str, choices: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A refusal is shown in the preview, where the choices that caused it can be changed."""
+    shown: dict[str, Any] = {"choices": choices}
     try:
-        unread: list[str] = []
-        articles = list(reading.read(files, text_column, unread.append))
-        kept, dropped = select(jobs.progress(articles, gettext("articles"), len(articles)), language, Filters())
-        forecast = Corpus(
-            language=language, filters=asdict(Filters()), dropped=dropped, unread=corpora.printable(unread)
-        )
-        shown |= {"read": len(articles), "kept": len(kept), "dropped": corpora.summary(forecast)}
-        sample = (kept or [article for article in articles if article.text])[:SHOWN]
-        shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in sample]
+        yield shown
     except Refusal as refusal:
         shown["problem"] = refusal.told(gettext)
-    (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown | {"name": files.stem[:90]}))
+    (settings.UPLOADS_DIR / upload / "preview.json").write_text(json.dumps(shown))
 
 
 def preview(upload: str) -> dict[str, Any]:
@@ -70,9 +127,3 @@ def preview(upload: str) -> dict[str, Any]:
     if not file.is_file():
         raise Refusal("This upload is gone; upload the files again.")
     return json.loads(file.read_text())
-
-
-def import_upload(actor: Actor, upload: str, name: str, language: str, text_column: str, **filters: Any) -> Corpus:
-    corpus = corpora.import_corpus(actor, name, source(upload), language, Filters(**filters), text_column)
-    shutil.rmtree(settings.UPLOADS_DIR / upload)
-    return corpus

@@ -23,6 +23,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def free_ports():
+    """Two in a row."""
+    while listens((port := free_port()) + 1):
+        pass
+    return port, port + 1
+
+
 def eventually(check, seconds=120):
     """The first true value of `check()`. The limit only ends a hang."""
     deadline = time.monotonic() + seconds

@@ -10,6 +10,7 @@ from iwproject.models import Entry, Job
 # For each kind of thing that a job makes, its page and its address in the API.
 PLACES = {
     "upload": ("admin:stimuli_corpus_preview", ""),
+    "sheet": ("admin:stimuli_own_preview", ""),
     "corpus": ("admin:stimuli_corpus_change", "api:corpus-detail"),
     "stimuli": ("admin:stimuli_stimulusset_change", "api:stimuli-detail"),
     "run": ("admin:modelruns_run_change", "api:run-detail"),

@@ -31,7 +31,7 @@ FORMAT, VERSION = "iwlab design", 1
 MAX_BYTES = 50 * 2**20
 # Whom participants write to is the business of the lab that runs the study.
 SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
-OPTIONAL = ("shows_normal", *studies.QUESTION)
+OPTIONAL = ("shows_normal", "translations", *studies.QUESTION)
 RARE = ("label", "version", "columns")
 ITEM = (*RARE, "number", "key", "distance", "words", "marker", "target", "domain")
 

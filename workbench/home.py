@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from humanstudy import access, monitoring
 from humanstudy.models import INCLUDED, Participant, Study
+from iwproject import backups
 from iwproject.dashboard import page
 from iwproject.models import Job
 from modelruns.models import Run
@@ -57,6 +58,7 @@ def home(request: HttpRequest) -> HttpResponse:
         rows=rows,
         troubles=[(study, text) for study in monitoring.troubled(studies) for text in monitoring.troubles(study)],
         busy=busy,
+        backup=backups.latest(),
         failed=jobs.filter(~Exists(later), state=Job.State.FAILED, due_at__gt=lately).order_by("-pk")[:3],
         runs=Run.objects.filter(state__in=Run.ACTIVE).select_related("stimuli")[:SHOWN],
     )

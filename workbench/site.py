@@ -4,10 +4,12 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.apps import AdminConfig
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+
+from iwproject import throttling
 
 NAVIGATION = [
     {
@@ -25,6 +27,7 @@ NAVIGATION = [
     },
 ]
 FOR_ADMINISTRATORS = {"admin:iwproject_researcher_changelist": _("Researchers")}
+SIGN_INS_A_MINUTE = 30
 # Nothing uses these two, and they look rows up without asking whose study they belong to.
 UNUSED = ("autocomplete", "view_on_site")
 
@@ -41,6 +44,12 @@ class Dashboard(admin.AdminSite):
         navigation = [{text: reverse(name) for name, text in group.items()} for group in groups]
         here = next((url for group in navigation for url in group.values() if request.path.startswith(url)), None)
         return super().each_context(request) | {"navigation": navigation, "here": here}
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """Checking a password is slow on purpose, and must not crowd participants out."""
+        if request.method == "POST" and not throttling.allows(request, "sign-in", SIGN_INS_A_MINUTE, 60):
+            return HttpResponse(_("Too many sign-ins from your network; wait a minute."), status=429)
+        return super().login(request, extra_context)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")

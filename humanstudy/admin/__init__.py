@@ -21,6 +21,7 @@ from stimuli.models import StimulusSet
 PAGES = {
     "state": ("state/", overview.change_state),
     "settings": ("settings/<slug:section>/", overview.settings),
+    "translation": ("translation/", overview.translation),
     "consents": ("consents/", overview.consents),
     "copy": ("copy/", overview.copy),
     "preview": ("preview/", overview.preview),

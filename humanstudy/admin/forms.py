@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import access, imported_answers, money, recruiters, studies, texts
+from humanstudy import access, imported_answers, money, recruiters, studies, translating
 from humanstudy.models import Credential, Member, Payment, Study
 from humanstudy.models.study import MAX_SIZE
 from humanstudy.templatetags.studies import condition_label
@@ -145,7 +145,7 @@ class SettingsForm(forms.Form):
         # Browsers send line ends as CRLF, which is no change of the text.
         data = {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in self.cleaned_data.items()}
         if data.pop("standard_questions", False):
-            standard = texts.template("questions", self.study.language)
+            standard = translating.template("questions", self.study.language)
             data["questions"] = f"{standard}\n\n{data.get('questions', '')}".strip()
         if "earlier" in data:
             data["earlier"] = [*data["earlier"], *self.study.earlier.exclude(pk__in=self.mine)]
@@ -172,6 +172,24 @@ class SettingsForm(forms.Form):
     def _as_shown(self, name: str) -> str:
         value = self.fields[name].prepare_value(studies.setting(self.study, name))
         return ", ".join(map(str, self.study.earlier.filter(pk__in=self.mine))) if name == "earlier" else str(value)
+
+
+class TranslationForm(forms.Form):
+    """Gives the sentences that were changed on this page, so that two people can work on it at once."""
+
+    def __init__(self, study: Study, data: Any = None, files: Any = None, **unused: Any) -> None:
+        super().__init__(data, files)
+        for sentence in translating.sentences(study):
+            self.fields[studies.digest(sentence)] = forms.CharField(
+                label=sentence,
+                initial=study.translations.get(sentence, ""),
+                required=False,
+                show_hidden_initial=True,
+                widget=forms.TextInput(attrs={"lang": study.locale, "dir": "auto"}),
+            )
+
+    def clean(self) -> dict[str, Any]:
+        return {"changed": {self.fields[name].label: self.cleaned_data.get(name, "") for name in self.changed_data}}
 
 
 class NameForm(forms.Form):

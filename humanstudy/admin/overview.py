@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from humanstudy import enrolment, monitoring, responses, studies, texts
 from humanstudy.access import MEMBERS
 from humanstudy.admin import tabs
-from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm
+from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm, TranslationForm
 from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Participant, Study
 from iwproject import links
@@ -72,6 +72,21 @@ def settings(request: HttpRequest, study: Study, section: str) -> HttpResponse:
     intro = _("The study has started, so its design is locked. Copy the study to try another.") if locked else ""
     form = partial(SettingsForm, study, request.user, section)
     return tabs.form_page(request, study, section, form, save, button=_("Save"), intro=intro)
+
+
+@for_roles(*studies.change_study.roles)
+def translation(request: HttpRequest, study: Study) -> HttpResponse:
+    def save(changed: dict[str, str]) -> HttpResponse:
+        studies.translate(request.user, study, changed)
+        messages.success(request, _("Saved."))
+        return redirect(request.path)
+
+    intro = _(
+        "Participants can see each of these sentences; translate the rest under Texts. Keep the parts that start "
+        "with a percent sign: they are filled in. Where a sentence names English, name your language."
+    )
+    form = partial(TranslationForm, study)
+    return tabs.form_page(request, study, "translation", form, save, button=_("Save"), intro=intro)
 
 
 @for_roles(*MEMBERS)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from humanstudy import access
 from humanstudy.access import FINANCE, OWNER
 from humanstudy.models import Study
+from humanstudy.translating import is_needed
 from iwproject import dashboard
 
 View = Callable[..., HttpResponse]
@@ -44,6 +45,7 @@ def _context(request: HttpRequest, study: Study, tab: str) -> dict[str, Any]:
         ("design", _("Design"), url(study, "settings", "design"), OWNER in roles),
         ("question", _("Question"), url(study, "settings", "question"), OWNER in roles),
         ("texts", _("Texts"), url(study, "settings", "texts"), OWNER in roles),
+        ("translation", _("Translation"), url(study, "translation"), OWNER in roles and is_needed(study.language)),
         ("pay", _("Pay"), url(study, "settings", "pay"), OWNER in roles),
         ("recruitment", _("Recruitment"), url(study, "settings", "recruitment"), OWNER in roles),
         ("people", _("Participants"), url(study, "people"), roles - {FINANCE}),

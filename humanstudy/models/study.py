@@ -71,6 +71,9 @@ class Study(Named):
     statements = models.TextField(_("consent statements"), max_length=MAX_TEXT)
     instructions = models.TextField(_("instructions"), max_length=MAX_TEXT)
     debriefing = models.TextField(_("debriefing"), max_length=MAX_TEXT, blank=True)
+    translations = models.JSONField(
+        default=dict, blank=True, help_text="By English sentence, in a language that iwlab has no pages for."
+    )
 
     minutes = models.PositiveSmallIntegerField(_("expected minutes"), validators=between(1, 600))
     idle_minutes = models.PositiveIntegerField(_("idle minutes"), default=30, validators=between(1, 43_200))
@@ -112,6 +115,11 @@ class Study(Named):
     @property
     def locale(self) -> str:
         return self.stimuli.language_rules.locale
+
+    @property
+    def design(self) -> tuple[object, ...]:
+        """What its lists depend on."""
+        return self.trials, self.distances, self.windows, self.shown_conditions
 
     @property
     def shown_conditions(self) -> list[str]:

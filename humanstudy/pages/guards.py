@@ -1,18 +1,16 @@
 """What stands between the public and the participant pages."""
 
-import ipaddress
 import logging
-import time
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.core.cache import cache
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
 from django.shortcuts import render
-from django.utils.crypto import salted_hmac
 from django.views.decorators.csrf import csrf_exempt
+
+from iwproject import throttling
 
 MAX_BODY_BYTES = 64 * 1024
 RETRY_SECONDS = 3
@@ -66,18 +64,4 @@ def _please_wait(request: HttpRequest) -> HttpResponse:
 
 
 def may_enrol(request: HttpRequest) -> bool:
-    """Count a consent against its address, of which only a keyed hash is kept: in memory, for ten minutes.
-
-    Loopback is this host's own proxy or tunnel, which speaks for everybody.
-    """
-    try:
-        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
-    except ValueError:
-        return True
-    address = getattr(address, "ipv4_mapped", None) or address
-    if address.is_loopback:
-        return True
-    # One IPv6 subscriber has a whole /64.
-    key = salted_hmac(f"enrol-{time.time() // THROTTLE_SECONDS}", address.packed[:8], algorithm="sha256").hexdigest()
-    cache.add(key, 0, THROTTLE_SECONDS)
-    return cache.incr(key) <= ENROLMENTS_PER_ADDRESS
+    return throttling.allows(request, "enrol", ENROLMENTS_PER_ADDRESS, THROTTLE_SECONDS)

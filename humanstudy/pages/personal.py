@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import translation
 
 from humanstudy import ledger, money, payees, progress, questions, texts
 from humanstudy.models import Credit, Participant
@@ -11,6 +10,7 @@ from humanstudy.pages.forms import PayeeForm, QuestionsForm
 from humanstudy.pages.guards import public
 from humanstudy.pages.rendering import prose, show
 from humanstudy.pages.trial import trial_page
+from humanstudy.translating import spoken
 
 Stage = Participant.Stage
 PEOPLE = Participant.objects.select_related("study__stimuli").filter(
@@ -32,7 +32,7 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
         return redirect(
             person.path + "?unsaved" * (request.POST.get("page") == Stage.TRIALS and not person.finished_at)
         )
-    with translation.override(person.study.locale):
+    with spoken(person.study):
         return (pages[stage] if stage else _end)(request, person)
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import translation
 
 from humanstudy import ledger, money, texts
 from humanstudy.models import Study
+from humanstudy.translating import spoken
 from iwproject import links
 
 
@@ -15,7 +15,7 @@ def show(request: HttpRequest, study: Study, name: str, status: int = 200, **con
     if person := context.get("person"):
         context["link"] = links.absolute(person.path, request)
         context["part"] = (part := ledger.part(person)) and money.written(part, study.currency)
-    with translation.override(study.locale):
+    with spoken(study):
         response = render(request, f"humanstudy/participant/{name}.html", {"study": study, **context}, status=status)
     response["Content-Language"] = study.locale
     return response

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import translation
 from django.utils.translation import gettext
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
@@ -13,9 +12,10 @@ from rest_framework.views import APIView
 
 from humanstudy import answering, texts
 from humanstudy.answering import Invalid, Step, Unsaved
-from humanstudy.models import Participant, Trial
+from humanstudy.models import Participant, Study, Trial
 from humanstudy.pages.guards import public
 from humanstudy.pages.rendering import show
+from humanstudy.translating import spoken
 from stimuli.languages import LANGUAGES
 from stimuli.science.answers import Problem
 
@@ -59,7 +59,7 @@ def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
             return redirect(f"{person.path}?unsaved")
     if step is None:
         return redirect(person.path)
-    with translation.override(person.study.locale):
+    with spoken(person.study):
         length = texts.answer_length(step.language, step.shortest, step.longest)
     context = {"trial": _shown(step), "typed": typed, "error": error, "length": length}
     return show(request, person.study, "trial", 200, person=person, **context)
@@ -77,7 +77,7 @@ def _shown(step: Step) -> dict[str, Any]:
 
 def _explained(invalid: Invalid) -> str:
     step, language = invalid.step, LANGUAGES[invalid.step.language]
-    with translation.override(language.locale):
+    with spoken(Study.objects.get(participants=step.participant_id)):
         length = texts.answer_length(step.language, *step.lengths)
         if invalid.problem in (Problem.SCRIPT, Problem.START):
             return gettext(language.wrong_script if invalid.problem == Problem.SCRIPT else language.wrong_start)

@@ -18,7 +18,7 @@ from humanstudy.recruiters.prolific_checking import api_for, check, check_curren
 from humanstudy.recruiters.prolific_paying import obstacle, pay
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from iwproject.jobs import Made, task
+from iwproject.jobs import MONEY, Made, task
 from iwproject.models import Job
 
 WATCH_EVERY = timedelta(minutes=1)
@@ -123,13 +123,13 @@ class Prolific(Recruiter):
                 check(study)
 
 
-@task("check_prolific", "Checking Prolific")
+@task("check_prolific", "Checking Prolific", MONEY)
 def _checking(actor: Actor, study_id: int) -> Made:
     check(Study.objects.get(pk=study_id))
     return Made("payments", study_id)
 
 
-@task("pay_prolific", "Paying on Prolific")
+@task("pay_prolific", "Paying on Prolific", MONEY)
 def _paying(actor: Actor, study_id: int) -> Made:
     pay(actor, Study.objects.get(pk=study_id))
     return Made("payments", study_id)

@@ -17,6 +17,7 @@ class Language(kinds.Kind, ABC):
     joiner: str
     other_script: regex.Pattern
     wrap_width: int
+    code_page = "cp1252"
     length_unit: str
     too_short: str
     # Frequent words that other languages lack, to notice a corpus in the wrong one.

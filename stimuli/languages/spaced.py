@@ -30,6 +30,17 @@ BY_SCRIPT = {
     "Bengali": "bn Bengali",
     "Tamil": "ta Tamil",
 }
+CODE_PAGES = {
+    "cp1250": "cs hr hu pl ro sk sl sq",
+    "cp1251": "be bg kk mk ru sr uk",
+    "cp1253": "el",
+    "cp1254": "tr",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "cp1258": "vi",
+    "cp949": "ko",
+}
 CASED = ("Latin", "Cyrillic", "Greek")
 
 
@@ -48,6 +59,7 @@ class Spaced(Language):
 
     def __init__(self) -> None:
         self.locale, self.has_capitals = getattr(self, "locale", self.name), self.script in CASED
+        self.code_page = next((page for page, own in CODE_PAGES.items() if self.name in own.split()), self.code_page)
         foreign = regex.compile(rf"(?V1)[\p{{L}}--\p{{{self.script}}}--\p{{Common}}]")
         self.other_script = self.foreign_in_answer = foreign
 

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,8 +11,12 @@ import regex
 
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES, Language
+from stimuli.science import passages
 
 MAX_CHARACTERS = 2_000_000
+EXAMPLES = 3
+# A reason, and the place in the text that shows it.
+Fault = tuple[str, int]
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u2060\ufeff\ufffe\uffff]--\s]")
 _MARK = regex.compile("[|｜]")
 _ENDS_IN_STOP = regex.compile(r"""[.!?。！？][\p{Pe}\p{Pf}"']*$""")
@@ -44,22 +48,43 @@ class Filters:
     min_length: int = 300
     keep_other_scripts: bool = False
     marked: bool = False
+    keep_markup: bool = False
 
 
-def select(articles: Iterable[Article], language: str, filters: Filters) -> tuple[list[Article], dict[str, int]]:
-    """The tidied articles that pass, in an order of their own, and how many were dropped for each reason."""
+def select(
+    articles: Iterable[Article], language: str, filters: Filters, examples: dict[str, list[str]] | None = None
+) -> tuple[list[Article], dict[str, int]]:
+    """The tidied passages that pass, in an order of their own, and how many were dropped for each reason.
+
+    `examples` is filled with the title and the telling words of a few for each reason.
+    """
     kept: dict[str, Article] = {}
     dropped: Counter[str] = Counter()
     for raw in articles:
-        title, domain, credit = (_one_line(label) for label in (raw.title, raw.domain.casefold(), raw.credit))
-        article = Article(tidy(raw.text, language), title, domain, credit)
-        if filters.marked and article.text:
-            article = _take_mark(article, LANGUAGES[language])
-        if reason := "duplicate" if article.digest in kept else _fault(article.text, LANGUAGES[language], filters):
+        for article, fault in _judged(raw, language, filters):
+            if not fault and article.digest not in kept:
+                kept[article.digest] = article
+                continue
+            reason, place = fault or ("duplicate", 0)
             dropped[reason] += 1
-        else:
-            kept[article.digest] = article
+            if examples is not None and dropped[reason] <= EXAMPLES:
+                words = _one_line(article.text[max(0, place - 60) : place + 80])
+                examples.setdefault(reason, []).append(f"{article.title[:100]}: {words}")
     return [kept[digest] for digest in sorted(kept)], dict(dropped)
+
+
+def _judged(raw: Article, code: str, filters: Filters) -> Iterator[tuple[Article, Fault | None]]:
+    title, domain, credit = (_one_line(label) for label in (raw.title, raw.domain.casefold(), raw.credit))
+    language, (book, frame) = LANGUAGES[code], passages.without_frame(raw.text)
+    if frame:
+        yield Article(frame, title), ("licence", 0)
+    whole = Article(passages.respaced(tidy(book, code)), title, domain, credit)
+    if filters.marked:
+        found = [_take_mark(whole, language) if whole.text else whole]
+    else:
+        cut = passages.cut(whole.text, language.length, filters.min_length)
+        found = [replace(whole, text=text, title=title + part) for part, text in cut]
+    yield from ((article, _fault(article.text, language, filters)) for article in found)
 
 
 def _take_mark(article: Article, language: Language) -> Article:
@@ -69,14 +94,16 @@ def _take_mark(article: Article, language: Language) -> Article:
     return replace(article, text=language.joiner.join(parts), onset=len(language.segment(parts[0])))
 
 
-def _fault(text: str, language: Language, filters: Filters) -> str | None:
+def _fault(text: str, language: Language, filters: Filters) -> Fault | None:
     if not text:
-        return "empty"
+        return "empty", 0
     if len(text) > MAX_CHARACTERS:
-        return "long"
-    if not filters.keep_other_scripts and language.other_script.search(text):
-        return "script"
-    return "short" if language.length(text) < filters.min_length and not filters.marked else None
+        return "long", 0
+    if not filters.keep_markup and (found := passages.MARKUP.search(text)):
+        return "markup", found.start()
+    if not filters.keep_other_scripts and (found := language.other_script.search(text)):
+        return "script", found.start()
+    return ("short", 0) if language.length(text) < filters.min_length and not filters.marked else None
 
 
 def tidy(text: str, language: str) -> str:

@@ -16,6 +16,7 @@ from stimuli.science import randomness
 from stimuli.science.articles import Article
 from stimuli.science.design import Design
 from stimuli.science.items import Search
+from stimuli.science.own import around_mark
 from stimuli.science.spans import Span
 from stimuli.science.words import Word
 
@@ -83,7 +84,9 @@ def draw(
     for article in articles:
         words = change.language.segment(article.text)
         written = [str(word) for word in words]
-        pool.add(article.digest, [GAP] * len(written) if article.digest in design.struck else written)
+        # What follows a researcher's mark would give that item away if it turned up in another.
+        running = written[: article.onset]
+        pool.add(article.digest, [GAP] * len(running) if article.digest in design.struck else running)
         if article.digest in design.struck:
             continue
         change.learn(article.digest, words)
@@ -116,11 +119,7 @@ def _candidates(
 ) -> Iterator[Item]:
     """The article's one item at each distance where it has any."""
     search = Search(words, LANGUAGES[language], design)
-    if article.onset is None:
-        found = search.onsets()
-    else:
-        search.check(article.onset, article.title)
-        found = {distance: [article.onset] for distance in design.distances}
+    found = search.onsets() if article.onset is None else _marked(article, article.onset, len(words), design)
     shown: list[int] = []
     for distance, places in sorted(found.items(), reverse=True):
         # One person may see both, so neither item's text may hold the other's target.
@@ -134,9 +133,23 @@ def _candidates(
         own, ending = written[target - design.span : target], "\n" * BOUNDARIES[design.boundary].keeps_break
         own[-distance - 1] += ending
         span = Span(key, language, tuple(own), distance, search.markers[onset - 1] + ending)
+        if article.onset is not None:
+            span = around_mark(key, language, own[:-distance], own[-distance:])
         rank = randomness.number(design.seed, article.digest, distance, "rank")
         columns = {"paragraph_break": words[onset - 1].ends_line}
         yield Item(rank, span, words[target].text, article.digest, article.domain, columns=columns)
+
+
+def _marked(article: Article, onset: int, length: int, design: Design) -> dict[int, list[int]]:
+    for distance in design.distances:
+        if not design.span <= onset + distance < length:
+            raise Refusal(
+                "{title} needs {before} words before its | and {after} after it; or change the span or distance.",
+                title=article.title,
+                before=design.span - distance,
+                after=distance + 1,
+            )
+    return {distance: [onset] for distance in design.distances}
 
 
 def _in_turn(by_domain: dict[str, list[Item]]) -> Iterator[Item]:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from iwproject.errors import Refusal
 from stimuli.boundaries import BOUNDARIES
 from stimuli.boundaries.sentence import Sentence
 from stimuli.languages import Language
@@ -33,27 +32,6 @@ class Search:
                     if distance <= plain and self._is_target(onset + distance) and self._has_span(onset + distance):
                         found[distance].append(onset)
         return found
-
-    def check(self, onset: int, title: str) -> None:
-        """Say which rule a boundary that the researcher marked breaks, if any."""
-        if not 0 < onset < len(self.words) or not self.markers[onset - 1]:
-            raise Refusal("{title}: the | stands after no {kind} boundary.", title=title, kind=self.design.boundary)
-        if not self._ends_in_its_line(onset):
-            raise Refusal("{title}: the sentence after the | must end with a stop.", title=title)
-        for distance in self.design.distances:
-            if distance > self._plain_words(onset) or not self._is_target(onset + distance):
-                raise Refusal(
-                    "{title}: after the | must come {distance} words without punctuation, then a word of letters.",
-                    title=title,
-                    distance=distance,
-                )
-            if not self._has_span(onset + distance):
-                raise Refusal(
-                    "{title} has {count} words before its target, which do not give a span of {span}; change either.",
-                    title=title,
-                    count=onset + distance,
-                    span=self.design.span,
-                )
 
     def _ends_in_its_line(self, onset: int) -> bool:
         """Whether the words from `onset` on are a sentence, unlike a heading."""

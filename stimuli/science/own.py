@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES, Language
@@ -21,12 +22,16 @@ def span_of(label: str, text: str, code: str) -> Span:
     written = [_words(half, language) for half in halves]
     if len(halves) > 2 or not all(written):
         raise Refusal("a text without words, with more than one |, or with no word on one side of it")
-    words, distance = tuple(word for half in written for word in half), len(written[1]) if written[1:] else 0
-    marker = re.search(r"\W*\Z", written[0][-1])[0].lstrip(" ") if distance else ""  # type: ignore[index]
-    span = Span(hashlib.sha256(label.encode()).hexdigest()[:32], code, words, distance, marker)
-    if len(words) >= MAX_SPAN or "".join(span.text.split()) != "".join("".join(halves).split()):
+    span = around_mark(hashlib.sha256(label.encode()).hexdigest()[:32], code, *written)
+    if len(span.words) >= MAX_SPAN or "".join(span.text.split()) != "".join("".join(halves).split()):
         raise Refusal("a text of 2,000 words or more, or one that ends in an opening quote or bracket")
     return span
+
+
+def around_mark(key: str, code: str, before: Sequence[str], after: Sequence[str] = ()) -> Span:
+    """The researcher's mark is trusted anywhere. Whatever signs stand just before it are the marker."""
+    marker = re.search(r"\W*\Z", before[-1])[0].lstrip(" ") if after else ""  # type: ignore[index]
+    return Span(key, code, (*before, *after), len(after), marker)
 
 
 def _words(text: str, language: Language) -> list[str]:

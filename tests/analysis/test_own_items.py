@@ -79,7 +79,10 @@ def test_versions_are_a_factor_from_the_sheet_to_the_report(new_stimuli, admin_c
     corpus, out = new_stimuli("en", items=10).corpus, tmp_path / "out"
     file = SimpleUploadedFile("pairs.csv", sheet(["item", "version", "text", "verb"], pairs()))
     form = {"name": "pairs", "file": file, "language": "en", "windows": "4, 5", "random_from": corpus.pk}
-    assert "comma, no comma" in follow_job(admin_client, reverse("admin:stimuli_own"), form).text
+    preview = follow_job(admin_client, reverse("admin:stimuli_own"), form)
+    assert ("4 items would be stored" in preview.text, StimulusSet.objects.count()) == (True, 1)
+    del form["file"]
+    assert "Imported 4 items in 2 versions" in follow_job(admin_client, preview.wsgi_request.path, form).text
     study = studies.create_study(SHELL, "study", StimulusSet.named("pairs"), size=32)
     lists = [trials.Layout(study).cells(number) for number in range(1, study.lists + 1)]
     assert all(sorted((cell.item - 1) // 2 for cell in one) == [0, 1, 2, 3] for one in lists)
@@ -182,3 +185,20 @@ def test_more_answers_to_one_version_are_no_difference():
         return next(versions.contrast_rows(entropies, ["a", "b"], [0]))["value"]
 
     assert abs(difference(versions.evened(layout, people, 2, rng))) < 0.05 < difference(people)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("pairs.csv", (4, 2, False)), ("paragraphs.csv", (2, 2, True)), ("cloze-items.csv", (3, 1, False))],
+)
+def test_the_shared_sheets_of_items(name, expected):
+    command("import_items", "own", texts.shared(f"inputs/{name}"), "--language", "en")
+    design = StimulusSet.named("own").design
+    assert (design.items, design.forms, Prompt.objects.filter(text__contains="\n").exists()) == expected
+
+
+def test_the_shared_survey_export():
+    command("import_items", "own", texts.shared("inputs/cloze-items.csv"), "--language", "en")
+    command("create_study", "study", "--stimuli=own")
+    assert "Added 7 answers" in command("import_responses", "study", texts.shared("inputs/survey-wide.csv"))
+    assert sorted(Study.objects.get().participants.values_list("excluded", flat=True)) == [False, False, True]

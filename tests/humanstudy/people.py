@@ -40,7 +40,7 @@ def work(person, count=None, seconds=10, **measures):
     step = answering.current(person.token)
     while step and count != 0:
         Participant.objects.filter(pk=person.pk).update(seen_at=timezone.now() - timedelta(seconds=seconds))
-        word = WORDS[step.language][step.number % 10]
+        word = WORDS.get(step.language, WORDS["en"])[step.number % 10]
         step, count = answering.submit(person.token, step.number, word, measures), count and count - 1
     person.refresh_from_db()
     return person

@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from humanstudy import ledger, payouts, responses, studies, texts, transfers
+from humanstudy import ledger, payouts, responses, studies, transfers, translating
 from humanstudy.admin.tabs import url
 from humanstudy.models import Participant, Payee, Payment, Transfer, Trial
 from iwproject.actions import SHELL
@@ -186,7 +186,7 @@ def test_withdrawing_mid_study_erases_the_answers_and_keeps_the_pay(study, new_p
 
 @pytest.mark.parametrize(("language", "scheme"), [("zh", "light"), ("en", "dark")])
 def test_every_page_is_accessible_narrow_and_light(new_study, new_phone, language, scheme):
-    study = new_study(language, questions=texts.template("questions", language), practice=1, asks_payee=True)
+    study = new_study(language, questions=translating.template("questions", language), practice=1, asks_payee=True)
     page = new_phone(color_scheme=scheme)
     loaded = []
     page.on("response", lambda response: loaded.append(response))

@@ -10,7 +10,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from humanstudy import access, ledger, monitoring, payees, payouts, responses, simulated_people, studies, texts
+from humanstudy import access, ledger, monitoring, payees, payouts, responses, simulated_people, studies, translating
 from humanstudy.admin import PAGES
 from humanstudy.admin.tabs import url
 from humanstudy.models import Credential, Participant, Payee, Payment, Study, Transfer
@@ -151,7 +151,7 @@ def test_the_design_can_be_changed_until_the_study_opens(new_study, as_member):
     save(owner, study, "design", windows=[9, 11], size=8, standard_questions=True)
     save(owner, study, "pay", fee="7.25")
     assert (study.windows, study.lists, study.fee) == ([9, 11], 4, 725)
-    assert study.questions == texts.template("questions", "en")
+    assert study.questions == translating.template("questions", "en")
 
     studies.open_study(SHELL, study)
     save(owner, study, "design", windows=[8, 9], size=12)

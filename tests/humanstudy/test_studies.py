@@ -3,7 +3,17 @@ from collections import Counter
 import pytest
 from django.core.management import call_command
 
-from humanstudy import enrolment, ledger, payees, questions, responses, simulated_people, studies, texts, transfers
+from humanstudy import (
+    enrolment,
+    ledger,
+    payees,
+    questions,
+    responses,
+    simulated_people,
+    studies,
+    transfers,
+    translating,
+)
 from humanstudy.models import Credential, Participant, Payee, Study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -112,5 +122,5 @@ def test_identifiers_are_erased_only_when_everybody_is_paid(new_study):
 
 @pytest.mark.parametrize("language", ["zh", "en"])
 def test_the_standard_questions_screen_for_age_and_native_language(language):
-    asked = questions.parse(texts.template("questions", language))
+    asked = questions.parse(translating.template("questions", language))
     assert [len(question.screens_out) for question in asked] == [1, 1, 0]

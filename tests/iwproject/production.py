@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import ssl
 import subprocess
 import tempfile
@@ -31,34 +30,33 @@ def _relocate(file, changes):
     return text
 
 
-def _certify(folder):
-    """A certificate for localhost, and a client's context that trusts it."""
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=localhost"
-    files = "-addext subjectAltName=DNS:localhost -keyout privkey.pem -out fullchain.pem"
-    subprocess.run(["openssl", *options.split(), *files.split()], cwd=folder, check=True, capture_output=True)
-    return ssl.create_default_context(cafile=folder / "fullchain.pem")
+def _configure(folder):
+    """As `deploy/install --gpu-hosts` fills the templates."""
+    for template in (DEPLOY / "templates").iterdir():
+        text = template.read_text().replace("{host}", "localhost")
+        for name in ("database", "redis"):
+            text = text.replace(f"{{{name}_password}}", f"secret{name}")
+        (folder / template.name).write_text(text)
+    with (folder / "iwlab.env").open("a") as settings:
+        settings.write((folder / "gpu-hosts.env").read_text())
 
 
 @contextmanager
-def _nginx(folder, plain_port, tls_port, site_port):
-    spools = "".join(
-        f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    )
-    changes = {
-        "listen 80": f"listen 127.0.0.1:{plain_port}",
-        "listen 443": f"listen 127.0.0.1:{tls_port}",
-        "127.0.0.1:8000": f"127.0.0.1:{site_port}",
-        "http {": "http {" + spools,
-    } | dict.fromkeys(["/etc/letsencrypt/live/localhost", "/var/log/nginx", "/run"], folder)
-    _relocate(folder / "nginx.conf", changes)
-    program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
-    with subprocess.Popen([program, "-c", folder / "nginx.conf", "-e", "stderr", "-g", "daemon off;"]) as nginx:
+def _caddy(folder, plain_port, tls_port, site_port):
+    """Gives a client's context that trusts the certificate which Caddy makes for localhost."""
+    ports = f"admin off\nhttp_port {plain_port}\nhttps_port {tls_port}\ndefault_bind 127.0.0.1"
+    _relocate(folder / "Caddyfile", {"admin off": ports, "127.0.0.1:8000": f"127.0.0.1:{site_port}"})
+    environment = os.environ | dict.fromkeys(["XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(folder))
+    with (
+        (folder / "caddy.log").open("w") as log,
+        subprocess.Popen(["caddy", "run", "--config", folder / "Caddyfile"], env=environment, stderr=log) as caddy,
+    ):
         try:
-            servers.eventually(lambda: servers.listens(tls_port) or nginx.poll() is not None)
-            assert nginx.poll() is None
-            yield
+            servers.eventually(lambda: any(folder.glob("caddy/certificates/**/*.json")) or caddy.poll() is not None)
+            assert caddy.poll() is None, (folder / "caddy.log").read_text()
+            yield ssl.create_default_context(cafile=folder / "caddy/pki/authorities/local/root.crt")
         finally:
-            nginx.terminate()
+            caddy.kill()
 
 
 @contextmanager
@@ -66,9 +64,7 @@ def running():
     """Everything but the worker."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="iwlab-production-")))
-        # nginx's workers are another user's.
-        folder.chmod(0o711)
-        subprocess.run([DEPLOY / "configure", "localhost", folder], check=True)
+        _configure(folder)
 
         postgres = stack.enter_context(closing(servers.Postgres("postgres", auth="scram-sha-256")))
         administrator = ["-h", postgres.folder, "-p", str(postgres.port), "-U", "postgres"]
@@ -77,7 +73,7 @@ def running():
         redis = servers.Redis(folder / "redis.conf")
         stack.callback(redis.stop)
 
-        plain_port, tls_port, tls = servers.free_port(), servers.free_port(), _certify(folder)
+        plain_port, tls_port = servers.free_port(), servers.free_port()
         changes = {
             "https://localhost": f"https://localhost:{tls_port}",
             "/var/lib/iwlab": folder / "site" / "data",
@@ -87,7 +83,7 @@ def running():
         environment = dict(line.split("=", 1) for line in _relocate(folder / "iwlab.env", changes).splitlines())
         lab = stack.enter_context(closing(servers.Lab(folder / "site", **environment)))
         site = lab.start(*(lab.port if word == "8000" else word for word in command_of("iwlab.service")))
-        stack.enter_context(_nginx(folder, plain_port, tls_port, lab.port))
+        tls = stack.enter_context(_caddy(folder, plain_port, tls_port, lab.port))
         servers.eventually(lambda: "Dashboard:" in lab.log.read_text() or site.poll() is not None)
         assert site.poll() is None, lab.log.read_text()
 

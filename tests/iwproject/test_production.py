@@ -1,9 +1,7 @@
-"""One study's life behind nginx with TLS, on PostgreSQL and Redis, with a worker in a GPU host's role."""
+"""One study's life behind Caddy with TLS, on PostgreSQL and Redis, with a worker in a GPU host's role."""
 
 import json
 import os
-import re
-import shlex
 import subprocess
 import sys
 import zipfile
@@ -13,7 +11,6 @@ from types import SimpleNamespace
 import httpx
 import psycopg
 import pytest
-import yaml
 
 from tests import crowd, servers, tiny_models
 from tests.iwproject import production
@@ -152,7 +149,7 @@ def test_the_public_address_alone_makes_the_site_safe(site, researcher):
     assert {cookie.name for cookie in researcher.cookies.jar if cookie.secure} == {"csrftoken", "sessionid"}
     assert researcher.get("/admin/", headers={"Host": "elsewhere.invalid"}).status_code == 400
     for unencrypted in (site.plain_url, site.lab.url):
-        assert httpx.get(f"{unencrypted}/admin/", trust_env=False).headers["Location"].startswith("https://localhost")
+        assert httpx.get(f"{unencrypted}/admin/", trust_env=False).headers["Location"].startswith("https://")
 
 
 def test_the_proxy_lets_only_a_researcher_send_a_large_body(site, researcher):
@@ -167,23 +164,17 @@ def test_the_proxy_lets_only_a_researcher_send_a_large_body(site, researcher):
 def test_no_log_holds_a_link_an_answer_an_address_or_a_password(site, finished, role):
     with pytest.raises(psycopg.errors.NotNullViolation):
         site.lab.rows("INSERT INTO humanstudy_payee (name) VALUES ('张三')")
-    proxy = (site.folder / "access.log").read_text() + (site.folder / "error.log").read_text()
+    proxy = (site.folder / "caddy.log").read_text()
     logs = proxy + site.lab.log.read_text() + (site.postgres.folder / "log").read_text()
     urls = [role, *(site.lab.environment[name] for name in ("DATABASE_URL", "CELERY_BROKER_URL"))]
     secrets = [person.token for person in finished.people] + [httpx.URL(url).password for url in urls]
     assert [secret for secret in [*secrets, "张三", *crowd.CHARACTERS] if secret in logs] == []
-    assert "POST p 200" in proxy
-    assert "127.0.0.1" not in proxy
-
-
-def test_compose_runs_the_same_commands_as_systemd():
-    services = yaml.safe_load((production.DEPLOY / "compose.yaml").read_text())["services"]
-    for name, unit in {"site": "iwlab.service", "worker": "iwlab-worker.service"}.items():
-        assert shlex.split(services[name]["command"]) == ["iwlab", *production.command_of(unit)]
+    assert "certificate obtained" in proxy
+    assert "remote_ip" not in proxy
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="runuser is for root")
-def test_the_manuals_nightly_backup_runs_with_crons_path(new_lab):
+def test_the_servers_command_runs_with_crons_path(new_lab):
     lab = new_lab()
     (lab.folder / "iwlab.env").write_text(f"IWLAB_DATA_DIR={lab.folder}/data")
     script = (servers.ROOT / "deploy" / "iwlab").read_text()
@@ -195,7 +186,5 @@ def test_the_manuals_nightly_backup_runs_with_crons_path(new_lab):
     }
     for place, here in places.items():
         script = script.replace(place, str(here))
-    manual = (servers.ROOT / "docs" / "administration.md").read_text()
-    arguments = re.search(r"`0 3 \* \* \* root /usr/local/sbin/iwlab (.*?)`", manual)[1].split()
-    subprocess.run(["/bin/sh", "-c", script, "iwlab", *arguments], env={"PATH": "/usr/bin:/bin"}, check=True)
+    subprocess.run(["/bin/sh", "-c", script, "iwlab", "backup"], env={"PATH": "/usr/bin:/bin"}, check=True)
     assert len(list(lab.folder.glob("data/backups/*.zip"))) == 1

@@ -204,3 +204,27 @@ def test_a_script_in_the_current_folder_is_not_taken_for_a_package(new_lab):
         )
     )
     assert "ended with status" not in lab.log.read_text()
+
+
+@pytest.mark.parametrize("kind", ["room", "tunnel"])
+def test_sharing_opens_the_participants_pages_and_nothing_else(lab, kind):
+    """A tunnel's address is tried too, and here leads nowhere."""
+    for process in lab.processes:
+        process.kill()
+    port, other = servers.free_ports()
+    shared = f"http://127.0.0.1:{other}" if kind == "room" else f"https://localhost:{servers.free_port()}"
+    server = lab.start("serve", "--port", port, "--share", shared)
+    eventually(lambda: servers.listens(other) or server.poll() is not None)
+    with httpx.Client(base_url=f"http://127.0.0.1:{other}", headers={"Host": "any.example"}, trust_env=False) as phone:
+        assert {phone.get(path).status_code for path in (lab.entry, "/static/humanstudy/trial.js")} == {200}
+        closed = ["/", "/admin/", "/admin/login/", "/api/", "/s/%2e%2e/admin/login/", "/i18n/setlang/"]
+        assert {phone.get(path).status_code for path in closed} == {404}
+    person = crowd.Person(crowd.connect(other)).join(lab.entry)
+    assert shared + person.path in person.send(person.path)[1]
+    eventually((lab.folder / "data/link-check").exists)
+    with crowd.Researcher(f"http://127.0.0.1:{port}") as researcher:
+        researcher.sign_in()
+        page = researcher.get("/admin/humanstudy/study/1/change/").text
+    assert (shared + lab.entry in page, "does not lead to this site" in page) == (True, kind == "tunnel")
+    server.terminate()
+    assert server.wait(60) == 0

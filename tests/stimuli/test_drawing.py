@@ -150,14 +150,12 @@ def test_meaningless_chinese_keeps_function_words():
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("We came home | and the dog barked.", "stands after no sentence boundary"),
-        ("We came home. | Yes, it barked.", "2 words without punctuation"),
-        ("Home. | The dog barked.", "3 words before its target"),
-        ("We came home. | The dog barked", "must end with a stop"),
+        ("Home. | The dog barked.", "needs 2 words before its | and 3 after it"),
+        ("We came home. | The dog", "needs 2 words before its | and 3 after it"),
         ("We came home. The dog barked.", "exactly one |"),
     ],
 )
-def test_own_items_are_checked_by_the_same_rules(text, complaint):
+def test_a_marked_text_needs_its_mark_and_enough_words(text, complaint):
     with pytest.raises(Refusal, match=f"Row 1.*{regex.escape(complaint)}"):
         draw(select([Article(text, "Row 1")], "en", Filters(marked=True))[0], "en", SMALL)
 
@@ -167,6 +165,11 @@ def test_own_items_stand_at_their_mark():
         [Article("We came home. The dog barked.|The cat hid. It was dark.")], "en", Filters(marked=True)
     )
     assert [(i.span.text, i.target) for i in draw(articles, "en", SMALL).items] == [("dog barked. The cat", "hid")]
+
+
+def test_a_mark_is_trusted_anywhere_and_what_follows_it_is_no_random_word():
+    drawn = draw(select([Article("We came home; | the dog, barked")], "en", Filters(marked=True))[0], "en", SMALL)
+    assert (drawn.items[0].span.window(2), drawn.pool) == ("; the dog,", ["We", "came", "home;"])
 
 
 @pytest.mark.parametrize("text", ["8-10", "8 – 10", "8..10", "8, 9,10", "８，９、１０", "8 9 10"])

@@ -59,7 +59,5 @@ def test_a_german_corpus_makes_a_german_study_and_is_noticed_as_english(db, clie
         command("make_stimuli", code, "--corpus", code, "--preset=human", "--items=10")
     studies.open_study(SHELL, study := studies.create_study(SHELL, "study", StimulusSet.named("de")))
     assert "1 bis 6 Wörter" in client.get(agree(client, study.entry_path).path).text
-    with pytest.raises(Refusal, match="no pages for participants in Dutch"):
-        studies.create_study(SHELL, "other", StimulusSet.named("nl"))
     with pytest.raises(Refusal, match="no tagger for German"):
         command("make_stimuli", "swapped", "--corpus=de", "--preset=exp2-meaningless")

@@ -77,11 +77,15 @@ def test_from_upload_to_highlighted_prompts_in_the_dashboard(admin_client):
     upload = SimpleUploadedFile("My stories.csv", f"Title;Story\r\n{rows}".encode("utf-16"))
     preview = follow_job(admin_client, reverse("admin:stimuli_corpus_add"), {"files": upload, "language": "en"})
     assert "has no column named text" in preview.text
-    preview = follow_job(admin_client, preview.wsgi_request.path, {"column": "story"})
+    assert "Read as UTF-16" in preview.text
+    choices = {"name": "stories", "language": "en", "min_length": 300, "text_column": "story"}
+    wrong = follow_job(admin_client, preview.wsgi_request.path, choices | {"again": "", "encoding": "utf-8"})
+    assert "is not text in UTF-8" in wrong.text
+    preview = follow_job(admin_client, preview.wsgi_request.path, choices | {"again": ""})
     assert "&lt;b&gt;Text" in preview.text
-    assert "keep 12 of 12 articles" in preview.text
-    page = follow_job(admin_client, preview.wsgi_request.path, {"name": "stories", "language": "en", "min_length": 300})
-    assert "12 articles kept" in page.text
+    assert "12 articles would be stored" in preview.text
+    page = follow_job(admin_client, preview.wsgi_request.path, choices)
+    assert "Kept 12 articles" in page.text
 
     form = {"name": "set", "corpus": Corpus.named("stories").pk, "preset": "human", "items": 10}
     refused = admin_client.post(reverse("admin:stimuli_stimulusset_add"), form | {"windows": "99-100"})

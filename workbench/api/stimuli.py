@@ -16,6 +16,7 @@ from rest_framework.serializers import (
 )
 
 from analysis.jobs import export
+from iwproject import decoding
 from stimuli import corpora, jobs, labels, sets, uploads
 from stimuli.forms import FilesField
 from stimuli.models import Corpus, Item, StimulusSet
@@ -36,7 +37,9 @@ class CorpusSerializer(serializers.ModelSerializer):
 class NewCorpus(Name):
     files = ListField(child=serializers.FileField(), allow_empty=False)
     language = ChoiceField(list(labels.language_choices()))
-    text_column = CharField(default="", allow_blank=True)
+    text_column = CharField(default="", allow_blank=True, help_text="Its name, or its number if there is no header.")
+    encoding = ChoiceField(list(decoding.OFFERED), required=False)
+    keep_markup = BooleanField(required=False)
     min_length = number(0, required=False)
     keep_other_scripts = BooleanField(required=False)
     marked = BooleanField(required=False, help_text="Each text has one | just after its boundary.")
@@ -74,6 +77,7 @@ class OwnItems(Name, Upload):
     language = ChoiceField(list(labels.language_choices()))
     windows = lengths(required=False)
     conditions = ListField(child=ChoiceField(DAMAGED), required=False)
+    encoding = ChoiceField(list(decoding.OFFERED), required=False)
     random_from = serializers.PrimaryKeyRelatedField(queryset=Corpus.objects.all(), pk_field=number(), required=False)
 
 
@@ -123,7 +127,7 @@ class Stimuli(Shared):
     @action(["post"], detail=False, url_path="own", parser_classes=FILES)
     def import_items(self, request: Request) -> Response:
         """A sheet with the columns item and text, and perhaps version, target and your own."""
-        return self.started(jobs.import_items(request.user, **self.given(OwnItems)))
+        return self.started(jobs.import_items.enqueue(request.user, **jobs.kept_items(**self.given(OwnItems))))
 
     @schema(ItemSerializer(many=True))
     @action(["get"], detail=True, url_path="items")

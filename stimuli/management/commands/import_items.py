@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from iwproject import decoding
 from iwproject.actions import SHELL
 from stimuli import own_items
 from stimuli.languages import LANGUAGES
@@ -21,11 +22,14 @@ class Command(BaseCommand):
         parser.add_argument("--windows", type=parse_lengths, default=(), help="without any, every text is shown intact")
         parser.add_argument("--conditions", nargs="+", choices=DAMAGED, default=())
         parser.add_argument("--random-from", metavar="CORPUS", help="for the random words")
+        parser.add_argument("--encoding", choices=decoding.OFFERED, default="", help="if the one found is wrong")
 
     def handle(self, *args: Any, name: str, path: Path, language: str, **options: Any) -> None:
         corpus = Corpus.named(options["random_from"]) if options["random_from"] else None
         with path.open("rb") as file:
             data = file.read(own_items.MAX_BYTES + 1)
-        design, items = own_items.read(data, path.name, language, options["windows"], options["conditions"], corpus)
+        design, items = own_items.read(
+            data, path.name, language, options["windows"], options["conditions"], corpus, options["encoding"]
+        )
         own_items.import_items(SHELL, name, language, design, items, corpus)
-        self.stdout.write(f"Imported {design.items:,} items{f' in {design.forms} versions' * (design.forms > 1)}.")
+        self.stdout.write(own_items.added(design))

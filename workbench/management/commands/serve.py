@@ -10,7 +10,12 @@ from django.core.management.base import BaseCommand
 from django.urls import reverse
 
 from iwproject import background, links, locks, server
+from iwproject.environment import public_url
+from iwproject.errors import Refusal
+from modelruns import runs
 from workbench import demo
+
+ROOM = "room"
 
 
 class Command(BaseCommand):
@@ -18,17 +23,31 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=links.DEFAULT_PORT)
+        parser.add_argument(
+            "--share",
+            nargs="?",
+            const=ROOM,
+            default="",
+            metavar="URL",
+            help="open the participants' pages to your network or, with its https:// address, to a tunnel",
+        )
 
-    def handle(self, *args: Any, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, port: int, share: str, **options: Any) -> None:
+        if share and settings.PUBLIC_URL:
+            raise Refusal("The site is public already; unset IWLAB_PUBLIC_URL or leave out --share.")
+        shared = server.address_in_the_room(port + 1) if share == ROOM else public_url(share, "--share")
         call_command("migrate", verbosity=0)
-        site = server.listen(port)
-        links.remember_port(site.effective_port)
-        # The requests in hand are answered, then `run` returns.
+        site = server.Site(port, shared)
+        links.remember(site.port, shared)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
-        children = ["run_jobs"] if settings.CELERY_BROKER_URL else ["run_jobs", "run_shards"]
-        with locks.lock(f"serve-{site.effective_port}"), background.supervised(*children):
+        children = ["run_jobs", "run_shards"] if runs.are_scored_here() else ["run_jobs"]
+        with locks.lock(f"serve-{site.port}"), background.supervised(*children):
             self.greet()
+            if shared:
+                tunnel = f", once your tunnel leads to http://127.0.0.1:{site.port + 1}" * shared.startswith("https")
+                self.stdout.write(f"Participants' pages, and nothing else, are at {shared}{tunnel}.")
+            self.stdout.flush()
             site.run()
 
     def greet(self) -> None:
@@ -40,4 +59,3 @@ class Command(BaseCommand):
             self.stdout.write(f"  Username: admin\n  Password: {password}")
             self.stdout.write("  It is shown only this once; `iwlab changepassword admin` sets a new one.")
         self.stdout.write("\n".join(demo.participant_links()))
-        self.stdout.flush()
