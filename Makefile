@@ -24,6 +24,7 @@ lint: .venv/installed-dev
 
 bench-model: .venv/installed-dev
 	$(BIN)/python -m benchmarks.scoring
+	$(BIN)/python -m benchmarks.sooner
 
 bench-stats: .venv/installed-dev
 	$(BIN)/python -m benchmarks.statistics
@@ -31,6 +32,7 @@ bench-stats: .venv/installed-dev
 
 bench-web: .venv/installed-dev
 	$(BIN)/python -m benchmarks.web
+	$(BIN)/python -m benchmarks.limits
 
 .venv/installed: requirements.txt pyproject.toml
 	@echo "Installing into .venv. The first time this takes some minutes and a few GB."

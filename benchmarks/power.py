@@ -4,16 +4,14 @@ Run by `make bench-stats`. It takes about an hour of one core, and goes on where
 """
 
 import argparse
-import os
 import sys
-import tempfile
 from itertools import product
-from pathlib import Path
 
-import django
 from django.core.management import call_command
 
-CORPUS = Path(__file__).parents[2] / "shared/data/corpora/en.jsonl"
+from benchmarks.site import DATA, site
+
+CORPUS = DATA / "corpora/en.jsonl"
 PEOPLE, REFERENCE = "openai-community/gpt2", "EleutherAI/pythia-70m"
 ITEMS, ANSWERS, SCORED_ITEMS = 250, 5_000, 600
 
@@ -45,11 +43,7 @@ def main() -> None:
     parser.add_argument("--data", help="a data folder to keep")
     parser.add_argument("--items", type=int, default=SCORED_ITEMS, help="to score at each distance")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {"IWLAB_DATA_DIR": arguments.data or scratch, "DJANGO_SETTINGS_MODULE": "iwproject.settings"}
-        os.environ |= {"DATABASE_URL": "", "CELERY_BROKER_URL": ""}
-        django.setup()
-        call_command("migrate", verbosity=0)
+    with site(arguments.data):
         sys.exit(0 if measure(arguments.items) else "MISSED: 80% power")
 
 

@@ -1,4 +1,4 @@
-"""Whole participants through the real pages on loopback: `python -m benchmarks.web [peer] [stored] [crowd] [busy]`.
+"""Whole participants through the real pages on loopback: `python -m benchmarks.web [PART ...]`.
 
 docs/load-and-faults.md has the method and the figures. The exit status is 1 if an answer was lost or a request failed.
 """
@@ -23,13 +23,16 @@ from benchmarks import web_otree
 from iwproject.environment import allow_open_files
 from tests import crowd, servers
 
-PARTS = ("peer", "stored", "crowd", "busy")
+PARTS = ("peer", "stored", "arrivals", "crowd", "busy", "importing")
 AT_ONCE = 20
 ARRIVAL_SECONDS = 60
 PACE_SECONDS = 8
 TARGET_RATIO = 5
+TARGET_ARRIVAL_MS = 15
 TARGET_P95_MS = 200
-COLUMNS = "case | trials | CPU ms a trial | trials/s | answer p50 ms | p95 | p99 | other pages p95 | errors"
+COLUMNS = (
+    "case | trials | CPU ms a trial | trials/s | answer p50 ms | p95 | p99 | slowest request | other pages p95 | errors"
+)
 
 
 @dataclass
@@ -87,7 +90,7 @@ class Bench:
         row = self.results[case] = Figures(len(answers), 1000 * cpu / len(answers), max(p95, pages_p95), errors)
         print(
             f"| {case} | {row.trials:,} | {row.cpu_ms:.2f} | {row.trials / seconds:.0f} "
-            f"| {p50:.0f} | {p95:.0f} | {p99:.0f} | {pages_p95:.0f} | {errors} |",
+            f"| {p50:.0f} | {p95:.0f} | {p99:.0f} | {max(answers + pages):.0f} | {pages_p95:.0f} | {errors} |",
             flush=True,
         )
 
@@ -140,21 +143,66 @@ class Bench:
                 settle(roots)
                 self.play_iwlab(f"{count:,} stored", lab, entry, roots, count=2 * AT_ONCE)
 
-    def crowd(self, busy=False):
+    def arrivals(self):
+        """From the link through consent to the first trial."""
+        for items, count in ((50, 100), (500, 10_000)):
+            with self.lab() as lab:
+                entry = lab.python(
+                    "from tests.stock import *\n"
+                    f"study = open_study('study', {items}, size={count + 400}); add_finishers(study, {count})\n"
+                    "print(study.entry_path)"
+                )
+                server = psutil.Process(lab.serve().pid)
+                crowd.Person(crowd.connect(lab.port)).join(entry)
+                settle([server.pid])
+                before = sum(server.cpu_times()[:2])
+                for _ in range(300):
+                    crowd.Person(crowd.connect(lab.port)).join(entry).connection.close()
+                cost = (sum(server.cpu_times()[:2]) - before) / 0.3
+                missed = f"; missed: {TARGET_ARRIVAL_MS}" * (cost >= TARGET_ARRIVAL_MS)
+                print(f"An arrival at {items} items and {count:,} stored: {cost:.1f} ms of CPU{missed}", flush=True)
+
+    def crowd(self, beside="", work=None, trials=None):
         rng, size = random.Random(0), self.options.people
         with self.lab() as lab, ExitStack() as background:
-            entry = crowd.open_study(lab, size=-(-size // 100) * 100, trials=self.options.trials)
+            entry = crowd.open_study(lab, size=-(-size // 100) * 100, trials=trials or self.options.trials)
             roots = [lab.serve().pid]
             settle(roots)
-            if busy:
-                background.enter_context(self.other_work(lab))
-            case = f"crowd of {size:,}" + (", with a model run and exports" if busy else "")
+            if work:
+                background.enter_context(work(lab))
+            case = f"crowd of {size:,}{beside}"
             self.play_iwlab(
                 case, lab, entry, roots, size, ARRIVAL_SECONDS, lambda: time.sleep(PACE_SECONDS * rng.uniform(0.5, 1.5))
             )
 
     def busy(self):
-        self.crowd(busy=True)
+        self.crowd(", with a model run and exports", self.other_work, 10)
+
+    def importing(self):
+        self.crowd(", with the largest import", self.largest_import, 10)
+
+    @contextmanager
+    def largest_import(self, lab):
+        """Another study takes 500,000 answers. Afterwards the API's last page of them is timed."""
+        other = lab.python("from tests.stock import *; print(open_study('other').pk)")
+        rows = "".join(f"\nP{who},{item},8,random,好" for who in range(10_000) for item in range(1, 51))
+        file = {"file": ("a.csv", f"participant,item,window,condition,answer{rows}".encode())}
+        stored = partial(lab.rows, "SELECT COUNT(*) FROM humanstudy_participant WHERE origin = 'imported'")
+        with crowd.Researcher(lab.url) as researcher:
+            researcher.sign_in()
+            researcher.submit(f"/admin/humanstudy/study/{other}/people/import/", file)
+            servers.eventually(lambda: stored()[0][0], seconds=600)
+            yield
+            print(f"Meanwhile {stored()[0][0] * 50:,} answers were stored.", file=sys.stderr)
+            servers.eventually(lambda: stored() == [(10_000,)], seconds=600)
+        print(
+            lab.python(
+                "import time; from humanstudy.responses import *\n"
+                f"started = time.process_time(); Answers(Study.objects.get(pk={other}))[499_000:500_000]\n"
+                "print(f'The last page of them takes {time.process_time() - started:.2f} s.')"
+            ),
+            file=sys.stderr,
+        )
 
     @contextmanager
     def other_work(self, lab):
@@ -205,7 +253,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"among {', '.join(PARTS)} (default: all)")
     parser.add_argument("--people", type=int, default=1000, help="in the crowd")
-    parser.add_argument("--trials", type=int, default=10, help="for each of the crowd; 50 takes eight minutes")
+    parser.add_argument("--trials", type=int, default=50, help="for each of the crowd, when it is alone")
     parser.add_argument("--model", help="for the model run (default: a tiny one with random weights)")
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):

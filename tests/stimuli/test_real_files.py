@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import textwrap
-import zipfile
 from contextlib import suppress
 
 import docx
@@ -22,6 +21,7 @@ from stimuli.science import drawing, passages
 from stimuli.science.articles import Article, Filters, select, tidy
 from stimuli.science.design import PRESETS
 from tests import texts
+from tests.packed import unzipped, workbook_with, zipped
 
 TEXTS = ["Zoë came home; it was late.", "“Nobody,” she said. It's true."]
 
@@ -29,18 +29,6 @@ TEXTS = ["Zoë came home; it was late.", "“Nobody,” she said. It's true."]
 def kept(path, language="en", least=0, **options):
     found, dropped = select(reading.Reader(path, **options).articles(), language, Filters(min_length=least))
     return sorted(article.text for article in found), dropped
-
-
-def zipped(members):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
-def unzipped(data):
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    return {name: archive.read(name) for name in archive.namelist()}
 
 
 def as_parquet(rows):
@@ -175,12 +163,6 @@ def test_real_articles_stay_as_they_are():
         read = list(reading.read(texts.shared(f"data/corpora/{language}.jsonl")))[::10]
         found, _ = select(read, language, Filters(0, keep_other_scripts=True, keep_markup=True))
         assert {article.digest for article in found} == {Article(tidy(one.text, language)).digest for one in read}
-
-
-def workbook_with(rows):
-    parts = unzipped(FILES["a.xlsx"])
-    sheet = parts[name := "xl/worksheets/sheet1.xml"]
-    return zipped(parts | {name: sheet.replace(b"</sheetData>", rows + b"</sheetData>")})
 
 
 @pytest.mark.parametrize(

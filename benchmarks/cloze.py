@@ -1,0 +1,123 @@
+"""The Provo cloze norms (Luke & Christianson, 2018; CC BY 4.0) through iwlab's commands, beside three models.
+
+It checks the cloze probabilities against the source's counts, and the models' against minicons.
+"""
+
+import argparse
+import csv
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from django.core.management import call_command
+
+from benchmarks.site import DATA, site
+from iwproject import sheets
+from stimuli.languages import LANGUAGES
+
+MODELS = ("openai-community/gpt2", "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct")
+# As many as any context has answers.
+SAMPLES = 60
+ENGLISH = LANGUAGES["en"]
+
+
+def write(path: Path, columns: list[str], rows) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        sheets.write_csv(file, columns, rows)
+    return path
+
+
+def table(folder: Path, name: str) -> list[dict[str, str]]:
+    with (folder / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def through_iwlab(contexts: list[dict], scratch: Path) -> Path:
+    from stimuli.models import StimulusSet
+
+    if not StimulusSet.objects.exists():
+        items = ((one["id"], one["context"], one["target"]) for one in contexts)
+        call_command(
+            "import_items", "provo", write(scratch / "items.csv", ["item", "text", "target"], items), "--language=en"
+        )
+        call_command("create_study", "provo", "--stimuli=provo", "--participants=40")
+    # The source does not say who gave which answer, and nothing here depends on it.
+    answers = ((n, one["id"], word) for one in contexts for n, word in enumerate(Counter(one["responses"]).elements()))
+    call_command(
+        "import_responses", "provo", write(scratch / "answers.csv", ["participant", "item", "answer"], answers)
+    )
+    call_command("run_model", "provo", *(f"--model={model}" for model in MODELS), f"--samples={SAMPLES}", "--wait")
+    call_command("export", "--study=provo", "--out", scratch / "out")
+    return scratch / "out"
+
+
+def cloze_error(contexts: list[dict], out: Path) -> float:
+    ours, source = {(row["item"], row["unit"]): float(row["cloze"]) for row in table(out, "cloze")}, Counter()
+    for one in contexts:
+        usable = {word: count for word, count in one["responses"].items() if ENGLISH.unit(word)}
+        for word, count in usable.items():
+            source[one["id"], ENGLISH.unit(word)] += count / sum(usable.values())
+    return max(abs(ours.get(key, 0) - source[key]) for key in ours.keys() | source.keys())
+
+
+def beside_minicons(
+    name: str, contexts: list[dict], exported: dict[tuple[str, str], float]
+) -> tuple[float, float, float]:
+    """For targets. minicons ends a word only at a space, where people's words also end at a comma or a stop.
+
+    So: the most by which log probabilities differ under minicons' rule, then the median difference and r under ours.
+    """
+    import torch
+
+    from benchmarks import baselines
+    from modelruns.science import first_words, loading, searches
+
+    sys.path.append(str(baselines.install_minicons()))
+    from minicons.scorer import IncrementalLMScorer
+
+    network, tokenizer = baselines._load(name)
+    scorer, model = IncrementalLMScorer(network, "cpu", tokenizer), loading.load(name, precision="float32")
+    ruled = first_words.FirstWords(model, ENGLISH)
+    ruled._may_start = np.isin(np.arange(model.vocabulary.rows), scorer.bow_subword_idx)
+    ruled._ends_word = torch.tensor(ruled._may_start).float()
+    rows = []
+    for one in contexts:
+        word, prompt = ENGLISH.unit(one["target"]), model.encode([one["context"]])
+        forms = {word, word.capitalize(), *[word.upper()] * (len(word) <= first_words.MAX_CAPITALS)}
+        # Summed over the whole text, its corrections for the word's start and end are both in the difference.
+        texts = [one["context"], *(f"{one['context']} {form}" for form in forms)]
+        before, *whole = (scorer.sequence_score(text, reduction=torch.sum, bow_correction=True)[0] for text in texts)
+        (same_rule,) = searches.follow(model, prompt, [ruled.probabilities([word])])[0]
+        rows.append(
+            (np.logaddexp.reduce(np.array(whole) - before), np.log(same_rule), np.log(exported[one["id"], word]))
+        )
+    theirs, same_rule, ours = np.array(rows).T
+    return np.abs(theirs - same_rule).max(), np.median(np.abs(theirs - ours)), np.corrcoef(theirs, ours)[0, 1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=12, help="take every so-manyth of the 2,686 contexts")
+    parser.add_argument("--data", help="a data folder to keep")
+    arguments = parser.parse_args()
+    lines = (DATA / "cloze/provo.jsonl").read_text(encoding="utf-8").splitlines()
+    contexts = [json.loads(line) for line in lines[:: arguments.every]]
+    with site(arguments.data) as scratch:
+        out = through_iwlab(contexts, scratch)
+        print(f"{len(contexts)} contexts; cloze differs from the source's by at most {cloze_error(contexts, out):.1e}")
+        for row in table(out, "likeness"):
+            value, low, high = (float(row[column]) for column in ("value", "low", "high"))
+            print(f"{row['source']}: overlap {value:.3f} [{low:.3f}, {high:.3f}]")
+        for model in MODELS:
+            rows = [row for row in table(out, "model_cloze") if row["source"] == model]
+            r = np.corrcoef([[float(row[name]) for row in rows] for name in ("cloze", "probability")])[0, 1]
+            exported = {(row["item"], row["unit"]): float(row["probability"]) for row in rows}
+            found = beside_minicons(model, [one for one in contexts if " " in one["context"]][::5], exported)
+            print(f"{model}: r with cloze {r:.2f}")
+            print("  minicons: by its rule at most {:.1e} apart; by ours {:.2f}, r {:.3f}".format(*found))
+
+
+if __name__ == "__main__":
+    main()

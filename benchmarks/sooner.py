@@ -1,0 +1,95 @@
+"""How much sooner an answer comes than with iwlab 0.2.0, in CPU seconds of one thread. Run by `make bench-model`.
+
+docs/scoring-speed.md explains the method. `until` takes about an hour.
+"""
+
+import argparse
+import io
+import os
+import subprocess
+import sys
+import tarfile
+import time
+from pathlib import Path
+
+from django.core.management import call_command
+
+from benchmarks.site import DATA, site
+
+ROOT, RELEASE = Path(__file__).parents[1], "a058917"
+MODEL, MARGIN, SEEDS, RESEEDED = "openai-community/gpt2", 0.005, 10, 80
+
+
+def seconds(tree: Path, step: str, items: int, language: str = "en", model: str = MODEL) -> float:
+    arguments = [ROOT / "benchmarks/one_step.py", step, model, DATA / f"corpora/{language}.jsonl", language, str(items)]
+    environment = os.environ | {"PYTHONPATH": str(tree)}
+    ran = subprocess.run([sys.executable, "-P", *arguments], env=environment, capture_output=True, text=True)
+    assert not ran.returncode, ran.stderr
+    return float(ran.stdout)
+
+
+def tell(what: str, before: float, now: float, target: float) -> None:
+    missed = "  MISSED" * (before / now < target)
+    print(f"{what}: {before:.4g} s, now {now:.4g} s: {before / now:.1f} times (target {target}){missed}", flush=True)
+
+
+def building(old: Path) -> None:
+    tell("building an item's batches", *(seconds(tree, "build", 150) for tree in (old, ROOT)), 5)
+
+
+def people(old: Path) -> None:
+    tell("an English item for people", *(seconds(tree, "people", 5) for tree in (old, ROOT)), 2)
+    tell(
+        "a Chinese item for people",
+        *(seconds(tree, "people", 2, "zh", "EleutherAI/pythia-70m") for tree in (old, ROOT)),
+        2,
+    )
+
+
+def until(old: Path) -> None:
+    import numpy as np
+
+    from modelruns import results
+    from modelruns.models import Run
+    from modelruns.science import grid, loading, stopping
+
+    call_command("import_corpus", "en", DATA / "corpora/en.jsonl", "--language", "en")
+    call_command("make_stimuli", "grid", "--corpus", "en", "--preset", "exp1")
+    started = time.process_time()
+    call_command("run_model", "grid", "--model", MODEL, "--until", str(MARGIN), "--precision=float32", "--wait")
+    taken, run = time.process_time() - started, Run.objects.get()
+    design, distances, values = run.stimuli.design, run.order[1], results.scores(run).deficits
+    counts = np.isfinite(values[:, :, 0, 0]).sum(0)
+
+    # Ten seeds remove nine tenths of the variance that is between seeds, which a second seed shows.
+    spans = [run.stimuli.items.get(number=number).span("en") for number in run.order[0][:RESEEDED]]
+    scores = grid.score_items(
+        loading.load(MODEL, precision="float32"), spans, design, run.stimuli.pool.words, 2, design.conditions
+    )
+    between = stopping.margins(design, distances, np.diff(np.stack([score.deficits for score in scores])))
+    needed = {}
+    for count, (name, margin) in zip(counts, stopping.margins(design, distances, values).items(), strict=True):
+        needed[name] = (count * margin**2 - (1 - 1 / SEEDS) * RESEEDED * between[name] ** 2 / 2) / MARGIN**2
+        print(f"  {name}: {count} items gave ± {margin:.4f}; ten seeds would need {needed[name]:.0f}")
+    tell(f"every step to ± {MARGIN}", max(needed.values()) * seconds(old, "score", 4), taken, 10)
+
+
+PARTS = {part.__name__: part for part in (building, people, until)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("--data", help="an empty data folder to keep")
+    arguments = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with site(arguments.data) as scratch:
+        released = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
+        with tarfile.open(fileobj=io.BytesIO(released)) as archive:
+            archive.extractall(scratch / "released", filter="data")
+        for name in arguments.parts or PARTS:
+            PARTS[name](scratch / "released")
+
+
+if __name__ == "__main__":
+    main()
