@@ -16,8 +16,8 @@ def scores(run: Run) -> Scores:
 
 def item_deficits(run: Run) -> ItemDeficits:
     """Between next-token distributions, or first-character distributions in a Chinese set for people."""
-    values = scores(run).deficits
-    return ItemDeficits(*(column[: len(values)] for column in run.order), values)
+    values, (numbers, distances) = scores(run).deficits, run.order
+    return ItemDeficits(numbers[: len(values)], distances[: len(values)], values)
 
 
 def beginning(run: Run, count: int) -> np.ndarray:

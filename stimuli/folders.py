@@ -25,9 +25,13 @@ def files(path: Path, code_page: str) -> Iterator[tuple[PurePath, Opener]]:
         if len({name.parts[0] for name in found}) == 1 and len(next(iter(found)).parts) > 1:
             found = {PurePath(*name.parts[1:]): opener for name, opener in found.items()}
     else:
-        found = {PurePath(path.name): partial(path.open, "rb")}
+        found = {PurePath(path.name): partial(_opened, path)}
     for name, opener in found.items():
         yield (name.with_suffix(""), partial(_gunzipped, opener)) if name.suffix.lower() == ".gz" else (name, opener)
+
+
+def _opened(file: Path) -> IO[bytes]:
+    return file.open("rb")
 
 
 def _gunzipped(opener: Opener) -> IO[bytes]:
@@ -47,7 +51,7 @@ def _in_folder(folder: Path, code_page: str) -> dict[PurePath, Opener]:
         if file.suffix.lower() == ".zip":
             found |= {name / inner: opener for inner, opener in _in_archive(file, code_page).items()}
         else:
-            found[name] = partial(file.open, "rb")
+            found[name] = partial(_opened, file)
     return found
 
 

@@ -87,8 +87,8 @@ def _items(upload: str, choices: dict[str, Any]) -> tuple[Design, list[Item], Co
     path, corpus = source(upload), Corpus.objects.get(pk=choices["random_from"]) if choices["random_from"] else None
     with path.open("rb") as file:
         data = file.read(own_items.MAX_BYTES + 1)
-    levels = (choices.get(name) or () for name in ("windows", "conditions"))
-    return *own_items.read(data, path.name, choices["language"], *levels, corpus, choices.get("encoding", "")), corpus
+    how = {name: choices[name] for name in ("windows", "conditions", "encoding") if choices.get(name)}
+    return *own_items.read(data, path.name, choices["language"], random_from=corpus, **how), corpus
 
 
 def preview_items(upload: str, choices: dict[str, Any]) -> None:

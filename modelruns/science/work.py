@@ -96,7 +96,8 @@ class Work:
         request, settled = Request(**data["request"]), data["settled"] and Settled(**data["settled"])
         design = Design.from_json(data["design"])
         stage = data["stage"] and Stage(*data["stage"])
-        return cls(**data | {"request": request, "settled": settled, "design": design, "items": items, "stage": stage})
+        plain = {name: data[name] for name in ("language", "pool", "trial", "until", "known")}
+        return cls(request, settled, design=design, items=items, stage=stage, **plain)
 
 
 def cells(design: Design) -> list[Cell]:
