@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 from django.utils.translation import gettext as _
 
 from analysis import cache as store
@@ -21,6 +20,7 @@ from humanstudy import progress, responses
 from humanstudy.models import INCLUDED, Study
 from modelruns import results
 from modelruns.models import Run
+from modelruns.runs import are_scored_here
 from stimuli.science import randomness
 from stimuli.science.answers import unit
 
@@ -82,7 +82,7 @@ def reference_of(study: Study) -> str:
 
 
 def _askable(study: Study) -> list[str]:
-    if study.measure == JS and settings.CELERY_BROKER_URL and study.stimuli.is_sampled:
+    if study.measure == JS and not are_scored_here() and study.stimuli.is_sampled:
         return []
     trained = (run for run in needed_runs.finished_runs(study.stimuli) if not run.untrained)
     return [run.model for run in sorted(trained, key=lambda run: run.pk)]
@@ -115,7 +115,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
 def await_scores(study: Study) -> None:
     """For an export, which should have each answer's scores if this machine is about to give them."""
     for run in (run for asked in Analysis(study).asked.values() for run in asked if run.is_active):
-        if not settings.CELERY_BROKER_URL:
+        if are_scored_here():
             raise needed_runs.Unscored(run, optional=True)
 
 

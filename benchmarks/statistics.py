@@ -98,7 +98,7 @@ def stopped_runs(count: int, rng: np.random.Generator) -> Results:
         means = 0.4 * CURVES["power law"](lengths) + 0.03 * (lengths < distances[:, None])
         missed, used = 0, []
         for _ in range(count):
-            values, stage = np.empty((0, 1, levels, 1)), stopping.first_stage(design, distances)
+            values, stage = np.empty((0, 1, levels, 1)), stopping.first_stage(design, distances, margin)
             while stage:
                 own = means[stage.first - 1 : stage.last]
                 drawn = own * rng.gamma(3, 1 / 3, (len(own), 1)) * rng.gamma(4, 1 / 4, own.shape)

@@ -17,8 +17,8 @@ from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, page
 from modelruns import jobs, runs, travel
 from modelruns.forms import MarginForm, RunForm
 from modelruns.models import Run, Shard, Worker, can_score
-from modelruns.progress import USUAL_SPREAD, progress, reached, seconds_a_word
-from modelruns.science.stopping import FIRST_ITEMS
+from modelruns.progress import progress, reached, seconds_a_word
+from modelruns.science.stopping import FIRST_ITEMS, USUAL_SPREAD
 from stimuli.models import StimulusSet
 
 

@@ -13,8 +13,6 @@ from stimuli.science.design import RANDOM, SHUFFLED, WINDOW_ONLY, Design
 
 GPT2_PARAMETERS = 124e6
 LAPTOP_SECONDS_A_WORD = 0.0015
-# A step's margin times the root of the number of items, for GPT-2 on the paper's grid.
-USUAL_SPREAD = 0.12
 
 
 @dataclass(frozen=True)

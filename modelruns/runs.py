@@ -86,7 +86,7 @@ def find_or_queue(
             run = Run(stimuli=stimuli, **work, samples=samples, asked_precision=precision, until=until)
             run.state = first_state()
             run.in_turn = not stimuli.for_people
-            run.stage = stopping.first_stage(stimuli.design, run.order[1]) if until else None
+            run.stage = stopping.first_stage(stimuli.design, run.order[1], until) if until else None
             run.items = run.stage.last if run.stage else items
             run.save()
             run.shards.create(first=1, last=run.items)

@@ -16,6 +16,8 @@ from stimuli.science.design import Design
 
 # A width from fewer items is itself too uncertain to stop on.
 FIRST_ITEMS, FIRST_ROUNDS = 200, 5
+# A step's margin times the root of the number of items, for GPT-2 on the paper's grid. It only serves forecasts.
+USUAL_SPREAD = 0.13
 MOST_GROWTH, LEAST_GROWTH = 2, 1.05
 
 
@@ -60,10 +62,10 @@ def margins(design: Design, distances: np.ndarray, deficits: np.ndarray) -> dict
     return found
 
 
-def first_stage(design: Design, distances: np.ndarray) -> Stage:
+def first_stage(design: Design, distances: np.ndarray, until: float) -> Stage:
     """`distances` are those of all items, in the run's order."""
     last = _whole_rounds(distances, max(FIRST_ITEMS, FIRST_ROUNDS * len(design.distances)))
-    return Stage(1, last, design.conditions, last)
+    return Stage(1, last, design.conditions, max(last, _whole_rounds(distances, (USUAL_SPREAD / until) ** 2)))
 
 
 def next_stage(design: Design, distances: np.ndarray, deficits: np.ndarray, until: float) -> Stage | None:
