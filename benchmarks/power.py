@@ -13,29 +13,38 @@ from benchmarks.site import DATA, site
 
 CORPUS = DATA / "corpora/en.jsonl"
 PEOPLE, REFERENCE = "openai-community/gpt2", "EleutherAI/pythia-70m"
-ITEMS, ANSWERS, SCORED_ITEMS = 250, 5_000, 600
+ITEMS, ANSWERS, SCORED_ITEMS = 625, 5_000, 600
 
 
 def measure(scored_items: int) -> bool:
-    from analysis import needed_runs, planner
-    from analysis.science.designs import SCORED_ANSWERS, Plan
-    from analysis.science.scores import SCORES
-    from analysis.science.study import JS
+    from analysis import needed_runs
+    from analysis.planner import WANTED_POWER
+    from analysis.science import power
+    from analysis.science.designs import SCORED_ANSWERS, Offer, Plan
+    from analysis.science.scores import JS, SCORES
+    from modelruns import results
     from stimuli.models import Corpus, StimulusSet
 
     if not Corpus.objects.exists():
         call_command("import_corpus", "en", CORPUS, "--language", "en")
         call_command("make_stimuli", "s", "--corpus", "en", "--preset", "human-scored", "--items", scored_items)
-    run = needed_runs.patiently(needed_runs.scored, StimulusSet.objects.get(), PEOPLE, samples=SCORED_ANSWERS)
-    (offer,) = needed_runs.patiently(planner.Planner, [run], REFERENCE).offers
+    run = needed_runs.patiently(
+        needed_runs.scored, stimuli := StimulusSet.objects.get(), PEOPLE, samples=SCORED_ANSWERS
+    )
+    offer = Offer(results.predictions(run), dict(stimuli.items.values_list("number", "distance")), (3, 4), "random")
+    offer.probabilities = needed_runs.patiently(
+        lambda: needed_runs.probabilities(
+            needed_runs.reference_runs(stimuli, REFERENCE, offer.wanted()), offer.wanted()
+        )
+    )
     print(f"d = 4 against 10, w = 3 and 4; each study draws its items from {scored_items} a distance")
-    found = {}
-    for measure, items in [*product(SCORES, (ITEMS, 625, 1_250)), (JS, 125)]:
+    power.STUDIES, found = 10_000, {}
+    for measure, items in [*product(SCORES, (250, ITEMS, 1_250)), (JS, 125)]:
         plan = Plan((4, 10), (3, 4), measure)
         row = offer.simulator(plan, ANSWERS // (2 * items * plan.cells)).run(items, fresh=True)
         found[measure, items], step = row["power_step"], f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"
-        print(f"  {measure:<10}{items:>6} items a distance: power {row['power_step']:.0%}, step {step}")
-    return found["log_odds", ITEMS] >= planner.WANTED_POWER
+        print(f"  {measure:<10}{items:>6} items a distance: power {row['power_step']:.1%}, step {step}")
+    return found["log_odds", ITEMS] >= WANTED_POWER
 
 
 def main() -> None:

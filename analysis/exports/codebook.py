@@ -95,7 +95,7 @@ MEANINGS = {
     "measure": "js (the deficit between pooled answers), surprisal or log_odds.",
     "surprisal": "−ln of the unit's probability after the intact text, under the reference model; empty without one.",
     "log_odds": "ln(damaged / intact): high if the answer owes nothing to the context.",
-    "intact": "The reference model's probability of the unit after the intact text. Scores floor it at 1e-7.",
+    "intact": "The reference model's probability of the unit after the intact text. Scores floor it at 1e-9.",
     "damaged": "The same after the text that is damaged up to the stimulus set's shortest window.",
     "counts_as": "The unit with which the researcher merged this one, blind to condition.",
     "power": "The share of studies of this size, with the model as the people, whose interval lies above zero.",

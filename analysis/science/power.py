@@ -37,9 +37,14 @@ def pooled_bank(stand_in: StandIn, windows: Sequence[int], condition: str, answe
 
 
 def scored_bank(scores: np.ndarray, answers: int) -> np.ndarray:
-    """Means [item, repeat, window] of that many of `scores[item, window, answer]`, drawn without replacement."""
-    dealt = generator("power", answers).permuted(np.repeat(scores[:, None], MIN_REPEATS * 5, axis=1), axis=-1)
-    return dealt[..., :answers].mean(-1)
+    """Means [item, repeat, window] of that many of `scores[item, window, answer]`, drawn without replacement.
+
+    Each shuffle is dealt out whole, so that the bank has the scores' own mean.
+    """
+    dealt = generator("power", answers).permuted(np.repeat(scores[:, None], MIN_REPEATS * 2, axis=1), axis=-1)
+    hands = scores.shape[-1] // answers
+    means = dealt[..., : hands * answers].reshape(*dealt.shape[:-1], hands, answers).mean(-1)
+    return means.swapaxes(2, 3).reshape(len(scores), -1, scores.shape[1])
 
 
 class Simulator:

@@ -8,7 +8,8 @@ from analysis.science.cells import Cell, Layout
 
 # The measure that needs no reference: the divergence between pooled answers.
 JS = "js"
-FLOOR = 1e-7
+# A small reference gives one real word in eight less than 1e-7.
+FLOOR = 1e-9
 # By item and unit: its probability after the intact text, and after the set's shortest window.
 Probabilities = Mapping[int, Mapping[str, tuple[float, float]]]
 
