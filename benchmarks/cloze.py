@@ -88,7 +88,7 @@ def beside_minicons(
         forms = {word, word.capitalize(), *[word.upper()] * (len(word) <= first_words.MAX_CAPITALS)}
         # Summed over the whole text, its corrections for the word's start and end are both in the difference.
         texts = [one["context"], *(f"{one['context']} {form}" for form in forms)]
-        before, *whole = (scorer.sequence_score(text, reduction=torch.sum, bow_correction=True)[0] for text in texts)
+        before, *whole = (scorer.sequence_score(text, reduction=sum, bow_correction=True)[0].item() for text in texts)
         (same_rule,) = searches.follow(model, prompt, [ruled.probabilities([word])])[0]
         rows.append(
             (np.logaddexp.reduce(np.array(whole) - before), np.log(same_rule), np.log(exported[one["id"], word]))
