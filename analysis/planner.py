@@ -31,7 +31,7 @@ BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16, 25)
 MAX_PARTICIPANTS = 20_000
 STATISTICS = ("step", "drop")
 # A boundary near the target moves answers most, so that is where scores are searched.
-SEARCH: dict[str, Any] = {"distances": (3, 4, 7, 10), "windows": (1, 2, 3, 4, 5)}
+SEARCH: dict[str, Any] = {"distances": (3, 4, 7, 10), "windows": (2, 3, 4, 5)}
 SEARCH_ITEMS = 100
 
 

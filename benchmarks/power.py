@@ -1,4 +1,4 @@
-"""The power of 5,000 answers on real text, with GPT-2 standing in for people and Pythia-70m as the reference.
+"""The power of 5,000 answers on real text, with GPT-2 standing in for people and another model as the reference.
 
 Run by `make bench-stats`. It takes about an hour of one core, and goes on where it was if given `--data`.
 """
@@ -12,11 +12,11 @@ from django.core.management import call_command
 from benchmarks.site import DATA, site
 
 CORPUS = DATA / "corpora/en.jsonl"
-PEOPLE, REFERENCE = "openai-community/gpt2", "EleutherAI/pythia-70m"
+PEOPLE, REFERENCE = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 ITEMS, ANSWERS, SCORED_ITEMS = 625, 5_000, 600
 
 
-def measure(scored_items: int) -> bool:
+def measure(scored_items: int, reference: str) -> bool:
     from analysis import needed_runs
     from analysis.planner import WANTED_POWER
     from analysis.science import power
@@ -34,7 +34,7 @@ def measure(scored_items: int) -> bool:
     offer = Offer(results.predictions(run), dict(stimuli.items.values_list("number", "distance")), (3, 4), "random")
     offer.probabilities = needed_runs.patiently(
         lambda: needed_runs.probabilities(
-            needed_runs.reference_runs(stimuli, REFERENCE, offer.wanted()), offer.wanted()
+            needed_runs.reference_runs(stimuli, reference, offer.wanted()), offer.wanted()
         )
     )
     print(f"d = 4 against 10, w = 3 and 4; each study draws its items from {scored_items} a distance")
@@ -51,9 +51,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", help="a data folder to keep")
     parser.add_argument("--items", type=int, default=SCORED_ITEMS, help="to score at each distance")
+    parser.add_argument("--reference", default=REFERENCE)
     arguments = parser.parse_args()
     with site(arguments.data):
-        sys.exit(0 if measure(arguments.items) else "MISSED: 80% power")
+        sys.exit(0 if measure(arguments.items, arguments.reference) else "MISSED: 80% power")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from analysis.science import scores as offered
 
 UNITS, LAGS = 40, np.arange(1, 13)
-BOUNDARY, CONTROL, SHORTEST, WINDOWS = 4, 10, 1, [3, 4]
+BOUNDARY, CONTROL, SHORTEST, WINDOWS = 4, 10, 2, [3, 4]
 # A distance's items, the people on each of the lists, and the blocks that the items are dealt into.
 ITEMS, QUOTA, BLOCKS = 625, 2, 25
 SHAPES = {
@@ -52,7 +52,7 @@ def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: fl
 
     reference = 0.8 * people + 0.6 * suggestions()
     intact, damaged = (reader(reference, window, True) for window in (len(LAGS), SHORTEST))
-    said = {window: reader(people, window, False) for window in (0, 2, *WINDOWS)}
+    said = {window: reader(people, window, False) for window in (0, SHORTEST, *WINDOWS)}
     return Bank(said, {name: score(intact, damaged) for name, score in SCORES.items()})
 
 

@@ -158,5 +158,5 @@ def test_planned_items_can_be_struck_before_their_study_is_made(scored_set, tiny
     drawn = planner.draw(SHELL, stimuli, option, "planned")
     sets.check_unused(drawn)
     study = studies.create_study(SHELL, "study", drawn)
-    assert (drawn.design.windows, study.windows, study.shows_normal) == ((1, 3, 4), [3, 4], False)
+    assert (drawn.design.windows, study.windows, study.shows_normal) == ((2, 3, 4), [3, 4], False)
     assert (study.measure, study.size, study.trials) == ("surprisal", option["participants"], option["trials"])
