@@ -147,7 +147,7 @@ def test_the_public_address_alone_makes_the_site_safe(site, researcher):
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     assert "unsafe" not in page.headers["Content-Security-Policy"]
     assert {cookie.name for cookie in researcher.cookies.jar if cookie.secure} == {"csrftoken", "sessionid"}
-    assert researcher.get("/admin/", headers={"Host": "elsewhere.invalid"}).status_code == 400
+    assert researcher.get("/admin/", headers={"Host": "elsewhere.invalid"}).content == b""
     for unencrypted in (site.plain_url, site.lab.url):
         assert httpx.get(f"{unencrypted}/admin/", trust_env=False).headers["Location"].startswith("https://")
 
@@ -156,7 +156,7 @@ def test_the_proxy_lets_only_a_researcher_send_a_large_body(site, researcher):
     upload = "/admin/stimuli/corpus/add/"
     for path in (site.entry, upload):
         with closing(site.connect()) as stranger:
-            stranger.request("POST", path, b"the first bytes", {"Content-Length": "100000000"})
+            stranger.request("POST", path, bytes(600_000))
             assert stranger.getresponse().status == 413
     assert researcher.submit(upload, {"files": ("text.txt", b"word " * 10**6)}, language="en").status_code == 302
 

@@ -128,9 +128,9 @@ def test_the_size_follows_the_form(researcher, live_server, browser, new_grid, n
         page.goto(f"{live_server}{ADD}?stimuli={grid.pk}")
         page.get_by_label("openai-community/gpt2").check()
         page.get_by_label("random weights").check()
-        expect(page.locator(".iw-stats dd")).to_have_text(["3", "192", "2", "384"])
+        expect(page.locator(".iw-stats dd")).to_have_text(["3", "2", "384", "1 minute"])
         page.locator("#id_stimuli").select_option(str(people.pk))
-        expect(page.locator(".iw-stats dd")).to_have_text(["2", "12", "2", "24"])
+        expect(page.locator(".iw-stats dd")).to_have_text(["2", "2", "24", ""])
         page.get_by_test_id("continue").click()
         page.wait_for_url(f"**{LIST}")
     assert [run.items * run.prompts_per_item for run in people.runs.all()] == [12, 12]
