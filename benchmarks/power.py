@@ -1,6 +1,6 @@
 """The power of 5,000 answers on real text, with GPT-2 standing in for people and another model as the reference.
 
-Run by `make bench-stats`. It takes about an hour of one core, and goes on where it was if given `--data`.
+Run by `make bench-stats`. It takes about 45 minutes of one core, and goes on where it was if given `--data`.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from benchmarks.site import DATA, site
 
 CORPUS = DATA / "corpora/en.jsonl"
 PEOPLE, REFERENCE = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
-ITEMS, ANSWERS, SCORED_ITEMS = 625, 5_000, 600
+ITEMS, ANSWERS, SCORED_ITEMS = 625, 5_000, 350
 
 
 def measure(scored_items: int, reference: str) -> bool:
@@ -32,6 +32,7 @@ def measure(scored_items: int, reference: str) -> bool:
         needed_runs.scored, stimuli := StimulusSet.objects.get(), PEOPLE, samples=SCORED_ANSWERS
     )
     offer = Offer(results.predictions(run), dict(stimuli.items.values_list("number", "distance")), (3, 4), "random")
+    offer.items = {distance: items[:scored_items] for distance, items in offer.items.items()}
     offer.probabilities = needed_runs.patiently(
         lambda: needed_runs.probabilities(
             needed_runs.reference_runs(stimuli, reference, offer.wanted()), offer.wanted()

@@ -20,8 +20,8 @@ ROOT, RELEASE = Path(__file__).parents[1], "a058917"
 MODEL, MARGIN, SEEDS, RESEEDED = "openai-community/gpt2", 0.005, 10, 80
 
 
-def seconds(tree: Path, step: str, items: int, language: str = "en", model: str = MODEL) -> float:
-    arguments = [ROOT / "benchmarks/one_step.py", step, model, DATA / f"corpora/{language}.jsonl", language, str(items)]
+def seconds(tree: Path, step: str, items: int) -> float:
+    arguments = [ROOT / "benchmarks/one_step.py", step, MODEL, DATA / "corpora/en.jsonl", "en", str(items)]
     environment = os.environ | {"PYTHONPATH": str(tree)}
     ran = subprocess.run([sys.executable, "-P", *arguments], env=environment, capture_output=True, text=True)
     assert not ran.returncode, ran.stderr
@@ -39,11 +39,6 @@ def building(old: Path) -> None:
 
 def people(old: Path) -> None:
     tell("an English item for people", *(seconds(tree, "people", 5) for tree in (old, ROOT)), 2)
-    tell(
-        "a Chinese item for people",
-        *(seconds(tree, "people", 2, "zh", "EleutherAI/pythia-70m") for tree in (old, ROOT)),
-        2,
-    )
 
 
 def until(old: Path) -> None:

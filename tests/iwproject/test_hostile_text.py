@@ -41,7 +41,9 @@ def study(db, admin_user):
         )
         for article in texts.made_up("en", 13)
     ]
-    stimuli = make_stimuli(SHELL, HOSTILE, create_corpus(SHELL, HOSTILE, articles, "en", Filters(keep_markup=True)), "human", items=10)
+    stimuli = make_stimuli(
+        SHELL, HOSTILE, create_corpus(SHELL, HOSTILE, articles, "en", Filters(keep_markup=True)), "human", items=10
+    )
     wording = dict.fromkeys(["title", "contact", "statements", "questions"], HOSTILE)
     wording |= dict.fromkeys(["information", "instructions", "debriefing"], f"{HOSTILE} [x](javascript:evil())")
     study = studies.create_study(admin_user, HOSTILE, stimuli, size=10, asks_payee=True, **wording)
