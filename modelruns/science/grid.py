@@ -15,6 +15,7 @@ from modelruns.science.divergence import jensen_shannon
 from modelruns.science.language_model import Batch, Family, LanguageModel
 from modelruns.science.predictions import ItemScore
 from modelruns.science.stopping import lean
+from modelruns.science.trees import Tokens
 from modelruns.science.work import digest_of, grid_texts, scored_cells, seeds_of
 from stimuli.science.design import Design
 from stimuli.science.spans import Span
@@ -94,12 +95,12 @@ def _prepare(model: LanguageModel, span: Span, design: Design, pool: Sequence[st
     for row, condition in enumerate(design.conditions):
         for seed in seeds_of(condition, seeds):
             cells[row, seed:] = next(count)
-    prompts = model.encode(texts)
+    prompts = model.packed(texts)
     families = [prompts[:1], *(prompts[start : start + width] for start in range(1, len(texts), width))]
     return _Item(design, list(map(model.family, families)), cells, describe_prompts(model, texts, prompts))
 
 
-def describe_prompts(model: LanguageModel, texts: Sequence[str], prompts: Sequence[list[int]]) -> tuple[str, int, int]:
+def describe_prompts(model: LanguageModel, texts: Sequence[str], prompts: Sequence[Tokens]) -> tuple[str, int, int]:
     """The texts' digest, their number of tokens, and how many of those are unknown to the model."""
     return digest_of(texts), sum(map(len, prompts)), sum(prompt.count(model.vocabulary.unknown) for prompt in prompts)
 

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -75,8 +76,11 @@ class LanguageModel:
         return self.own_arithmetic or self.precision
 
     def encode(self, texts: Sequence[str], spare: int = 0) -> list[list[int]]:
+        return [tokens.tolist() for tokens in self.packed(texts, spare)]
+
+    def packed(self, texts: Sequence[str], spare: int = 0) -> list[array]:
         """A prompt is refused, never cut, unless it leaves `spare` tokens of the model's context."""
-        prompts = self.vocabulary.encode(texts)
+        prompts = self.vocabulary.packed(texts)
         longest = max(map(len, prompts)) + spare
         if self.context and longest > self.context:
             raise Refusal(
@@ -196,7 +200,7 @@ class LanguageModel:
         logits = torch.empty(len(prompts), self.vocabulary.rows, device=self.device)
         last_only = {"logits_to_keep": 1} if self._takes_rows else {}
         for rows in by_length.values():
-            tokens = torch.tensor([prompts[row] for row in rows], device=self.device)
+            tokens = torch.tensor([[*prompts[row]] for row in rows], device=self.device)
             inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)} | last_only
             logits[rows] = self._run(self._own_attention, **inputs)[:, -1]
         return logits

@@ -33,8 +33,8 @@ class Pieces(dict[str, bytes]):
             self.clear()
         return self.setdefault(piece, array("i", self.backend.encode(piece, add_special_tokens=False).ids).tobytes())
 
-    def encode(self, text: str) -> list[int]:
-        return array("i", b"".join(map(self.__getitem__, cut(text)))).tolist()
+    def encode(self, text: str) -> array:
+        return array("i", b"".join(map(self.__getitem__, cut(text))))
 
 
 def for_tokenizer(tokenizer: Any, whole: Callable[[Sequence[str]], list[list[int]]]) -> Pieces | None:
@@ -45,4 +45,4 @@ def for_tokenizer(tokenizer: Any, whole: Callable[[Sequence[str]], list[list[int
         return None
     theirs = {place for _, span in cutter.pre_tokenize_str(_AWKWARD) for place in span}
     ours = {len("".join(cut(_AWKWARD)[:count])) for count in range(len(cut(_AWKWARD)))}
-    return pieces if ours <= theirs and [(pieces := Pieces(backend)).encode(_AWKWARD)] == whole([_AWKWARD]) else None
+    return pieces if ours <= theirs and [[*(pieces := Pieces(backend)).encode(_AWKWARD)]] == whole([_AWKWARD]) else None

@@ -4,9 +4,10 @@ The network sees the tree's nodes as one long row with their true positions. Onl
 shape, and `attention` stands in for the network's own.
 """
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-Tokens = list[int]
+Tokens = Sequence[int]
 # The tokens that follow a prompt.
 Ending = tuple[int, ...]
 
@@ -58,11 +59,12 @@ def _gather(nodes: Tensor, index: Tensor) -> Tensor:
 
 def _ranked(prompts: Sequence[Tokens]) -> tuple[list[int], np.ndarray, np.ndarray]:
     """The prompts' order when sorted, their tokens [rank, place], and which of those the prompt before lacks."""
-    ranks = sorted(range(len(prompts)), key=prompts.__getitem__)
+    packed = [array("i", prompt).tobytes() for prompt in prompts]
+    ranks = sorted(range(len(prompts)), key=packed.__getitem__)
     lengths = np.array([len(prompts[rank]) for rank in ranks])
     is_filled = np.arange(lengths.max()) < lengths[:, None]
-    tokens = np.full((len(ranks) + 1, lengths.max()), -1)
-    tokens[1:][is_filled] = np.fromiter(chain.from_iterable(prompts[rank] for rank in ranks), np.int64, lengths.sum())
+    tokens = np.full((len(ranks) + 1, lengths.max()), -1, np.intc)
+    tokens[1:][is_filled] = np.frombuffer(b"".join(packed[rank] for rank in ranks), np.intc)
     return ranks, tokens[1:], np.logical_or.accumulate(tokens[1:] != tokens[:-1], axis=1) & is_filled
 
 
@@ -103,8 +105,14 @@ class Branches(Tree):
             queries = paths[alike[:, None], asking]
             order[queries[steps < own]] = rows + np.flatnonzero(steps < own)
             rows += queries.size
-            blocks.append((put(queries), put(paths[alike, : len(places)]), put(places <= asking[:, :, None])))
-        return cls(put(tokens[is_own]), put(positions), put(ends), blocks, put(order))
+            blocks.append(
+                (
+                    put(queries),
+                    put(paths[alike, : len(places)]),
+                    put(places.astype(np.intc) <= asking.astype(np.intc)[:, :, None]),
+                )
+            )
+        return cls(put(tokens[is_own]).long(), put(positions), put(ends), blocks, put(order))
 
     def on(self, device: torch.device) -> "Branches":
         """Not named `to`, or accelerate would hand each layer of a spread model a copy."""

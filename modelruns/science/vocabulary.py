@@ -2,6 +2,7 @@
 
 import json
 import re
+from array import array
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -34,8 +35,14 @@ class Vocabulary:
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """With the start token that the tokenizer adds by itself. `[SEP]` in a text is just text."""
-        encoded = map(self._pieces.encode, texts) if self._pieces is not None else self._whole(texts)
-        return [self.start + tokens for tokens in encoded]
+        return [tokens.tolist() for tokens in self.packed(texts)]
+
+    def packed(self, texts: Sequence[str]) -> list[array]:
+        """The same as arrays, which are sorted and joined without a Python object for each token."""
+        start = array("i", self.start)
+        if self._pieces is None:
+            return [start + array("i", tokens) for tokens in self._whole(texts)]
+        return [start + self._pieces.encode(text) for text in texts]
 
     def _whole(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self.tokenizer(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from stimuli.science import randomness
 from stimuli.science.design import NORMAL, RANDOM, SHUFFLED, WINDOW_ONLY, Design
 from stimuli.science.spans import Span
@@ -41,23 +43,23 @@ def damaged(span: Span, condition: str, windows: Sequence[int], seed: int, pool:
     One permutation, or one list of random words from `pool`, serves all windows.
     """
     length = len(span.words)
-    order = randomness.permutation(length, span.key, seed, SHUFFLED) if condition == SHUFFLED else []
+    order = np.array(randomness.permutation(length, span.key, seed, SHUFFLED) if condition == SHUFFLED else [], int)
     drawn = []
     if condition == RANDOM:
         drawn = [pool[i] for i in (randomness.numbers(length, span.key, seed, RANDOM) % len(pool)).tolist()]
 
+    shuffled = np.array(span.words, object)[order]
+
     prompts = []
     for window in windows:
         cut = length - window
-        source = list(span.words[:cut])
         takes_marker = window == span.distance and span.marker
-        if takes_marker:
-            source[-1] = source[-1].removesuffix(span.marker).rstrip()
-
         if condition == WINDOW_ONLY:
             context = ""
         else:
-            words = [source[i] for i in order if i < cut] if condition == SHUFFLED else drawn[:cut]
+            words = shuffled[order < cut].tolist() if condition == SHUFFLED else drawn[:cut]
+            if takes_marker and condition == SHUFFLED:
+                words[order[order < cut].argmax()] = span.words[cut - 1].removesuffix(span.marker).rstrip()
             context = without_trail(span.joined(words)) if takes_marker else span.joined([*words, ""])
         prompts.append(Text(condition, window, context + span.window(window), len(context)))
     return prompts
