@@ -94,7 +94,7 @@ def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
 
 def stopped_runs(count: int, rng: np.random.Generator) -> Results:
     """Runs with a margin, which stop early, in the middle or late. Cells are skewed, and the step is planted."""
-    for levels, margin in ((20, 0.018), (20, 0.012), (6, 0.05), (6, 0.03)):
+    for levels, margin in ((20, 0.012), (20, 0.006), (6, 0.03), (6, 0.015)):
         design = Design(distances=range(1, levels + 1), windows=range(1, levels + 1), conditions=(RANDOM,))
         distances, lengths = np.tile(design.distances, 2_000 // levels), np.array(design.windows, float)
         means = 0.4 * CURVES["power law"](lengths) + 0.03 * (lengths < distances[:, None])

@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-from django.db.models import Max
 from django.utils import timezone
 
 from humanstudy import slots, texts, trials
@@ -10,9 +9,14 @@ from humanstudy.access import READERS, action
 from humanstudy.models import Participant, Study
 from humanstudy.models.participant import new_token
 from humanstudy.recruiters import Arrival
-from iwproject import group_commit
+from iwproject import group_commit, prepared
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
+
+_known = prepared.first(lambda study, token: Participant.objects.filter(study=study, token=token))
+_last_numbered = prepared.first(
+    lambda study: Participant.objects.filter(study=study, number__isnull=False).only("number").order_by("-number")
+)
 
 
 class Barrier(StrEnum):
@@ -58,7 +62,7 @@ def check_admission(study: Study, arrival: Arrival) -> None:
 def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> Participant:
     """Record consent, take a slot and lay out the trials. The same token gives the same person."""
     study.lock()
-    if known := study.participants.filter(token=token).first():
+    if known := _known(study.pk, token):
         return known
     check_admission(study, arrival)
     if texts.current_consent(study).pk != consent_id:
@@ -77,7 +81,7 @@ def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> P
 
 
 def next_number(study: Study) -> int:
-    return (study.participants.aggregate(last=Max("number"))["last"] or 0) + 1
+    return last.number + 1 if (last := _last_numbered(study.pk)) else 1
 
 
 @action(*READERS)

@@ -5,11 +5,25 @@ Every function here is called with the study locked.
 
 from collections import Counter
 
-from django.db.models import Count, Max
+from django.db.models import Count, QuerySet, Subquery
 
 from humanstudy.models import Participant, Study
+from iwproject import prepared
 
 Origin = Participant.Origin
+_holder = prepared.first(lambda study, slot: Participant.objects.filter(study=study, slot=slot).only("pk"))
+_last_holder = prepared.first(
+    lambda study: (
+        _holders(study)
+        .annotate(held=Subquery(_holders(study).values("study").annotate(count=Count("slot")).values("count")))
+        .only("slot")
+        .order_by("-slot")
+    )
+)
+
+
+def _holders(study: int) -> QuerySet[Participant]:
+    return Participant.objects.filter(study=study, slot__isnull=False)
 
 
 def list_of(study: Study, slot: int) -> int:
@@ -22,16 +36,15 @@ def free(study: Study) -> list[int]:
 
 
 def is_full(study: Study) -> bool:
-    held = study.participants.filter(slot__isnull=False)
-    return held.filter(slot=study.size - 1).exists() and held.count() >= study.size
+    return bool(_holder(study.pk, study.size - 1)) and _holders(study.pk).count() >= study.size
 
 
 def for_newcomer(study: Study) -> int:
     """A free slot on the emptiest list of a study that is not full."""
-    held = study.participants.filter(slot__isnull=False).aggregate(count=Count("slot"), last=Max("slot", default=-1))
-    if held["count"] == held["last"] + 1:
+    last = _last_holder(study.pk)
+    if not last or last.held == last.slot + 1:
         # Without a gap it is the next one, and a large study's slots need not be read.
-        return held["count"]
+        return last.held if last else 0
     slots = free(study)
     room = Counter(slot % study.lists for slot in slots)
     return max(slots, key=lambda slot: room[slot % study.lists])

@@ -10,11 +10,13 @@ from markdown_it import MarkdownIt
 from humanstudy import money
 from humanstudy.models import Consent, Study
 from humanstudy.translating import is_needed, left, spoken, template
+from iwproject import prepared
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
 
 TEXTS = ("title", "information", "statements", "instructions", "debriefing")
 
+_latest_consent = prepared.first(lambda study: Consent.objects.filter(study=study).order_by("-version"))
 # No image either: it would tell its host who is taking part.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
@@ -68,7 +70,7 @@ def publish_consent(study: Study) -> None:
 
 
 def current_consent(study: Study) -> Consent:
-    return study.consents.latest()
+    return _latest_consent(study.pk)
 
 
 def check_translated(study: Study) -> None:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from humanstudy import money, recruiters
 from humanstudy.models.participant import INCLUDED
+from iwproject import prepared
 from iwproject.models import Named
 from stimuli.models import StimulusSet
 from stimuli.science.design import NORMAL
@@ -151,7 +152,14 @@ class Study(Named):
 
         It comes before any other write, so that locks are always taken in one order, and reloads the study.
         """
-        self.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+        if not (stored := _locked(self.pk)):
+            raise Study.DoesNotExist
+        vars(self).update({field.attname: getattr(stored, field.attname) for field in self._meta.concrete_fields})
+        # Its stimuli never change.
+        self._state.fields_cache = {name: row for name, row in self._state.fields_cache.items() if name == "stimuli"}
+
+
+_locked = prepared.first(lambda pk: Study.objects.select_for_update(no_key=True).filter(pk=pk))
 
 
 class Consent(models.Model):

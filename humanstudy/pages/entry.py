@@ -1,6 +1,6 @@
 """Arriving, and agreeing or declining. A GET stores nothing, since link previews and scanners send one."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -13,11 +13,15 @@ from humanstudy.pages.guards import may_enrol, public
 from humanstudy.pages.rendering import show
 from humanstudy.recruiters import Arrival
 from humanstudy.recruiters.invitations import Invitations
+from iwproject import prepared
+
+_study = prepared.first(lambda key: Study.objects.select_related("stimuli").filter(key=key))
 
 
 @public
 def entry(request: HttpRequest, key: str) -> HttpResponse:
-    study = get_object_or_404(Study.objects.select_related("stimuli"), key=key)
+    if not (study := _study(key)):
+        raise Http404
     # Each showing of the form has its own nonce: a double click is one person, the next at that browser another.
     nonce = request.POST.get("nonce", "")
     token = salted_hmac(f"token-{key}", nonce, algorithm="sha256").hexdigest()[:32] if len(nonce) > 20 else ""

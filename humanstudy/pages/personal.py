@@ -11,16 +11,18 @@ from humanstudy.pages.guards import public
 from humanstudy.pages.rendering import prose, show
 from humanstudy.pages.trial import trial_page
 from humanstudy.translating import spoken
+from iwproject import prepared
 
 Stage = Participant.Stage
 PEOPLE = Participant.objects.select_related("study__stimuli").filter(
     origin__in=[Participant.Origin.REAL, Participant.Origin.PREVIEW]
 )
+_person = prepared.first(lambda token: PEOPLE.filter(token=token))
 
 
 @public
 def personal(request: HttpRequest, token: str) -> HttpResponse:
-    person = PEOPLE.filter(token=token).first()
+    person = _person(token)
     if person is None:
         return entry.invited(request, token)
     if person.consented_at is None:

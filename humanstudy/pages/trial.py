@@ -59,8 +59,7 @@ def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
             return redirect(f"{person.path}?unsaved")
     if step is None:
         return redirect(person.path)
-    with spoken(person.study):
-        length = texts.answer_length(step.language, step.shortest, step.longest)
+    length = texts.answer_length(step.language, step.shortest, step.longest)
     context = {"trial": _shown(step), "typed": typed, "error": error, "length": length}
     return show(request, person.study, "trial", 200, person=person, **context)
 

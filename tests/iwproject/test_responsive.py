@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from analysis.jobs import analyse_runs
 from humanstudy import imported_answers, payouts, responses, studies
-from iwproject import backups, jobs, staging
+from iwproject import backups, jobs, prepared, staging
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.models import Job
@@ -155,3 +155,13 @@ def test_a_sheet_of_strangers_is_refused_whole(new_stimuli):
     study = studies.create_study(SHELL, "study", new_stimuli("en", items=10))
     with pytest.raises(Refusal, match="Over 500 rows"):
         payouts.import_sheet(SHELL, study, b"payout,amount,paid" + b"\nx,1,yes" * 501, "a.csv")
+
+
+def test_a_prepared_query_gives_what_its_queryset_does(new_stimuli):
+    def build(corpus, name):
+        return StimulusSet.objects.select_related("corpus").filter(corpus=corpus, name=name)
+
+    find, (one, other) = prepared.first(build), (new_stimuli("en", items=2) for _ in "ab")
+    for arguments in [(one.corpus_id, one.name), (other.corpus_id, other.name), (one.corpus_id, "' OR 1 --")]:
+        rows = [find(*arguments), build(*arguments).first()]
+        assert len({row and repr((row.pk, row.settings, row.created_at, row.corpus.dropped)) for row in rows}) == 1
