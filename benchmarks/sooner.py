@@ -17,7 +17,7 @@ from django.core.management import call_command
 from benchmarks.site import DATA, site
 
 ROOT, RELEASE = Path(__file__).parents[1], "a058917"
-MODEL, MARGIN, SEEDS, RESEEDED = "openai-community/gpt2", 0.005, 10, 80
+MODEL, MARGIN = "openai-community/gpt2", 0.005
 
 
 def seconds(tree: Path, step: str, items: int) -> float:
@@ -29,7 +29,7 @@ def seconds(tree: Path, step: str, items: int) -> float:
 
 
 def tell(what: str, before: float, now: float, target: float) -> None:
-    missed = "  MISSED" * (before / now < target)
+    missed = "  MISSED" if before / now < target else ""
     print(f"{what}: {before:.4g} s, now {now:.4g} s: {before / now:.1f} times (target {target}){missed}", flush=True)
 
 
@@ -46,7 +46,7 @@ def until(old: Path) -> None:
 
     from modelruns import results
     from modelruns.models import Run
-    from modelruns.science import grid, loading, stopping
+    from modelruns.science import stopping
 
     call_command("import_corpus", "en", DATA / "corpora/en.jsonl", "--language", "en")
     call_command("make_stimuli", "grid", "--corpus", "en", "--preset", "exp1")
@@ -56,17 +56,12 @@ def until(old: Path) -> None:
     design, distances, values = run.stimuli.design, run.order[1], results.scores(run).deficits
     counts = np.isfinite(values[:, :, 0, 0]).sum(0)
 
-    # Ten seeds remove nine tenths of the variance that is between seeds, which a second seed shows.
-    spans = [run.stimuli.items.get(number=number).span("en") for number in run.order[0][:RESEEDED]]
-    scores = grid.score_items(
-        loading.load(MODEL, precision="float32"), spans, design, run.stimuli.pool.words, 2, design.conditions
-    )
-    between = stopping.margins(design, distances, np.diff(np.stack([score.deficits for score in scores])))
-    needed = {}
-    for count, (name, margin) in zip(counts, stopping.margins(design, distances, values).items(), strict=True):
-        needed[name] = (count * margin**2 - (1 - 1 / SEEDS) * RESEEDED * between[name] ** 2 / 2) / MARGIN**2
-        print(f"  {name}: {count} items gave ± {margin:.4f}; ten seeds would need {needed[name]:.0f}")
-    tell(f"every step to ± {MARGIN}", max(needed.values()) * seconds(old, "score", 4), taken, 10)
+    margins = stopping.margins(design, distances, values)
+    for count, (name, margin) in zip(counts, margins.items(), strict=True):
+        print(f"  {name}: {count} items gave ± {margin:.4f}")
+    # No seed changes `window-only`, so ten seeds need at least as many items as it did.
+    needed = counts[0] * (margins["window-only"] / MARGIN) ** 2
+    tell(f"every step to ± {MARGIN}", needed * seconds(old, "score", 4), taken, 10)
 
 
 PARTS = {part.__name__: part for part in (building, people, until)}

@@ -65,8 +65,8 @@ def papers_design(count: int, rng: np.random.Generator) -> Results:
 
 
 def scored_design(count: int, rng: np.random.Generator) -> Results:
-    """`human-scored`, with a reference that is gated by boundaries and people who are not."""
-    distances = np.repeat([readers.BOUNDARY, readers.CONTROL], readers.ITEMS)
+    """`human-scored` on 250 items a distance, with a reference that is gated by boundaries and people who are not."""
+    distances = np.repeat([readers.BOUNDARY, readers.CONTROL], 250)
     for shape, weights in readers.SHAPES.items():
         banks = [readers.bank(weights, distance, rng) for distance in (readers.BOUNDARY, readers.CONTROL)]
         for differ in (False, True):
@@ -86,9 +86,7 @@ def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
         studies = [readers.study(banks, False, rng) for _ in range(count)]
         for measure in scores.SCORES:
             values = np.stack([study[measure] for study in studies])
-            step = contrasts.drop_and_step(values, readers.WINDOWS, np.repeat(levels, readers.ITEMS), readers.BOUNDARY)[
-                "step"
-            ]
+            step = contrasts.drop_and_step(values, readers.WINDOWS, np.repeat(levels, 250), readers.BOUNDARY)["step"]
             yield f"yes or no, {measure}, the reference weighs a young sentence × {boost} ({LIMIT})", decided(step)
 
 
