@@ -63,17 +63,19 @@ def unseen(row: Staged, check: Callable[[], None] = lambda: None) -> Iterator[No
 
     Its name is meanwhile that of a lock, by which `sweep` knows that somebody is still at work on it.
     """
-    with locks.lock(key := f"staged-{secrets.token_hex(16)}") as held:
-        try:
-            with transaction.atomic():
-                check()
-                row.name, row.is_staged = key, True
-                row.save()
-            yield
-        finally:
-            with suppress(DatabaseError):
-                _discard(type(row)._base_manager.filter(name=key, is_staged=True))
-    Path(held.lock_file).unlink(missing_ok=True)
+    held = locks.lock(key := f"staged-{secrets.token_hex(16)}")
+    try:
+        held.acquire()
+        with transaction.atomic():
+            check()
+            row.name, row.is_staged = key, True
+            row.save()
+        yield
+    finally:
+        with suppress(DatabaseError):
+            _discard(type(row)._base_manager.filter(name=key, is_staged=True))
+        held.release()
+        Path(held.lock_file).unlink(missing_ok=True)
 
 
 def sweep(*kinds: type[Staged]) -> None:
