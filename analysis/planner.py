@@ -27,7 +27,7 @@ from stimuli.models import StimulusSet
 WANTED_POWER = 0.8
 ANSWERS_A_CELL = (3, 5, 10, 20, 40, 80)
 SCORES_A_CELL = (1, 2, 3, 5, 10, 20)
-BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16, 25)
+BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16)
 MAX_PARTICIPANTS = 20_000
 STATISTICS = ("step", "drop")
 # A boundary near the target moves answers most, so that is where scores are searched.

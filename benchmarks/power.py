@@ -13,7 +13,7 @@ from benchmarks.site import DATA, site
 
 CORPUS = DATA / "corpora/en.jsonl"
 PEOPLE, REFERENCE = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
-ITEMS, ANSWERS, SCORED_ITEMS = 625, 5_000, 350
+ITEMS, ANSWERS, SCORED_ITEMS = 250, 5_000, 350
 
 
 def measure(scored_items: int, reference: str) -> bool:
@@ -40,7 +40,7 @@ def measure(scored_items: int, reference: str) -> bool:
     )
     print(f"d = 4 against 10, w = 3 and 4; each study draws its items from {scored_items} a distance")
     power.STUDIES, found = 10_000, {}
-    for measure, items in [*product(SCORES, (250, ITEMS, 1_250)), (JS, 125)]:
+    for measure, items in [*product(SCORES, (ITEMS, 625, 1_250)), (JS, 125)]:
         plan = Plan((4, 10), (3, 4), measure)
         row = offer.simulator(plan, ANSWERS // (2 * items * plan.cells)).run(items, fresh=True)
         found[measure, items], step = row["power_step"], f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"

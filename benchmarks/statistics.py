@@ -65,7 +65,7 @@ def papers_design(count: int, rng: np.random.Generator) -> Results:
 
 
 def scored_design(count: int, rng: np.random.Generator) -> Results:
-    """`human-scored` on 250 items a distance, with a reference that is gated by boundaries and people who are not."""
+    """`human-scored`, with a reference that is gated by boundaries and people who are not."""
     distances = np.repeat([readers.BOUNDARY, readers.CONTROL], 250)
     for shape, weights in readers.SHAPES.items():
         banks = [readers.bank(weights, distance, rng) for distance in (readers.BOUNDARY, readers.CONTROL)]
