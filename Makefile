@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run install test lint bench-model bench-stats bench-web
+.PHONY: run install programs test lint bench-model bench-stats bench-web
 
 run: install
 	$(BIN)/iwlab demo --verbosity 0
@@ -10,8 +10,10 @@ run: install
 
 install: .venv/installed
 
-test: .venv/installed-dev
+programs:
 	.ci/programs
+
+test: programs .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	@# Row locks do nothing on SQLite.
 	TESTS_ON_POSTGRESQL=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/humanstudy --ignore tests/humanstudy/test_browser.py -k 'not two_hundred'

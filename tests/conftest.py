@@ -2,6 +2,7 @@ import itertools
 import shutil
 
 import pytest
+from django.utils import translation
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
@@ -20,6 +21,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("iwlab")
+
+
+@pytest.fixture(autouse=True)
+def in_english():
+    """A request leaves its language active."""
+    translation.deactivate()
 
 
 @pytest.fixture

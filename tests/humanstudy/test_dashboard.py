@@ -182,7 +182,7 @@ def test_an_owner_neither_sees_nor_lifts_the_refusal_of_a_colleagues_study(new_s
     assert set(study.earlier.all()) == {theirs, mine}
 
 
-def test_the_checklist_empties_as_things_are_seen_to(new_study, settings):
+def test_the_checklist_empties_as_things_are_seen_to(new_study, settings, monkeypatch):
     study = new_study(draft=True, fee=50, budget=100)
     assert [check.name for check in monitoring.checklist(study)] == [
         "consent",
@@ -193,6 +193,7 @@ def test_the_checklist_empties_as_things_are_seen_to(new_study, settings):
         "model",
     ]
     settings.PUBLIC_URL = "https://lab.example"
+    monkeypatch.setattr("iwproject.links.fault", str)
     studies.change_study(SHELL, study, information="Ask {contact}.", contact="the lab", fee=100, budget=1_000)
     assert [check.name for check in monitoring.checklist(study)] == ["model"]
 

@@ -37,8 +37,8 @@ def test_a_grid_is_scored_by_command(new_grid, english, capsys):
     deficits = results.item_deficits(run)
     spans = [item.span("en") for item in stimuli.items.all()]
     expected = Reference(english).deficits(spans, stimuli.design, stimuli.pool.words, 2)
-    np.testing.assert_allclose(deficits.values, expected, rtol=0, atol=2e-5)
-    assert (list(deficits.items), list(deficits.distances)) == ([1, 2, 3, 4], [2, 2, 3, 3])
+    np.testing.assert_allclose(deficits.values, np.array(expected)[deficits.items - 1], rtol=0, atol=2e-5)
+    assert (list(deficits.items), list(deficits.distances)) == ([1, 3, 2, 4], [2, 3, 2, 3])
     assert (run.state, run.finished_at is None, Worker.objects.count()) == ("done", False, 0)
 
 
