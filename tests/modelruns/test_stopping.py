@@ -120,9 +120,10 @@ def test_a_stage_follows_though_its_planner_died(grid, english, monkeypatch):
     assert shards.free().get().first == Run.objects.get(pk=run.pk).items_done + 1 == 13
 
 
-def test_the_page_of_an_unfinished_run_shows_its_beginning(grid, english, admin_client):
+def test_the_page_of_an_unfinished_run_shows_its_beginning(grid, english, admin_client, monkeypatch):
     admin_client.post("/admin/modelruns/run/add/", {"stimuli": grid.pk, "extent": "lean", "model": "lab/model"})
     assert Run.objects.values_list("until", "seeds").get() == (runs.USUAL_MARGIN, 1)
+    monkeypatch.setattr(shards, "SHARD_SECONDS", 0)
     run = runs.start_run(SHELL, grid, english, seeds=1)
     with ThisWorker() as worker:
         while run.items_done < 8:
