@@ -15,7 +15,9 @@ from iwproject.errors import Refusal
 
 _known = prepared.first(lambda study, token: Participant.objects.filter(study=study, token=token))
 _last_numbered = prepared.first(
-    lambda study: Participant.objects.filter(study=study, number__isnull=False).only("number").order_by("-number")
+    lambda study: (
+        Participant.objects.filter(study=study, number__isnull=False).values_list("number").order_by("-number")
+    )
 )
 
 
@@ -81,7 +83,7 @@ def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> P
 
 
 def next_number(study: Study) -> int:
-    return last.number + 1 if (last := _last_numbered(study.pk)) else 1
+    return last[0] + 1 if (last := _last_numbered(study.pk)) else 1
 
 
 @action(*READERS)

@@ -5,20 +5,17 @@ Every function here is called with the study locked.
 
 from collections import Counter
 
-from django.db.models import Count, QuerySet, Subquery
+from django.db.models import Func, IntegerField, QuerySet, Subquery
 
 from humanstudy.models import Participant, Study
 from iwproject import prepared
 
 Origin = Participant.Origin
-_holder = prepared.first(lambda study, slot: Participant.objects.filter(study=study, slot=slot).only("pk"))
+_holder = prepared.first(lambda study, slot: Participant.objects.filter(study=study, slot=slot).values_list("pk"))
+# Counted without Django's GROUP BY, which takes SQLite over twice as long.
+_COUNT = Func(template="COUNT(*)", output_field=IntegerField())
 _last_holder = prepared.first(
-    lambda study: (
-        _holders(study)
-        .annotate(held=Subquery(_holders(study).values("study").annotate(count=Count("slot")).values("count")))
-        .only("slot")
-        .order_by("-slot")
-    )
+    lambda study: _holders(study).values_list("slot", Subquery(_holders(study).values(held=_COUNT))).order_by("-slot")
 )
 
 
@@ -41,10 +38,10 @@ def is_full(study: Study) -> bool:
 
 def for_newcomer(study: Study) -> int:
     """A free slot on the emptiest list of a study that is not full."""
-    last = _last_holder(study.pk)
-    if not last or last.held == last.slot + 1:
+    last, held = _last_holder(study.pk) or (-1, 0)
+    if held == last + 1:
         # Without a gap it is the next one, and a large study's slots need not be read.
-        return last.held if last else 0
+        return held
     slots = free(study)
     room = Counter(slot % study.lists for slot in slots)
     return max(slots, key=lambda slot: room[slot % study.lists])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from django.db import connection
@@ -16,6 +16,9 @@ from iwproject.errors import Refusal
 from stimuli.models import Prompt
 from stimuli.science import randomness
 from stimuli.science.design import NORMAL
+
+# With its nine columns, within the 999 values that older builds of SQLite take.
+AT_ONCE = 100
 
 
 class Row(NamedTuple):
@@ -33,9 +36,12 @@ class Row(NamedTuple):
 
 
 def insert(rows: Iterable[Row]) -> None:
-    names, slots = '", "'.join(Row._fields), ", ".join(["%s"] * len(Row._fields))
+    """Many to a statement: after each, a thread must wait for its turn again, with the write lock held."""
+    names, slots, left = '", "'.join(Row._fields), f"({', '.join(['%s'] * len(Row._fields))})", iter(rows)
     with connection.cursor() as cursor:
-        cursor.executemany(f'INSERT INTO humanstudy_trial ("{names}") VALUES ({slots})', list(rows))
+        while lot := list(islice(left, AT_ONCE)):
+            statement = f'INSERT INTO humanstudy_trial ("{names}") VALUES {", ".join([slots] * len(lot))}'
+            cursor.execute(statement, [value for row in lot for value in row])
 
 
 @lru_cache(maxsize=8)

@@ -1,4 +1,4 @@
-"""The participants' addresses. Every personal one starts with /p/ and the token, which the logs mask."""
+"""The participants' addresses, which `guards.shortcut` serves. The logs mask the token after /p/."""
 
 from django.urls import path
 

@@ -30,6 +30,8 @@ MAX_PUBLIC_BYTES = 512 * 2**10
 MAX_UPLOAD_BYTES = 250 * 2**20
 THREADS = 8
 KEPT_CONNECTIONS = 50
+# Objects made between two collections. Python's 700 are fewer than one request makes.
+GARBAGE = 20_000
 # Windows has only `select`, which takes 512 sockets.
 MAX_CONNECTIONS = 2000 if hasattr(select, "poll") else 500
 
@@ -104,6 +106,7 @@ class Site:
         allow_open_files(2 * MAX_CONNECTIONS)
         # A full collection would walk all that has been imported while everybody waits.
         gc.freeze()
+        gc.set_threshold(GARBAGE)
 
     def _listen(self, application: Application, host: str, port: int, is_proxied: bool) -> Any:
         try:

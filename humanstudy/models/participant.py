@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import timedelta
+from functools import cached_property
 
 from django.db import models
 from django.db.models import Q
@@ -102,7 +103,7 @@ class Participant(models.Model):
     def __str__(self) -> str:
         return f"Participant {self.number}"
 
-    @property
+    @cached_property
     def path(self) -> str:
         return reverse("humanstudy:personal", args=[self.token])
 

@@ -9,7 +9,7 @@ from humanstudy import enrolment, texts
 from humanstudy.enrolment import Barrier, TurnedAway
 from humanstudy.models import Consent, Invitation, Participant, Study
 from humanstudy.models.participant import new_token
-from humanstudy.pages.guards import may_enrol, public
+from humanstudy.pages.guards import may_enrol
 from humanstudy.pages.rendering import show
 from humanstudy.recruiters import Arrival
 from humanstudy.recruiters.invitations import Invitations
@@ -18,7 +18,6 @@ from iwproject import prepared
 _study = prepared.first(lambda key: Study.objects.select_related("stimuli").filter(key=key))
 
 
-@public
 def entry(request: HttpRequest, key: str) -> HttpResponse:
     if not (study := _study(key)):
         raise Http404

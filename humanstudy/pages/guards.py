@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
 
+from csp.utils import build_policy
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
 from django.shortcuts import render
-from django.views.decorators.csrf import csrf_exempt
+from django.urls import ResolverMatch, is_valid_path
 
 from iwproject import throttling
 
@@ -18,37 +17,44 @@ RETRY_SECONDS = 3
 ENROLMENTS_PER_ADDRESS = 300
 THROTTLE_SECONDS = 600
 METHODS = ("GET", "HEAD", "POST")
+# A personal link stays out of caches, other sites' logs and search engines.
 HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex"}
 
 logger = logging.getLogger(__name__)
 
 
-def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Refuse oversized bodies, ask for patience when the database is away, and keep the link out of caches.
+def shortcut(onward: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware that serves the participants' pages before sessions, accounts and CSRF tokens are looked at.
 
-    There is no CSRF token: no cookie says who is asking, so another site has nothing to borrow.
+    No cookie says who is asking, so another site has nothing to borrow.
     """
+    headers = HEADERS | {"Content-Security-Policy": build_policy()}
 
-    @csrf_exempt
-    @wraps(view)
-    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        length = request.META.get("CONTENT_LENGTH") or "0"
-        if request.method not in METHODS:
-            return HttpResponseNotAllowed(METHODS)
-        if not length.isdecimal() or int(length) > MAX_BODY_BYTES:
-            return HttpResponse(status=413)
-        try:
-            response = view(request, **arguments)
-        except Http404:
-            response = render(request, "humanstudy/participant/unknown.html", status=404)
-        except (OperationalError, InterfaceError) as error:
-            logger.warning("A participant was asked to wait: %s", str(error).partition("\n")[0])
-            response = _please_wait(request)
-        for name, value in HEADERS.items():
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not (match := is_valid_path(request.path_info, "humanstudy.urls")):
+            return onward(request)
+        response = _guarded(request, match)
+        for name, value in headers.items():
             response[name] = value
         return response
 
-    return guarded
+    return middleware
+
+
+def _guarded(request: HttpRequest, match: ResolverMatch) -> HttpResponse:
+    """Refuse oversized bodies, and ask for patience when the database is away."""
+    length = request.META.get("CONTENT_LENGTH") or "0"
+    if request.method not in METHODS:
+        return HttpResponseNotAllowed(METHODS)
+    if not length.isdecimal() or int(length) > MAX_BODY_BYTES:
+        return HttpResponse(status=413)
+    try:
+        return match.func(request, **match.kwargs)
+    except Http404:
+        return render(request, "humanstudy/participant/unknown.html", status=404)
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("A participant was asked to wait: %s", str(error).partition("\n")[0])
+        return _please_wait(request)
 
 
 def _please_wait(request: HttpRequest) -> HttpResponse:

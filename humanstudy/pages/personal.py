@@ -7,7 +7,6 @@ from humanstudy import ledger, money, payees, progress, questions, texts
 from humanstudy.models import Credit, Participant
 from humanstudy.pages import entry
 from humanstudy.pages.forms import PayeeForm, QuestionsForm
-from humanstudy.pages.guards import public
 from humanstudy.pages.rendering import prose, show
 from humanstudy.pages.trial import trial_page
 from humanstudy.translating import spoken
@@ -20,7 +19,6 @@ PEOPLE = Participant.objects.select_related("study__stimuli").filter(
 _person = prepared.first(lambda token: PEOPLE.filter(token=token))
 
 
-@public
 def personal(request: HttpRequest, token: str) -> HttpResponse:
     person = _person(token)
     if person is None:
@@ -79,7 +77,6 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
     )
 
 
-@public
 def consent_copy(request: HttpRequest, token: str) -> HttpResponse:
     """The text that this person agreed to, to read again, print or save."""
     person = get_object_or_404(PEOPLE, token=token)
@@ -91,7 +88,6 @@ def consent_copy(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
-@public
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     """The two ways to leave: stopping, which keeps the answers, and withdrawing, which erases them."""
     person = get_object_or_404(PEOPLE, token=token)

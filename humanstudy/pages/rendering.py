@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 
 from humanstudy import ledger, money, texts
 from humanstudy.models import Study
@@ -12,13 +12,12 @@ from iwproject import links
 
 
 def show(request: HttpRequest, study: Study, name: str, status: int = 200, **context: Any) -> HttpResponse:
-    if person := context.get("person"):
-        context["link"] = links.absolute(person.path, request)
-        context["part"] = (part := ledger.part(person)) and money.written(part, study.currency)
     with spoken(study):
-        response = render(request, f"humanstudy/participant/{name}.html", {"study": study, **context}, status=status)
-    response["Content-Language"] = study.locale
-    return response
+        if person := context.get("person"):
+            context["link"] = links.absolute(person.path, request)
+            context["part"] = (part := ledger.part(person)) and money.written(part, study.currency)
+        page = render_to_string(f"humanstudy/participant/{name}.html", {"request": request, "study": study, **context})
+    return HttpResponse(page, status=status, headers={"Content-Language": study.locale})
 
 
 def prose(study: Study, markdown: str) -> str:

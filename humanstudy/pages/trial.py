@@ -1,49 +1,36 @@
 """The trial page and its endpoint. The page also works as a plain form."""
 
+import json
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext
-from rest_framework.parsers import JSONParser
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from humanstudy import answering, texts
 from humanstudy.answering import Invalid, Step, Unsaved
 from humanstudy.models import Participant, Study, Trial
-from humanstudy.pages.guards import public
 from humanstudy.pages.rendering import show
 from humanstudy.translating import spoken
 from stimuli.languages import LANGUAGES
 from stimuli.science.answers import Problem
 
 
-class AnswerView(APIView):
+def answer(request: HttpRequest, token: str) -> HttpResponse:
     """Takes `step`, `answer` and the measures. Replies with the `trial` to show now, or null to reload the page."""
-
-    authentication_classes = permission_classes = throttle_classes = ()
-    parser_classes = (JSONParser,)
-    schema = None
-
-    def post(self, request: Request, token: str) -> Response:
-        try:
-            sent = request.data
-        except RecursionError:
-            sent = None
-        if not (isinstance(sent, dict) and type(sent.get("step")) is int and isinstance(sent.get("answer"), str)):
-            return Response({"detail": "Send the trial's `step` and the `answer`."}, status=400)
-        try:
-            step = answering.submit(token, sent["step"], sent["answer"], sent)
-        except Invalid as invalid:
-            return Response({"error": _explained(invalid)}, status=422)
-        except Unsaved:
-            return Response({"trial": (step := answering.current(token)) and _shown(step), "unsaved": True})
-        return Response({"trial": step and _shown(step)})
-
-
-answer = public(AnswerView.as_view())
+    try:
+        sent = json.loads(request.body)
+    except (ValueError, RecursionError):
+        sent = None
+    if not (isinstance(sent, dict) and type(sent.get("step")) is int and isinstance(sent.get("answer"), str)):
+        return JsonResponse({"detail": "Send the trial's `step` and the `answer`."}, status=400)
+    try:
+        step = answering.submit(token, sent["step"], sent["answer"], sent)
+    except Invalid as invalid:
+        return JsonResponse({"error": _explained(invalid)}, status=422)
+    except Unsaved:
+        return JsonResponse({"trial": (step := answering.current(token)) and _shown(step), "unsaved": True})
+    return JsonResponse({"trial": step and _shown(step)})
 
 
 def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:

@@ -165,3 +165,5 @@ def test_a_prepared_query_gives_what_its_queryset_does(new_stimuli):
     for arguments in [(one.corpus_id, one.name), (other.corpus_id, other.name), (one.corpus_id, "' OR 1 --")]:
         rows = [find(*arguments), build(*arguments).first()]
         assert len({row and repr((row.pk, row.settings, row.created_at, row.corpus.dropped)) for row in rows}) == 1
+    values = prepared.first(lambda corpus, name: build(corpus, name).values_list("settings", "created_at"))
+    assert values(one.corpus_id, one.name) == (one.settings, one.created_at)
