@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from iwproject.errors import Refusal
 
@@ -18,10 +18,10 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError
 
 
 @contextmanager
-def intact(name: str) -> Iterator[None]:
+def intact(name: str, damage: Any = DAMAGE) -> Iterator[None]:
     try:
         yield
-    except DAMAGE as error:
+    except damage as error:
         raise Refusal("{name} is damaged, incomplete or has a password; save it again.", name=name) from error
 
 

@@ -110,12 +110,11 @@ def read(
             found=", ".join(offered[:20]) or "—",
         )
     several = sum(bool(rows) for _, rows in found.values()) > 1
-    rows = [
-        Row(number, dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), sheet * several)
-        for sheet, (keys, own) in found.items()
-        for number, cells in own
-    ]
-    return Table(rows, unread)
+    return Table([row for sheet, (keys, own) in found.items() for row in _keyed(keys, own, sheet * several)], unread)
+
+
+def _keyed(keys: Sequence[str], body: Iterable[tuple[int, Sequence[str]]], sheet: str) -> Iterator[Row]:
+    return (Row(number, dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), sheet) for number, cells in body)
 
 
 def read_by_number(data: bytes, name: str, column: int, most: int, encoding: str = "") -> Table:
@@ -130,7 +129,7 @@ def read_by_number(data: bytes, name: str, column: int, most: int, encoding: str
             best = min(fitting, key=lambda index: sum(map(len, chain(*fitting[index]))))
             keys = [str(number + 1) for number in range(len(fitting[best][0]))]
             body = islice(_body(name, keys, enumerate(next(islice(cuts(QUOTES), best, None)), 1)), most + 1 - len(rows))
-            rows += (Row(n, dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), sheet) for n, cells in body)
+            rows += _keyed(keys, body, sheet)
     if len(rows) > most:
         raise too_long(name, most)
     if not rows:

@@ -137,19 +137,16 @@ def _rows(data: bytes, name: str) -> Iterator[Any]:
     import pyarrow
     from pyarrow import parquet
 
-    try:
-        with archives.intact(name):
-            file, size = parquet.ParquetFile(pyarrow.BufferReader(data)), 0
-            if file.metadata.num_rows > MAX_TEXTS:
-                raise _too_many(name)
-            # A text that is repeated is stored once, so the size shows only in reading.
-            for batch in file.iter_batches(batch_size=64, use_threads=False):
-                if (size := size + batch.nbytes) > archives.MAX_BYTES:
-                    raise archives.too_large(name, archives.MAX_BYTES)
-            for batch in file.iter_batches(use_threads=False):
-                yield from batch.to_pylist()
-    except pyarrow.ArrowException as error:
-        raise Refusal("{name} is damaged, incomplete or has a password; save it again.", name=name) from error
+    with archives.intact(name, (*archives.DAMAGE, pyarrow.ArrowException)):
+        file, size = parquet.ParquetFile(pyarrow.BufferReader(data)), 0
+        if file.metadata.num_rows > MAX_TEXTS:
+            raise _too_many(name)
+        # A text that is repeated is stored once, so the size shows only in reading.
+        for batch in file.iter_batches(batch_size=64, use_threads=False):
+            if (size := size + batch.nbytes) > archives.MAX_BYTES:
+                raise archives.too_large(name, archives.MAX_BYTES)
+        for batch in file.iter_batches(use_threads=False):
+            yield from batch.to_pylist()
 
 
 def _word_text(data: bytes, name: str) -> str:
@@ -157,13 +154,11 @@ def _word_text(data: bytes, name: str) -> str:
     import docx
 
     archives.unpack(data, name, MAX_WORD_BYTES)
-    try:
+    # A Word file has very many ways to be broken.
+    with archives.intact(name, Exception):
         document = docx.Document(io.BytesIO(data))
         headings = {style.style_id for style in document.styles if (style.name or "").startswith(("Heading", "Title"))}
         return "\n\n".join("## " * (one._p.style in headings) + one.text for one in document.paragraphs)
-    except Exception as error:
-        # A Word file has very many ways to be broken.
-        raise Refusal("{name} is damaged, incomplete or has a password; save it again.", name=name) from error
 
 
 def _article(text: str, cells: Mapping[str, str], place: str, domain: str = "") -> Article:
