@@ -21,7 +21,7 @@ from tqdm import tqdm
 
 from iwproject.errors import Refusal
 from modelruns.science import checkpoints, files
-from modelruns.science.stopping import next_stage
+from modelruns.science.stopping import margins, next_stage
 from modelruns.science.work import Settled, Work
 
 SAVE_SECONDS = 20
@@ -62,7 +62,9 @@ def score(arguments: list[str]) -> None:
     given.out.mkdir(parents=True, exist_ok=True)
     scoring = _Scoring(work, here, given.out)
     if work.stage:
-        print(f"The run has reached its margin: {scoring.stages(index, count):,} items, in {given.out}.")
+        done, margin = scoring.stages(index, count)
+        told = "has reached its margin" if margin <= work.until else f"ran out of items at ± {margin:.4f} nats"
+        print(f"The run {told}: {done:,} items, in {given.out}.")
     else:
         scoring.score(own := _share(1, len(work.items), index, count))
         print(f"Part {given.part} is scored: {len(own):,} items, in {given.out}.")
@@ -90,8 +92,11 @@ class _Scoring:
         settled = self.work.settled or Settled(**json.loads(agreed.read_bytes()))
         return scorer, scorer.prepare(replace(self.here, settled=settled))
 
-    def stages(self, index: int, count: int) -> int:
-        """No part waits for another, which may not have started: after its own share it takes what is left."""
+    def stages(self, index: int, count: int) -> tuple[int, float]:
+        """The number of items that the run took, and its widest margin.
+
+        No part waits for another, which may not have started: after its own share it takes what is left.
+        """
         work, known = self.work, [np.array(item, np.float32) for item in self.work.known]
         distances = np.array([work.items[place].span.distance for place in sorted(work.items)])
         stage = work.stage
@@ -108,7 +113,7 @@ class _Scoring:
             for place in range(stage.first, stage.last + 1):
                 known.append((part := read(found[place])).scores[place - part.first].deficits)
             stage = next_stage(work.design, distances, np.stack(known), work.until)
-        return len(known)
+        return len(known), max(margins(work.design, distances, np.stack(known)).values())
 
     def score(self, wanted: range) -> None:
         if not (numbers := sorted(set(wanted) - files.saved(self.work.request, self.out).keys())):

@@ -165,8 +165,9 @@ class LanguageModel:
 
     def _nearest(self, prompt: Tokens) -> Growth | None:
         """Its own last tree, or else that of the prompt that has the longest beginning in common with it."""
-        nearest = min(self._growths, key=lambda other: trees.size([prompt, [*other]]) - len(other), default=())
-        return self._growths.get(tuple(prompt)) or self._growths.get(nearest)
+        if own := self._growths.get(tuple(prompt)):
+            return own
+        return self._growths.get(min(self._growths, key=lambda one: trees.size([prompt, one]) - len(one), default=()))
 
     def forget(self) -> None:
         """Drop what `predict_after` remembers, so that even the rounding of what follows owes nothing to it."""

@@ -110,6 +110,17 @@ def test_workers_and_parts_change_nothing(grid, english, tmp_path, monkeypatch):
     np.testing.assert_array_equal(results.scores(run).deficits, expected)
 
 
+def test_scoring_elsewhere_says_when_the_items_ran_out(new_grid, english, tmp_path, capsys):
+    grid = new_grid(items=4, distances=(2, 4), windows=(1, 3))
+    for until, told in [(0.0001, "ran out of items at ± 0."), (0.6, "has reached its margin")]:
+        command(
+            "pack_run", grid.name, "--model", english, "--until", until, "--out", file := tmp_path / f"{until}.iwrun"
+        )
+        away.score([str(file), "--out", str(tmp_path / "scores")])
+        assert told in capsys.readouterr().out
+        runs.delete_run(SHELL, Run.objects.get())
+
+
 def test_a_stage_follows_though_its_planner_died(grid, english, monkeypatch):
     run = runs.start_run(SHELL, grid, english, until=0.0001)
     with ThisWorker() as worker, monkeypatch.context() as dying:
