@@ -49,9 +49,7 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
         study.simulated_from, study.state = source, Study.State.CLOSED
         study.save(update_fields=["simulated_from", "state"])
         log(actor, study, "Simulated from {model}", model=source)
-    for earlier in staging.lots(study.participants.values_list("pk", flat=True), lambda pk: 1 + study.trials / 3):
-        with transaction.atomic():
-            trials.discard(study.participants.filter(pk__in=earlier))
+    trials.discard_in_lots(study)
     for lot in staging.lots(zip(people, orders, strict=True), lambda one: 1 + study.trials / 3):
         with transaction.atomic():
             Participant.objects.bulk_create(person for person, _ in lot)

@@ -237,13 +237,20 @@ def _enter(actor: Actor, study: Study, state: str, deed: str) -> None:
     log(actor, study, deed)
 
 
-@action(OWNER)
+@action(OWNER, locks=False)
 def delete_study(actor: Actor, study: Study) -> None:
-    if study.participants.filter(origin__in=[Participant.Origin.REAL, Participant.Origin.IMPORTED]).exists():
-        raise Refusal("“{name}” holds people's answers or payments, so it cannot be deleted.", name=study.name)
-    trials.discard(study.participants.all())
-    log(actor, study, "Deleted")
-    study.delete()
+    def check() -> None:
+        if study.participants.filter(origin__in=[Participant.Origin.REAL, Participant.Origin.IMPORTED]).exists():
+            raise Refusal("“{name}” holds people's answers or payments, so it cannot be deleted.", name=study.name)
+
+    check()
+    trials.discard_in_lots(study)
+    with transaction.atomic():
+        study.lock()
+        check()
+        trials.discard(study.participants.all())
+        log(actor, study, "Deleted")
+        study.delete()
 
 
 @action(OWNER)

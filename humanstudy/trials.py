@@ -6,12 +6,13 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from humanstudy import translating
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.science import lists
+from iwproject import staging
 from iwproject.errors import Refusal
 from stimuli.models import Prompt
 from stimuli.science import randomness
@@ -110,3 +111,9 @@ def discard(people: QuerySet[Participant]) -> None:
     unreal = people.filter(origin__in=[Participant.Origin.PREVIEW, Participant.Origin.SIMULATED])
     Trial.objects.filter(participant__in=unreal).delete()
     unreal.delete()
+
+
+def discard_in_lots(study: Study) -> None:
+    for lot in staging.lots(study.participants.values_list("pk", flat=True), lambda pk: 1 + study.trials / 3):
+        with transaction.atomic():
+            discard(study.participants.filter(pk__in=lot))

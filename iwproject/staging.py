@@ -45,10 +45,14 @@ def hidden(row: Staged, show: Callable[[], None], check: Callable[[], None] = la
     with unseen(row, check):
         yield
         with transaction.atomic():
-            type(row).check_new_name(name)
-            row.name, row.is_staged = name, False
-            row.save()
+            reveal(row, name)
             show()
+
+
+def reveal(row: Staged, name: str) -> None:
+    type(row).check_new_name(name)
+    row.name, row.is_staged = name, False
+    row.save()
 
 
 def delete(row: Staged, check: Callable[[], None]) -> None:

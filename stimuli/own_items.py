@@ -102,8 +102,7 @@ def import_items(
     stimuli = StimulusSet(name=name, corpus=corpus, language=language, preset="own")
 
     def tell() -> None:
-        corpus.name, corpus.is_staged = Corpus.unused_name(name), False
-        corpus.save()
+        staging.reveal(corpus, Corpus.unused_name(name))
         log(actor, stimuli, "Created")
 
     with staging.unseen(corpus):

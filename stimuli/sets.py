@@ -1,7 +1,7 @@
 """Drawing a stimulus set from a corpus, and freezing it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -44,8 +44,8 @@ def make_stimuli(actor: Actor, name: str, corpus: Corpus, preset: str, **changes
 
 def _check_unpaired(drawn: drawing.Draw) -> None:
     """Texts that end alike, but for their punctuation, are versions of one item, not independent ones."""
-    texts = {(item.article, item.span.distance): item.span.words[-PAIRED_WORDS:] for item in drawn.items}
-    endings = Counter(tuple(parts(word)[1].lower() for word in words) for words in texts.values())
+    texts = (item.span.words[-PAIRED_WORDS:] for item in drawn.items if item.version == drawn.items[0].version)
+    endings = Counter(tuple(parts(word)[1].lower() for word in words) for words in texts)
     if (most := endings.most_common(1)[0])[1] > 1:
         raise Refusal(
             "Several texts end in “{words}”. If they are versions of one item, import them as a sheet of items.",
@@ -94,12 +94,12 @@ def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> Non
 def _redraw(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Callable[[], None]) -> None:
     """The new items are written aside, and change places with the old in one short transaction."""
     aside = StimulusSet(corpus=stimuli.corpus, language=stimuli.language, preset=stimuli.preset)
-    _describe(aside, design, drawn)
+    _describe(aside, design, drawn.digest(design))
     with staging.unseen(aside, lambda: _hold(stimuli.corpus)):
         _write_items(aside, design, drawn)
         with transaction.atomic():
             _release(stimuli)
-            _describe(stimuli, design, drawn)
+            _describe(stimuli, design, aside.digest)
             stimuli.save(update_fields=["digest", "settings", "for_people"])
             WordPool.objects.filter(stimuli=stimuli).update(words=drawn.pool)
             # No two items of a set may have one number, even for a moment.
@@ -143,7 +143,7 @@ def draw(corpus: Corpus, design: Design) -> drawing.Draw:
 
 def freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Callable[[], None]) -> None:
     """Store a new set. `tell` is called in the transaction in which it appears."""
-    _describe(stimuli, design, drawn)
+    _describe(stimuli, design, drawn.digest(design))
     with staging.hidden(stimuli, tell, lambda: _hold(stimuli.corpus)):
         WordPool.objects.create(stimuli=stimuli, words=drawn.pool)
         _write_items(stimuli, design, drawn)
@@ -155,33 +155,39 @@ def _hold(corpus: Corpus) -> None:
         raise Refusal("The corpus “{name}” was deleted meanwhile.", name=corpus.name)
 
 
-def _describe(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
-    stimuli.digest = drawn.digest(design)
+def _describe(stimuli: StimulusSet, design: Design, digest: str) -> None:
+    stimuli.digest = digest
     stimuli.settings, stimuli.design, stimuli.for_people = design.to_json(), design, design.for_people
 
 
 def _write_items(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
     article_ids = dict(stimuli.corpus.articles.values_list("digest", "pk"))
-    weight = (1 + design.prompts_per_item * design.for_people) * (1 + design.span / 500)
-    for lot in staging.lots(enumerate(drawn.items, 1), lambda item: weight):
-        rows = [
+    store(
+        (
             Item(
                 stimuli=stimuli,
                 number=number,
                 article_id=article_ids[item.article],
                 **{name: getattr(item, name) for name in ("domain", "target", "label", "version", "columns")},
                 **{name: getattr(item.span, name) for name in ("key", "distance", "words", "marker")},
-            )
-            for number, item in lot
-        ]
-        prompts = [
-            Prompt(item=row, condition=prompt.condition, window=prompt.window, text=prompt.text)
-            for row, (_number, item) in zip(rows, lot, strict=True)
-            for prompt in (item_prompts(item.span, design, FROZEN_SEED, drawn.pool) if design.for_people else ())
-        ]
+            ),
+            [
+                Prompt(condition=prompt.condition, window=prompt.window, text=prompt.text)
+                for prompt in (item_prompts(item.span, design, FROZEN_SEED, drawn.pool) if design.for_people else ())
+            ],
+        )
+        for number, item in enumerate(drawn.items, 1)
+    )
+
+
+def store(items: Iterable[tuple[Item, list[Prompt]]]) -> None:
+    for lot in staging.lots(items, lambda one: (1 + len(one[1])) * (1 + len(one[0].words) / 500)):
+        for item, prompts in lot:
+            for prompt in prompts:
+                prompt.item = item
         with transaction.atomic():
-            Item.objects.bulk_create(rows)
-            Prompt.objects.bulk_create(prompts)
+            Item.objects.bulk_create(item for item, _prompts in lot)
+            Prompt.objects.bulk_create(prompt for _item, prompts in lot for prompt in prompts)
 
 
 def prompts_of(stimuli: StimulusSet, item: Item, seed: int = FROZEN_SEED) -> Iterator[Text]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import product
 from typing import IO, Any
@@ -17,11 +18,12 @@ from analysis.figures.names import public_name
 from humanstudy import studies
 from humanstudy.access import READERS, action
 from humanstudy.models import Study
-from iwproject import __version__
+from iwproject import __version__, staging
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
 from iwproject.model_names import allowed_model
 from iwproject.models import NAME_LENGTH
+from stimuli import corpora, sets
 from stimuli.languages import LANGUAGES
 from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
 from stimuli.science.articles import Filters
@@ -156,9 +158,14 @@ def load(actor: Actor, file: IO[bytes], name: str = "") -> Study:
     name, described = name or Study.unused_name(content["name"]), content["stimuli"]
     candidates = StimulusSet.objects.filter(digest=described["digest"])
     same = next((stimuli for stimuli in candidates if _described(stimuli) == described), None)
-    with transaction.atomic():
-        deed = noop("Created from a design file")
-        return studies.create_study(actor, name, same or _store(described), deed, **content["settings"])
+
+    def create(stimuli: StimulusSet) -> Study:
+        return studies.create_study(actor, name, stimuli, noop("Created from a design file"), **content["settings"])
+
+    if same:
+        return create(same)
+    with _stored(described) as stimuli:
+        return create(stimuli)
 
 
 def _read(data: bytes) -> dict[str, Any]:
@@ -198,7 +205,7 @@ def _check_items(stimuli: dict[str, Any]) -> None:
     design = Design.from_json(stimuli["design"])
     cells = Counter([(NORMAL, None), *product(design.conditions, design.windows)])
     for number, item in enumerate(stimuli["items"], 1):
-        span = Item(**{name: item[name] for name in ITEM if name in item}).span(stimuli["language"])
+        span = Item(**_columns(item)).span(stimuli["language"])
         prompts = item["prompts"]
         if not (
             item["number"] == number
@@ -211,40 +218,40 @@ def _check_items(stimuli: dict[str, Any]) -> None:
             raise Refusal("Item {number} of the design file does not fit its design.", number=number)
 
 
-def _store(described: dict[str, Any]) -> StimulusSet:
-    """Articles do not travel, so the corpus holds their titles and credits alone, and nothing can be drawn from it."""
-    shared = {"language": described["language"]}
-    name = f"Loaded design {described['digest'][:8]}"
-    corpus = Corpus.objects.create(
-        name=Corpus.unused_name(f"{name} (credits only)"),
-        digest=described["corpus_digest"],
-        filters=asdict(Filters()),
-        dropped={},
-        **shared,
-    )
-    stimuli = StimulusSet.objects.create(
-        name=StimulusSet.unused_name(name),
+@contextmanager
+def _stored(described: dict[str, Any]) -> Iterator[StimulusSet]:
+    """The block runs in the transaction in which the set appears, and leaves nothing if it fails.
+
+    Articles do not travel, so the corpus holds their titles and credits alone, and nothing can be drawn from it.
+    """
+    language, items = described["language"], described["items"]
+    corpus = Corpus(language=language, digest=described["corpus_digest"], filters=asdict(Filters()), dropped={})
+    stimuli = StimulusSet(
         corpus=corpus,
+        language=language,
         preset=described["preset"],
         settings=Design.from_json(described["design"]).to_json(),
         for_people=True,
         digest=described["digest"],
-        **shared,
     )
-    items = described["items"]
-    # No prompt is made from this pool, but a model run tries its precision on texts that are.
-    WordPool.objects.create(stimuli=stimuli, words=items[0]["words"])
-    articles = {i["article"]["digest"]: Article(corpus=corpus, domain=i["domain"], **i["article"]) for i in items}
-    Article.objects.bulk_create(articles.values(), batch_size=500)
-    rows = [
-        Item(
-            stimuli=stimuli,
-            article=articles[item["article"]["digest"]],
-            **{name: item[name] for name in ITEM if name in item},
+    with staging.unseen(corpus), staging.unseen(stimuli):
+        # No prompt is made from this pool, but a model run tries its precision on texts that are.
+        WordPool.objects.create(stimuli=stimuli, words=items[0]["words"])
+        articles = {i["article"]["digest"]: Article(corpus=corpus, domain=i["domain"], **i["article"]) for i in items}
+        corpora.store(articles.values())
+        sets.store(
+            (
+                Item(stimuli=stimuli, article=articles[item["article"]["digest"]], **_columns(item)),
+                [Prompt(**prompt) for prompt in item["prompts"]],
+            )
+            for item in items
         )
-        for item in items
-    ]
-    Item.objects.bulk_create(rows, batch_size=500)
-    prompts = [Prompt(item=row, **prompt) for row, item in zip(rows, items, strict=True) for prompt in item["prompts"]]
-    Prompt.objects.bulk_create(prompts, batch_size=500)
-    return stimuli
+        with transaction.atomic():
+            name = f"Loaded design {described['digest'][:8]}"
+            staging.reveal(corpus, Corpus.unused_name(f"{name} (credits only)"))
+            staging.reveal(stimuli, StimulusSet.unused_name(name))
+            yield stimuli
+
+
+def _columns(item: dict[str, Any]) -> dict[str, Any]:
+    return {name: item[name] for name in ITEM if name in item}

@@ -1,6 +1,7 @@
 """Long work beside participants and other jobs, and the site while its database is away."""
 
 import errno
+import io
 import os
 import time
 
@@ -9,7 +10,8 @@ from django.db import OperationalError, connection
 from django.urls import reverse
 
 from analysis.jobs import analyse_runs
-from humanstudy import imported_answers, payouts, responses, studies
+from humanstudy import imported_answers, payouts, responses, simulated_people, studies
+from humanstudy.models import Trial
 from iwproject import backups, jobs, prepared, staging
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -22,7 +24,7 @@ from stimuli.models import Article, Corpus, Item, StimulusSet
 from stimuli.science.articles import Filters
 from tests import texts
 from tests.humanstudy.people import finisher, join, work
-from workbench import home
+from workbench import design_files, home
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -51,6 +53,23 @@ def test_a_corpus_and_a_set_appear_whole(new_stimuli, between_lots):
     assert (seen.count((0, 0)), seen.count((1, 0)), len(seen), stimuli.items.count()) == (4, 10, 14, 10)
     sets.strike(SHELL, stimuli, [stimuli.items.first().article_id])
     assert (Item.objects.count(), StimulusSet._base_manager.count()) == (10, 1)
+
+
+def test_a_design_is_loaded_and_a_simulated_study_deleted_in_lots(new_stimuli, between_lots):
+    study = studies.create_study(SHELL, "study", stimuli := new_stimuli("en", items=10), size=10)
+    simulated_people.fill(SHELL, study, "lab/model", lambda cells: ["word"] * len(cells))
+    saved, seen = design_files.save(SHELL, study), []
+    between_lots(lambda: seen.append((Trial.objects.count(), StimulusSet.objects.count())))
+    studies.delete_study(SHELL, study)
+    assert seen == [(left, 1) for left in range(90, -1, -10)]
+
+    sets.delete_stimuli(SHELL, stimuli)
+    seen.clear()
+    with pytest.raises(Refusal, match="A name takes"):
+        design_files.load(SHELL, io.BytesIO(saved), "two\nlines")
+    assert (Corpus._base_manager.count(), StimulusSet._base_manager.count()) == (1, 0)
+    assert design_files.save(SHELL, design_files.load(SHELL, io.BytesIO(saved))) == saved
+    assert seen.count((0, 0)) == len(seen) > 20
 
 
 def test_what_a_killed_import_left_is_swept_but_not_one_that_is_at_work(between_lots, monkeypatch):
