@@ -18,10 +18,13 @@ from benchmarks.site import DATA, site
 
 ROOT, RELEASE = Path(__file__).parents[1], "a058917"
 MODEL, MARGIN = "openai-community/gpt2", 0.005
+# It writes most Chinese characters byte by byte, which makes the search for them long.
+SPELLER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def seconds(tree: Path, step: str, items: int) -> float:
-    arguments = [ROOT / "benchmarks/one_step.py", step, MODEL, DATA / "corpora/en.jsonl", "en", str(items)]
+def seconds(tree: Path, step: str, items: int, model: str = MODEL, language: str = "en") -> float:
+    corpus = DATA / f"corpora/{language}.jsonl"
+    arguments = [ROOT / "benchmarks/one_step.py", step, model, corpus, language, str(items)]
     environment = os.environ | {"PYTHONPATH": str(tree)}
     ran = subprocess.run([sys.executable, "-P", *arguments], env=environment, capture_output=True, text=True)
     assert not ran.returncode, ran.stderr
@@ -39,6 +42,7 @@ def building(old: Path) -> None:
 
 def people(old: Path) -> None:
     tell("an English item for people", *(seconds(tree, "people", 5) for tree in (old, ROOT)), 2)
+    tell("a Chinese item for people", *(seconds(tree, "people", 5, SPELLER, "zh") for tree in (old, ROOT)), 2)
 
 
 def until(old: Path) -> None:
