@@ -102,7 +102,8 @@ def _prepare(model: LanguageModel, span: Span, design: Design, pool: Sequence[st
 
 def describe_prompts(model: LanguageModel, texts: Sequence[str], prompts: Sequence[Tokens]) -> tuple[str, int, int]:
     """The texts' digest, their number of tokens, and how many of those are unknown to the model."""
-    return digest_of(texts), sum(map(len, prompts)), sum(prompt.count(model.vocabulary.unknown) for prompt in prompts)
+    tokens = np.concatenate(prompts)
+    return digest_of(texts), len(tokens), int((tokens == model.vocabulary.unknown).sum())
 
 
 def _score(model: LanguageModel, lot: _Lot, design: Design) -> Iterator[ItemScore]:

@@ -97,21 +97,16 @@ class Branches(Tree):
         # Steps of a factor 1.4 in a branch's own length, and of 4 in its path's.
         likeness = np.frexp(np.maximum(owns, 8) ** 2)[1] * 100 + np.frexp(lengths)[1] // 2
         put, blocks, order, rows = torch.as_tensor, [], np.empty(len(positions), np.int64), 0
+        up_to = np.tri(lengths.max(), dtype=bool)
         for kind in np.unique(likeness[owns > 0]):
             alike = np.flatnonzero((likeness == kind) & (owns > 0))
             own, length = owns[alike, None], lengths[alike, None]
-            steps, places = np.arange(own.max()), np.arange(length.max())
+            steps, longest = np.arange(own.max()), length.max()
             asking = np.minimum(length - own + steps, length - 1)
             queries = paths[alike[:, None], asking]
             order[queries[steps < own]] = rows + np.flatnonzero(steps < own)
             rows += queries.size
-            blocks.append(
-                (
-                    put(queries),
-                    put(paths[alike, : len(places)]),
-                    put(places.astype(np.intc) <= asking.astype(np.intc)[:, :, None]),
-                )
-            )
+            blocks.append((put(queries), put(paths[alike, :longest]), put(up_to[asking, :longest])))
         return cls(put(tokens[is_own]).long(), put(positions), put(ends), blocks, put(order))
 
     def on(self, device: torch.device) -> "Branches":
