@@ -78,7 +78,7 @@ def _judged(raw: Article, code: str, filters: Filters) -> Iterator[tuple[Article
     language, (book, frame) = LANGUAGES[code], passages.without_frame(raw.text)
     if frame:
         yield Article(frame, title), ("licence", 0)
-    whole = Article(passages.respaced(tidy(book, code)), title, domain, credit)
+    whole = Article(passages.respaced(tidy(passages.without_signs(book), code)), title, domain, credit)
     if filters.marked:
         found = [_take_mark(whole, language) if whole.text else whole]
     else:

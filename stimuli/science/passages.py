@@ -8,7 +8,8 @@ import regex
 # A passage is closed at the first paragraph's end from this length on, and a text is long at ten times that.
 USUAL_LENGTH, LONG = 400, 10
 _GUTENBERG = regex.compile(r"\*{3} ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG.{0,300}?\*{3}", regex.DOTALL)
-_GUTENBERG_SIGNS = regex.compile(r"\[(?:Illustration|Footnote|Sidenote)[^\]]{0,3000}\]|_")
+_NOTE = regex.compile(r"\[(?:Illustration|Footnote|Sidenote)[^\[\]]{0,3000}\]")
+_ITALICS = regex.compile(r"_(?<!\w_)(?!\s)([^_]{1,3000}+)(?<!\s)_")
 _TITLE = regex.compile(r"^= [^=\n]{1,200} =$", regex.MULTILINE)
 _HEADING = regex.compile(
     r"(?:= ?)+([^=]{1,200}?)(?: ?=)+|#{1,6} (.{1,200})"
@@ -32,7 +33,12 @@ def without_frame(text: str) -> tuple[str, str]:
     if not marks:
         return text, ""
     start, end = marks["START"].end() if "START" in marks else 0, marks["END"].start() if "END" in marks else len(text)
-    return _GUTENBERG_SIGNS.sub("", text[start:end]), text[:start] + text[end:]
+    return text[start:end], text[:start] + text[end:]
+
+
+def without_signs(text: str) -> str:
+    """Those of a plain-text book, which a chapter that was copied out of one has too."""
+    return _ITALICS.sub(r"\1", _NOTE.sub("", text))
 
 
 def respaced(text: str) -> str:

@@ -134,6 +134,19 @@ def test_a_novel_gives_a_studys_items_and_none_of_its_licence(language):
     assert len(drawing.draw(found, language, PRESETS["human"]).items) == 50
 
 
+@pytest.mark.parametrize(
+    ("saved", "stored"),
+    [
+        ('"_You_ want to tell me, and I have _no\r\nobjection_."', '"You want to tell me, and I have no objection."'),
+        ("The prism. [Illustration: FIG. 16.] The _n_th ray.", "The prism. The nth ray."),
+        ("Name it my_own_file, or _ or ____ [sic].", "Name it my_own_file, or _ or ____ [sic]."),
+    ],
+)
+def test_a_books_signs_go_also_when_its_licence_is_gone(saved, stored):
+    (article,), _ = select([Article(saved)], "en", Filters(min_length=0))
+    assert article.text.replace("\n", " ") == stored
+
+
 @pytest.mark.parametrize("name", ["wiki.train.tokens", "wiki.parquet"])
 def test_wikitext_is_cut_at_its_titles_and_respaced(tmp_path, name):
     lines = [
