@@ -91,8 +91,8 @@ def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
 
 
 def stopped_runs(count: int, rng: np.random.Generator) -> Results:
-    """Runs with a margin, which stop early, in the middle or late. Cells are skewed, and the step is planted."""
-    for levels, margin in ((20, 0.012), (20, 0.006), (6, 0.03), (6, 0.015)):
+    """Runs with a margin, which stop at the first stage, later, or for lack of items. Cells are skewed."""
+    for levels, margin in ((20, 0.018), (20, 0.013), (20, 0.011), (20, 0.006), (6, 0.06), (6, 0.03), (6, 0.02)):
         design = Design(distances=range(1, levels + 1), windows=range(1, levels + 1), conditions=(RANDOM,))
         distances, lengths = np.tile(design.distances, 2_000 // levels), np.array(design.windows, float)
         means = 0.4 * CURVES["power law"](lengths) + 0.03 * (lengths < distances[:, None])

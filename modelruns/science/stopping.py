@@ -14,8 +14,8 @@ import numpy as np
 from modelruns.science import steps
 from stimuli.science.design import Design
 
-# A width from fewer items is itself too uncertain to stop on.
-FIRST_ITEMS, FIRST_ROUNDS = 200, 5
+# A width from fewer items is too often small by chance, and an interval that stops on it misses the step.
+FIRST_ITEMS, FIRST_ROUNDS = 400, 5
 # A step's margin times the root of the number of items, for GPT-2 on the paper's grid. It only serves forecasts.
 USUAL_SPREAD = 0.13
 MOST_GROWTH, LEAST_GROWTH = 2, 1.05
