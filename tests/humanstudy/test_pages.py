@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core import serializers
 from django.core.cache import cache
 from django.db import connection
+from django.test import Client
 from django.utils import timezone
 
 import humanstudy
@@ -139,6 +140,18 @@ def test_an_invalid_answer_is_explained_in_the_studys_language(new_study, client
 )
 def test_a_malformed_or_oversized_request_is_refused(study, client, body, status):
     assert client.post(join(study).path + "answer/", body, content_type="application/json").status_code == status
+
+
+def test_participants_pages_skip_the_dashboards_guards_but_keep_its_headers(study):
+    client = Client(enforce_csrf_checks=True)
+    signing_in = client.get("/admin/login/")
+    assert client.post("/admin/login/").status_code == 403
+    path = agree(client, study.entry_path).path
+    for page, status in [(client.get(path), 200), (client.get("/p/nobody/"), 404), (client.put(path), 405)]:
+        assert (page.status_code, page.cookies, page["Cache-Control"]) == (status, {}, "no-store")
+        for name in ("Content-Security-Policy", "X-Frame-Options", "X-Content-Type-Options"):
+            assert set(page[name].split("; ")) == set(signing_in[name].split("; "))
+    assert client.get(path, headers={"Host": "elsewhere.invalid"}).status_code == 400
 
 
 def test_an_answer_takes_three_statements_in_one_transaction(study, client, django_assert_num_queries):
