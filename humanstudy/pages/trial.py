@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext
+from django.views.decorators.http import require_POST
 
 from humanstudy import answering, texts
 from humanstudy.answering import Invalid, Step, Unsaved
@@ -16,8 +17,11 @@ from stimuli.languages import LANGUAGES
 from stimuli.science.answers import Problem
 
 
+@require_POST
 def answer(request: HttpRequest, token: str) -> HttpResponse:
     """Takes `step`, `answer` and the measures. Replies with the `trial` to show now, or null to reload the page."""
+    if request.content_type != "application/json":
+        return HttpResponse(status=415)
     try:
         sent = json.loads(request.body)
     except (ValueError, RecursionError):

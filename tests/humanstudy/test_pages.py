@@ -142,6 +142,13 @@ def test_a_malformed_or_oversized_request_is_refused(study, client, body, status
     assert client.post(join(study).path + "answer/", body, content_type="application/json").status_code == status
 
 
+def test_an_answer_is_taken_only_as_posted_json(study, client):
+    url, body = join(study).path + "answer/", '{"step": 1, "answer": "a"}'
+    ways = [("GET", "application/json"), ("POST", "text/plain")]
+    assert [client.generic(method, url, body, kind).status_code for method, kind in ways] == [405, 415]
+    assert not Trial.objects.exclude(answer="").exists()
+
+
 def test_participants_pages_skip_the_dashboards_guards_but_keep_its_headers(study):
     client = Client(enforce_csrf_checks=True)
     signing_in = client.get("/admin/login/")
