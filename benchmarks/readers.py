@@ -9,6 +9,8 @@ from analysis.science import scores as offered
 
 UNITS, LAGS = 40, np.arange(1, 13)
 BOUNDARY, CONTROL, SHORTEST, WINDOWS = 4, 10, 2, [3, 4]
+# At each distance.
+ITEMS = 250
 SHAPES = {
     "power law": LAGS**-0.7,
     "exponential": np.exp(-(LAGS - 1) / 4),
@@ -58,14 +60,14 @@ def study(banks: list[Bank], differ: bool, rng: np.random.Generator) -> dict[str
     """Cell means [item, window] of 100 people on 20 lists. If they `differ`, some guess and some read two words."""
     means = {name: [] for name in SCORES}
     guesses, skims = rng.beta(1, 3, (2, 5, 20)) * differ
-    item = np.arange(250)[:, None]
+    item = np.arange(ITEMS)[:, None]
     lists = item % 10 * 2 + (item // 10 + np.arange(2)) % 2
     for own in banks:
-        chosen = rng.integers(len(own.said[0]), size=250)
-        dice = rng.random((2, 5, 250, 2))
+        chosen = rng.integers(len(own.said[0]), size=ITEMS)
+        dice = rng.random((2, 5, ITEMS, 2))
         read = np.where(dice[0] < guesses[:, lists], 0, np.where(dice[1] < skims[:, lists], 1, 2 + np.arange(2)))
         cumulative = np.stack([said[chosen] for said in own.said.values()]).cumsum(-1)[read, item]
-        units = np.minimum((cumulative < rng.random((5, 250, 2, 1), np.float32)).sum(-1), UNITS - 1)
+        units = np.minimum((cumulative < rng.random((5, ITEMS, 2, 1), np.float32)).sum(-1), UNITS - 1)
         for name, scores in own.scores.items():
             means[name].append(scores[chosen[:, None], units].mean(0))
     return {name: np.concatenate(parts).astype(float) for name, parts in means.items()}

@@ -66,7 +66,7 @@ def papers_design(count: int, rng: np.random.Generator) -> Results:
 
 def scored_design(count: int, rng: np.random.Generator) -> Results:
     """`human-scored`, with a reference that is gated by boundaries and people who are not."""
-    distances = np.repeat([readers.BOUNDARY, readers.CONTROL], 250)
+    distances = np.repeat([readers.BOUNDARY, readers.CONTROL], readers.ITEMS)
     for shape, weights in readers.SHAPES.items():
         banks = [readers.bank(weights, distance, rng) for distance in (readers.BOUNDARY, readers.CONTROL)]
         for differ in (False, True):
@@ -81,12 +81,13 @@ def scored_design(count: int, rng: np.random.Generator) -> Results:
 def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
     """The same with a reference that also leans harder on the first words of a sentence."""
     levels = readers.BOUNDARY, readers.CONTROL
+    distances = np.repeat(levels, readers.ITEMS)
     for boost in (1.1, 1.5):
         banks = [readers.bank(readers.SHAPES["power law"], distance, rng, boost) for distance in levels]
         studies = [readers.study(banks, False, rng) for _ in range(count)]
         for measure in scores.SCORES:
             values = np.stack([study[measure] for study in studies])
-            step = contrasts.drop_and_step(values, readers.WINDOWS, np.repeat(levels, 250), readers.BOUNDARY)["step"]
+            step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
             yield f"yes or no, {measure}, the reference weighs a young sentence × {boost} ({LIMIT})", decided(step)
 
 

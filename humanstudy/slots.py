@@ -28,7 +28,7 @@ def list_of(study: Study, slot: int) -> int:
 
 
 def free(study: Study) -> list[int]:
-    held = set(study.participants.filter(slot__isnull=False).values_list("slot", flat=True))
+    held = set(_holders(study.pk).values_list("slot", flat=True))
     return [slot for slot in range(study.size) if slot not in held]
 
 

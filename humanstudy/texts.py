@@ -59,7 +59,7 @@ def publish_consent(study: Study) -> None:
     """Make the study's present texts the version that newcomers see. One that nobody accepted gives up its number."""
     lines = (line.strip().removeprefix("- ") for line in filled(study, study.statements).splitlines())
     text = {"information": filled(study, study.information), "statements": [line for line in lines if line]}
-    latest = study.consents.order_by("version").last()
+    latest = _latest_consent(study.pk)
     if latest and all(getattr(latest, name) == value for name, value in text.items()):
         return
     version = latest.version + 1 if latest else 1

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from itertools import product
 from typing import IO, Any
@@ -158,14 +158,8 @@ def load(actor: Actor, file: IO[bytes], name: str = "") -> Study:
     name, described = name or Study.unused_name(content["name"]), content["stimuli"]
     candidates = StimulusSet.objects.filter(digest=described["digest"])
     same = next((stimuli for stimuli in candidates if _described(stimuli) == described), None)
-
-    def create(stimuli: StimulusSet) -> Study:
+    with nullcontext(same) if same else _stored(described) as stimuli:
         return studies.create_study(actor, name, stimuli, noop("Created from a design file"), **content["settings"])
-
-    if same:
-        return create(same)
-    with _stored(described) as stimuli:
-        return create(stimuli)
 
 
 def _read(data: bytes) -> dict[str, Any]:
