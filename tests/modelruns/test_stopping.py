@@ -60,9 +60,9 @@ def test_stopping_looks_at_the_width_alone():
 
 
 def test_a_run_scores_just_what_its_steps_need_and_goes_on_without_redoing_any(grid, english, admin_client, tmp_path):
-    full = scored(grid, english, seeds=1)
+    full = scored(grid, english, seeds=1, precision="float32")
     whole, until = results.scores(full).deficits, margin_between(full)
-    run = scored(grid, english, until=until)
+    run = scored(grid, english, until=until, precision="float32")
     lean, distances = results.scores(run).deficits, run.order[1][: run.items]
     assert 12 < run.items < 60
     assert "known to" in progress.reached(run)
@@ -84,7 +84,7 @@ def test_a_run_scores_just_what_its_steps_need_and_goes_on_without_redoing_any(g
         assert len(list(csv.DictReader(file))) == np.isfinite(lean).sum()
 
     before = list(run.shards.values_list("pk", "finished_at"))
-    assert scored(grid, english, until=until * 2) == run
+    assert scored(grid, english, until=until * 2, precision="float32") == run
     admin_client.post(run.get_absolute_url(), {"until": 0.0001})
     waiting.wait(run)
     assert run.items == 60

@@ -120,7 +120,8 @@ def test_a_loaded_model_is_measured_as_it_is_and_its_scores_imported(new_grid, e
 
     command("import_scores", tmp_path / "mine.iwscores")
     imported = results.scores(Run.objects.get(model="mine")).deficits
-    np.testing.assert_allclose(imported, locally(stimuli, english, seeds=2)[0].deficits, atol=1e-5)
+    local, _digest = locally(stimuli, english, seeds=2, precision="float32")
+    np.testing.assert_allclose(imported, local.deficits, atol=1e-5)
     network.transformer.h[0].attn.register_forward_hook(lambda module, inputs, output: (output[0] * 0, *output[1:]))
     assert np.abs(measure(texts, network, **asked).scored.values - imported).max() > 1e-3
     for wrong in ({"tokenizer": None}, {"windowz": 3}, {"items": "many"}, {"precision": "int3"}):
