@@ -1,7 +1,8 @@
 """Slow work other than scoring: queued by a request, done by the child of `serve`.
 
 Each app's `jobs` module defines its tasks. A job runs again if its process dies or the database goes away, so doing
-it twice must be safe. Each lane does one job at a time, and none waits for another.
+it twice must be safe. Each lane does one job at a time, and none waits for another. A task that stores its work
+in several transactions counts each part with `tally`, so that a failed job can say what it did.
 """
 
 import logging
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
 from datetime import timedelta
+from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -124,31 +126,57 @@ def _perform(job: Job) -> dict[str, Any]:
             reason.hasten(again=job.has_waited)
             return {"state": Job.State.WAITING, "message": str(reason), "due_at": timezone.now() + RETRY_AFTER}
     except Refusal as refusal:
-        return {"state": Job.State.FAILED, "message": refusal.told(translation.gettext)}
+        return _failure(job, refusal.told(translation.gettext))
     except (PermissionDenied, Http404):
-        return {"state": Job.State.FAILED, "message": translation.gettext("Not for your role")}
+        return _failure(job, translation.gettext("Not for your role"))
     except ObjectDoesNotExist:
-        return {"state": Job.State.FAILED, "message": translation.gettext("What it needed was deleted meanwhile.")}
+        return _failure(job, translation.gettext("What it needed was deleted meanwhile."))
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:
         logger.exception("Job %s failed", job.pk)
-        return {
-            "state": Job.State.FAILED,
-            "message": f"{type(error).__name__}; the server's log has the details.",
-        }
+        return _failure(job, f"{type(error).__name__}; the server's log has the details.")
     told = {"message": made.message, "made": f"{made.kind}/{made.key}"} if made else {"message": ""}
     return {"state": Job.State.DONE} | told
+
+
+def _failure(job: Job, reason: str) -> dict[str, Any]:
+    """The outcome of a failed job. Its message gives the reason, and then what all its attempts did."""
+    job.refresh_from_db(fields=["tally"])
+    done = [
+        translation.gettext(text).format(total=f"{Decimal(total):,}", **values) for text, values, total in job.tally
+    ]
+    return {"state": Job.State.FAILED, "message": " ".join([reason, *done])}
 
 
 def recover(lanes: Collection[str] = LANES) -> None:
     """Queue again what was interrupted, but give up on a job that always is. Only the runner may, between jobs."""
     running = _in(lanes).filter(state=Job.State.RUNNING)
     if running.exists():
-        running.filter(attempts__gte=MAX_ATTEMPTS).update(
-            state=Job.State.FAILED, message="It was interrupted each time; memory or disk space may have run out."
-        )
+        for job in running.filter(attempts__gte=MAX_ATTEMPTS):
+            with translation.override(job.language):
+                reason = translation.gettext("It was interrupted each time; memory or disk space may have run out.")
+                running.filter(pk=job.pk).update(**_failure(job, reason))
         running.update(state=Job.State.WAITING)
+
+
+def tally(sentence: str, amount: int | Decimal, /, **values: str) -> None:
+    """Add `amount` to the `{total}` in a sentence that the running job shows if it fails. A command counts nothing.
+
+    Call it inside the transaction that stores the work, so that the two are committed together. Mark the sentence with
+    `noop`. Each set of `values` has a total of its own, and a total of zero is not shown.
+    """
+    job = _counting_on.get()
+    if job is None or not amount:
+        return
+    job.refresh_from_db(fields=["tally"])
+    line = next((line for line in job.tally if line[:2] == [sentence, values]), None)
+    if line is None:
+        line = [sentence, values, "0"]
+        job.tally.append(line)
+    line[2] = str(Decimal(line[2]) + amount)
+    job.tally = [line for line in job.tally if Decimal(line[2])]
+    job.save(update_fields=["tally"])
 
 
 def progress(things: Iterable[T], unit: str, total: int | None = None) -> Iterator[T]:

@@ -94,6 +94,7 @@ class Job(models.Model):
         _("message"), blank=True, help_text="How far it is, what it waits for, or why it failed."
     )
     made = models.CharField(max_length=500, blank=True, help_text="A kind of thing and its key, such as study/7.")
+    tally = models.JSONField(default=list, help_text="What it has done so far, as [sentence, values, total].")
     attempts = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     due_at = models.DateTimeField(auto_now_add=True)
