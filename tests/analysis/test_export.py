@@ -40,7 +40,7 @@ def test_the_papers_study_from_articles_to_figures(db, tmp_path, tiny):
     command("make_stimuli", "s", "--corpus=c", "--preset=human")
     command("create_study", "pilot", "--stimuli=s")
     command("simulate", "pilot", "--model", model)
-    command("run_model", "s", "--model", model, "--wait")
+    command("run_model", "s", "--model", model, "--precision=float32", "--wait")
     command("export", "--study=pilot", "--out", out, "--detail")
 
     people, counts = defaultdict(list), defaultdict(Counter)
