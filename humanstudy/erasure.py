@@ -1,16 +1,23 @@
 """Erasing what ties a finished study's answers to the people who gave them."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from humanstudy import ledger
+from humanstudy import ledger, progress
 from humanstudy.access import OWNER, action
-from humanstudy.models import Credential, Credit, Participant, Payee, Study
+from humanstudy.models import Credential, Credit, Participant, Payee, Study, Transfer, Trial
 from iwproject import scrubbing
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
+from iwproject.models import Entry, Job
+
+# An id of this length with such a character, like Prolific's or an email address, is never there by chance.
+UNMISTAKABLE_LENGTH, UNMISTAKABLE_CHARACTER = 8, "[0-9@]"
+_LETTER_OR_DIGIT = re.compile("[A-Za-z0-9]")
 
 
 @action(OWNER)
@@ -24,8 +31,18 @@ def erase_identifiers(actor: Actor, study: Study) -> None:
         raise Refusal("Close the study and let everybody finish first.")
     if ledger.unsettled(study).exists() or people.filter(credit__state=Credit.State.DUE).exists():
         raise Refusal("Some people are still to be paid or credited; settle that first.")
-    for person in people.exclude(recruiter_id=""):
-        _erase_mentions(person)
+    erase(actor, study)
+
+
+def erase(actor: Actor, study: Study) -> None:
+    """With the study locked: erase its identifiers, whatever its state."""
+    people = study.participants.filter(origin=Participant.Origin.REAL)
+    rows = [
+        *people.values_list("recruiter_id", "submission"),
+        *study.invitations.values_list("label"),
+        *Payee.objects.filter(participant__in=people).values_list("name", "account"),
+    ]
+    _erase_mentions(study, [identifier for row in rows for identifier in row if identifier])
     people.update(recruiter_id="", submission="")
     study.invitations.all().delete()
     Payee.objects.filter(participant__study=study).delete()
@@ -36,14 +53,96 @@ def erase_identifiers(actor: Actor, study: Study) -> None:
     log(actor, study, "Erased recruiter ids, payee details and the credential")
 
 
-def _erase_mentions(person: Participant) -> None:
-    """Prolific's approvals are recorded under the submission's id, and researchers type ids into notes."""
-    ids = "|".join(re.escape(text) for text in (person.recruiter_id, person.submission) if text)
-    mention = re.compile(rf"(?<![a-z0-9])({ids})(?![a-z0-9])", re.IGNORECASE)
-    places: list[tuple[Any, list[str]]] = [(entry, ["note"]) for entry in person.payments.all()]
-    places += [(transfer, ["reference", "batch"]) for transfer in person.transfers.all()]
-    places += [(credit, ["message"]) for credit in Credit.objects.filter(participant=person)]
-    for row, fields in [(person, ["exclusion_reason"]), *places]:
-        for field in fields:
-            setattr(row, field, mention.sub("…", getattr(row, field)))
-        row.save(update_fields=fields)
+def _is_unmistakable(identifier: str) -> bool:
+    return len(identifier) >= UNMISTAKABLE_LENGTH and bool(re.search(UNMISTAKABLE_CHARACTER, identifier))
+
+
+class Mentions:
+    """Replaces identifiers with an ellipsis, in upper or lower case. One that could be chance must be a whole word."""
+
+    def __init__(self, identifiers: Iterable[str]) -> None:
+        identifiers = list(identifiers)
+        # A regular expression would try each of a large study's ids at every character.
+        self.identifiers = {identifier.casefold() for identifier in identifiers}
+        self.lengths = sorted({len(identifier) for identifier in identifiers}, reverse=True)
+
+    def erased(self, value: Any) -> Any:
+        """Return a text, or a JSON value, without the identifiers."""
+        if isinstance(value, list):
+            return [self.erased(inner) for inner in value]
+        if isinstance(value, dict):
+            return {self.erased(key): self.erased(inner) for key, inner in value.items()}
+        if not isinstance(value, str):
+            return value
+        pieces, place = [], 0
+        while place < len(value):
+            length = self._length_at(value, place)
+            pieces.append("…" if length else value[place])
+            place += length or 1
+        return "".join(pieces)
+
+    def _length_at(self, text: str, start: int) -> int:
+        """The length of the longest identifier that starts here, or 0."""
+        for length in self.lengths:
+            found = text[start : start + length]
+            if found.casefold() in self.identifiers:
+                neighbours = text[max(0, start - 1) : start] + text[start + length : start + length + 1]
+                if _is_unmistakable(found) or not _LETTER_OR_DIGIT.search(neighbours):
+                    return len(found)
+        return 0
+
+    def erase_from(self, rows: QuerySet, *fields: str) -> int:
+        """Returns how many rows were changed."""
+        changed = 0
+        for stored in rows.values("pk", *fields):
+            erased = stored | {field: self.erased(stored[field]) for field in fields}
+            if erased != stored:
+                changed += rows.filter(pk=erased.pop("pk")).update(**erased)
+        return changed
+
+
+def _erase_mentions(study: Study, identifiers: list[str]) -> None:
+    """Erase everybody's identifiers from every free text of the study, whomever that text is about."""
+    every = Mentions(identifiers)
+    entries, transfers = ledger.entries(study), ledger.transfers(study)
+    every.erase_from(study.participants.all(), "exclusion_reason")
+    every.erase_from(entries, "note")
+    every.erase_from(transfers, "reference")
+    # Prolific's approvals are recorded under the submission's id. A payout sheet's name is iwlab's own.
+    every.erase_from(transfers.exclude(way=Transfer.Way.SHEET), "batch")
+    every.erase_from(Credit.objects.filter(participant__study=study), "message")
+    jobs = Job.objects.filter(Q(arguments__study_id=study.pk) | Q(arguments__study=study.pk))
+    every.erase_from(jobs, "message", "tally")
+    # A program chooses the keys of its payments through the API. They have to stay distinct.
+    for keyed in (entries.exclude(created_by=""), transfers):
+        for pk, key in keyed.values_list("pk", "key"):
+            if every.erased(key) != key:
+                keyed.filter(pk=pk).update(key=f"erased-{pk}")
+
+    # In answers and in the study's own texts, a label such as "May" or "12" is an ordinary word.
+    unmistakable = Mentions(filter(_is_unmistakable, identifiers))
+    name = unmistakable.erased(study.name)
+    if name != study.name:
+        Study.objects.filter(pk=study.pk).update(name=Study.unused_name(name))
+    texts = ("title", "contact", "information", "statements", "instructions", "debriefing", "questions")
+    unmistakable.erase_from(Study.objects.filter(pk=study.pk), *texts)
+    unmistakable.erase_from(study.consents.all(), "information", "statements")
+    unmistakable.erase_from(Entry.objects.filter(kind="study", subject_id=study.pk), "subject")
+    unmistakable.erase_from(jobs, "title", "arguments")
+    # This reloads the study.
+    study.lock()
+
+    trials = Trial.objects.filter(participant__study=study, answer__regex=UNMISTAKABLE_CHARACTER)
+    changed = unmistakable.erase_from(trials, "answer")
+    changed += unmistakable.erase_from(study.participants.all(), "background")
+    # A question may have asked people for their own id, however short it is.
+    asked = study.participants.filter(origin=Participant.Origin.REAL).exclude(recruiter_id="").exclude(background={})
+    for person in asked:
+        background = {
+            question: "…" if answer.strip().casefold() == person.recruiter_id.casefold() else answer
+            for question, answer in person.background.items()
+        }
+        if background != person.background:
+            changed += asked.filter(pk=person.pk).update(background=background)
+    if changed:
+        progress.answers_erased.send(Study, study=study)
