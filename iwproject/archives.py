@@ -85,7 +85,7 @@ def read_json(archive: zipfile.ZipFile, member: str, name: str, memory: int = MA
 
 def parse_json(data: bytes, name: str, memory: int = MAX_JSON_MEMORY) -> Any:
     """Parse JSON in UTF-8, unless that could take more than `memory` bytes."""
-    if json_memory(data) > memory:
+    if 4 * len(data) > memory or json_memory(data) > memory:
         raise _oversized(name)
     with intact(name):
         return json.loads(data.decode("utf-8-sig"))
@@ -95,14 +95,22 @@ def json_memory(data: bytes) -> int:
     """An upper bound on the bytes that parsing this JSON takes. A writer can check that its file will be read.
 
     The text is held as bytes, as a string, and again in the parsed strings. One wide character, or its escape, makes
-    Python store a whole string with up to four bytes a character. Each value is an object of its own, and follows an
-    opening bracket, a comma or a colon.
+    Python store a whole string with up to four bytes a character. Each value is an object of its own.
     """
     is_narrow = data.isascii() and b"\\u" not in data
     bytes_per_byte = 4 if is_narrow else 13
     bytes_per_value = 100
-    values = 1 + sum(data.count(mark) for mark in b"[{,:")
-    return bytes_per_byte * len(data) + bytes_per_value * values
+    return bytes_per_byte * len(data) + bytes_per_value * json_values(data)
+
+
+def json_values(data: bytes) -> int:
+    """An upper bound on the number of values and keys in this JSON. Each follows an opening bracket, comma or colon."""
+    if len(data) > CHUNK:
+        # A long string may be full of such marks. Strings are skipped when that is quick, because there are few.
+        unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+        if unescaped.count(b'"') < 10_000:
+            data = b"".join(unescaped.split(b'"')[::2])
+    return 1 + sum(data.count(mark) for mark in b"[{,:")
 
 
 def _oversized(name: str) -> Refusal:

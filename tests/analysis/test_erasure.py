@@ -3,6 +3,7 @@
 import io
 import random
 import re
+import shutil
 import zipfile
 from datetime import timedelta
 
@@ -18,7 +19,9 @@ from analysis.exports import archives, contents
 from analysis.models import Result
 from humanstudy import answering, ledger, payees, progress, transfers, upkeep
 from humanstudy.admin.tabs import url
-from humanstudy.studies import close_study, create_study, erase_identifiers, open_study
+from humanstudy.erasure import erase_identifiers
+from humanstudy.models import Participant
+from humanstudy.studies import change_study, close_study, create_study, open_study
 from iwproject import backups, scrubbing
 from iwproject.actions import SHELL
 from iwproject.models import Job
@@ -72,12 +75,13 @@ def test_a_withdrawal_reaches_the_database_file_and_in_a_week_the_automatic_back
     for person in people[1:]:
         progress.withdraw(person)
     with time_machine.travel(timezone.now() + timedelta(days=6)):
+        backups.tend()
         keep_up()
     assert planted() >= set(words)
     with time_machine.travel(timezone.now() + timedelta(days=8)):
         keep_up()
     assert planted() & set(words) == {words[0]}
-    own.unlink()
+    shutil.rmtree(own.parent)
 
 
 def test_a_large_database_is_scrubbed_when_nobody_is_at_work(study, monkeypatch):
@@ -152,3 +156,30 @@ def test_erased_identifiers_are_nowhere(study):
     keep_up()
     assert not {word for word in planted() if word.startswith("plantedq")}
     assert ledger.totals(study).paid == study.fee
+
+
+def test_identifiers_go_from_every_free_text_of_the_study_whomever_it_is_about(study):
+    named, other = finisher(study, "plantedra1", "plantedrb2"), join(study, "May")
+    study.invitations.create(label="plantedrc")
+    payees.store(named, method="bank", name="plantedrd", account="plantedre")
+    for step, answer in enumerate(["may", "I am PLANTEDRA1", *["red"] * 8], 1):
+        answering.submit(other.token, step, answer, {})
+    Participant.objects.filter(pk=other.pk).update(background={"Id?": "may", "Who told you?": "idplantedra1"})
+    progress.exclude(SHELL, other, "Same as plantedra1 (plantedrb2), says May; maybe plantedrc")
+    ledger.add(SHELL, study, [other], "bonus", 50, "For plantedrd", "bonus-plantedra1")
+    for person in (named, other):
+        account = ledger.Account(person)
+        transfers.record(account, account.owed, "hand", "paid", "owner", reference="To plantedre")
+    Job.objects.create(task="pay", arguments={"study_id": study.pk}, state="failed", message="Unknown plantedrb2")
+    change_study(SHELL, study, information="We ask plantedra1 again.")
+    close_study(SHELL, study)
+
+    erase_identifiers(SHELL, study)
+
+    keep_up()
+    assert not {word for word in planted() if word.startswith("plantedr")}
+    other.refresh_from_db()
+    assert other.exclusion_reason == "Same as … (…), says …; maybe …"
+    assert other.background == {"Id?": "…", "Who told you?": "id…"}
+    assert [trial.answer for trial in other.trials.order_by("step")[:3]] == ["may", "I am …", "red"]
+    assert ledger.totals(study).paid == 2 * study.fee + 50

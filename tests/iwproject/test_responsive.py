@@ -2,10 +2,10 @@
 
 import errno
 import io
-import os
 import time
 
 import pytest
+import time_machine
 from django.db import OperationalError, connection
 from django.urls import reverse
 
@@ -148,12 +148,12 @@ def test_one_backup_is_made_a_day_and_kept_for_a_week(new_stimuli, admin_client,
     backups.tend()
     assert "No backup yet" in admin_client.get("/admin/").text
     new_stimuli("en", items=2)
-    for days, count in [(0, 1), (0.9, 1), (1.1, 2), (8, 1)]:
-        for file in tmp_path.iterdir():
-            os.utime(file, (then := time.time() - days * 86_400, then))
-        backups.tend()
+    for days, count in [(0, 1), (0.9, 1), (1.1, 2), (7.5, 2)]:
+        with time_machine.travel(time.time() + days * 86_400):
+            backups.tend()
         assert len(list(tmp_path.iterdir())) == count
-    assert "Last backup: 0" in admin_client.get("/admin/").text
+    with time_machine.travel(time.time() + 7.5 * 86_400 + 30):
+        assert "Last backup: 0" in admin_client.get("/admin/").text
 
 
 def test_a_site_without_torch_offers_run_files(new_stimuli, admin_client, monkeypatch):

@@ -4,7 +4,7 @@ from django.core.management.commands import migrate
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from iwproject import backups, locks, scrubbing
+from iwproject import backups, locks, schema, scrubbing
 
 
 class Command(migrate.Command):
@@ -16,10 +16,17 @@ class Command(migrate.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with locks.lock("tables"):
+            only_looks = options["plan"] or options["check_unapplied"]
+            if not only_looks:
+                schema.record_interrupted_migration()
             loader = MigrationLoader(connection)
-            applied = backups.applied(loader)
+            applied = schema.applied(loader)
             changes = options["app_label"] or len(applied) < len(loader.graph.nodes)
-            if applied and changes and not (options["plan"] or options["check_unapplied"]):
+            if only_looks or not changes:
+                super().handle(*args, **options)
+                return
+            if applied:
                 self.stdout.write(f"The database is backed up in {backups.back_up_automatically('before-migration')}.")
                 scrubbing.request()
-            super().handle(*args, **options)
+            with schema.one_transaction():
+                super().handle(*args, **options)

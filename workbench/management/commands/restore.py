@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from humanstudy import restoring
-from iwproject import backups, locks
+from iwproject import locks
 from iwproject.errors import Refusal
 
 
@@ -21,6 +21,6 @@ class Command(BaseCommand):
         with locks.lock("tables"):
             if locks.is_held("serve-*"):
                 raise Refusal("The site is running; stop `iwlab serve` first.")
-            if replaced := backups.restore(file, restoring.hold_ledgers, replace=replace):
-                self.stdout.write(f"What the site held is in {replaced}.")
+            if replaced := restoring.restore(file, replace=replace):
+                self.stdout.write(f"What the site held is in {replaced}. Its withdrawals and erasures still hold.")
         self.stdout.write(f"Restored {file}. No money moves until each study's ledger is checked under Payments.")
