@@ -10,7 +10,8 @@ from itertools import product
 from typing import IO, Any
 
 from django.db import transaction
-from django.db.models import Prefetch
+from django.db.models import Prefetch, Sum
+from django.db.models.functions import Length
 from rest_framework import serializers
 from rest_framework.serializers import CharField, ChoiceField, IntegerField, ListField, Serializer
 
@@ -18,7 +19,7 @@ from analysis.figures.names import public_name
 from humanstudy import studies
 from humanstudy.access import READERS, action
 from humanstudy.models import Study
-from iwproject import __version__, staging
+from iwproject import __version__, archives, staging
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
 from iwproject.model_names import allowed_model
@@ -30,7 +31,8 @@ from stimuli.science.articles import Filters
 from stimuli.science.design import DAMAGED, MAX_SPAN, NORMAL, PRESETS, Design
 
 FORMAT, VERSION = "iwlab design", 1
-MAX_BYTES = 50 * 2**20
+# The server takes uploads of 250 MB. Each word of an item is a value, and so is each field of a prompt.
+MAX_BYTES, MAX_VALUES = 200 * 2**20, 10_000_000
 # Whom participants write to is the business of the lab that runs the study.
 SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
 OPTIONAL = ("shows_normal", "translations", *studies.QUESTION)
@@ -127,7 +129,10 @@ class _File(Serializer):
 
 @action(*READERS, locks=False)
 def save(actor: Actor, study: Study) -> bytes:
-    log(actor, study, "Exported the design")
+    """Return the design file. A design that could not be loaded again is refused."""
+    prompts = Prompt.objects.filter(item__stimuli=study.stimuli)
+    if prompts.aggregate(characters=Sum(Length("text"), default=0))["characters"] > MAX_BYTES:
+        raise _too_large()
     stimuli = _described(study.stimuli)
     content = {
         "format": FORMAT,
@@ -138,7 +143,19 @@ def save(actor: Actor, study: Study) -> bytes:
         "checksum": _checksum(stimuli),
         "stimuli": stimuli,
     }
-    return json.dumps(content, ensure_ascii=False, indent=1).encode()
+    data = json.dumps(content, ensure_ascii=False, indent=1).encode()
+    _check_size(data)
+    log(actor, study, "Exported the design")
+    return data
+
+
+def _check_size(data: bytes) -> None:
+    if len(data) > MAX_BYTES or archives.json_values(data) > MAX_VALUES:
+        raise _too_large()
+
+
+def _too_large() -> Refusal:
+    return Refusal("A design file holds at most 200 MB and 10 million words and values; use fewer or shorter items.")
 
 
 def _described(stimuli: StimulusSet) -> dict[str, Any]:
@@ -163,8 +180,7 @@ def load(actor: Actor, file: IO[bytes], name: str = "") -> Study:
 
 
 def _read(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_BYTES:
-        raise Refusal("A design file holds at most 50 MB.")
+    _check_size(data)
     try:
         content = json.loads(data)
     except (ValueError, RecursionError):

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from humanstudy import access, studies
 from humanstudy.models import Credential, Study
+from iwproject import archives
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from modelruns import results, runs, waiting
@@ -98,6 +99,24 @@ def test_loading_twice_gives_two_studies_on_one_set(new_stimuli):
     first, second = load(data), load(b"\xef\xbb\xbf" + data)
     assert (first.name, second.name, second.stimuli) == ("Theirs", "Theirs (2)", first.stimuli)
     assert Corpus.objects.count() == 1
+
+
+def test_a_file_of_61_megabytes_loads(new_stimuli):
+    assert load(saved_elsewhere(new_stimuli).ljust(61 * 2**20)).name == "Theirs"
+
+
+@pytest.mark.parametrize(("limit", "measure"), [("MAX_BYTES", len), ("MAX_VALUES", archives.json_values)])
+def test_a_design_is_saved_only_if_it_can_be_loaded(new_stimuli, monkeypatch, limit, measure):
+    study = studies.create_study(SHELL, "Ours", new_stimuli("en", items=2, span=14, windows=(9, 10)))
+    data = design_files.save(SHELL, study)
+    monkeypatch.setattr(design_files, limit, measure(data))
+    assert load(design_files.save(SHELL, study)).stimuli == study.stimuli
+
+    monkeypatch.setattr(design_files, limit, measure(data) - 1)
+    with pytest.raises(Refusal, match="holds at most"):
+        design_files.save(SHELL, study)
+    with pytest.raises(Refusal, match="holds at most"):
+        load(data)
 
 
 def changed(data, change, *, resealed=True):
