@@ -1,4 +1,4 @@
-"""How the site in `0.2.0/` was made. It runs on that release's code, from its checkout:
+"""How the site in this folder was made. It runs on that release's code, from its checkout:
 
     IWLAB_DATA_DIR=EMPTY_FOLDER python manage.py migrate
     IWLAB_DATA_DIR=EMPTY_FOLDER OUT=FOLDER python manage.py shell < make.py

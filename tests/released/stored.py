@@ -1,0 +1,55 @@
+"""The sites that released versions made. The `make.py` in each one's folder says how."""
+
+import csv
+import gzip
+import io
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests import servers
+
+
+def folder(release):
+    return Path(__file__).with_name(release)
+
+
+def unzipped(release, name):
+    return gzip.decompress((folder(release) / f"{name}.gz").read_bytes())
+
+
+def opened(release, request, tmp_path_factory):
+    """A lab that has the release's site, by the way that `request.param` names. `found` is what a visit found."""
+    on_postgres = "PostgreSQL" in request.param
+    environment = {"DATABASE_URL": request.getfixturevalue("postgres").new_database()} if on_postgres else {}
+    lab = servers.Lab(tmp_path_factory.mktemp("released"), **environment)
+    lab.is_restored = request.param != "database"
+    if lab.is_restored:
+        lab.run("restore", folder(release) / "backup.zip")
+    else:
+        (lab.folder / "data").mkdir()
+        with closing(sqlite3.connect(lab.folder / "data" / "iwlab.sqlite3")) as database:
+            database.executescript(unzipped(release, "database.sql").decode())
+        lab.run("migrate")
+    visit = f"visit_{release.replace('.', '_')}"
+    lab.found = json.loads(lab.python(f"from tests.released import visits; visits.{visit}()"))
+    return lab
+
+
+def assert_same_rows(expected, found):
+    """Of the API's lists by address. Later releases may add fields, and the log goes on."""
+    for address, rows in expected.items():
+        now = found[address][-len(rows) :] if address == "log" else found[address]
+        assert [{name: new[name] for name in old} for old, new in zip(rows, now, strict=True)] == rows, address
+
+
+def assert_same_tables(expected, found):
+    """Of CSV texts by file name. Later releases may add columns."""
+    for name, text in expected.items():
+        old, new = (list(csv.DictReader(io.StringIO(table))) for table in (text, found[name]))
+        for before, now in zip(old, new, strict=True):
+            for column, value in before.items():
+                assert now[column] == value or float(now[column]) == pytest.approx(float(value), abs=1e-6), name

@@ -1,0 +1,78 @@
+"""What a lab stored with 0.3.0 opens whole."""
+
+import io
+import json
+import zipfile
+
+import pytest
+
+from humanstudy.trials import Layout
+from iwproject.actions import SHELL
+from tests.dashboard import command
+from tests.released import stored
+from workbench import design_files
+
+EXPECTED = json.loads(stored.unzipped("0.3.0", "expected.json"))
+
+
+@pytest.fixture(scope="module", params=["database", "backup on PostgreSQL"])
+def lab(request, tmp_path_factory):
+    return stored.opened("0.3.0", request, tmp_path_factory)
+
+
+def test_people_answers_ledgers_and_the_log_are_as_they_were(lab):
+    """What an answer had as `item` is now its `item_number`."""
+    expected = {
+        address: [{"item_number" if name == "item" else name: value for name, value in row.items()} for row in rows]
+        for address, rows in EXPECTED["api"].items()
+    }
+    stored.assert_same_rows(expected, lab.found["api"])
+
+
+def test_every_list_has_the_same_trials(lab):
+    assert lab.found["lists"] == EXPECTED["lists"]
+
+
+@pytest.mark.parametrize("subject", EXPECTED["export"])
+def test_the_export_has_the_same_answers_and_results(lab, subject):
+    stored.assert_same_tables(EXPECTED["export"][subject], lab.found["export"][subject])
+
+
+def test_a_waiting_export_is_made(lab):
+    assert lab.found["queued export"]["responses.csv"].splitlines() == (
+        lab.found["export"]["Cloze"]["responses.csv"].splitlines()
+    )
+
+
+def test_every_page_opens(lab):
+    assert len(lab.found["pages"]) > 50
+    assert {address: status for address, status in lab.found["pages"].items() if status != 200} == {}
+
+
+def test_a_payout_sheet_that_was_out_comes_back(lab):
+    assert lab.found["sheet"]["paid"] == 19
+
+
+def test_design_files_find_their_stimuli(lab):
+    assert lab.found["designs"] == {"paper": ["paper", 10], "versions": ["pairs", 12], "both": ["both", 8]}
+
+
+def test_the_scores_of_a_run_file_that_was_out_are_imported(lab):
+    assert lab.found["cluster run"] == ["done", 18]
+
+
+@pytest.mark.parametrize("name", ["Paper", "Versions", "Both"])
+def test_a_design_file_gives_another_lab_the_same_lists(db, name):
+    study = design_files.load(SHELL, io.BytesIO(stored.unzipped("0.3.0", f"design-{name.lower()}.json")))
+    lists = [[list(cell) for cell in Layout(study).cells(number)] for number in range(1, study.lists + 1)]
+    assert lists == EXPECTED["lists"][name]
+
+
+@pytest.mark.parametrize(("name", "table"), [("cloze", "norms.csv"), ("versions", "version_differences.csv")])
+def test_an_export_is_analysed_again_with_the_same_results(tmp_path, name, table):
+    source = stored.folder("0.3.0") / f"export-{name}.zip"
+    command("reanalyse", source, "--out", tmp_path)
+    found = {file.name: file.read_text("utf-8-sig") for file in tmp_path.glob("*.csv") if file.name != "codebook.csv"}
+    with zipfile.ZipFile(source) as archive:
+        stored.assert_same_tables({file: archive.read(file).decode("utf-8-sig") for file in found}, found)
+    assert len(found[table].splitlines()) > 3
