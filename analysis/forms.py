@@ -3,6 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from humanstudy.models import Study
 from modelruns.forms import ModelField
 from stimuli.models import StimulusSet
 
@@ -22,13 +23,7 @@ class PlanForm(forms.Form):
         required=False,
         help_text=_("Optional, and best another one. Scoring each answer usually needs far fewer people."),
     )
-    statistic = forms.ChoiceField(
-        label=_("What the study should detect"),
-        choices={
-            "step": _("step: the deficit falls faster at the boundary than elsewhere"),
-            "drop": _("drop: the deficit falls at the boundary at all"),
-        },
-    )
+    statistic = forms.ChoiceField(label=_("What the study should detect"), choices=Study.Statistic.choices)
     participants = forms.IntegerField(
         label=_("Participants"),
         required=False,

@@ -9,12 +9,12 @@ from typing import Any
 
 from analysis import cache as store
 from analysis import needed_runs
-from analysis.science import contrasts
 from analysis.science.comparison import Row
 from analysis.science.designs import SCORED_ANSWERS, Offer, Plan
 from analysis.science.scores import JS
 from humanstudy import money
 from humanstudy.science import lists
+from humanstudy.science.main_question import DROP, MIN_ITEMS, STEP, StudyDesign
 from humanstudy.studies import planned_for
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
@@ -29,7 +29,7 @@ ANSWERS_A_CELL = (3, 5, 10, 20, 40, 80)
 SCORES_A_CELL = (1, 2, 3, 5, 10, 20)
 BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16)
 MAX_PARTICIPANTS = 20_000
-STATISTICS = ("step", "drop")
+STATISTICS = (STEP, DROP)
 # A boundary near the target moves answers most, so that is where scores are searched.
 SEARCH: dict[str, Any] = {"distances": (3, 4, 7, 10), "windows": (2, 3, 4, 5)}
 SEARCH_ITEMS = 100
@@ -41,7 +41,7 @@ def plan(
     model: str,
     *,
     participants: int | None = None,
-    statistic: str = "step",
+    statistic: str = STEP,
     control: bool = False,
     reference: str = "",
 ) -> dict[str, Any]:
@@ -72,13 +72,20 @@ def plan(
 
 
 def _own_plan(stimuli: StimulusSet) -> Plan:
-    planned, found = planned_for(stimuli), [at for at, count in sets.found(stimuli).items() if count > 1]
-    windows = tuple(planned.get("windows", stimuli.design.windows))
-    at = next((at for at in found if contrasts.across(windows, at)), None)
+    """The set's own step or, if it has none, its drop: with a second set, the planner may still find a step."""
     if stimuli.design.is_own or stimuli.design.versions:
         raise Refusal("The planner needs items that were drawn from a corpus, in one version.")
-    if not (stimuli.for_people and at):
+    if not stimuli.for_people:
         raise Refusal("The planner needs a set for people, with a window on either side of its distance.")
+    planned = planned_for(stimuli)
+    found = {distance: count for distance, count in sets.found(stimuli).items() if count >= MIN_ITEMS}
+    windows = tuple(planned.get("windows", stimuli.design.windows))
+    design = StudyDesign(sets.found(stimuli), windows, stimuli.design.conditions, DROP)
+    if obstacle := design.obstacle():
+        raise obstacle
+    question = replace(design, statistic=STEP).question() or design.question()
+    assert question is not None
+    at = question.distance
     return Plan((at, *(other for other in found if other > at + 1)), windows, planned.get("measure", JS))
 
 
@@ -127,6 +134,7 @@ class Planner:
         best = min(able, key=lambda option: (option["cost"], -option[f"power_{statistic}"]), default=None)
         for option in options:
             option["recommended"] = option is best
+            option["statistic"] = statistic
         offer = self.offers[0]
         items, simulator = len(offer.items[own.distances[0]]), offer.simulator(own, answers)
         return (
@@ -188,12 +196,14 @@ class Planner:
 
 
 def draw(actor: Actor, stimuli: StimulusSet, option: Row, name: str) -> StimulusSet:
-    """The items for one of a plan's options, to be read and struck out. A study made of them has that design."""
+    """The items for one of a plan's options, to be read and struck out. Their study has that design and question."""
     measure, windows = option.get("measure", JS), option["windows"]
     changes = {"distances": option["distances"], "items": option["items"], "conditions": [option["condition"]]}
     changes["windows"] = [option.get("shortest_window", windows[0]), *windows]
     drawn = sets.make_stimuli(actor, name, stimuli.corpus, stimuli.preset, **stimuli.design.to_json() | changes)
     drawn.planned = {"windows": windows, "measure": measure, "shows_normal": measure == JS}
+    # A plan that an earlier release stored names no statistic.
+    drawn.planned["statistic"] = option.get("statistic", STEP)
     drawn.planned["reference"] = option.get("reference", "")
     if drawn.items.count() == option["items"] * len(option["distances"]):
         drawn.planned |= {"size": option["participants"], "trials": option["trials"]}

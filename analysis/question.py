@@ -4,27 +4,32 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from analysis import studies
 from analysis.science import verdicts
 from analysis.science.comparison import Row
 from humanstudy.models import Study
+from humanstudy.science.main_question import DROP
 from stimuli import sets
-from stimuli.science.design import NORMAL, WINDOW_ONLY, format_lengths
+from stimuli.science.design import NORMAL, format_lengths
 
 CONTEXT_SHOWN = 60
 
 
 def described(study: Study) -> dict[str, Any] | None:
-    """None if the design has no step."""
+    """None if the design cannot test the declared statistic."""
     if versions := study.stimuli.design.versions:
         text = _("Do the versions differ in how far damaging the context moves the answers, over all windows?")
         if not study.conditions:
             text = _("Do the versions differ in how often the target is given or, without targets, in their entropy?")
         return {"text": text, "condition": [NORMAL, *study.conditions][-1], "versions": versions}
-    if not (asked := verdicts.main_question(studies.layout_of(study))):
+    if not (asked := study.question_design().question()):
         return None
-    before, *rest = (window for window in sorted(asked.step.weights) if asked.distance - 1 <= window)
-    if asked.step.controls:
+    before, *rest = (window for window in sorted(asked.contrast.weights) if asked.distance - 1 <= window)
+    if asked.statistic == DROP:
+        text = _(
+            "Do the answers move towards those for the intact text from window {before} to {after}, across the "
+            "boundary {distance} words back?"
+        )
+    elif asked.contrast.controls:
         text = _(
             "From window {before} to {after}, do the answers move further towards those for the intact text when the "
             "sentence began {distance} words back than when it began {controls} words back?"
@@ -38,18 +43,51 @@ def described(study: Study) -> dict[str, Any] | None:
     item = study.stimuli.items.filter(distance=asked.distance).earliest("number")
     shown = (p for p in sets.prompts_of(study.stimuli, item) if p.condition == asked.condition)
     return {
-        "text": text.format(**places, controls=format_lengths(tuple(asked.step.controls))),
+        "text": text.format(**places, controls=format_lengths(tuple(asked.contrast.controls))),
         "condition": asked.condition,
         "example": [(p.window, p.context[-CONTEXT_SHOWN:], p.shown) for p in shown if p.window in (before, rest[0])],
     }
 
 
+def obstacle(study: Study) -> str:
+    """Why the design cannot answer the study's question; empty if it can."""
+    refusal = study.question_design().obstacle()
+    return refusal.told(_) if refusal else ""
+
+
 def answer(study: Study, rows: list[Row]) -> str:
-    main = next(iter(rows), None)
+    if reason := obstacle(study):
+        return reason
     if study.stimuli.design.versions:
         return " ".join(map(_of_version, rows))
     if not study.conditions:
         return ""
+    side = verdicts.side(next(iter(rows), None))
+    if side == verdicts.UNTESTED:
+        return _("There are too few answers to test the boundary.")
+    if study.statistic == DROP:
+        return _of_drop(side)
+    return _of_step(side)
+
+
+def _of_drop(side: str) -> str:
+    told = {
+        verdicts.ABOVE: _(
+            "Yes: the answers move towards those for the intact text as the window crosses the boundary. A smooth "
+            "decay does that too, so this alone is no evidence for a boundary effect."
+        ),
+        verdicts.BELOW: _(
+            "No: the answers move away from those for the intact text as the window crosses the boundary."
+        ),
+        verdicts.UNDECIDED: _(
+            "The data do not show that the answers move towards those for the intact text as the window crosses the "
+            "boundary. A drop within the interval is not ruled out."
+        ),
+    }
+    return told[side]
+
+
+def _of_step(side: str) -> str:
     told = {
         verdicts.ABOVE: _(
             "Yes: the answers change faster at the boundary than elsewhere. That is evidence for a boundary effect."
@@ -61,11 +99,8 @@ def answer(study: Study, rows: list[Row]) -> str:
             "The data do not show that the answers change faster at the boundary than elsewhere. That neither "
             "supports a boundary effect nor rules out one within the interval."
         ),
-        verdicts.UNTESTED: _("There are too few answers, or not the right windows, to test the boundary."),
     }
-    if main and main["condition"] == WINDOW_ONLY:
-        return _("With window-only alone there is no verdict: the marker itself makes a longer window longer still.")
-    return told[verdicts.side(main)]
+    return told[side]
 
 
 def _of_version(row: Row) -> str:

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
@@ -15,7 +16,7 @@ from analysis.figures.people import MAIN, NAMES
 from analysis.science import verdicts
 from analysis.science.cells import REPEATS
 from analysis.science.comparison import MATCHED, Row, Tables
-from analysis.science.scores import JS
+from analysis.science.scores import FLOOR, JS
 from humanstudy import responses
 from humanstudy.models import Participant, Study
 from iwproject import __version__
@@ -44,6 +45,8 @@ def context(study: Study, content: dict[str, Any], options: studies.Options) -> 
         if table not in ("items", "cloze", "model_cloze")
     }
     usual = [row | {"variant": _("Main analysis")} for row in named.get("effects", [])]
+    scores = [row | {"variant": _("Main analysis")} for row in named.get("scores", [])]
+    checked = [*usual, *(scores if study.measure != JS else []), *named.get("robustness", [])]
     main = next(iter(named.get("main", [])), None)
     place = main and [main.get(part) for part in ("condition", "distance", "statistic")]
     differing = {m["source"]: _differences(m["source"], named) for m in named["models"]}
@@ -64,14 +67,19 @@ def context(study: Study, content: dict[str, Any], options: studies.Options) -> 
             if [row["condition"], row["distance"], row["statistic"]] == place
         ],
         "effects": side_by_side([row for row in usual if row["estimator"] != MATCHED]),
-        "scores": side_by_side(
-            [row | {"name": _(row["measure"]), "source": row["measure"]} for row in named.get("scores", [])]
-        ),
+        "scores": side_by_side([_by_measure(row) for row in scores]),
         "differences": side_by_side(named.get("differences", []), lambda row: row in (differing[row["source"]] or [])),
-        "robustness": side_by_side([r for r in usual + named.get("robustness", []) if r["estimator"] != MATCHED]),
+        "robustness": side_by_side([_by_measure(row) for row in checked if row.get("estimator") != MATCHED]),
         "squared": side_by_side([r for r in named.get("squared_effects", []) if r["source"] in NAMES]),
         "reading": list(_reading(study, named["models"], differing)),
     }
+
+
+def _by_measure(row: Row) -> Row:
+    """A row of a score is named after the score, since all of them have the same source."""
+    if row.get("measure", JS) == JS:
+        return row
+    return row | {"name": _(row["measure"]), "source": row["measure"]}
 
 
 def _norms(study: Study, rows: list[Row]) -> list[Row]:
@@ -166,16 +174,22 @@ def render(
             "language": study.stimuli.language_rules,
             "runs": Run.objects.filter(pk__in=content["runs"]).order_by("model", "untrained"),
             "repeats": REPEATS,
+            "floor": np.format_float_scientific(FLOOR, trim="-", exp_digits=1),
             "version": __version__,
         },
     )
+
+
+def _item_count(stimuli: StimulusSet) -> int:
+    """The versions of an item count as one."""
+    return stimuli.items.count() // stimuli.design.forms
 
 
 def render_runs(
     title: str, runs: Sequence[Run], tables: Tables, figures: Sequence[Figure], drawn: Mapping[str, bytes]
 ) -> str:
     methods = [
-        _method(stimuli) | {"runs": [run for run in runs if run.stimuli == stimuli], "count": stimuli.items.count()}
+        _method(stimuli) | {"runs": [run for run in runs if run.stimuli == stimuli], "count": _item_count(stimuli)}
         for stimuli in dict.fromkeys(run.stimuli for run in runs)
     ]
     shown = {"title": title, "figures": _embedded(figures, drawn), "methods": methods, "version": __version__}

@@ -50,7 +50,7 @@ def _inputs(study: Study) -> str:
     runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
     question = [study.shows_normal, study.measure, study.reference, study.excludes_flagged, study.spellings]
-    return store.digest(responses.fingerprint(study), runs, design, question)
+    return store.digest(responses.fingerprint(study), runs, design, question, study.statistic)
 
 
 def stored(study: Study, options: Options) -> tuple[dict[str, Any] | None, bool]:
@@ -73,7 +73,9 @@ def compute(study: Study, options: Options) -> dict[str, Any]:
 def layout_of(study: Study) -> Layout:
     items = dict(study.stimuli.items.filter(distance__in=study.distances).values_list("number", "distance"))
     levels = study.conditions, study.windows or [0]
-    return Layout(list(items), np.array(list(items.values())), *levels, like_windows=study.like_windows)
+    return Layout(
+        list(items), np.array(list(items.values())), *levels, like_windows=study.like_windows, statistic=study.statistic
+    )
 
 
 def reference_of(study: Study) -> str:
@@ -140,6 +142,11 @@ class Analysis:
             for run in needed_runs.finished_runs(self.study.stimuli):
                 for item, units in Offer.in_study(results.predictions(run), layout_of(self.study)).wanted().items():
                     self.wanted[item] |= units
+        if self.study.stimuli.language_rules.has_traditional_script:
+            # A folded answer has the probability of all its forms, including those that nobody gave.
+            forms = scores.alike(scores.merges(self.study.spellings, fold_traditional=True))
+            for units in self.wanted.values():
+                units.update([form for one in units for form in forms.get(one, [])])
 
     def _ask(self, _read: None) -> dict[str, list[Run]]:
         """The reference for its probabilities and, for cloze norms, every model."""

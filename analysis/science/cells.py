@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from analysis.science import pooling
+from humanstudy.science.main_question import STEP
 from stimuli.science.design import NORMAL
 
 REPEATS = 200
@@ -38,7 +39,7 @@ class Layout:
     """`distances` go with `items`, and `conditions` are the damaged ones.
 
     The `normal` text is the same at every window, so its answers are pooled unless kept `apart`.
-    `like_windows` is for `contrasts.step_at`.
+    `like_windows` is for `main_question.step_at`, and `statistic` is the one that the study declared.
     """
 
     items: list[int]
@@ -47,6 +48,7 @@ class Layout:
     windows: list[int]
     apart: bool = False
     like_windows: bool = True
+    statistic: str = STEP
 
     def cells(self) -> list[Cell]:
         return list(product(self.items, [NORMAL, *self.conditions], self.windows))

@@ -13,6 +13,7 @@ import numpy as np
 from analysis.science import boundary, cells, contrasts, likeness, pooling
 from analysis.science.cells import REPEATS, Answers, Layout
 from analysis.science.matching import Respondent
+from humanstudy.science.main_question import across
 from iwproject.intervals import Estimate, Resampled, mean, over_items, plain
 from stimuli.science import randomness
 
@@ -69,7 +70,7 @@ def _contrasts(layout: Layout, values: np.ndarray, at: int) -> dict[str, Estimat
 
 def boundaries(layout: Layout) -> list[tuple[int, int]]:
     """Each condition's index with each distance whose boundary the windows cross."""
-    crossed = [at for at in np.unique(layout.distances).tolist() if contrasts.across(layout.windows, at)]
+    crossed = [at for at in np.unique(layout.distances).tolist() if across(layout.windows, at)]
     return [(index, distance) for index in range(len(layout.conditions)) for distance in crossed]
 
 

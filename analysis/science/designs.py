@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.science import contrasts, power, scores
+from analysis.science import power, scores
 from analysis.science.cells import Codes, Layout
 from analysis.science.comparison import generator
 from analysis.science.matching import Respondent
 from analysis.science.scores import JS
+from humanstudy.science.main_question import MIN_ITEMS, StudyDesign
 
 # A reference scores this many of the stand-in's answers in each cell.
 SCORED_ANSWERS = 20
@@ -64,16 +65,18 @@ class Offer:
         return units
 
     def plans(self, statistic: str) -> Iterator[Plan]:
-        """Every boundary: with the windows beside it, alone if the drop will do, and against every control."""
-        usable = sorted(distance for distance, own in self.items.items() if len(own) > 1)
+        """Those that can test the statistic: each boundary with the windows beside it, and against every control."""
+        usable = sorted(distance for distance, own in self.items.items() if len(own) >= MIN_ITEMS)
         shapes: list[tuple[tuple[int, ...], tuple[int, ...]]] = []
         for at in usable:
             shapes += [((at,), tuple(range(at - 2, at + 3))), ((at,), (at - 2, at - 1, at + 1, at + 2))]
-            shapes += [((at,), (at - 1, at + 1))] * (statistic == "drop")
+            shapes += [((at,), (at - 1, at + 1)), ((at,), (at - 1, at))]
         for at, control in combinations(usable, 2):
             shapes += [((at, control), (at - 1, after)) for after in (at + 1, at) if control > at + 1]
         for (distances, windows), measure in product(shapes, [JS, *(scores.SCORES if self.probabilities else ())]):
-            if set(windows) <= set(self.windows) and contrasts.across(windows, distances[0]):
+            items = {distance: len(self.items[distance]) for distance in distances}
+            design = StudyDesign(items, windows, [self.condition], statistic)
+            if set(windows) <= set(self.windows) and design.obstacle() is None:
                 yield Plan(distances, windows, measure)
 
     def simulator(self, plan: Plan, answers: int) -> power.Simulator:

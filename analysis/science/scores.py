@@ -1,6 +1,9 @@
 """A score for each answer, from a reference model. It is fixed for an item, whichever window the person saw."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -10,6 +13,8 @@ from analysis.science.cells import Cell, Layout
 JS = "js"
 # A small reference gives one real word in eight less than 1e-7.
 FLOOR = 1e-9
+# Unicode's unified and compatibility ideographs.
+HAN_BLOCKS = (range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x323B0))
 # By item and unit: its probability after the intact text, and after the set's shortest window.
 Probabilities = Mapping[int, Mapping[str, tuple[float, float]]]
 
@@ -28,17 +33,44 @@ class Scorer:
 
     def __call__(self, measure: str, item: int, unit: str) -> float | None:
         """None for a unit that the reference was not asked about."""
+        both = self.probabilities_of(item, unit)
+        return float(SCORES[measure](*both)) if both else None
+
+    def probabilities_of(self, item: int, unit: str) -> tuple[float, float] | None:
+        """After the intact and the damaged text, summed over the units that count as the same."""
         known = self.probabilities.get(item, {})
         found = [known[one] for one in self.alike.get(unit, [unit]) if one in known]
-        return float(SCORES[measure](*np.sum(found, axis=0))) if found else None
+        if not found:
+            return None
+        intact, damaged = np.sum(found, axis=0).tolist()
+        return intact, damaged
 
 
 def alike(spellings: Mapping[str, str]) -> dict[str, list[str]]:
     """Each merged unit's whole group."""
-    groups = {kept: [kept] for kept in spellings.values()}
-    for variant, kept in sorted(spellings.items()):
-        groups[kept].append(variant)
+    groups = defaultdict(list)
+    for unit in sorted({*spellings, *spellings.values()}):
+        groups[spellings.get(unit, unit)].append(unit)
     return {unit: group for group in groups.values() for unit in group}
+
+
+def merges(spellings: Mapping[str, str], *, fold_traditional: bool) -> Mapping[str, str]:
+    """The unit that each variant counts as: the owner's `spellings` and then, if asked, the simplified character."""
+    if not fold_traditional:
+        return spellings
+    simplified = _simplified()
+    return simplified | {variant: simplified.get(kept, kept) for variant, kept in spellings.items()}
+
+
+@cache
+def _simplified() -> dict[str, str]:
+    """The simplified form of every traditional character that has one."""
+    import opencc
+
+    characters = [chr(code) for code in chain(*HAN_BLOCKS)]
+    # One to a line, so that no two are read as a phrase.
+    converted = opencc.OpenCC("t2s").convert("\n".join(characters)).split("\n")
+    return {one: simple for one, simple in zip(characters, converted, strict=True) if one != simple}
 
 
 def cell_means(layout: Layout, scored: Iterable[tuple[Cell, float | None]]) -> np.ndarray:

@@ -1,38 +1,24 @@
 """When a page or report may claim something. Every printed claim is decided here, or in `findings`."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import numpy as np
-
-from analysis.science import contrasts
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
+from humanstudy.science.main_question import Question, StudyDesign
 from iwproject.errors import noop
 from iwproject.intervals import ALPHA
-from stimuli.science.design import DAMAGED, WINDOW_ONLY
+from stimuli.science.design import WINDOW_ONLY
 
 ABOVE, BELOW, UNDECIDED, UNTESTED = "above", "below", "undecided", "untested"
 COMPARED = ("step", "drop", noop("mean deficit"))
 
 
-class Question(NamedTuple):
-    """The one step that a study tests."""
-
-    condition: str
-    distance: int
-    step: contrasts.Step
-
-
 def main_question(layout: Layout) -> Question | None:
-    """It follows from the design: the most thorough damage, at the shortest distance that has a step."""
-    if not layout.conditions:
-        return None
-    condition, distances = max(layout.conditions, key=DAMAGED.index), np.unique(layout.distances).tolist()
-    for at in distances:
-        if step := contrasts.step_at(layout.windows, distances, at, like_windows=layout.like_windows):
-            return Question(condition, at, step)
-    return None
+    """The test of a layout without versions, or of one version's."""
+    items = Counter(layout.distances.tolist())
+    design = StudyDesign(items, layout.windows, layout.conditions, layout.statistic, like_windows=layout.like_windows)
+    return design.question()
 
 
 def side(row: Row | None) -> str:

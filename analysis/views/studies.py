@@ -56,7 +56,7 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
 
 @for_roles(*READERS)
 def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
-    shown = {"study": study, "question": question.described(study)}
+    shown = {"study": study, "question": question.described(study), "obstacle": question.obstacle(study)}
     return page(request, "analysis/preregistration.html", _("Preregistration"), **shown)
 
 

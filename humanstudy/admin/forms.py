@@ -29,6 +29,10 @@ HELP: dict[str, Any] = {
     "size": _("People whose answers count. Drop-outs and excluded people are replaced."),
     "trials": _("With more items than trials, each person sees a part of them. Empty: as near 50 as can be balanced."),
     "shows_normal": _("The paper's deficit needs them. A score for each answer does not, and gains power without."),
+    "statistic": _(
+        "Only the step is evidence for a boundary effect, since a smooth decay has a drop too. A study of versions or "
+        "of cloze norms uses neither."
+    ),
     "measure": _("Fixed when the study opens. You can change it later, and the report then says so."),
     "reference": _("A Hugging Face id or a folder. It scores each answer; the paper's deficit needs none."),
     "longest": _("In words, or in characters for Chinese."),

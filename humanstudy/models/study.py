@@ -1,6 +1,7 @@
 """A study: its design, its texts, its team and its recruiter."""
 
 import secrets
+from collections import Counter
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from humanstudy import money, recruiters
 from humanstudy.models.participant import INCLUDED
+from humanstudy.science import main_question
 from iwproject import prepared
 from iwproject.models import Named
 from stimuli.models import StimulusSet
@@ -34,6 +36,10 @@ class Study(Named):
         PAUSED = "paused", _("paused")
         CLOSED = "closed", _("closed")
 
+    class Statistic(models.TextChoices):
+        STEP = main_question.STEP, _("step: the deficit falls faster at the boundary than elsewhere")
+        DROP = main_question.DROP, _("drop: the deficit falls at the boundary at all")
+
     class Measure(models.TextChoices):
         JS = "js", _("the paper's deficit (JS divergence between pooled answers)")
         SURPRISAL = "surprisal", _("surprisal of each answer under the reference model")
@@ -57,6 +63,7 @@ class Study(Named):
     checks = models.PositiveSmallIntegerField(_("attention checks"), default=0, validators=between(0, 5))
     questions = models.TextField(_("screening and background questions"), max_length=MAX_TEXT, blank=True)
 
+    statistic = models.CharField(_("statistic"), max_length=10, choices=Statistic, default=Statistic.STEP)
     measure = models.CharField(_("measure"), max_length=10, choices=Measure, default=Measure.JS)
     reference = models.CharField(_("reference model"), max_length=500, blank=True)
     excludes_flagged = models.BooleanField(_("leave out everybody who is flagged"), default=False)
@@ -146,6 +153,17 @@ class Study(Named):
         if self.state in (self.State.OPEN, self.State.PAUSED):
             included = included.exclude(slot=None)
         return included.count() >= self.size
+
+    def question_design(self) -> main_question.StudyDesign:
+        distances = self.stimuli.items.filter(distance__in=self.distances).values_list("distance", flat=True)
+        return main_question.StudyDesign(
+            items=Counter(distances),
+            windows=self.windows,
+            conditions=self.conditions,
+            statistic=self.statistic,
+            versions=self.stimuli.design.forms,
+            like_windows=self.like_windows,
+        )
 
     def lock(self) -> None:
         """Take turns with whoever else changes this study's slots or money, until the transaction ends.

@@ -203,5 +203,5 @@ def test_windows_that_cross_no_boundary_have_results_too(admin_client, new_stimu
     assert "export is ready" in follow_job(admin_client, reverse("analysis:export_stimuli", args=[stimuli.pk])).text
     if stimuli.for_people:
         command("simulate", (study := create_study(SHELL, "study", stimuli, size=8)).name, "--model", tiny["zh"])
-        assert "not the right windows" in computed(admin_client, reverse("analysis:study", args=[study.pk])).text
+        assert "cannot test" in computed(admin_client, reverse("analysis:study", args=[study.pk])).text
         assert "export is ready" in follow_job(admin_client, reverse("analysis:export_study", args=[study.pk])).text

@@ -29,11 +29,16 @@ class Command(BaseCommand):
         parser.add_argument(
             "--measure", choices=Study.Measure.values, help="of the main question (default: the preset's)"
         )
+        parser.add_argument(
+            "--statistic", choices=Study.Statistic.values, help="that the study tests (default: as planned, or step)"
+        )
         parser.add_argument("--reference", type=_model, help="the model that scores each answer")
         parser.add_argument("--open", action="store_true", help="admit participants at once")
 
     def handle(self, *args: Any, name: str, stimuli: str, **options: Any) -> None:
-        settings = {key: options[key] for key in ("trials", "measure", "reference") if options[key] is not None}
+        settings = {
+            key: options[key] for key in ("trials", "measure", "statistic", "reference") if options[key] is not None
+        }
         with transaction.atomic():
             study = create_study(SHELL, name, StimulusSet.named(stimuli), size=options["participants"], **settings)
             if options["open"]:
@@ -42,5 +47,7 @@ class Command(BaseCommand):
             f"“{name}” takes {study.size} participants on {study.lists} lists, with {study.trials} trials each, "
             f"for {money.written(study.fee, study.currency)} a person."
         )
+        if obstacle := study.question_design().obstacle():
+            self.stdout.write(f"It cannot be opened as it is. {obstacle}")
         self.stdout.write(f"{'Watch' if options['open'] else 'Open'} it at {links.absolute(study.get_absolute_url())}")
         self.stdout.write(f"Participant link:\n{links.absolute(study.entry_path)}")
