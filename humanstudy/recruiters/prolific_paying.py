@@ -17,10 +17,14 @@ from humanstudy.recruiters import prolific_checking as checking
 from humanstudy.recruiters.prolific_api import Api, Declined, Unclear
 from humanstudy.recruiters.prolific_checking import APPROVED, AWAITING, PARTLY, RETURNED, SCREENED_OUT, TIMED_OUT
 from humanstudy.transfers import Way
+from iwproject import jobs
 from iwproject.actions import Actor
-from iwproject.errors import Refusal
+from iwproject.errors import Refusal, noop
 
 BONUSES_A_CALL = 200
+# What a job says if it fails. Money is unconfirmed from before its call until Prolific's clear reply.
+PAID = noop("It paid {symbol}{total} through Prolific before it stopped.")
+UNCONFIRMED = noop("Prolific did not confirm a payment of {symbol}{total}, which may have been made; see Payments.")
 
 
 @action(*PAYERS, locks=False)
@@ -71,6 +75,7 @@ def _approve(study: Study, api: Api, pk: int, reward: int, by: str) -> bool:
         if person.submission_status != AWAITING or obstacle(study, account, reward):
             return True
         sent = transfers.record(account, reward, Way.APPROVAL, State.SENDING, by, batch=person.submission)
+        _tally(study, UNCONFIRMED, reward)
     try:
         _send(study, [sent], partial(api.approve, person.submission), by)
     except Declined as declined:
@@ -100,8 +105,13 @@ def _pay_bonuses(study: Study, api: Api, by: str) -> bool:
         if amounts(now := batch()) != amounts(due):
             return True
         sent = [transfers.record(one, one.due(), Way.BONUS, State.SENDING, by, batch=bonus) for one in now]
+        _tally(study, UNCONFIRMED, ledger.net(sent))
     _send(study, sent, partial(api.pay_bonus, bonus), by)
     return True
+
+
+def _tally(study: Study, sentence: str, amount: int) -> None:
+    jobs.tally(sentence, money.decimal(amount), symbol=money.SYMBOLS[study.currency])
 
 
 def _send(study: Study, sent: list[Transfer], call: Callable[[], None], by: str) -> None:
@@ -112,6 +122,9 @@ def _send(study: Study, sent: list[Transfer], call: Callable[[], None], by: str)
         study.lock()
         for transfer in pending.select_related("participant"):
             transfers.conclude(transfer, by, paid=paid)
+        _tally(study, UNCONFIRMED, -ledger.net(sent))
+        if paid:
+            _tally(study, PAID, ledger.net(sent))
 
     try:
         call()
