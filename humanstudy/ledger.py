@@ -40,6 +40,7 @@ class Account:
         self.under_way = net(one for one in self.transfers if one.state in UNDER_WAY)
         self.owed = self.earned - self.paid - self.under_way
         self.overpaid = max(0, -self.owed)
+        self.has_bounced = any(transfer.needs_new_details for transfer in self.transfers)
         self.open = [entry for entry in self.entries if not entry.transfer_id]
         # Money that moved and pays no entry in full, as after a short transfer.
         self.loose = net(self.open) - self.owed

@@ -7,7 +7,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from humanstudy import ledger, money, translating
+from humanstudy import ledger, money, payees, translating
 from humanstudy.models import INCLUDED, Credential, Credit, Participant, Study, Transfer
 from iwproject import links
 
@@ -138,13 +138,16 @@ def troubles(study: Study) -> list[str]:
         found.append(_("The site was restored from a backup, so no money moves until you have checked the ledger."))
     if ledger.transfers(study).filter(state=ledger.State.UNKNOWN).exists():
         found.append(_("The outcome of a payment is unknown. Look it up, and say what you found under Payments."))
+    if study.asks_payee and payees.bounced(study).exists():
+        found.append(_("A transfer bounced, and the money waits for new payee details. Payments says whom to ask."))
     return found + study.recruitment.troubles()
 
 
 def troubled(studies: QuerySet[Study]) -> QuerySet[Study]:
     """Those that may have `troubles`."""
-    unknown = Transfer.objects.filter(state=ledger.State.UNKNOWN).values("participant__study")
+    unknown_or_bounced = Q(state=ledger.State.UNKNOWN) | Q(needs_new_details=True)
+    stuck = Transfer.objects.filter(unknown_or_bounced).values("participant__study")
     failed = Credit.objects.filter(state=Credit.State.FAILED).values("participant__study")
     fine = Q(failures=[]) & (Q(currency="") | Q(currency=F("study__currency")))
     refused = Credential.objects.exclude(fine).values("study")
-    return studies.filter(Q(restored_from__isnull=False) | Q(pk__in=unknown) | Q(pk__in=failed) | Q(pk__in=refused))
+    return studies.filter(Q(restored_from__isnull=False) | Q(pk__in=stuck) | Q(pk__in=failed) | Q(pk__in=refused))

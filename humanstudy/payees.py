@@ -25,7 +25,27 @@ def is_asked(person: Participant) -> bool:
 @transaction.atomic
 def store(person: Participant, **details: str) -> bool:
     person.study.lock()
-    return is_asked(person) and bool(Payee.objects.update_or_create(participant=person, defaults=details))
+    if not is_asked(person):
+        return False
+    Payee.objects.update_or_create(participant=person, defaults=details)
+    person.transfers.update(needs_new_details=False)
+    return True
+
+
+def bounced(study: Study) -> QuerySet[Participant]:
+    """The people whose money waits because a transfer to their account bounced."""
+    failed = ledger.transfers(study).filter(needs_new_details=True)
+    return ledger.unsettled(study).filter(pk__in=failed.values("participant")).order_by("number")
+
+
+@action(FINANCE)
+def retry_accounts(actor: Actor, study: Study, numbers: list[int]) -> int:
+    """Let these participants' accounts go on a sheet again, as when the fault was the sender's."""
+    failed = ledger.transfers(study).filter(needs_new_details=True, participant__number__in=numbers)
+    count = failed.values("participant").distinct().count()
+    failed.update(needs_new_details=False)
+    log(actor, study, "Allowed another transfer to the accounts of {count} people", count=count)
+    return count
 
 
 def settled(study: Study) -> QuerySet[Payee]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from humanstudy import ledger, money, payees, restoring, transfers
@@ -42,15 +43,28 @@ def make_sheet(actor: Actor, study: Study) -> str:
     if study.asks_payee:
         reachable = set(study.participants.filter(payee__isnull=False))
         due = [account for account in due if account.person in reachable]
+    due = [account for account in due if not account.has_bounced]
     if not due:
         raise Refusal(
-            "There is nothing to put on a sheet: it takes approved money of people who gave their payee details."
+            "There is nothing to put on a sheet: it takes approved money of people who gave their payee details, "
+            "unless a transfer to their account has bounced."
         )
     batch = f"P{timezone.localdate():%y%m%d}{new_code()[:5]}"
     for account in due:
         transfers.record(account, account.due(), Transfer.Way.SHEET, State.ON_SHEET, actor.username, batch=batch)
     log(actor, study, "Put {count} people on a payout sheet", count=len(due))
     return batch
+
+
+def withheld(study: Study) -> QuerySet[Transfer]:
+    """The rows of open sheets that must not be paid any more: they would overpay, or go to an account that bounced.
+
+    They still count as on their way, since the finance office may hold an earlier copy of the sheet.
+    """
+    overpaid = ledger.balances(study).filter(owed__lt=0).values("pk")
+    bounced = ledger.transfers(study).filter(needs_new_details=True).values("participant")
+    on_a_sheet = ledger.transfers(study).filter(state=State.ON_SHEET)
+    return on_a_sheet.filter(Q(participant__in=overpaid) | Q(participant__in=bounced))
 
 
 def _payouts(study: Study, **only: object) -> dict[str, Transfer]:
@@ -61,10 +75,13 @@ def _payouts(study: Study, **only: object) -> dict[str, Transfer]:
 
 @action(FINANCE, locks=False)
 def sheet(actor: Actor, study: Study, batch: str) -> bytes:
-    """The rows of a sheet that are still unpaid, as XLSX."""
+    """The rows of a sheet that are still to be paid, as XLSX."""
     restoring.check_released(study)
     rows = []
+    left_out = set(withheld(study).values_list("pk", flat=True))
     for payout, transfer in _payouts(study, batch=batch, state=State.ON_SHEET).items():
+        if transfer.pk in left_out:
+            continue
         person, amount = transfer.participant, money.decimal(transfer.amount)
         details = [getattr(getattr(person, "payee", None), name, "") for name in ("method", "name", "account", "bank")]
         rows.append([payout, person.code, person.recruiter_id, *details, amount, study.currency, "", ""])
@@ -117,13 +134,14 @@ def _record(cells: dict[str, str], study: Study, transfer: Transfer, by: str, ou
     """Raises what there is to tell of the row."""
     planned, amount, reference = transfer.amount, _hundredths(cells["amount"]), cells.get("reference", "")
     person, mark = transfer.participant, cells.get("paid", "").casefold()
-    if not amount or amount > money.MAX_AMOUNT or cells.get("currency", "").upper() not in ("", study.currency):
+    if mark not in YES | NO:
+        raise Refusal("It is not marked: write yes or no under “paid”.")
+    is_our_currency = cells.get("currency", "").upper() in ("", study.currency)
+    if mark in YES and not (amount and amount <= money.MAX_AMOUNT and is_our_currency):
         found = f"{cells['amount']} {cells.get('currency', '')}".strip()[:40]
         owed = money.written(planned, study.currency)
         raise Refusal("The amount is “{found}”, but the ledger has {owed}.", found=found, owed=owed)
     payee = getattr(person, "payee", None)
-    if mark not in YES | NO:
-        raise Refusal("It is not marked: write yes or no under “paid”.")
     if transfer.state != State.ON_SHEET:
         is_same = transfer.state == State.PAID and amount == planned and reference[:200] in ("", transfer.reference)
         if is_same if mark in YES else transfer.state == State.NOT_PAID:
@@ -134,11 +152,17 @@ def _record(cells: dict[str, str], study: Study, transfer: Transfer, by: str, ou
         )
     if payee and payees.plain(cells.get("account", "")) not in ("", payees.plain(payee.account)):
         raise Refusal("The account is not the one that participant {number} gave.", number=person.number)
-    transfers.conclude(transfer, by, paid=mark in YES, amount=amount if mark in YES else None, reference=reference)
-    outcome.paid += mark in YES
-    outcome.failed += mark in NO
-    if mark in YES and amount != planned:
-        sums = {"paid": money.written(amount, study.currency), "planned": money.written(planned, study.currency)}
+    if mark in NO:
+        transfers.conclude(transfer, by, paid=False, reference=reference, bounced=True)
+        outcome.failed += 1
+        return
+    transfers.conclude(transfer, by, paid=True, amount=amount, reference=reference)
+    outcome.paid += 1
+    if transfer.amount != planned:
+        sums = {
+            "paid": money.written(transfer.amount, study.currency),
+            "planned": money.written(planned, study.currency),
+        }
         raise Refusal("{paid} is recorded as paid, where {planned} was planned.", **sums)
 
 

@@ -18,6 +18,10 @@ Way = Transfer.Way
 SETTLEABLE = (State.ON_SHEET, State.UNKNOWN, State.PAID, State.NOT_PAID)
 
 
+class Overpayment(Refusal):
+    """Somebody would get more than they earned. The same call with `allow_overpayment` records it all the same."""
+
+
 def record(
     account: Account, amount: int, way: str, state: str, by: str, among: Collection[int] | None = None, **fields: Any
 ) -> Transfer:
@@ -42,13 +46,19 @@ def _tie(transfer: Transfer, entries: list[Payment], money_at_hand: int, by: str
         rows.update(transfer=transfer)
 
 
-def conclude(transfer: Transfer, by: str, *, paid: bool, amount: int | None = None, reference: str = "") -> None:
-    """Record how a transfer ended. What it did not pay is due again."""
+def conclude(
+    transfer: Transfer, by: str, *, paid: bool, amount: int | None = None, reference: str = "", bounced: bool = False
+) -> None:
+    """Record how a transfer ended. What it did not pay is due again, but not to an account from which it `bounced`."""
     person, planned = transfer.participant, transfer.amount
     was_paying = transfer.state != State.NOT_PAID
     transfer.state, transfer.amount = State.PAID if paid else State.NOT_PAID, amount or planned
     transfer.reference = _reference(reference) or transfer.reference or (transfer.batch if paid else "")
     transfer.settled_at, transfer.settled_by = timezone.now(), by
+    if paid:
+        transfer.needs_new_details = False
+    elif bounced and was_paying:
+        transfer.needs_new_details = person.study.asks_payee
     transfer.save()
     if paid and was_paying and transfer.amount == planned:
         return
@@ -73,9 +83,30 @@ def _check_amount(amount: int) -> None:
         raise Refusal("Enter an amount above 0 and up to {most:,}.", most=money.decimal(money.MAX_AMOUNT))
 
 
+def _check_owed(further_amounts: Mapping[Account, int]) -> None:
+    """Refuse money that is paid or on its way already, as when a colleague was quicker or a page is out of date."""
+    numbers = [
+        account.person.number or 0 for account, amount in further_amounts.items() if amount > max(0, account.owed)
+    ]
+    if numbers:
+        raise Overpayment(
+            "Nothing was recorded, because participant {number} would get more than they earned. "
+            "Their money may be on its way, or recorded already. "
+            "If they really were paid too much, confirm it on their page in the ledger.",
+            number=", ".join(map(str, sorted(numbers))),
+        )
+
+
 @action(*PAYERS)
 def paid_by_hand(
-    actor: Actor, study: Study, amounts: Mapping[int, int], reference: str, key: str, among: Entries | None = None
+    actor: Actor,
+    study: Study,
+    amounts: Mapping[int, int],
+    reference: str,
+    key: str,
+    among: Entries | None = None,
+    *,
+    allow_overpayment: bool = False,
 ) -> list[Account]:
     """Record the very amounts that were handed over, by participant number, and return the accounts that changed.
 
@@ -83,9 +114,12 @@ def paid_by_hand(
     """
     meant = set((ledger.entries(study) if among is None else among).values_list("pk", flat=True))
     people = study.participants.filter(origin=Participant.Origin.REAL, number__in=amounts).exclude(transfers__key=key)
-    changed = ledger.accounts(people)
-    for account in changed:
-        _check_amount(amount := amounts[account.person.number or 0])
+    changed = {account: amounts[account.person.number or 0] for account in ledger.accounts(people)}
+    for amount in changed.values():
+        _check_amount(amount)
+    if not allow_overpayment:
+        _check_owed(changed)
+    for account, amount in changed.items():
         record(account, amount, Way.HAND, State.PAID, actor.username, meant, key=key, reference=_reference(reference))
     if changed:
         log(actor, study, "Marked {count} people as paid", count=len(changed))
@@ -116,7 +150,16 @@ def settle(actor: Actor, study: Study, some: QuerySet[Transfer], *, paid: bool, 
 
 
 @action(*PAYERS)
-def correct(actor: Actor, transfer: Transfer, *, paid: bool, amount: int | None = None, reference: str = "") -> None:
+def correct(
+    actor: Actor,
+    transfer: Transfer,
+    *,
+    paid: bool,
+    amount: int | None = None,
+    reference: str = "",
+    bounced: bool = False,
+    allow_overpayment: bool = False,
+) -> None:
     """Say what really became of one transfer: that it bounced, was ticked by mistake, or had another amount."""
     transfer.refresh_from_db()
     if transfer.state not in SETTLEABLE:
@@ -124,7 +167,10 @@ def correct(actor: Actor, transfer: Transfer, *, paid: bool, amount: int | None 
     if amount is not None:
         _check_amount(amount)
     study, before = transfer.study, transfer.amount
-    conclude(transfer, actor.username, paid=paid, amount=amount, reference=reference)
+    if paid and not allow_overpayment:
+        counted_already = 0 if transfer.state == State.NOT_PAID else before
+        _check_owed({_fresh(transfer.participant): (amount or before) - counted_already})
+    conclude(transfer, actor.username, paid=paid, amount=amount, reference=reference, bounced=bounced)
     log(
         actor,
         study,

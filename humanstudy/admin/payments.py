@@ -21,7 +21,7 @@ from humanstudy.admin.tabs import for_roles
 from humanstudy.ledger import State
 from humanstudy.models import Participant, Study
 from humanstudy.models.participant import new_token
-from iwproject.dashboard import given_number
+from iwproject.dashboard import given_number, given_numbers
 from iwproject.errors import Refusal
 from iwproject.models import Job
 
@@ -61,6 +61,8 @@ def payments(request: HttpRequest, study: Study) -> HttpResponse:
         warnings=monitoring.money_warnings(study, spent) + study.recruitment.troubles(),
         unknown=_batches(study, State.UNKNOWN),
         sheets=_batches(study, State.ON_SHEET),
+        withheld=sorted(set(payouts.withheld(study).values_list("participant__number", flat=True))),
+        bounced=list(payees.bounced(study).values_list("number", flat=True)),
         erasable=payees.settled(study).count(),
         shared_accounts=payees.sharing_an_account(study),
     )
@@ -68,7 +70,8 @@ def payments(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _batches(study: Study, state: str) -> Any:
     sums = {"sum": Sum("amount"), "people": Count("pk"), "at": Max("created_at"), "first": Min("participant__number")}
-    return ledger.transfers(study).filter(state=state).values("batch", "way").annotate(**sums).order_by("at")
+    to_pay = ledger.transfers(study).filter(state=state).exclude(pk__in=payouts.withheld(study))
+    return to_pay.values("batch", "way").annotate(**sums).order_by("at")
 
 
 def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
@@ -85,10 +88,11 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
             told, count = _("Entries approved: {count}."), ledger.approve(actor, study, chosen)
         case "mark-paid":
             changed = transfers.paid_by_hand(actor, study, ticked, reference, _key(request), seen)
-            _warn_of_overpayment(request, changed)
             told, count = _("People marked as paid: {count}."), len(changed)
         case "arrived" | "not-arrived":
             batch = ledger.transfers(study).filter(batch=request.POST.get("batch", "").replace("\0", ""))
+            # The page's sum for a sheet leaves these rows out; each is settled on its person's page.
+            batch = batch.exclude(pk__in=payouts.withheld(study))
             count = len(transfers.settle(actor, study, batch, paid=button == "arrived"))
             told = _("People marked as paid: {count}.") if button == "arrived" else _("Payable again: {count}.")
         case "make-sheet":
@@ -96,6 +100,9 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
             told = _("The sheet is ready to download. People: {count}.")
         case "erase-payees":
             told, count = _("People whose details were erased: {count}."), payees.erase_settled(actor, study)
+        case "retry-accounts":
+            count = payees.retry_accounts(actor, study, given_numbers(request.POST, "number"))
+            told = _("Payable again: {count}.")
         case "checked":
             restoring.release(actor, study)
             return None
@@ -115,30 +122,37 @@ def _key(request: HttpRequest) -> str:
     return key
 
 
-def _warn_of_overpayment(request: HttpRequest, accounts: list[ledger.Account]) -> None:
-    if numbers := [str(account.person.number) for account in accounts if account.overpaid]:
-        told = _("That is more than participant {number} is owed by now. If it is wrong, undo it on their page.")
-        messages.warning(request, told.format(number=", ".join(numbers)))
-
-
 @for_roles(*PAYERS)
 def account(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     person = get_object_or_404(study.participants, number=number, origin=Participant.Origin.REAL)
-    if request.method != "POST":
-        return tabs.page(
-            request, study, "payments", "account", person=person, account=ledger.Account(person), key=new_token()
-        )
-    if not (form := TransferForm(request.POST)).is_valid():
-        raise Refusal("Enter an amount above 0 and up to {most:,}.", most=money.decimal(money.MAX_AMOUNT))
-    amount, reference = form.cleaned_data["amount"], request.POST.get("reference", "")
-    if "transfer" in request.POST:
-        transfer = get_object_or_404(person.transfers, pk=given_number(request.POST, "transfer"))
-        paid = request.POST.get("action") == "arrived"
-        transfers.correct(request.user, transfer, paid=paid, amount=amount if paid else None)
+    context: dict[str, Any] = {"person": person, "key": new_token()}
+    if request.method == "POST":
+        form = TransferForm(request.POST)
+        if not form.is_valid():
+            raise Refusal("Enter an amount above 0 and up to {most:,}.", most=money.decimal(money.MAX_AMOUNT))
+        try:
+            _record_transfer(request, study, person, form.cleaned_data["amount"])
+        except transfers.Overpayment:
+            # Show the account as it is now, with a button that sends the same form again.
+            names = [name for name in ("key", "transfer", "action", "amount", "reference") if name in request.POST]
+            context["unconfirmed"] = {name: request.POST[name] for name in names}
+            context["unconfirmed_amount"] = form.cleaned_data["amount"]
+        else:
+            return redirect(request.path)
+    return tabs.page(request, study, "payments", "account", account=ledger.Account(person), **context)
+
+
+def _record_transfer(request: HttpRequest, study: Study, person: Participant, amount: int) -> None:
+    actor, button, is_confirmed = request.user, request.POST.get("action"), "allow_overpayment" in request.POST
+    if "transfer" not in request.POST:
+        amounts, reference = {person.number or 0: amount}, request.POST.get("reference", "")
+        transfers.paid_by_hand(actor, study, amounts, reference, _key(request), allow_overpayment=is_confirmed)
+        return
+    transfer = get_object_or_404(person.transfers, pk=given_number(request.POST, "transfer"))
+    if button == "arrived":
+        transfers.correct(actor, transfer, paid=True, amount=amount, allow_overpayment=is_confirmed)
     else:
-        changed = transfers.paid_by_hand(request.user, study, {number: amount}, reference, _key(request))
-        _warn_of_overpayment(request, changed)
-    return redirect(request.path)
+        transfers.correct(actor, transfer, paid=False, bounced=button == "bounced")
 
 
 @for_roles(*PAYERS)

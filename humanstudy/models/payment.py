@@ -74,6 +74,9 @@ class Transfer(models.Model):
     created_by = models.CharField(max_length=150, blank=True)
     settled_at = models.DateTimeField(null=True)
     settled_by = models.CharField(max_length=150, blank=True)
+    needs_new_details = models.BooleanField(
+        default=False, help_text="It bounced, and nobody has corrected or confirmed the payee's details since."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["participant", "key"], condition=~Q(key=""), name="paid_once")]

@@ -54,6 +54,9 @@ def _instructions(request: HttpRequest, person: Participant) -> HttpResponse:
 
 def _end(request: HttpRequest, person: Participant) -> HttpResponse:
     study, payee, account = person.study, getattr(person, "payee", None), ledger.Account(person)
+    if account.has_bounced:
+        # Details that bounced are typed afresh, so that one click cannot save them again.
+        payee = None
     form = PayeeForm(payee, request.POST or None) if payees.is_asked(person) else None
     if request.method == "POST" and not (form and form.errors):
         is_stored = form and payees.store(person, **form.cleaned_data)
@@ -71,6 +74,7 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
         owed=to_come and money.written(to_come, study.currency),
         paid=account.paid and money.written(account.paid, study.currency),
         credit=Credit.objects.filter(participant=person).first(),
+        bounced=account.has_bounced and account.owed > 0,
         form=form,
         needs_details=form and (form.errors or not payee),
         debriefing=prose(study, study.debriefing) if person.answered else "",

@@ -2,28 +2,37 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 import time_machine
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from humanstudy import ledger, progress, responses, slots, studies, transfers, upkeep
+from humanstudy import ledger, payouts, progress, responses, slots, studies, transfers, upkeep
 from humanstudy.models import Participant, Payment, Study
+from humanstudy.models.participant import new_token
 from iwproject.actions import SHELL
+from iwproject.errors import Refusal
 from tests import texts
 from tests.humanstudy.people import finisher, go_idle, join, work
 
 EVENTS = ["arrive", "arrive", "answer", "finish", "finish", "idle", "idle", "exclude", "reinstate", "withdraw", "pay"]
+EVENTS += ["make a sheet", "pay the sheets", "open the ledger", "mark from the open ledger"]
 
 
 def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
     pk = new_study(items=4, windows=[9], size=4, fee=333).pk
 
+    marked_twice = ["finish", "open the ledger", "mark from the open ledger", "mark from the open ledger"]
+    marked_while_on_a_sheet = ["finish", "open the ledger", "make a sheet", "mark from the open ledger"]
+
     @settings(max_examples=30)
+    @example([(event, 0) for event in marked_twice])
+    @example([(event, 0) for event in marked_while_on_a_sheet])
     @given(st.lists(st.tuples(st.sampled_from(EVENTS), st.integers(0, 20)), min_size=15, max_size=40))
     def play(events):
         with transaction.atomic():
@@ -31,13 +40,35 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
             transaction.set_rollback(True)
 
     def check(study, events):
-        people, handed_over = [join(study) for _ in range(3)], Counter()
+        people, handed_over, shown = [join(study) for _ in range(3)], Counter(), Counter()
 
         def pay(person):
             handed_over[person.pk] += ledger.Account(person).owed
             transfers.mark_paid(SHELL, study, person.payments.all(), "")
 
+        def make_sheet(_person):
+            ledger.approve(SHELL, study, ledger.entries(study))
+            with suppress(Refusal):
+                payouts.make_sheet(SHELL, study)
+
+        def pay_sheets(_person):
+            for transfer in transfers.settle(SHELL, study, ledger.transfers(study), paid=True):
+                handed_over[transfer.participant_id] += transfer.amount
+
+        def open_ledger(_person):
+            shown.update({person.pk: ledger.Account(person).owed for person in people})
+
+        def mark_from_open_ledger(person):
+            """The page may be out of date by now, and another owner may have used the same one."""
+            with suppress(Refusal):
+                transfers.paid_by_hand(SHELL, study, {person.number: shown[person.pk]}, "", new_token())
+                handed_over[person.pk] += shown[person.pk]
+
         acts = {
+            "make a sheet": make_sheet,
+            "pay the sheets": pay_sheets,
+            "open the ledger": open_ledger,
+            "mark from the open ledger": mark_from_open_ledger,
             "arrive": lambda person: slots.is_full(study) or people.append(join(study)),
             "answer": lambda person: work(person, 1),
             "finish": work,
@@ -60,6 +91,7 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
         assert Counter(Counter((row.item, row.condition) for row in rows).values()) == {2: 8}
         flow = responses.flow(study)
         assert (flow["included"], flow.pop("consented"), sum(flow.values())) == (4, len(people), len(people))
+        pay_sheets(None)
         for person in people:
             pay(person)
             earned = [0, 84, 167, 250, 333][person.answered]

@@ -204,14 +204,14 @@ def test_marking_people_paid_records_the_amount_that_the_page_showed(study, as_m
     page = owner.get(url(study, "payments"))
     assert first.code in page.text
     tick = {"person": re.search(r'name="person" value="(.*?)"', page.text)[1], "key": page.context["key"]}
-    bonus = {"key": "k" * 20, "people": "*", "kind": "correction", "amount": "-1", "note": "a mistake"}
+    bonus = {"key": "k" * 20, "people": "*", "kind": "bonus", "amount": "1", "note": "a delay"}
     for _click in range(2):
         owner.post(url(study, "add_entry"), bonus)
         marked = {"action": "mark-paid", "seen": page.context["seen"], "reference": "cash"} | tick
         told = owner.post(page.request["PATH_INFO"], marked, follow=True).text
-        assert ("more than participant 1 is owed" in told) == (not _click)
+        assert ("People marked as paid: 1." in told) == (not _click)
 
-    assert list(Payment.objects.order_by("pk").values_list("amount", flat=True)) == [500, 500, -100, -100]
+    assert list(Payment.objects.order_by("pk").values_list("amount", flat=True)) == [500, 500, 100, 100]
     assert Transfer.objects.values_list("amount", "settled_by", "reference").get() == (500, owner.user.username, "cash")
     assert "no participant “9”" in owner.post(url(study, "add_entry"), bonus | {"people": "1, 9"}).text
 

@@ -95,6 +95,7 @@ def test_a_returned_sheet_is_recorded_once_and_every_mismatch_is_listed(study):
     assert Transfer.objects.values_list("settled_by", "reference").get(participant__number=2) == ("(command)", "0099")
     assert len(download(study, batch)) == 5
 
+    payees.retry_accounts(SHELL, study, [3])
     rest = download(study, payouts.make_sheet(SHELL, study))
     assert [(row["code"], row["amount"]) for row in rest] == [(c["code"], 5), (d["code"], 0.4)]
     again = upload(study, rows)
@@ -111,7 +112,7 @@ def test_a_bounced_transfer_and_a_wrong_tick_can_be_reversed(study):
     transfers.correct(SHELL, person.transfers.get(key="a"), paid=False)
     assert (states(), ledger.totals(study), payees.is_asked(person)) == (["approved"], (400, 0, 100, 0), True)
     assert [row["amount"] for row in download(study, payouts.make_sheet(SHELL, study))] == [4]
-    transfers.correct(SHELL, person.transfers.get(key="a"), paid=True, amount=450)
+    transfers.correct(SHELL, person.transfers.get(key="a"), paid=True, amount=450, allow_overpayment=True)
     assert ledger.totals(study) == (0, 400, 550, 450)
 
 

@@ -1,4 +1,5 @@
 import random
+import re
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
@@ -159,6 +160,32 @@ def test_a_bonus_that_prolific_turned_down_can_be_paid_later(study, service, hir
     assert "HTTP 429" in pay(study)[0]
     assert (service.received, states()) == ({}, ["paid", "approved"])
     assert (pay(study), service.received) == ([], {"a": 150})
+
+
+@pytest.mark.parametrize(
+    ("faults", "told"),
+    [
+        ({"transition": [401]}, ""),
+        ({"transition": [None, 401]}, "It paid £5.00 through Prolific before it stopped."),
+        ({"/pay/": [None, 402]}, "It paid £13.25 through Prolific before it stopped."),
+        (
+            {"/pay/": [None, 500]},
+            "It paid £13.25 through Prolific before it stopped. "
+            "Prolific did not confirm a payment of £1.00, which may have been made; see Payments.",
+        ),
+    ],
+)
+def test_a_payment_that_fails_midway_says_what_it_paid(study, service, hire, monkeypatch, faults, told):
+    monkeypatch.setattr(prolific_paying, "BONUSES_A_CALL", 1)
+    hire("a", bonus=325)
+    hire("b", bonus=100)
+    ledger.approve(SHELL, study, ledger.entries(study))
+    service.faults = faults
+    job = prolific.start_payment(SHELL, study)
+    jobs.run_next()
+    job.refresh_from_db()
+    what_it_did = re.sub(r"^Prolific (refused .*\}|gave no clear reply \(HTTP 500\)\.)", "", job.message)
+    assert (job.state, what_it_did.strip()) == ("failed", told)
 
 
 def test_an_approval_without_a_reply_is_settled_by_the_next_check(study, service, hire):
@@ -354,6 +381,15 @@ def test_after_any_step_the_ledger_agrees_with_the_books_or_says_that_it_does_no
             bank[person.recruiter_id] += amount
             handed[key] = amount
 
+    def pay_again(person):
+        """More than is owed is recorded only on purpose."""
+        amount, key = max(0, ledger.Account(person).owed) + 60, str(rng.random())
+        with pytest.raises(transfers.Overpayment):
+            transfers.paid_by_hand(SHELL, study, {person.number: amount}, "", key)
+        transfers.paid_by_hand(SHELL, study, {person.number: amount}, "", key, allow_overpayment=True)
+        bank[person.recruiter_id] += amount
+        handed[key] = amount
+
     def bounce(_):
         for transfer in ledger.transfers(study).filter(key__in=handed, state="paid")[:1]:
             bank[transfer.participant.recruiter_id] -= handed.pop(transfer.key)
@@ -361,19 +397,22 @@ def test_after_any_step_the_ledger_agrees_with_the_books_or_says_that_it_does_no
 
     def look_up(_):
         """As a researcher would, from the books: unknown outcomes, and after a restore all but the approvals."""
+        on_purpose = {"allow_overpayment": True}
         for account in ledger.accounts(study.participants.all()):
             person, unknown = account.person, [one for one in account.transfers if one.state == "unknown"]
             if len(unknown) == 1 and not study.restored_from:
                 amount = received(person) - account.paid
-                transfers.correct(SHELL, unknown[0], paid=amount > 0, amount=amount or None)
+                transfers.correct(SHELL, unknown[0], paid=amount > 0, amount=amount or None, **on_purpose)
             elif study.restored_from:
                 for one in account.transfers:
                     if one.way != "approval" or status(person) != "APPROVED":
                         transfers.correct(SHELL, one, paid=False)
                     elif one.state == "unknown":
-                        transfers.correct(SHELL, one, paid=True, amount=service.rewards[person.submission])
+                        transfers.correct(
+                            SHELL, one, paid=True, amount=service.rewards[person.submission], **on_purpose
+                        )
                 if rest := received(person) - service.rewards.get(person.submission, 0):
-                    transfers.paid_by_hand(SHELL, study, {person.number: rest}, "", str(rng.random()))
+                    transfers.paid_by_hand(SHELL, study, {person.number: rest}, "", str(rng.random()), **on_purpose)
         restoring.release(SHELL, study)
 
     def back_up_or_restore(_):
@@ -384,13 +423,13 @@ def test_after_any_step_the_ledger_agrees_with_the_books_or_says_that_it_does_no
         return studies.change_study(SHELL, study, fee=service.reward)
 
     steps = [arrive, arrive, raise_fee, correct, correct, approve_outside, leave, pay_all, pay_with_a_fault]
-    steps += [pay_short, bounce, look_up, look_up, back_up_or_restore]
+    steps += [pay_short, pay_again, bounce, look_up, look_up, back_up_or_restore]
     compared = 0
     for number in range(40):
         people = list(study.participants.order_by("number"))
         # Two steps between checks let a reward rise unseen after an approval.
         for step in rng.choices(steps, k=2) if number > 1 else [arrive]:
-            if step in (look_up, pay_short):
+            if step in (look_up, pay_short, pay_again):
                 prolific.check(study)
             with suppress(Refusal):
                 step(rng.choice(people) if people else None)

@@ -49,17 +49,30 @@ class TransferSerializer(serializers.ModelSerializer):
     class Meta:
         model = Transfer
         fields = ["id", "participant", "way", "amount", "state", "batch", "reference", "created_at", "settled_at"]
+        fields += ["needs_new_details"]
 
 
-class NewTransfer(serializers.Serializer):
+class ConfirmedOverpayment(serializers.Serializer):
+    allow_overpayment = serializers.BooleanField(
+        default=False,
+        help_text="Record it even if the person then has more than they earned. Otherwise that is refused.",
+    )
+
+
+class NewTransfer(ConfirmedOverpayment):
     participant = number()
     amount = IntegerField()
     reference = CharField(max_length=200, default="", allow_blank=True)
     key = serializers.SlugField(max_length=60, help_text="Names the occasion: sent again, it adds nothing.")
 
 
-class TransferOutcome(serializers.Serializer):
+class TransferOutcome(ConfirmedOverpayment):
     paid = serializers.BooleanField(help_text="If not, the money can be paid again.")
+    bounced = serializers.BooleanField(
+        required=False,
+        help_text="If it was not paid: whether the account refused it, so that the person must give new details. "
+        "The default is true for a row of a payout sheet, and false for any other transfer.",
+    )
     amount = IntegerField(default=None, help_text="If it was another than planned.")
     reference = CharField(max_length=200, default="", allow_blank=True)
 
@@ -82,6 +95,10 @@ class PaidEntries(Entries):
 
 class Settlement(PaidEntries):
     paid = serializers.BooleanField(help_text="If not, the money can be paid again.")
+
+
+class ParticipantNumbers(serializers.Serializer):
+    participants = ListField(child=number(), max_length=10_000, help_text="Their numbers.")
 
 
 class Counted(serializers.Serializer):
@@ -137,7 +154,10 @@ class Payments(InStudy):
     @schema(Counted, Settlement)
     @action(["post"], detail=False, url_path="settle")
     def settle_payments(self, request: Request, pk: int) -> Response:
-        """For owners and finance: say whether entries on a sheet, or of unknown outcome, arrived. Counts entries."""
+        """For owners and finance: say whether entries on a sheet, or of unknown outcome, were sent. Counts entries.
+
+        To record that a transfer bounced, correct that transfer instead.
+        """
         given = self.given(Settlement)
         named = list(ledger.entries(self.study).filter(pk__in=given.pop("entries")).values_list("transfer", flat=True))
         settled = transfers.settle(request.user, self.study, ledger.transfers(self.study).filter(pk__in=named), **given)
@@ -180,11 +200,11 @@ class Transfers(InStudy):
 
     @schema(takes=NewTransfer)
     def create(self, request: Request, pk: int) -> Response:
-        """For owners and finance: record any amount that was paid by hand."""
+        """For owners and finance: record an amount that was paid by hand."""
         given = self.given(NewTransfer)
         get_object_or_404(ledger.balances(self.study), number=given["participant"])
-        amounts = {given["participant"]: given["amount"]}
-        transfers.paid_by_hand(request.user, self.study, amounts, given["reference"], given["key"])
+        amounts = {given.pop("participant"): given.pop("amount")}
+        transfers.paid_by_hand(request.user, self.study, amounts, **given)
         return Response(status=204)
 
     @schema(takes=TransferOutcome)
@@ -192,7 +212,9 @@ class Transfers(InStudy):
         """For owners and finance: say what really became of it."""
         found = get_object_or_404(ledger.transfers(self.study), pk=transfer)
         given = self.given(TransferOutcome)
-        transfers.correct(request.user, found, paid=given.pop("paid", found.state == Transfer.State.PAID), **given)
+        given.setdefault("bounced", given.get("paid") is False and found.way == Transfer.Way.SHEET)
+        given.setdefault("paid", found.state == Transfer.State.PAID and not given["bounced"])
+        transfers.correct(request.user, found, **given)
         return Response(status=204)
 
 
@@ -229,3 +251,10 @@ class Payees(InStudy):
     def erase_payees(self, request: Request, pk: int) -> Response:
         """For finance: erase the details of the people who have been paid."""
         return Response({"count": payees.erase_settled(request.user, self.study)})
+
+    @schema(Counted, ParticipantNumbers)
+    @action(["post"], detail=False, url_path="retry")
+    def retry_bounced_accounts(self, request: Request, pk: int) -> Response:
+        """For finance: let accounts from which a transfer bounced go on a sheet again. Counts people."""
+        numbers = self.given(ParticipantNumbers)["participants"]
+        return Response({"count": payees.retry_accounts(request.user, self.study, numbers)})
