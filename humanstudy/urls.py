@@ -7,6 +7,7 @@ from humanstudy.pages import entry, personal, trial
 app_name = "humanstudy"
 urlpatterns = [
     path("s/<slug:key>/", entry.entry, name="entry"),
+    path("s/<slug:key>/handed-over/", entry.handed_over, name="handed_over"),
     path("p/<slug:token>/", personal.personal, name="personal"),
     path("p/<slug:token>/answer/", trial.answer, name="answer"),
     path("p/<slug:token>/consent/", personal.consent_copy, name="consent"),

@@ -27,6 +27,14 @@ def entry(request: HttpRequest, key: str) -> HttpResponse:
     return _arrive(request, study, study.recruitment.arrival(request.GET.dict()), token)
 
 
+def handed_over(request: HttpRequest, key: str) -> HttpResponse:
+    """Shown in place of a forgotten participant's pages, where the study's link admits nobody without an id."""
+    study = _study(key)
+    if study is None:
+        raise Http404
+    return show(request, study, "handed_over")
+
+
 def invited(request: HttpRequest, token: str) -> HttpResponse:
     invitation = get_object_or_404(Invitation, token=token, study__recruiter=Invitations.name)
     return _arrive(request, invitation.study, Arrival(invitation.label), token)

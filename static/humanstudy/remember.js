@@ -1,41 +1,80 @@
-// The browser keeps a participant's personal link, so that the study's own link leads them back to it.
+// The browser keeps one personal link for each study, so that the study's own link leads its participant back.
 // The server never sees this, and private modes may refuse storage.
 "use strict";
 
 try {
-  const { key, path, entry, known } = document.currentScript.dataset;
+  // `path` is the personal link of this page's participant, and `id` is what their recruiter calls them.
+  const { study, id, path, exit, known } = document.currentScript.dataset;
   const HANDED_OVER = "iwlab handed over";
-  const find = (id) => document.getElementById(id);
+  const key = `${study} ${id}`;
+  const find = (name) => document.getElementById(name);
+  const keysOfStudy = () => Object.keys(localStorage).filter((name) => name.startsWith(`${study} `));
+  const isRemembered = () => keysOfStudy().some((name) => localStorage.getItem(name) === path);
+  // A browser that merely emptied its storage has lost the note of a hand-over too, and shuts nobody out.
+  const isForgotten = () => !isRemembered() && localStorage.getItem(HANDED_OVER) !== null;
 
-  // Each step of the history notes how many hand-overs came before it. After another, it shows nothing.
-  const handOvers = () => localStorage.getItem(HANDED_OVER) || "0";
-  if (path && !history.state) history.replaceState(handOvers(), "");
+  const forgetParticipants = () => {
+    localStorage.setItem(HANDED_OVER, "yes");
+    keysOfStudy().forEach((name) => localStorage.removeItem(name));
+    sessionStorage.clear();
+  };
 
-  const update = () => {
+  // Marks this step of the history, so that reloading it does not count as opening the personal link.
+  const markAsShown = () => history.replaceState("shown", "");
+
+  // Whoever consents, or opens their personal link, takes the browser over from the person before.
+  // Going back to a page or reloading it takes nothing over.
+  const arrive = () => {
+    const [navigation] = performance.getEntriesByType("navigation");
+    const wasShownBefore = history.state !== null || navigation?.type === "back_forward";
+    const isShutOut = wasShownBefore && isForgotten();
+    if (!isRemembered() && !isShutOut) {
+      if (keysOfStudy().length) forgetParticipants();
+      localStorage.setItem(key, path);
+    }
+    markAsShown();
+  };
+
+  const leaveIfForgotten = () => {
+    if (!isForgotten()) return;
+    document.documentElement.hidden = true;
+    // The trial page saves its draft under the personal link as it closes. This runs after that.
+    addEventListener("pagehide", () => sessionStorage.removeItem(path));
+    location.replace(exit);
+  };
+
+  const offerToGoOn = () => {
     const kept = localStorage.getItem(key);
-    if (path && history.state !== handOvers()) {
-      document.documentElement.hidden = true;
-      location.replace(entry);
-    } else if (path) localStorage.setItem(key, path);
-    else if (kept && known !== undefined) location.replace(kept);
-    else if (find("returning")) {
+    if (kept && known !== undefined) {
+      location.replace(kept);
+    } else if (find("returning")) {
       find("go-on").href = kept;
       find("returning").hidden = !kept;
       find("page").hidden = Boolean(kept);
     }
   };
 
+  const update = path ? leaveIfForgotten : offerToGoOn;
+
   const handOver = ({ target }) => {
     if (target.dataset.confirm && !confirm(target.dataset.confirm)) return;
-    localStorage.setItem(HANDED_OVER, Number(handOvers()) + 1);
-    localStorage.removeItem(key);
-    sessionStorage.clear();
+    forgetParticipants();
     update();
   };
 
+  if (path) arrive();
   update();
-  addEventListener("pageshow", update);
-  addEventListener("storage", (event) => (!path || event.key === HANDED_OVER) && update());
+  addEventListener("storage", update);
+  addEventListener("pageshow", (event) => {
+    if (event.persisted && !path) {
+      // A consent form from the browser's cache, if it were sent again, would lead to whoever sent it first.
+      document.documentElement.hidden = true;
+      markAsShown();
+      location.reload();
+    } else {
+      update();
+    }
+  });
   addEventListener("DOMContentLoaded", () => {
     update();
     if (!find("hand-over")) return;

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from humanstudy import ledger, payouts, responses, studies, transfers, translating
 from humanstudy.admin.tabs import url
 from humanstudy.models import Participant, Payee, Payment, Transfer, Trial
+from humanstudy.recruiters import invitations
 from iwproject.actions import SHELL
 from tests.humanstudy.people import WORDS, finisher, go_idle, join, work
 
@@ -336,6 +337,103 @@ def test_after_a_hand_over_an_earlier_page_shows_nothing(study, new_phone):
     with page.expect_request(f"**{study.entry_path}"):
         page.evaluate("history.back()")
     expect(page.get_by_test_id("decline")).to_be_visible()
+
+
+SONA_URL = "https://school.sona-systems.com/webstudy_credit.aspx?experiment_id=7&credit_token=t"
+
+
+def recruited_study(new_study, recruiter):
+    """An open study, and the links with which two people arrive."""
+    study = new_study(recruiter=recruiter, draft=True)
+    if recruiter == "sona":
+        studies.change_study(SHELL, study, secret=SONA_URL)
+        links = [f"{study.entry_path}?survey_code={code}" for code in (1001, 1002)]
+    elif recruiter == "prolific":
+        studies.change_study(SHELL, study, completion_code="DONE")
+        links = [f"{study.entry_path}?PROLIFIC_PID={name}&STUDY_ID=s&SESSION_ID={name}" for name in "ab"]
+    else:
+        invitations.invite(SHELL, study, ["a", "b"])
+        links = [invitation.path for invitation in study.invitations.order_by("pk")]
+    studies.open_study(SHELL, study)
+    return study, links
+
+
+def begin(page, link):
+    page.goto(link)
+    agree(page)
+    go_on(page)
+    expect(page.locator("#count")).to_have_text("1 / 10")
+
+
+def kept_by_the_browser(page):
+    return page.evaluate("JSON.stringify(localStorage) + JSON.stringify(sessionStorage)")
+
+
+@pytest.mark.parametrize("recruiter", ["sona", "invitation"])
+def test_consent_under_another_id_shuts_the_pages_of_the_person_before(new_study, new_phone, recruiter):
+    _study, (first_link, second_link) = recruited_study(new_study, recruiter)
+    page = new_phone()
+    begin(page, first_link)
+    answer(page, "mine", then="2 / 10")
+    first = work(Participant.objects.get())
+    page.reload()
+    page.get_by_text("Withdraw from the study").click()
+    page.get_by_text("Back to the study").click()
+    expect(page.get_by_test_id("code")).to_have_text(first.code)
+    other_tab = page.context.new_page()
+    other_tab.goto(first.path)
+    steps_of_the_first = page.evaluate("history.length") - 1
+
+    begin(page, second_link)
+    assert first.token not in kept_by_the_browser(page)
+    expect(other_tab.get_by_test_id("handed-over")).to_be_visible()
+    history = page.context.new_cdp_session(page)
+    entries = history.send("Page.getNavigationHistory")["entries"][1 : 1 + steps_of_the_first]
+    assert sum(first.token in entry["url"] for entry in entries) >= 3
+    for entry in reversed(entries):
+        with page.expect_event("load"):
+            history.send("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
+        expect(page.get_by_test_id("handed-over" if first.token in entry["url"] else "took-part")).to_be_visible()
+    if recruiter == "sona":
+        page.goto(first_link)
+        expect(page.get_by_test_id("took-part")).to_be_visible()
+    page.goto(second_link)
+    answer(page, "still at work", then="2 / 10")
+
+    page.goto(first.path)
+    page.reload()
+    expect(page.get_by_test_id("code")).to_have_text(first.code)
+
+
+@pytest.mark.parametrize("recruiter", ["sona", "prolific"])
+def test_a_hand_over_sends_no_finisher_away_and_spares_another_study(new_study, new_phone, recruiter):
+    _study, (link, _second_link) = recruited_study(new_study, recruiter)
+    page = new_phone()
+    page.on("dialog", lambda dialog: dialog.accept())
+    other_study = page.context.new_page()
+    other_study.goto(join(new_study()).path)
+    begin(page, link)
+    person = work(Participant.objects.exclude(recruiter_id="").get())
+    page.reload()
+    page.get_by_text("Hand it over").click()
+    page.wait_for_url("**/s/**")
+
+    assert not re.search("return your submission|cancel your sign-up", page.inner_text("main"))
+    expect(page.get_by_test_id("handed-over")).to_be_visible()
+    assert person.token not in kept_by_the_browser(page)
+    answer(other_study, "still here", then="2 / 10")
+    other_study.reload()
+    expect(other_study.locator("#count")).to_have_text("2 / 10")
+    page.goto(link)
+    expect(page.get_by_test_id("took-part")).to_be_visible()
+
+
+def test_a_browser_that_emptied_its_storage_shuts_nobody_out(study, new_phone):
+    page = new_phone()
+    page.goto(join(study).path)
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    answer(page, "still here", then="2 / 10")
 
 
 def test_a_late_returner_is_told_and_can_stop_and_be_paid(new_study, new_phone):
