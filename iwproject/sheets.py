@@ -28,6 +28,8 @@ RANGES_TOLD = 200
 # Empty rows and cells count too. A spreadsheet has 1,048,576 rows.
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 1_100_000, 10_000, 10_000_000
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+# Text that begins with apostrophes before a formula gets one more too, or it could not be told from the formula.
+_FORMULA = re.compile(r"'*\s*[-=+@]")
 
 Cells = Iterator[list[str]]
 
@@ -295,16 +297,26 @@ def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Sequence[Any
     """Write to a UTF-8 file opened with `newline=""`. None and NaN become empty cells."""
     file.write("\ufeff")  # Excel garbles UTF-8 without the mark.
     writer = csv.writer(file)
-    writer.writerow(columns)
+    writer.writerow(map(escaped, columns))
     writer.writerows([_harmless(value) for value in row] for row in rows)
 
 
 def _harmless(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value
+    if isinstance(value, str):
+        return escaped(value)
     return None if value != value else value
+
+
+def escaped(text: str) -> str:
+    """The text as a CSV file holds it, with an apostrophe before anything that a spreadsheet would run."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unescaped(cell: str) -> str:
+    """The text that `escaped` was given."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def workbook(tables: Mapping[str, tuple[Sequence[str], Iterable[Sequence[Any]]]]) -> bytes:

@@ -25,6 +25,14 @@ def test_a_spreadsheet_runs_no_text_and_rounds_no_id():
     assert [(cell.value, cell.data_type) for cell in cells] == [(value, "s") for value in HOSTILE]
 
 
+@given(st.text("'=+-@ \t\n\",a", min_size=1))
+def test_any_header_or_cell_is_no_formula_and_can_be_read_back(text):
+    sheets.write_csv(file := io.StringIO(newline=""), [text], [[text]])
+    cells = [cell for (cell,) in csv.reader(io.StringIO(file.getvalue().removeprefix("\ufeff"), newline=""))]
+    assert not [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
+    assert [sheets.unescaped(cell) for cell in cells] == [text, text]
+
+
 def test_no_character_makes_a_workbook_unreadable():
     text = "".join(map(chr, [*range(0x100), 0xD800, 0xFFFD, 0xFFFE, 0xFFFF, 0x20BB7]))
     book = io.BytesIO(sheets.workbook({"sheet": (["a"], [[text]])}))
