@@ -3,6 +3,7 @@
 import hashlib
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -120,6 +121,14 @@ def export_people(actor: Actor, study: Study) -> list[Person]:
     return participants(study)
 
 
+def with_item_name(row: dict[str, Any], names: Mapping[int, tuple[str | int, str]]) -> dict[str, Any]:
+    """Name a row's item as the export does. Its number in the set, which differs by version, becomes `item_number`."""
+    if "item" not in row:
+        return row
+    item, version = names[row["item"]]
+    return row | {"item": item, "version": version, "item_number": row["item"]}
+
+
 class Answers:
     """All of a study's, for a paginator. Only the people of the slice that is asked for are read."""
 
@@ -144,7 +153,7 @@ class Answers:
         rows = responses(self.study, numbers=(self.numbers[first], self.numbers[last]))
         names, origin = self.study.stimuli.item_names(), "simulated" if self.study.simulated_from else "human"
         shown = rows[page.start - self.starts[first] : page.stop - self.starts[first]]
-        return [row._asdict() | {"origin": origin, "version": names[row.item][1]} for row in shown]
+        return [with_item_name(row._asdict(), names) | {"origin": origin} for row in shown]
 
 
 @action(*READERS, locks=False)

@@ -82,7 +82,10 @@ class StimulusSet(Staged):
     def item_names(self) -> dict[int, tuple[str | int, str]]:
         """By number, what files call each item and its version. Versions of one item follow each other."""
         rows = self.items.values_list("number", "label", "version")
-        return {number: (label or (number - 1) // self.design.forms + 1, version) for number, label, version in rows}
+        return {number: (self.item_name(number, label), version) for number, label, version in rows}
+
+    def item_name(self, number: int, label: str) -> str | int:
+        return label or (number - 1) // self.design.forms + 1
 
     @property
     def is_used(self) -> bool:
@@ -124,6 +127,11 @@ class Item(models.Model):
 
     def __str__(self) -> str:
         return f"Item {self.number}"
+
+    @property
+    def name(self) -> str | int:
+        """What the export and the API call it. Its versions share this name."""
+        return self.stimuli.item_name(self.number, self.label)
 
     def span(self, language: str) -> Span:
         return Span(self.key, language, tuple(self.words), self.distance, self.marker)

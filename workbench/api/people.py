@@ -17,7 +17,7 @@ from humanstudy import jobs, progress, responses
 from humanstudy.models import Invitation
 from humanstudy.recruiters import invitations
 from iwproject import links
-from workbench.api.shapes import Upload
+from workbench.api.shapes import ItemName, Upload
 from workbench.api.views import FILES, JOB, InStudy, schema
 
 
@@ -37,8 +37,9 @@ class AnswerSerializer(serializers.Serializer):
     participant = IntegerField()
     list = IntegerField(allow_null=True)
     position = IntegerField()
-    item = IntegerField()
+    item = ItemName()
     version = CharField()
+    item_number = IntegerField(help_text="The `number` of this version of the item in its stimulus set.")
     window = IntegerField(allow_null=True)
     condition = CharField()
     answer = CharField()

@@ -10,7 +10,7 @@ from rest_framework.serializers import BooleanField
 
 from analysis import jobs, planner, studies
 from analysis.exports import archives, contents
-from humanstudy import spellings
+from humanstudy import responses, spellings
 from humanstudy.access import READERS
 from iwproject.model_names import allowed_model
 from stimuli.models import StimulusSet
@@ -59,7 +59,11 @@ class StudyResults(InStudy):
         content, is_current = studies.stored(self.study, studies.Options())
         if not (content and is_current):
             return self.started(jobs.analyse_study.ensure(request.user, study=pk))
-        shown = {name: content[name] for name in ("participants", "answers", "items", "is_complete", "tables")}
+        shown = {name: content[name] for name in ("participants", "answers", "items", "is_complete")}
+        names = self.study.stimuli.item_names()
+        shown["tables"] = {
+            table: [responses.with_item_name(row, names) for row in rows] for table, rows in content["tables"].items()
+        }
         return Response(shown | {"notice": studies.notice(self.study, content["is_complete"])})
 
     @schema(JOB, AnalysisOptions)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from iwproject import links
@@ -14,6 +15,12 @@ from workbench import activity
 def number(least: int = 1, **options: Any) -> serializers.IntegerField:
     """No larger than any database takes."""
     return serializers.IntegerField(min_value=least, max_value=2**31 - 1, **options)
+
+
+@extend_schema_field({"oneOf": [{"type": "integer"}, {"type": "string"}]})
+class ItemName(serializers.ReadOnlyField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(help_text="As in the export: your label, or a number that its versions share.", **options)
 
 
 class Problem(serializers.Serializer):

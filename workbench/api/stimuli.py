@@ -21,7 +21,7 @@ from stimuli import corpora, jobs, labels, sets, uploads
 from stimuli.forms import FilesField
 from stimuli.models import Corpus, Item, StimulusSet
 from stimuli.science.design import DAMAGED, PRESETS
-from workbench.api.shapes import Name, Upload, number
+from workbench.api.shapes import ItemName, Name, Upload, number
 from workbench.api.views import FILES, JOB, Shared, schema
 from workbench.design_files import lengths
 
@@ -82,12 +82,13 @@ class OwnItems(Name, Upload):
 
 
 class ItemSerializer(serializers.ModelSerializer):
+    item = ItemName(source="name")
     article = CharField(source="article.title")
     credit = CharField(source="article.credit")
 
     class Meta:
         model = Item
-        fields = ["number", "label", "version", "distance", "words", "target", "domain", "article", "credit"]
+        fields = ["number", "item", "label", "version", "distance", "words", "target", "domain", "article", "credit"]
 
 
 class PromptSerializer(serializers.Serializer):
