@@ -40,7 +40,10 @@ def export(actor: Actor, kind: str, pks: list[int], **options: Any) -> Made:
         stimuli = StimulusSet.objects.get(pk=pks[0])
         write = partial(contents.export_stimuli, actor, [stimuli], detail=stimuli.for_people)
     else:
-        write = partial(contents.export_runs, actor, runs.finished(pks))
+        finished = runs.finished(pks)
+        if set(pks) - {run.pk for run in finished}:
+            raise contents.changed_meanwhile()
+        write = partial(contents.export_runs, actor, finished)
     return Made("export", archives.make(f"{kind}-{pks[0]}", write, study))
 
 

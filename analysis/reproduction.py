@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from analysis import runs as run_results
-from analysis.exports.contents import add_runs, models_of
+from analysis.exports import destination
+from analysis.exports.contents import add_runs, models_of, unchanged
 from analysis.exports.folder import Export
 from analysis.figures.names import short_names
 from analysis.science import findings
@@ -34,6 +35,8 @@ def reproduce(
     **grid: Any,
 ) -> str:
     """Write the figures and tables, and return the findings as Markdown. `grid` changes every preset's design."""
+    # The runs take hours, so a folder that cannot take the export is refused before them.
+    destination.check(out, ["items.csv", "report.html", "findings.md", "findings.csv"])
     out.mkdir(parents=True, exist_ok=True)
     models = list(dict.fromkeys(map(canonical, models)))
     names = short_names(models)
@@ -70,7 +73,7 @@ def reproduce(
     ]
     lines = [findings.COLUMNS, ["---"] * len(findings.COLUMNS), *rows]
     text = "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n" + "".join(f"- {note}\n" for note in notes)
-    with Export(out, f"Reproduction on {corpus}", models_of(finished)) as export:
+    with Export(out, f"Reproduction on {corpus}", models_of(finished)) as export, unchanged(finished):
         add_runs(export, finished)
         export.write("findings.md", text.encode())
         export.write_csv("findings.csv", findings.COLUMNS, rows)

@@ -7,7 +7,7 @@ TABLES = {
     "cloze": "item version condition window unit count cloze",
     "norms": "item version condition window n entropy predictability",
     "model_cloze": "source item version unit cloze probability",
-    "version_differences": f"source estimator measure condition version against window n_items {INTERVAL}",
+    "version_differences": f"source estimator measure condition version against window n_items {INTERVAL} stimuli",
     "main_question": f"source measure condition distance statistic {INTERVAL}",
     "scores": f"source measure condition distance statistic {INTERVAL}",
     "reference": "item unit intact damaged",
@@ -66,7 +66,8 @@ MEANINGS = {
     "submit_ms": "Milliseconds from showing the trial to sending the answer.",
     "pastes": "How often text was pasted during the trial.",
     "focus_losses": "How often the page lost focus during the trial.",
-    "source": "human, simulated (answers sampled from a model), a model's id or folder name, or that and (untrained).",
+    "source": "human, simulated (answers sampled from a model), a model's id or folder name, or that and (untrained). "
+    "Several runs of one model on one stimulus set each have their id added, as in “gpt2, run 7”.",
     "progress": "How far the participant got: in progress, dropped out, stopped, finished, withdrawn or screened out.",
     "inclusion": "Whether the participant is included, surplus or excluded.",
     "consent_version": "The version of the consent text that the participant agreed to.",

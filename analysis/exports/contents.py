@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -49,9 +50,10 @@ def export_study(
     options = options or studies.Options()
     content = studies.compute(study, options)
     tables, stimuli, source = content["tables"], study.stimuli, studies.source_of(study)
-    runs = sorted(Run.objects.filter(pk__in=content["runs"]), key=lambda run: content["runs"].index(run.pk))
+    runs = [Run.objects.get(pk=pk) for pk in content["runs"]]
     notice = studies.notice(study, content["is_complete"])
-    with Export(folder, study.name, [*models_of(runs), study.simulated_from], notice) as export:
+    models = [*models_of(runs), study.simulated_from]
+    with Export(folder, study.name, models, notice) as export, unchanged(runs, [stimuli], study):
         export.items = stimuli.item_names()
         whole = studies.material(study, [], runs, {})
         reference = content["reference"] and content["reference"] | {
@@ -121,7 +123,8 @@ def export_stimuli(actor: Actor, chosen: Sequence[StimulusSet], folder: Path, *,
     if detail and len(chosen) > 1:
         raise Refusal("The detail is written for one stimulus set at a time.")
     runs = run_results.with_controls(run for stimuli in chosen for run in needed_runs.finished_runs(stimuli))
-    with Export(folder, ", ".join(stimuli.name for stimuli in chosen), models_of(runs)) as export:
+    name = ", ".join(stimuli.name for stimuli in chosen)
+    with Export(folder, name, models_of(runs)) as export, unchanged(runs, chosen):
         add_runs(export, runs, chosen)
         if detail:
             _add_detail(export, chosen[0], runs)
@@ -131,10 +134,35 @@ def export_stimuli(actor: Actor, chosen: Sequence[StimulusSet], folder: Path, *,
 
 @translation.override("en")
 def export_runs(actor: Actor, runs: Sequence[Run], folder: Path) -> None:
-    with Export(folder, "A comparison of model runs", models_of(runs)) as export:
+    with Export(folder, "A comparison of model runs", models_of(runs)) as export, unchanged(runs):
         add_runs(export, runs)
     for run in runs:
         log(actor, run, "Exported")
+
+
+@contextmanager
+def unchanged(
+    runs: Sequence[Run], stimulus_sets: Sequence[StimulusSet] = (), study: Study | None = None
+) -> Iterator[None]:
+    """Refuse at the end of the block if what it read is no longer there as it was.
+
+    An export takes no lock, so a deletion would otherwise give it empty tables, or an error that names no cause.
+    """
+    try:
+        yield
+    finally:
+        finished_at = dict(Run.objects.filter(pk__in=[run.pk for run in runs]).values_list("pk", "finished_at"))
+        digests = dict(StimulusSet.objects.values_list("pk", "digest"))
+        if any(finished_at.get(run.pk) != run.finished_at for run in runs):
+            raise changed_meanwhile()
+        if any(digests.get(stimuli.pk) != stimuli.digest for stimuli in stimulus_sets):
+            raise changed_meanwhile()
+        if study and not Study.objects.filter(pk=study.pk).exists():
+            raise changed_meanwhile()
+
+
+def changed_meanwhile() -> Refusal:
+    return Refusal("Nothing was exported, because a study, stimulus set or run in it was deleted or changed meanwhile.")
 
 
 def models_of(runs: Sequence[Run]) -> list[str]:
@@ -153,18 +181,20 @@ def _add_models(
     export: Export, stimulus_sets: Sequence[StimulusSet], runs: Sequence[Run], study: Row | None = None
 ) -> None:
     export.manifest["stimuli"] = [_described(stimuli) for stimuli in stimulus_sets]
-    export.manifest["runs"] = [
-        run.provenance()
-        | {"stimuli": run.stimuli.name, "source": export.names[run.source], "model": export.names[run.model]}
-        for run in runs
-    ]
     rows = [row for stimuli in stimulus_sets for row in _items(stimuli)]
     export.own_columns = [name for name in dict.fromkeys(chain(*rows)) if name not in TABLES["items"].split()]
     export.add("items", rows)
     units = {run.pk: _exact_unit(run.stimuli) for run in runs}
     derived.add_runs(export, run_results.compute(runs) if runs else {}, units)
+    export.manifest["runs"] = [_provenance(export, run) for run in runs]
     written = [inputs.write_run(export, run_results.scored(run), results.scores(run), units[run.pk]) for run in runs]
     inputs.write(export, written, study)
+
+
+def _provenance(export: Export, run: Run) -> Row:
+    source = export.run_label(export.names[run.source], run.pk)
+    names = {"run": run.pk, "stimuli": run.stimuli.name, "source": source, "model": export.names[run.model]}
+    return run.provenance() | names
 
 
 def _items(stimuli: StimulusSet) -> Iterator[Row]:
@@ -200,7 +230,7 @@ def _add_detail(export: Export, stimuli: StimulusSet, runs: Sequence[Run], poole
     if stimuli.for_people:
         export.stream("predictions", chain(*map(_predictions, runs)))
     seeds = max((run.seeds for run in runs), default=1)
-    with export.path("prompts.jsonl").open("w", encoding="utf-8", newline="\n") as file:
+    with export.open_text("prompts.jsonl") as file:
         for item in stimuli.items.iterator():
             for seed in range(seeds):
                 for prompt in sets.prompts_of(stimuli, item, seed):

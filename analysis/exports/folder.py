@@ -1,16 +1,18 @@
 """A folder of tables and figures, with a manifest, a codebook, an XLSX twin and a Psych-DS description."""
 
 import codecs
-import hashlib
-import json
+import io
+import tempfile
+import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from django.utils.translation import gettext as _
 
+from analysis.exports import destination
 from analysis.exports.codebook import MEANINGS, TABLES
 from analysis.figures import files
 from analysis.figures.figure import Figure
@@ -24,7 +26,7 @@ OWN = "From the researcher's sheet of items."
 
 
 class Export:
-    """Used in a `with` block: what describes the files is written when it ends.
+    """Used in a `with` block: the folder is not changed until the block has ended without an error.
 
     `models` are all the models and sources that it will mention, so that each gets one public name.
     """
@@ -33,50 +35,55 @@ class Export:
         self.folder, self.name, self.description = folder, name, description
         self.manifest: dict[str, Any] = {}
         self.tables: dict[str, list[list[Any]]] = {}
-        self.written: list[str] = []
         self.names = public_names(models)
+        # The runs that share their model and stimulus set with another, by id.
+        self.repeated_runs: set[int] = set()
         # The label and version of each item number, and the researcher's own columns of the table of items.
         self.items: Mapping[int, Sequence[Any]] = {}
         self.own_columns: list[str] = []
 
     def __enter__(self) -> Self:
-        """An earlier export's files go first: they may hold the answers of somebody who has since withdrawn."""
+        destination.check(self.folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        earlier = {}
-        with suppress(FileNotFoundError, ValueError):
-            earlier = json.loads((self.folder / "manifest.json").read_bytes())
-        for name in earlier["files"] if "iwlab" in earlier else []:
-            if (self.folder / name).resolve().is_relative_to(self.folder.resolve()):
-                (self.folder / name).unlink(missing_ok=True)
+        # The files wait in a temporary file without a name, which the system removes even if the process is killed.
+        # It is on the folder's disk, since the usual place for such files may be too small for a grid's prompts.
+        self._temporary = tempfile.TemporaryFile(dir=self.folder)
+        self._files = zipfile.ZipFile(self._temporary, "w")
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
-        if not failure:
-            self._write_tables()
-        digests = {}
-        for name in sorted(self.written):
-            with (self.folder / name).open("rb") as file:
-                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
-        versions = {package: metadata.version(package) for package in PACKAGES}
-        self.write_json(
-            "manifest.json", {"iwlab": __version__, **self.manifest, "packages": versions, "files": digests}
-        )
+        with self._temporary, self._files:
+            if failure is None:
+                self._write_tables()
+                versions = {package: metadata.version(package) for package in PACKAGES}
+                manifest = {"iwlab": __version__, **self.manifest, "packages": versions}
+                destination.publish(self.folder, self._files, manifest)
 
-    def path(self, name: str) -> Path:
-        """Where to write a file of the export."""
-        self.written.append(name)
-        (self.folder / name).parent.mkdir(exist_ok=True)
-        return self.folder / name
+    def open(self, name: str) -> IO[bytes]:
+        """Start a file of the export. It must be closed before the next is started."""
+        return self._files.open(name, "w", force_zip64=True)
+
+    def open_text(self, name: str) -> IO[str]:
+        return io.TextIOWrapper(self.open(name), encoding="utf-8", newline="")
 
     def write(self, name: str, content: bytes) -> None:
-        self.path(name).write_bytes(content)
+        with self.open(name) as file:
+            file.write(content)
 
     def write_json(self, name: str, content: object) -> None:
-        self.write(name, json.dumps(content, indent=2, ensure_ascii=False, sort_keys=True).encode() + b"\n")
+        self.write(name, destination.as_json(content))
 
     def write_csv(self, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        with self.path(name).open("w", encoding="utf-8", newline="") as file:
+        with self.open_text(name) as file:
             sheets.write_csv(file, columns, rows)
+
+    def tell_runs_apart(self, runs: Sequence[Mapping[str, Any]]) -> None:
+        """From now on, runs of one source on one stimulus set have their ids in their labels."""
+        counts = Counter((run["source"], run["stimuli"]) for run in runs)
+        self.repeated_runs = {run["run"] for run in runs if counts[run["source"], run["stimuli"]] > 1}
+
+    def run_label(self, name: str, run: int | None) -> str:
+        return f"{name}, run {run}" if run in self.repeated_runs else name
 
     def add(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         """Rows for one of the codebook's tables."""
@@ -96,13 +103,19 @@ class Export:
 
     def _cells(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
         columns = self._columns(table)
-        for row in map(self.labelled, rows) if table != "items" else rows:
-            yield [
-                self.names.get(row[name], row[name])
-                if name in ("source", "other_source") and table != "items"
-                else row.get(name)
-                for name in columns
-            ]
+        for row in rows:
+            # The table of items is labelled already, and any other column of it is the researcher's.
+            shown = row if table == "items" else self._with_public_names(self.labelled(row))
+            yield [shown.get(name) for name in columns]
+
+    def _with_public_names(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
+        named = dict(row)
+        for column, run_column in (("source", "run"), ("other_source", "other_run")):
+            if column in row:
+                named[column] = self.run_label(self.names.get(row[column], row[column]), row.get(run_column))
+        if "against_run" in row:
+            named["against"] = self.run_label(row["against"], row["against_run"])
+        return named
 
     def add_figures(self, figures: Sequence[Figure]) -> dict[str, bytes]:
         """Write each at both widths, with its numbers. Returns the wide SVGs by name."""
@@ -126,10 +139,10 @@ class Export:
         filled = {name: table for name, table in tables.items() if table[1]}
         for name in filled:
             # Psych-DS wants these names, and its readers expect no byte-order mark.
-            content = (self.folder / f"{name}.csv").read_bytes().removeprefix(codecs.BOM_UTF8)
+            content = self._files.read(f"{name}.csv").removeprefix(codecs.BOM_UTF8)
             self.write(f"data/table-{name.replace('_', '')}_data.csv", content)
 
-        described = [name for name in TABLES if f"{name}.csv" in self.written]
+        described = [name for name in TABLES if f"{name}.csv" in self._files.namelist()]
         codebook = [[name, column, MEANINGS.get(column, OWN)] for name in described for column in self._columns(name)]
         self.write_csv("codebook.csv", ["table", "column", "meaning"], codebook)
         book = {"codebook": (["table", "column", "meaning"], codebook)}
@@ -147,7 +160,7 @@ class Export:
                 "name": self.name,
                 "description": f"A windowed prediction test, run with iwlab. {self.description}".strip(),
                 "variableMeasured": [
-                    {"@type": "PropertyValue", "name": column, "description": MEANINGS.get(column, OWN)}
+                    {"@type": "PropertyValue", "name": sheets.escaped(column), "description": MEANINGS.get(column, OWN)}
                     for column in variables
                 ],
             },

@@ -2,37 +2,45 @@
 
 import csv
 import json
-import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from analysis.exports import results
+from analysis.exports import destination, results
 from analysis.exports.folder import Export
+from analysis.exports.source import Source, opened
 from analysis.figures import models as model_figures
 from analysis.figures import people as people_figures
 from analysis.science import grid
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
 from analysis.science.study import Answer, Material, Model, Options
+from iwproject import sheets
 from iwproject.errors import Refusal
 from modelruns.science.predictions import Scores
 from stimuli.science.answers import unit
-from stimuli.science.design import Design
+from stimuli.science.design import MAX_FROZEN_PROMPTS, Design
 
-FORMAT = 1
+# Format 1, of 0.3.0, differs only in its tables: a text such as `'-a` was written without a second apostrophe.
+FORMAT = 2
+# Estimates of the memory that the results take for a cell of a grid, each seed of that cell, and a pair of runs.
+PER_CELL, PER_SEED, PER_PAIR = 2_000, 400, 2_000
+# A study has a cell for each damaged prompt, and one for the intact text at each window.
+MAX_STUDY_CELLS = 2 * MAX_FROZEN_PROMPTS
+# What reading and analysing files of the wrong shape can raise.
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError, csv.Error)
 LABELS = ("run", "stimuli", "language", "parameters")
 ARRAYS = ("distances", "domains", "keys")
 QUESTION = ("name", "language", "measure", "shows_normal", "excludes_flagged")
 
 
 def write_run(export: Export, run: grid.Scored, scores: Scores, unit_type: str) -> Row:
-    with zipfile.ZipFile(export.path(f"inputs/run-{run.run}.zip"), "w") as archive:
+    with export.open(f"inputs/run-{run.run}.zip") as file, zipfile.ZipFile(file, "w") as archive:
         for first, packed in scores.parts:
             archive.writestr(zipfile.ZipInfo(f"{first}.npz"), packed)
     about = {"source": export.names[run.source], "design": run.design.to_json(), "unit_type": unit_type}
@@ -56,30 +64,40 @@ def write(export: Export, runs: Sequence[Row], study: Row | None = None) -> None
     export.write("inputs/analysis.json", json.dumps(described, ensure_ascii=False).encode())
 
 
-def reanalyse(source: Path, out: Path) -> None:
-    """`source` is an export's folder or ZIP file."""
-    if out.resolve() == source.resolve() or (out / "inputs").exists():
+def reanalyse(path: Path, out: Path) -> None:
+    """`path` is an export's folder or ZIP file."""
+    if out.resolve() == path.resolve() or (out / "inputs/analysis.json").exists():
         raise Refusal("{folder} holds an export; choose another folder.", folder=out)
+    destination.check(out)
     try:
-        _reanalyse(zipfile.Path(source) if source.is_file() else source, out)
-    except (FileNotFoundError, zipfile.BadZipFile, KeyError, ValueError, TypeError) as error:
+        with opened(path) as source:
+            _reanalyse(source, out)
+    except MALFORMED as error:
         raise Refusal(
-            "{name} is not a whole export of iwlab 0.3 or later ({cause}).", name=source.name, cause=repr(error)[:200]
+            "{name} is not a whole export of iwlab 0.3 or later ({cause}).", name=path.name, cause=repr(error)[:200]
         ) from error
 
 
-def _reanalyse(folder: Any, out: Path) -> None:
-    inputs = json.loads((folder / "inputs/analysis.json").read_bytes())
-    if inputs["format"] != FORMAT:
+def _reanalyse(source: Source, out: Path) -> None:
+    inputs = source.json("inputs/analysis.json")
+    if inputs["format"] > FORMAT:
         raise Refusal("This export is in a newer format; update iwlab.")
-    scores = [_scores(folder / f"inputs/run-{int(run['run'])}.zip") for run in inputs["runs"]]
-    runs = [_scored(run, own) for run, own in zip(inputs["runs"], scores, strict=True)]
+    if len({int(run["run"]) for run in inputs["runs"]}) < len(inputs["runs"]):
+        raise ValueError("A run is listed twice.")
+    source.reserve(PER_PAIR * len(inputs["runs"]) ** 2)
+    scores = [source.scores(f"inputs/run-{int(run['run'])}.zip") for run in inputs["runs"]]
+    runs = [_scored(source, run, own) for run, own in zip(inputs["runs"], scores, strict=True)]
+    study, names = inputs["study"], {}
+    if study:
+        models = [Model(r.source, scores=s, **m) for r, s, m in zip(runs, scores, study["models"], strict=True)]
+        names = {int(number): name for number, name in study["about"].pop("items").items()}
+        material = _material(source, study, models, _item_finder(names, inputs["format"]))
+
     with Export(out, inputs["name"], [run.source for run in runs], inputs["notice"]) as export:
+        export.items = names
         tables = grid.analyse(runs)
-        if study := inputs["study"]:
-            models = [Model(r.source, scores=s, **m) for r, s, m in zip(runs, scores, study["models"], strict=True)]
-            export.items = {int(number): name for number, name in study["about"].pop("items").items()}
-            found = _material(folder, study, models, export.items).results(Options(**study["options"]))["tables"]
+        if study:
+            found = material.results(Options(**study["options"]))["tables"]
             results.add_study(export, found, study["about"])
             export.add_figures(people_figures.figures(found, inputs["notice"]))
         elif runs:
@@ -87,29 +105,49 @@ def _reanalyse(folder: Any, out: Path) -> None:
         results.add_runs(export, tables, {run["run"]: run["unit_type"] for run in inputs["runs"]})
 
 
-def _scored(run: Row, scores: Scores) -> grid.Scored:
+def _scored(source: Source, run: Row, scores: Scores) -> grid.Scored:
+    design = Design.from_json(run["design"])
+    items, conditions, windows, seeds = scores.deficits.shape
+    if (conditions, windows) != (len(design.conditions), len(design.windows)):
+        raise ValueError("A run's scores do not fit its design.")
+    source.reserve(conditions * windows * len(design.distances) * (PER_CELL + PER_SEED * seeds))
     fields: Row = {name: run[name] for name in (*LABELS, "source")}
-    fields.update({name: np.array(run[name]) for name in ARRAYS})
-    return grid.Scored(design=Design.from_json(run["design"]), values=scores.deficits, **fields)
+    for name in ARRAYS:
+        if len(run[name]) != items or not all(isinstance(value, int | str) for value in run[name]):
+            raise ValueError("A run's scores do not fit its items.")
+        # NumPy gives every text the room of the longest, at four bytes a character.
+        source.reserve(4 * items * max(len(str(value)) for value in run[name]))
+        fields[name] = np.array(run[name])
+    return grid.Scored(design=design, values=scores.deficits, **fields)
 
 
-def _scores(path: Any) -> Scores:
-    with path.open("rb") as file, zipfile.ZipFile(file) as archive:
-        return Scores(sorted((int(name.removesuffix(".npz")), archive.read(name)) for name in archive.namelist()))
+def _rows(source: Source, table: str) -> Iterator[dict[str, str]]:
+    for row in source.rows(f"{table}.csv"):
+        yield {column: sheets.unescaped(cell) for column, cell in row.items()}
 
 
-def _rows(folder: Any, table: str) -> list[dict[str, str]]:
-    """Without the apostrophe that keeps a spreadsheet from running a cell."""
-    with (folder / f"{table}.csv").open(encoding="utf-8-sig", newline="") as file:
-        return [{k: re.sub(r"^'(?=\s*[-=+@])", "", v) for k, v in row.items()} for row in csv.DictReader(file)]
+def _item_finder(names: Mapping[int, Sequence[Any]], version_of_format: int) -> Callable[[Row], int]:
+    """Return a function that gives the number of the item that a table's row names."""
+    numbers = {}
+    for number, (label, version) in names.items():
+        name = str(label), version
+        if version_of_format == 1:
+            name = sheets.unescaped(str(label)), sheets.unescaped(version)
+        if name in numbers:
+            raise Refusal("This export gives two items the label “{label}”; export the study again.", label=label)
+        numbers[name] = number
+    return lambda row: numbers[row["item"], row["version"]]
 
 
-def _material(folder: Any, study: Row, models: list[Model], names: Mapping[int, Sequence[Any]]) -> Material:
-    numbers = {(str(label), version): number for number, (label, version) in names.items()}
+def _layout(stored: Row) -> Layout:
+    layout = Layout(**stored | {"distances": np.array(stored["distances"], int)})
+    if len(layout.items) * (1 + len(layout.conditions)) * len(layout.windows) > MAX_STUDY_CELLS:
+        raise ValueError("The study is larger than any stimulus set.")
+    return layout
 
-    def item(row: Row) -> int:
-        return numbers[row["item"], row["version"]]
 
+def _material(source: Source, study: Row, models: list[Model], item: Callable[[Row], int]) -> Material:
+    layout = _layout(study["layout"])
     answers = [
         Answer(
             int(row["participant"]),
@@ -117,22 +155,22 @@ def _material(folder: Any, study: Row, models: list[Model], names: Mapping[int, 
             given,
             row["flagged"].lower() == "true",
         )
-        for row in _rows(folder, "responses")
+        for row in _rows(source, "responses")
         if row["included"].lower() == "true" and (given := unit(row["answer"], study["language"]))
     ]
     probabilities: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
-    for row in _rows(folder, "reference"):
+    for row in _rows(source, "reference"):
         probabilities[item(row)][row["unit"]] = float(row["intact"]), float(row["damaged"])
     said: dict[str, dict[int, dict[str, tuple[float, float]]]] = defaultdict(lambda: defaultdict(dict))
-    for row in _rows(folder, "model_cloze"):
+    for row in _rows(source, "model_cloze"):
         said[row["source"]][item(row)][row["unit"]] = float(row["probability"]), 0
     return Material(
         **{name: study[name] for name in QUESTION},
         design=Design.from_json(study["design"]),
-        layout=Layout(**study["layout"] | {"distances": np.array(study["layout"]["distances"])}),
+        layout=layout,
         answers=answers,
         models=[model._replace(probabilities=said[model.source]) for model in models],
         targets={int(number): target for number, target in study["targets"].items()},
-        spellings={row["unit"]: row["counts_as"] for row in _rows(folder, "spellings")},
+        spellings={row["unit"]: row["counts_as"] for row in _rows(source, "spellings")},
         probabilities=probabilities,
     )

@@ -28,10 +28,12 @@ def add_study(export: Export, tables: Tables, about: Row) -> None:
     export.add("deficits", (row | about | {"deficit": row["value"]} for row in tables.get("curves", [])))
     export.add("effects", (row | about for row in tables.get("effects", [])))
     for name, table in STUDY_TABLES.items():
-        export.add(table, tables.get(name, []))
+        export.add(table, (row | about for row in tables.get(name, [])))
 
 
 def add_runs(export: Export, tables: Tables, unit_types: Mapping[int, str]) -> None:
+    export.tell_runs_apart(tables.get("runs", []))
+
     def typed(rows: Iterable[Row]) -> Iterator[Row]:
         return (row | {"unit_type": unit_types[row["run"]]} for row in rows)
 

@@ -47,6 +47,10 @@ class Labels:
             parts.append(run["stimuli"] if apart else f"run {run['run']}")
         return ", ".join(parts)
 
+    def revision(self, row: Row) -> str:
+        """The model's revision, with whatever tells its run from the others of that revision."""
+        return row["source"].partition("@")[2] + self.model(row).removeprefix(self.names[row["source"]])
+
     def experiment(self, row: Row) -> str:
         return experiment(self.runs[row["run"]])
 
@@ -139,7 +143,7 @@ def _effect_figures(tables: Tables, labels: Labels) -> Iterator[Figure]:
             labels.bars(
                 sorted(revised, key=lambda row: in_numeric_order(row["source"])),
                 lambda row: f"{labels.model(row).partition('@')[0]} · {labels.experiment(row)}",
-                lambda row: row["source"].partition("@")[2],
+                labels.revision,
             ),
         )
 

@@ -217,4 +217,5 @@ def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:
                 rows.append(_grid_row(condition, "effect", (b.effect(condition)[0] - a.effect(condition)[0]).estimate))
             changes = _contrasts(a, b.values[:, index].astype(float) - a.values[:, index])
             rows += (_grid_row(condition, name, estimate) for name, (estimate, _) in changes.items())
-    yield from (variant.label | {"against": plain_run.stimuli, "n_items": len(a.values)} | row for row in rows)
+    pair = variant.label | {"against": plain_run.stimuli, "against_run": plain_run.run, "n_items": len(a.values)}
+    yield from (pair | row for row in rows)

@@ -11,9 +11,14 @@ windows <- c({{ question.step.weights.keys|safeseq|join:", " }})
 weights <- c({{ question.step.weights.values|safeseq|join:", " }})
 without_flagged <- {{ without_flagged|yesno:"TRUE,FALSE" }}
 
-answers <- read.csv("responses.csv", encoding = "UTF-8", check.names = FALSE)
+# Every column is read as text, so that the labels 1.1 and 1.10 stay two items and NA stays a label.
+answers <- read.csv(
+  "responses.csv", encoding = "UTF-8", check.names = FALSE, colClasses = "character", na.strings = character()
+)
 names(answers)[1] <- "participant"  # It may carry a byte-order mark.
-answers$score <- answers[[measure]]
+answers$window <- as.integer(answers$window)
+answers$distance <- as.integer(answers$distance)
+answers$score <- as.numeric(answers[[measure]])
 answers <- answers[
   as.logical(answers$included) & !(without_flagged & as.logical(answers$flagged)) & !is.na(answers$score) &
     answers$condition == condition & answers$window %in% windows & answers$distance %in% c(boundary, controls),
