@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import admin
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -31,15 +32,22 @@ def _workers() -> dict[str, Any]:
 
 @admin.register(Run)
 class RunAdmin(PagedAdmin):
-    list_display = ["source", "stimuli", "seeds", "precision", "status"]
+    list_display = ["source", "stimuli", "seeds", "margin", "precision", "status"]
     list_filter = ["state", "stimuli"]
     list_select_related = ["stimuli"]
     search_fields = ["model"]
     remove = staticmethod(runs.delete_run)
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        return runs.visible_to(request.user).order_by(*self.ordering)
+
     @admin.display(description=gettext_lazy("model"), ordering="model")
     def source(self, run: Run) -> str:
         return run.source
+
+    @admin.display(description=gettext_lazy("Margin (nats)"), ordering="until")
+    def margin(self, run: Run) -> str:
+        return f"± {run.until}" if run.until else ""
 
     @admin.display(description=gettext_lazy("state"), ordering="state")
     def status(self, run: Run) -> str:

@@ -1,15 +1,17 @@
 """Starting, stopping and deleting runs."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from modelruns import names, shards
+from modelruns import names, plain, results, shards
 from modelruns.models import Run, Shard, can_score, first_state
 from modelruns.science import steps, stopping
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
@@ -23,6 +25,21 @@ MAX_SAMPLES = 100_000
 MAX_DEFICITS = 100_000_000
 # Thirty times the paper's study; each prompt has a probability for some 20,000 characters.
 MAX_CHINESE_PROMPTS = 10_000
+# Each gives runs that an actor may not see. Roles belong to studies, so the app that knows both adds the rule.
+HIDING_RULES: set[Callable[[Actor], QuerySet[Run]]] = set()
+
+
+def visible_to(actor: Actor) -> QuerySet[Run]:
+    """Runs are shared by all researchers, except those that hold a study's answers."""
+    visible = Run.objects.all()
+    for hidden_from in HIDING_RULES:
+        visible = visible.exclude(pk__in=hidden_from(actor).values("pk"))
+    return visible
+
+
+def require_visible(actor: Actor, run: Run) -> None:
+    """For somebody who may not see the run, it does not exist."""
+    get_object_or_404(visible_to(actor).only("pk"), pk=run.pk)
 
 
 def are_scored_here() -> bool:
@@ -62,7 +79,7 @@ def find_or_queue(
 ) -> Run:
     """The run that does this work already, though it may have stopped, or else a new one.
 
-    One that stopped at a wider margin goes on from there.
+    If one has scored up to a wider margin, the work goes on from there.
     """
     if until is not None:
         _check_margin(stimuli, until)
@@ -81,7 +98,11 @@ def find_or_queue(
         same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), words__isnull=True, **work)
         if stimuli.is_sampled:
             same = same.filter(samples__gte=samples)
-        run = (same.exclude if until else same.filter)(until=0).order_by("-items_done", "samples").first()
+        if until:
+            run = _towards_margin(same, until)
+        else:
+            whole = same.filter(until=0)
+            run = whole.order_by("-items_done", "samples").first()
         if run is None:
             run = Run(stimuli=stimuli, **work, samples=samples, asked_precision=precision, until=until)
             run.state = first_state()
@@ -90,11 +111,43 @@ def find_or_queue(
             run.items = run.stage.last if run.stage else items
             run.save()
             run.shards.create(first=1, last=run.items)
-        elif until < run.until:
-            narrowed = Run.objects.filter(pk=run.pk)
-            narrowed.update(until=until)
-            narrowed.filter(state=Run.State.DONE).update(state=first_state(), finished_at=None)
+    return run
+
+
+def _towards_margin(same: QuerySet[Run], until: float) -> Run | None:
+    """Among runs of the same work, find the one that has reached this margin or can go on to it.
+
+    A finished run is never reopened, so its result stays whatever becomes of the further work.
+    """
+    finished = same.filter(until__gt=0, state=Run.State.DONE)
+    unfinished = same.filter(until__gt=0).exclude(state=Run.State.DONE)
+    if run := finished.filter(until__lte=until).order_by("-until").first():
+        return run
+    if run := unfinished.filter(until=until).first() or unfinished.order_by("-items_done").first():
+        # A cancelled run may have had a mistyped margin, so it takes a wider one too.
+        if until < run.until or run.state == Run.State.CANCELLED:
+            Run.objects.filter(pk=run.pk).update(until=until)
             shards.advance(run)
+        return run
+    if run := finished.order_by("until").first():
+        return _continue(run, until)
+    return None
+
+
+def _continue(finished: Run, until: float) -> Run:
+    """Start a new run from a copy of the finished one's scores, unless there is nothing more to score."""
+    stage = stopping.next_stage(finished.stimuli.design, finished.order[1], results.scores(finished).deficits, until)
+    if stage is None:
+        finished.until = until
+        finished.save(update_fields=["until"])
+        return finished
+    kept = (*plain.REQUESTED, "stimuli", "in_turn", "frees_disk", "precision", "revision", "parameters", "items_done")
+    copied = {field: getattr(finished, field) for field in kept}
+    run = Run.objects.create(**copied, until=until, stage=stage, items=stage.last, state=first_state())
+    for shard in finished.shards.order_by("first").iterator(chunk_size=20):
+        shard.pk, shard.run = None, run
+        shard.save(force_insert=True)
+    run.shards.create(first=stage.first, last=stage.last)
     return run
 
 
@@ -112,15 +165,28 @@ def reopen(run: Run) -> None:
     with transaction.atomic():
         stopped = Run.objects.filter(pk=run.pk, state__in=[Run.State.FAILED, Run.State.CANCELLED, Run.State.AWAY])
         if stopped.update(state=first_state(), error="", refusal=None):
-            Shard.objects.filter(run=run, finished_at=None).update(attempts=0)
+            Shard.objects.filter(run=run, finished_at=None, worker=None).update(attempts=0)
     run.refresh_from_db()
 
 
+@transaction.atomic
 def narrow(actor: Actor, run: Run, until: float) -> Run:
-    options = {"untrained": run.untrained, "seeds": run.seeds, "precision": run.asked_precision, "until": until}
+    """Return the run that goes on to a smaller margin. It is scored where this one was: on the site, or elsewhere."""
+    require_visible(actor, run)
     if not until < run.until:
         raise Refusal("Give a margin below {until}.", until=run.until)
-    return start_run(actor, run.stimuli, run.model, run.frees_disk, **options)
+    _check_margin(run.stimuli, until)
+    StimulusSet.objects.select_for_update().get(pk=run.stimuli_id)
+    same = run.stimuli.runs.filter(**{field: getattr(run, field) for field in plain.REQUESTED})
+    further = _towards_margin(same, until) or run
+    if run.state == Run.State.AWAY or shards.was_imported(run):
+        idle = Run.objects.filter(pk=further.pk).exclude(state__in=[Run.State.DONE, Run.State.RUNNING])
+        idle.update(state=Run.State.AWAY, error="", refusal=None)
+        further.refresh_from_db()
+    else:
+        reopen(further)
+    log(actor, further, "Started")
+    return further
 
 
 @transaction.atomic
@@ -134,6 +200,7 @@ def start_run(actor: Actor, stimuli: StimulusSet, model: str | Path, frees_disk:
 
 @transaction.atomic
 def resume(actor: Actor, run: Run) -> None:
+    require_visible(actor, run)
     reopen(run)
     log(actor, run, "Resume")
 
@@ -141,6 +208,7 @@ def resume(actor: Actor, run: Run) -> None:
 @transaction.atomic
 def cancel(actor: Actor, run: Run) -> None:
     """Hand out no more shards. Those being scored are still stored."""
+    require_visible(actor, run)
     Run.objects.filter(pk=run.pk, state__in=Run.ACTIVE).update(state=Run.State.CANCELLED)
     run.refresh_from_db()
     log(actor, run, "Cancel")
@@ -148,6 +216,7 @@ def cancel(actor: Actor, run: Run) -> None:
 
 @transaction.atomic
 def delete_run(actor: Actor, run: Run) -> None:
+    require_visible(actor, run)
     if run.is_active:
         raise Refusal("Cancel the run before deleting it.")
     log(actor, run, "Deleted")

@@ -114,17 +114,26 @@ def advance(run: Run) -> None:
 
 
 @transaction.atomic
-def adopt(run: Run, first: int, scores: Sequence[ItemScore], facts: dict[str, Any]) -> None:
-    """Keep scores that were made elsewhere, for those of their items that have none."""
+def adopt(run: Run, first: int, scores: Sequence[ItemScore], facts: dict[str, Any]) -> int:
+    """Keep scores that were made elsewhere, for those of their items that have none. Return how many those are."""
     _lock(run.pk)
-    last = first + len(scores) - 1
-    for shard in run.shards.filter(finished_at=None, first__lte=last, last__gte=first):
+    last, stored = first + len(scores) - 1, 0
+    # Storing a stage's last items plans the next stage, which the scores may reach into.
+    while shard := run.shards.filter(finished_at=None, first__lte=last, last__gte=first).order_by("first").first():
         start, end = max(first, shard.first), min(last, shard.last)
         Shard.objects.filter(pk=shard.pk).delete()
         for rest in ((shard.first, start - 1), (end + 1, shard.last)):
             if rest[0] <= rest[1]:
                 run.shards.create(first=rest[0], last=rest[1])
         store(run.shards.create(first=start, last=end), scores[start - first : end - first + 1], facts)
+        stored += end - start + 1
+    return stored
+
+
+def was_imported(run: Run) -> bool:
+    """Whether the run's latest scores were made elsewhere. No worker has ever attempted an adopted shard."""
+    latest = run.shards.exclude(finished_at=None).order_by("finished_at", "pk").values_list("attempts", flat=True)
+    return latest.last() == 0
 
 
 def give_back(worker: Worker) -> None:

@@ -1,8 +1,7 @@
 """Sending a run away as a file, and taking its scores back."""
 
-import io
-import zipfile
-from collections import defaultdict
+import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress, starmap
@@ -10,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 from django.db import transaction
+from django.db.models import F
 from django.utils.translation import gettext as _
 
+from iwproject import archives, jobs
 from iwproject.actions import Actor, log
-from iwproject.errors import Refusal
+from iwproject.errors import Refusal, noop
 from iwproject.model_names import is_hub_id
 from modelruns import plain, results, runs, shards
 from modelruns.models import Run
@@ -23,19 +24,18 @@ from modelruns.science.predictions import ItemScore
 from modelruns.science.work import Request, Work, cells, digest_of, scored_cells
 from stimuli.models import StimulusSet
 
-# Of so many parts a run, the first item's prompts are made again and compared.
-PARTS_PROBED = 20
 RANGES_SHOWN = 10
 
 
 def pack(actor: Actor, run: Run) -> bytes:
     """The site's own workers leave the run alone from now on."""
+    runs.require_visible(actor, run)
     with transaction.atomic():
         Run.objects.filter(pk=run.pk).exclude(state=Run.State.DONE).update(state=Run.State.AWAY, error="", refusal=None)
         log(actor, run, "Packed to be scored elsewhere")
     run.refresh_from_db()
     work = plain.work_of(run, 1, len(run.order[0]))
-    known = results.beginning(run, work.stage.first - 1).tolist() if work.stage and work.stage.first > 1 else []
+    known = list(results.beginning(run, work.stage.first - 1)) if work.stage and work.stage.first > 1 else []
     return files.run_file(replace(work, known=known))
 
 
@@ -58,50 +58,80 @@ def status(run: Run) -> str:
 
 
 def import_scores(actor: Actor, source: Path) -> list[Run]:
-    """From a folder, a ZIP file of one, or a single file. Items that have scores already keep them."""
+    """From a folder, a ZIP file of one, or a single file. Items that have scores already keep them.
+
+    Each file is checked and stored by itself, so those before a refused one are kept.
+    """
     found: dict[Request, Run] = {}
-    seen: dict[int, int] = defaultdict(int)
     for name, part in _parts(source):
-        run = found[part.request] = found.get(part.request) or _run_for(part, name)
-        _check(run, part, name, is_probed=seen[run.pk] < PARTS_PROBED)
+        is_first = part.request not in found
+        run = _run_for(actor, part, name) if is_first else found[part.request]
+        _check(run, part, name)
+        if run.pk is None:
+            run = _create(run, part, name)
+        found[part.request] = run
         with transaction.atomic():
-            plain.settle(run, part.settled)
-            if (run.revision, run.precision) != (part.settled.revision, part.settled.precision):
-                raise Refusal(
-                    "{name} was scored with the weights {theirs}, but the rest of its run with {ours}.",
-                    name=name,
-                    theirs=f"{part.settled.revision[:12]} in {part.settled.precision}",
-                    ours=f"{run.revision[:12]} in {run.precision}",
-                )
-            shards.adopt(run, part.first, part.scores, part.facts)
-        seen[run.pk] += 1
+            _store(run, part, name)
+            if is_first:
+                log(actor, run, "Imported scores")
     if not found:
         raise Refusal("There are no scores in {name}; they are the files that `iwlab score` wrote.", name=source.name)
     for run in found.values():
         run.refresh_from_db()
-        log(actor, run, "Imported scores")
     return list(found.values())
 
 
+def _store(run: Run, part: Part, name: str) -> None:
+    plain.settle(run, part.settled)
+    if (run.revision, run.precision) != (part.settled.revision, part.settled.precision):
+        raise Refusal(
+            "{name} was scored with the weights {theirs}, but the rest of its run with {ours}.",
+            name=name,
+            theirs=f"{part.settled.revision[:12]} in {part.settled.precision}",
+            ours=f"{run.revision[:12]} in {run.precision}",
+        )
+    stored = shards.adopt(run, part.first, part.scores, part.facts)
+    jobs.tally(noop("Items stored for {run} before it stopped: {total}."), stored, run=str(run))
+
+
 def _parts(source: Path) -> Iterator[tuple[str, Part]]:
-    if source.is_dir() or source.suffix == files.SUFFIX:
-        paths = sorted(source.rglob(f"[!.]*{files.SUFFIX}"), key=files.in_order) if source.is_dir() else [source]
-        yield from ((path.name, files.read_part(path, path.name)) for path in paths)
-        return
-    try:
-        with files.checked_zip(source) as archive:
-            for entry in sorted(archive.namelist(), key=files.in_order):
-                if (name := entry.rpartition("/")[2]).endswith(files.SUFFIX) and not name.startswith("."):
-                    yield name, files.read_part(io.BytesIO(archive.read(entry)), name)
-    except (zipfile.BadZipFile, RuntimeError) as error:
-        raise Refusal("{name} is damaged, or is no {kind} file of iwlab.", name=source.name, kind="ZIP") from error
+    """A folder cannot have been uploaded, so only its files may take more memory if they are large."""
+    if source.is_dir():
+        for path in sorted(source.rglob(f"[!.]*{files.SUFFIX}"), key=files.in_order):
+            yield path.name, files.read_part(path, path.name)
+    elif source.suffix == files.SUFFIX:
+        yield source.name, files.read_part(source, source.name, files.MEMORY)
+    else:
+        yield from _zipped_parts(source)
 
 
-def _run_for(part: Part, name: str) -> Run:
-    """The run that was packed. Scores from a notebook get a new one, unless they name a folder of this machine."""
+def _zipped_parts(source: Path) -> Iterator[tuple[str, Part]]:
+    with (
+        source.open("rb") as file,
+        archives.open_zip(file, source.name) as archive,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        unpacked = Path(folder, "part")
+        entries = [entry for entry in archive.namelist() if entry.endswith(files.SUFFIX)]
+        for entry in sorted(entries, key=files.in_order):
+            name = entry.rpartition("/")[2]
+            if name.startswith("."):
+                continue
+            if archive.getinfo(entry).file_size > files.MEMORY:
+                raise archives.too_large(name, files.MEMORY)
+            with archives.intact(source.name), archive.open(entry) as member, unpacked.open("wb") as copy:
+                shutil.copyfileobj(member, copy)
+            yield name, files.read_part(unpacked, name, files.MEMORY)
+
+
+def _run_for(actor: Actor, part: Part, name: str) -> Run:
+    """The run that was packed. Scores from a notebook get an unsaved one, unless they name a folder of this machine."""
     request, sets = part.request, StimulusSet.objects.filter(digest=part.request.stimuli)
     asked = {field: getattr(request, field) for field in plain.REQUESTED}
-    run = next((run for run in Run.objects.filter(stimuli__in=sets, **asked) if plain.request_of(run) == request), None)
+    # A run that goes on to a smaller margin has the same request as the finished one that it continues.
+    candidates = runs.visible_to(actor).filter(stimuli__in=sets, **asked)
+    candidates = candidates.order_by(F("finished_at").desc(nulls_first=True), "pk")
+    run = next((run for run in candidates if plain.request_of(run) == request), None)
     if run and run.stamp and checkpoints.digest(Path(run.model)) not in (None, part.settled.revision):
         raise Refusal("{name} was scored with other weights than those in {model}.", name=name, model=run.model)
     if run:
@@ -116,22 +146,39 @@ def _run_for(part: Part, name: str) -> Run:
         or Path(request.model).exists()
     ):
         raise Refusal("The run that {name} belongs to is no longer on this site; pack it again.", name=name)
-    _check_shape(part, Work(request, None, stimuli.language, stimuli.design, {}, [], []), name)
-    options = {"untrained": request.untrained, "seeds": request.seeds, "samples": request.samples}
-    return runs.for_elsewhere(stimuli, request.model, precision=request.asked_precision, **options)
+    if not 1 <= request.seeds <= runs.MAX_SEEDS:
+        raise Refusal("Ask for 1 to {most} seeds.", most=runs.MAX_SEEDS)
+    return Run(stimuli=stimuli, in_turn=not stimuli.for_people, **asked)
 
 
-def _check(run: Run, part: Part, name: str, *, is_probed: bool) -> None:
+def _create(unsaved: Run, part: Part, name: str) -> Run:
+    options = {"untrained": unsaved.untrained, "seeds": unsaved.seeds, "samples": unsaved.samples}
+    run = runs.for_elsewhere(unsaved.stimuli, unsaved.model, precision=unsaved.asked_precision, **options)
+    # A run that does the same work may exist already, and take its items in another order.
+    if (run.in_turn, run.seeds) != (unsaved.in_turn, unsaved.seeds):
+        _check(run, part, name)
+    return run
+
+
+def _check(run: Run, part: Part, name: str) -> None:
+    """Make every item's prompts again, and compare them with those that were scored."""
+    other_prompts = Refusal("{name} has the scores of other prompts than its run.", name=name)
+    if not 1 <= part.first <= part.last <= len(run.order[0]):
+        raise other_prompts
     work = plain.work_of(run, part.first, part.last)
     if work.stage:
         # The part may be of another stage than the run's.
         scored = tuple(compress(work.design.conditions, (np.isfinite(own).any() for own in part.scores[0].deficits)))
         work = replace(work, stage=work.stage._replace(conditions=scored or work.stage.conditions))
-    if not 1 <= part.first <= part.last <= len(run.order[0]) or (
-        is_probed and digest_of(work.texts(part.first)) != part.scores[0].digest
-    ):
-        raise Refusal("{name} has the scores of other prompts than its run.", name=name)
     _check_shape(part, work, name)
+    for place, score in enumerate(part.scores, part.first):
+        if digest_of(work.texts(place)) != score.digest:
+            raise other_prompts
+        if work.request.words:
+            words = work.items[place].words
+            scored_words = [prediction.units for prediction in score.predictions.values()]
+            if scored_words != ([words] * len(work.design.reference_cells) if words else []):
+                raise other_prompts
 
 
 def _check_shape(part: Part, work: Work, name: str) -> None:
@@ -143,7 +190,9 @@ def _check_shape(part: Part, work: Work, name: str) -> None:
         if score.deficits.shape != shape or score.predictions.keys() not in wanted:
             return False
         deficits = score.deficits[scored_cells(design, work.design_of(place))] if work.stage else score.deficits
-        return np.isfinite(np.concatenate([deficits.ravel(), *(s.weights for s in score.predictions.values())])).all()
+        arrays = [deficits, *(prediction.weights for prediction in score.predictions.values())]
+        return all(np.isfinite(array).all() for array in arrays)
 
-    if not all(starmap(is_sound, enumerate(part.scores, part.first))) or len(part.settled.precision) > 10:
-        raise Refusal("{name} is damaged, or is no {kind} file of iwlab.", name=name, kind="scores")
+    fits_columns = 0 < len(part.settled.precision) <= 10 and len(part.settled.revision) <= 64
+    if not (fits_columns and all(starmap(is_sound, enumerate(part.scores, part.first)))):
+        raise files.damaged_scores(name)

@@ -134,13 +134,3 @@ def _stored_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Pred
         units = [strings.setdefault(unit, unit) for unit in units]
         predictions[index, condition, window] = Prediction(units, weights, sampled, left_out)
     return predictions
-
-
-def unpack(packed: bytes, described: Sequence[tuple[str, int, int]]) -> list[ItemScore]:
-    """What was packed, given each item's digest and counts of tokens."""
-    split = unpack_split(packed)
-    rows = enumerate(zip(unpack_deficits(packed), described, strict=True))
-    scores = [ItemScore(deficits, *about, is_split=place in split) for place, (deficits, about) in rows]
-    for (place, condition, window), said in _stored_predictions(packed).items():
-        scores[place].predictions[condition, window] = said
-    return scores

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class Work:
     trial: list[str]
     stage: Stage | None = None
     until: float = 0
-    known: list[Any] = field(default_factory=list)
+    known: list[np.ndarray] = field(default_factory=list)
 
     def design_of(self, number: int) -> Design:
         return lean(self.design, self.items[number].span.distance, self.stage.conditions) if self.stage else self.design
@@ -85,19 +85,8 @@ class Work:
     def to_json(self) -> dict[str, Any]:
         items = {number: vars(item) | {"span": vars(item.span)} for number, item in self.items.items()}
         parts = {"request": asdict(self.request), "settled": self.settled and asdict(self.settled)}
-        return vars(self) | parts | {"design": self.design.to_json(), "items": items}
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        items = {
-            int(number): Item(**item | {"span": Span(**item["span"] | {"words": tuple(item["span"]["words"])})})
-            for number, item in data["items"].items()
-        }
-        request, settled = Request(**data["request"]), data["settled"] and Settled(**data["settled"])
-        design = Design.from_json(data["design"])
-        stage = data["stage"] and Stage(*data["stage"])
-        plain = {name: data[name] for name in ("language", "pool", "trial", "until", "known")}
-        return cls(request, settled, design=design, items=items, stage=stage, **plain)
+        known = [deficits.tolist() for deficits in self.known]
+        return vars(self) | parts | {"design": self.design.to_json(), "items": items, "known": known}
 
 
 def cells(design: Design) -> list[Cell]:

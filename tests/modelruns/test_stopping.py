@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis import needed_runs
 from analysis import runs as run_results
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -83,13 +84,51 @@ def test_a_run_scores_just_what_its_steps_need_and_goes_on_without_redoing_any(g
     with (tmp_path / "out/item_deficits.csv").open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == np.isfinite(lean).sum()
 
-    before = list(run.shards.values_list("pk", "finished_at"))
+    before = list(run.shards.order_by("first").values_list("digest", "finished_at"))
     assert scored(grid, english, until=until * 2, precision="float32") == run
     admin_client.post(run.get_absolute_url(), {"until": 0.0001})
-    waiting.wait(run)
+    waiting.wait(run := Run.objects.get(until=0.0001))
     assert run.items == 60
     assert "ran out of items" in admin_client.get(run.get_absolute_url()).text
-    assert list(run.shards.values_list("pk", "finished_at"))[: len(before)] == before
+    assert list(run.shards.order_by("first").values_list("digest", "finished_at"))[: len(before)] == before
+
+
+def test_a_mistyped_margin_and_cancel_leave_the_finished_result(grid, english, admin_client):
+    run = scored(grid, english, until=0.6)
+    deficits = results.scores(run).deficits
+    further = admin_client.post(run.get_absolute_url(), {"until": 0.0001}, follow=True).context["run"]
+    assert (further.state, further.items_done, needed_runs.finished_runs(grid)) == ("waiting", 12, [run])
+    admin_client.post(further.get_absolute_url(), {"cancel": ""})
+    run.refresh_from_db()
+    assert (run.state, run.until, run_results.finished([run.pk])) == ("done", 0.6, [run])
+    np.testing.assert_array_equal(results.scores(run).deficits, deficits)
+    assert runs.start_run(SHELL, grid, english, until=0.6) == run
+
+    # The margin that was meant replaces the mistyped one, and sending it twice makes no difference.
+    for _ in range(2):
+        admin_client.post(run.get_absolute_url(), {"until": 0.0002})
+    assert sorted(Run.objects.values_list("until", "state")) == [(0.0002, "waiting"), (0.6, "done")]
+
+
+def test_a_margin_that_is_already_reached_makes_no_second_run(grid, english):
+    run = scored(grid, english, until=0.6)
+    assert runs.narrow(SHELL, run, 0.59) == run
+    assert Run.objects.values_list("until", "state", "finished_at").get() == (0.59, "done", run.finished_at)
+
+
+def test_a_run_that_was_scored_elsewhere_goes_on_elsewhere(grid, english, admin_client, tmp_path):
+    file, folder = tmp_path / "run.iwrun", tmp_path / "scores"
+    command("pack_run", grid.name, "--model", english, "--until", 0.6, "--out", file)
+    away.score([str(file), "--out", str(folder)])
+    command("import_scores", folder)
+    run = Run.objects.get()
+    further = admin_client.post(run.get_absolute_url(), {"until": 0.0001}, follow=True).context["run"]
+    assert (further.state, shards.free().count()) == ("away", 0)
+
+    file.write_bytes(admin_client.post(further.get_absolute_url(), {"pack": ""}).getvalue())
+    away.score([str(file), "--out", str(folder)])
+    command("import_scores", folder)
+    assert sorted(Run.objects.values_list("items_done", "state")) == [(12, "done"), (60, "done")]
 
 
 def test_workers_and_parts_change_nothing(grid, english, tmp_path, monkeypatch):

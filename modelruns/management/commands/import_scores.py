@@ -5,7 +5,9 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from iwproject.actions import SHELL
+from iwproject.errors import Refusal
 from modelruns import travel
+from modelruns.models import Run
 
 
 class Command(BaseCommand):
@@ -15,5 +17,14 @@ class Command(BaseCommand):
         parser.add_argument("source", type=Path, help="its folder, a ZIP file of that, or one file")
 
     def handle(self, *args: Any, source: Path, **options: Any) -> None:
-        for run in travel.import_scores(SHELL, source):
+        before = dict(Run.objects.values_list("pk", "items_done"))
+        try:
+            imported = travel.import_scores(SHELL, source)
+        except Refusal:
+            # The files before the refused one were stored.
+            for run in Run.objects.all():
+                if run.items_done > before.get(run.pk, 0):
+                    self.stdout.write(travel.status(run))
+            raise
+        for run in imported:
             self.stdout.write(travel.status(run))
