@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import pre_delete
 from django.utils.translation import gettext_lazy as _
 
 
@@ -7,7 +8,11 @@ class AnalysisConfig(AppConfig):
     verbose_name = _("Results")
 
     def ready(self) -> None:
+        from analysis import word_sources
         from analysis.erasure import forget_study
         from humanstudy.progress import answers_erased
+        from modelruns.runs import HIDING_RULES
 
         answers_erased.connect(forget_study)
+        pre_delete.connect(word_sources.delete_with_study, sender="humanstudy.Study")
+        HIDING_RULES.add(word_sources.hidden_from)

@@ -4,16 +4,16 @@ from typing import Any
 
 from django.conf import settings
 
+from analysis import word_sources
 from analysis.exports import archives
 from analysis.models import Result
 from humanstudy import spellings
 from humanstudy.models import Study
-from modelruns import word_runs
 
 
 def forget_study(study: Study, **signal: Any) -> None:
     Result.objects.filter(subject__regex=rf"^study {study.pk}( |$)").delete()
-    word_runs.of(study.stimuli).delete()
+    word_sources.runs_of(study).delete()
     spellings.forget_unused(study)
     for archive in settings.EXPORTS_DIR.glob(f"study-{study.pk}-*.zip"):
         archive.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Computed results. All of it is derived, and can be computed again."""
+"""Computed results, which can all be computed again, and the studies whose answers a model run holds."""
 
 from django.db import models
 
@@ -13,3 +13,16 @@ class Result(models.Model):
 
     def __str__(self) -> str:
         return self.subject
+
+
+class WordSource(models.Model):
+    """The run's words include answers that were given in the study."""
+
+    run = models.ForeignKey("modelruns.Run", models.CASCADE, related_name="word_sources")
+    study = models.ForeignKey("humanstudy.Study", models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "study"], name="word_source_once")]
+
+    def __str__(self) -> str:
+        return f"Answers of study {self.study_id} in run {self.run_id}"

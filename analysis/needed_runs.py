@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
 
+from analysis import word_sources
 from analysis.science.scores import Probabilities
+from humanstudy.models import Study
 from iwproject.errors import Refusal
 from iwproject.jobs import NotYet
-from modelruns import results, runs, waiting, word_runs
+from modelruns import results, runs, waiting
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
 from stimuli.models import StimulusSet
@@ -52,9 +54,16 @@ def scored(stimuli: StimulusSet, model: str, *, untrained: bool = False, samples
     return run
 
 
-def reference_runs(stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[str]]) -> list[Run]:
-    """Those that give the `wanted` units' probabilities. For characters an ordinary run has them all."""
-    return word_runs.covering(stimuli, model, wanted) if stimuli.is_sampled else [runs.find_or_queue(stimuli, model)]
+def reference_runs(
+    stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[str]], study: Study | None = None
+) -> list[Run]:
+    """Those that give the `wanted` units' probabilities. For characters an ordinary run has them all.
+
+    If any of the units are people's answers, pass their `study`.
+    """
+    if stimuli.is_sampled:
+        return word_sources.covering(stimuli, model, wanted, study)
+    return [runs.find_or_queue(stimuli, model)]
 
 
 def probabilities(needed: list[Run], wanted: Mapping[int, Collection[str]]) -> Probabilities:

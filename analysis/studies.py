@@ -152,7 +152,8 @@ class Analysis:
         """The reference for its probabilities and, for cloze norms, every model."""
         models = [self.reference, *([] if self.study.conditions else _askable(self.study))]
         chosen = filter(None, dict.fromkeys(models if self.answers else []))
-        return {model: needed_runs.reference_runs(self.study.stimuli, model, self.wanted) for model in chosen}
+        study = self.study
+        return {model: needed_runs.reference_runs(study.stimuli, model, self.wanted, study) for model in chosen}
 
     def _probabilities(self, model: str) -> scores.Probabilities:
         """Pooled answers do without them until the model has run."""

@@ -16,6 +16,7 @@ from iwproject import backups
 from iwproject.dashboard import page
 from iwproject.models import Job
 from modelruns.models import Run
+from modelruns.runs import visible_to
 from stimuli.models import Corpus, StimulusSet
 
 SHOWN = 30
@@ -60,7 +61,7 @@ def home(request: HttpRequest) -> HttpResponse:
         busy=busy,
         backup=backups.latest(),
         failed=jobs.filter(~Exists(later), state=Job.State.FAILED, due_at__gt=lately).order_by("-pk")[:3],
-        runs=Run.objects.filter(state__in=Run.ACTIVE).select_related("stimuli")[:SHOWN],
+        runs=visible_to(request.user).filter(state__in=Run.ACTIVE).select_related("stimuli")[:SHOWN],
     )
 
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from analysis import jobs, question, report, studies
+from analysis import jobs, question, report, studies, word_sources
 from analysis.figures import people
 from analysis.figures.names import short_names
 from analysis.forms import SimulateForm
@@ -22,6 +22,7 @@ from humanstudy.models import Study
 from iwproject.dashboard import form_page, page
 from modelruns.forms import last_model
 from modelruns.models import Run
+from modelruns.runs import visible_to
 from stimuli import sets
 from stimuli.science.answers import unit
 
@@ -37,11 +38,12 @@ def options_of(request: HttpRequest) -> studies.Options:
 def results(request: HttpRequest, study: Study) -> HttpResponse:
     options = options_of(request)
     content, is_current = studies.stored(study, options)
+    runs = visible_to(request.user).filter(word_sources.usable_by(study), stimuli=study.stimuli)
     shown = {
         "study": study,
         "options": options,
         "job": None if is_current else jobs.analyse_study.ensure(request.user, study=study.pk, **asdict(options)),
-        "unfinished": study.stimuli.runs.exclude(state__in=[Run.State.DONE, Run.State.CANCELLED]),
+        "unfinished": runs.exclude(state__in=[Run.State.DONE, Run.State.CANCELLED]),
     }
     if content:
         shown |= report.context(study, content, options)

@@ -1,7 +1,8 @@
-"""Model runs, which all researchers share."""
+"""Model runs, which all researchers share unless they hold a study's answers."""
 
 import io
 
+from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext
@@ -51,7 +52,8 @@ class RunChoice(serializers.Serializer):
     runs = ListField(child=number(), allow_empty=False, max_length=MAX_RUNS, help_text="Their ids.")
 
     def validate_runs(self, pks: list[int]) -> list[Run]:
-        for run in (get_object_or_404(Run, pk=pk) for pk in pks):
+        visible = runs.visible_to(self.context["request"].user)
+        for run in (get_object_or_404(visible, pk=pk) for pk in pks):
             if run.state != Run.State.DONE:
                 raise Refusal("The run of {model} has not finished.", model=run.source)
         return run_results.finished(pks)
@@ -59,8 +61,11 @@ class RunChoice(serializers.Serializer):
 
 class Runs(Shared):
     serializer_class, remove = RunSerializer, staticmethod(runs.delete_run)
-    queryset = Run.objects.order_by("pk")
+    queryset = Run.objects.none()
     names = {"list": "list_runs", "create": "start_run", "retrieve": "get_run", "destroy": "delete_run"}
+
+    def get_queryset(self) -> QuerySet[Run]:
+        return runs.visible_to(self.request.user).order_by("pk")
 
     @schema({201: RunSerializer}, NewRun)
     def create(self, request: Request) -> Response:

@@ -35,7 +35,7 @@ class ViewSet(viewsets.GenericViewSet):
     names: dict[str, str] = {}
 
     def given(self, kind: Any) -> dict[str, Any]:
-        body = kind(data=self.request.data, partial=self.request.method == "PATCH")
+        body = kind(data=self.request.data, partial=self.request.method == "PATCH", context={"request": self.request})
         body.is_valid(raise_exception=True)
         # A misspelt setting would otherwise be passed over, and the study run with the default.
         if unknown := self.request.data.keys() - body.fields.keys():
