@@ -15,9 +15,9 @@ from humanstudy.models import Participant, Study, Trial
 from humanstudy.models.participant import ID_LENGTH
 from humanstudy.science.lists import Cell
 from humanstudy.trials import Layout, insert
-from iwproject import decoding, sheets, staging
+from iwproject import decoding, jobs, sheets, staging
 from iwproject.actions import Actor, log
-from iwproject.errors import Refusal
+from iwproject.errors import Refusal, noop
 from stimuli.models import Prompt
 from stimuli.science import answers
 from stimuli.science.design import NORMAL
@@ -99,6 +99,7 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Impo
             if (count := store.add(lot, known)) and not added:
                 log(actor, study, "Uploaded answers from elsewhere")
             added += count
+            jobs.tally(noop("It stored {total} answers before it stopped."), count)
     return Imported(added, table.unread, unusable)
 
 

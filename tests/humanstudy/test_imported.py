@@ -4,13 +4,15 @@ from collections import Counter
 
 import openpyxl
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from humanstudy import imported_answers, monitoring, progress, responses, simulated_people, studies
+from humanstudy import imported_answers, jobs, monitoring, progress, responses, simulated_people, studies
 from humanstudy.models import Participant, Payment
-from iwproject import sheets
+from iwproject import sheets, staging
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
+from tests.dashboard import do_jobs
 from tests.humanstudy.people import join
 
 HEADER = "Participant;Item;Window;Condition;Answer\n"
@@ -110,3 +112,22 @@ def test_every_sheet_of_answers_is_read_or_named(study):
         book(Monday=first, Tuesday=bad)
     told = book(Monday=first, Tuesday=second, Notes=(["who", "said"], []))
     assert str(told) == "Added 2 answers. Not read: a.xlsx (Notes)."
+
+
+def test_an_import_that_fails_midway_says_how_many_answers_it_stored(study, monkeypatch, settings, tmp_path):
+    add = imported_answers.Store.add
+
+    def add_all_but_the_last(store, given, known):
+        if "c" in given:
+            raise Refusal("It went wrong.")
+        return add(store, given, known)
+
+    settings.UPLOADS_DIR = tmp_path
+    monkeypatch.setattr(staging, "LOT", 1)
+    monkeypatch.setattr(imported_answers.Store, "add", add_all_but_the_last)
+    rows = "".join(f"{person};{item};8;random;word\n" for person in "abc" for item in (1, 2))
+    job = jobs.import_responses(SHELL, study, SimpleUploadedFile("answers.csv", (HEADER + rows).encode()))
+    do_jobs()
+    job.refresh_from_db()
+    assert job.message == "It went wrong. It stored 4 answers before it stopped."
+    assert len(responses.responses(study)) == 4
