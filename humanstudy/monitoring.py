@@ -76,12 +76,14 @@ def spending(study: Study) -> Spending:
 
 
 def checklist(study: Study) -> list[Check]:
-    """What is still to be seen to before real people come. None of it stops a study from opening."""
+    """What is still to be seen to before real people come."""
 
     def section(name: str) -> str:
         return reverse("admin:humanstudy_settings", args=[study.pk, name])
 
     checks = []
+    if obstacle := study.question_design().obstacle():
+        checks.append(Check("question", obstacle.told(_), section("question")))
     if study.information.split() == translating.template("information", study.language).split():
         text = _("The information sheet is still the template. Put in the text that your ethics board approved.")
         checks.append(Check("consent", text, section("texts")))

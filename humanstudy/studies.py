@@ -16,16 +16,18 @@ from humanstudy.models import Credential, Participant, Study
 from humanstudy.science import lists
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
+from iwproject.models import Entry
 from stimuli.models import StimulusSet
 
 State = Study.State
+OPENED = noop("Opened")
 
 FACTORS = ("distances", "windows", "conditions")
 # Fixed once the study has opened or holds anybody's answers.
 TASK = ("shows_normal", "trials", "shortest", "longest", "practice", "checks", "questions")
 LOCKED = (*FACTORS, *TASK, "currency", "recruiter")
 # Declared at opening. A later change is allowed, and stays on record.
-QUESTION = ("measure", "reference", "excludes_flagged")
+QUESTION = ("statistic", "measure", "reference", "excludes_flagged")
 PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
 SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes", "translations")
@@ -99,6 +101,8 @@ def change_study(
         study.recruitment.check_ready()
     if study.state != State.DRAFT and not study.simulated_from and set(changed) & {*texts.TEXTS, "translations"}:
         texts.check_translated(study)
+    if "statistic" in changed and _has_opened(study):
+        _check_question(study)
     if is_locked(study) and not study.simulated_from and set(changed) & {*QUESTION, "size"}:
         _declare(study)
     slots.promote(study)
@@ -109,6 +113,16 @@ def change_study(
 @action(OWNER)
 def translate(actor: Actor, study: Study, sentences: dict[str, str]) -> None:
     change_study(actor, study, translations=study.translations | sentences)
+
+
+def _check_question(study: Study) -> None:
+    if obstacle := study.question_design().obstacle():
+        raise obstacle
+
+
+def _has_opened(study: Study) -> bool:
+    """The state does not tell, since a draft can be paused or closed too."""
+    return Entry.objects.filter(kind="study", subject_id=study.pk, template=OPENED).exists()
 
 
 def _declare(study: Study) -> None:
@@ -211,10 +225,13 @@ def open_study(actor: Actor, study: Study) -> None:
         raise Refusal("“{name}” is simulated and takes no real people; copy it and open the copy.", name=study.name)
     study.recruitment.check_ready()
     texts.check_translated(study)
+    # A study that an earlier release opened must be able to go on, whatever its design.
+    if not _has_opened(study):
+        _check_question(study)
     if not is_locked(study):
         trials.check_apart(study)
         _declare(study)
-    _enter(actor, study, State.OPEN, noop("Opened"))
+    _enter(actor, study, State.OPEN, OPENED)
 
 
 @action(OWNER)

@@ -30,7 +30,9 @@ from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
 from stimuli.science.articles import Filters
 from stimuli.science.design import DAMAGED, MAX_SPAN, NORMAL, PRESETS, Design
 
-FORMAT, VERSION = "iwlab design", 1
+FORMAT, VERSION = "iwlab design", 2
+# Format 1 has no statistic, and its studies test the step.
+READABLE_VERSIONS = (1, VERSION)
 # The server takes uploads of 250 MB. Each word of an item is a value, and so is each field of a prompt.
 MAX_BYTES, MAX_VALUES = 200 * 2**20, 10_000_000
 # Whom participants write to is the business of the lab that runs the study.
@@ -187,7 +189,7 @@ def _read(data: bytes) -> dict[str, Any]:
         content = None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise Refusal("This is not a design file, or only a part of one; save it again from the study's page.")
-    if content.get("version") != VERSION:
+    if content.get("version") not in READABLE_VERSIONS:
         raise Refusal(
             "This design file is in a format that iwlab {ours} does not know; update iwlab.", ours=__version__
         )

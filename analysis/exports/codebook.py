@@ -26,7 +26,7 @@ TABLES = {
     "squared_distances": "source condition distance window n_items value low high",
     "squared_effects": f"source condition distance statistic {INTERVAL}",
     "likeness": "source statistic value low high",
-    "robustness": f"variant source estimator condition distance statistic n_items {INTERVAL}",
+    "robustness": f"variant source estimator condition distance statistic n_items {INTERVAL} measure",
     "models": "source left_out split_items unknown_tokens",
     "fits": "source condition fit seed r2 stimuli",
     "residuals": "source condition distance window n_items residual stimuli",

@@ -69,7 +69,7 @@ def export_study(
             "declared": list(map(_public, study.declared)),
             "reference": reference,
         }
-        export.add("responses", _responses(study, content))
+        export.add("responses", _responses(study, content, options))
         export.add("reference", (dict(zip(PROBABILITIES, row, strict=True)) for row in content["probabilities"]))
         export.add("spellings", ({"unit": one, "counts_as": kept} for one, kept in sorted(study.spellings.items())))
         for person in responses.participants(study):
@@ -103,13 +103,14 @@ def _public(settings: Row) -> Row:
     return settings | {"reference": public_name(settings["reference"])}
 
 
-def _responses(study: Study, content: Row) -> Iterator[Row]:
+def _responses(study: Study, content: Row, options: studies.Options) -> Iterator[Row]:
     """`included` says whom the results rest on, although somebody else may have finished since."""
     analysed, distances = set(content["numbers"]), dict(study.stimuli.items.values_list("number", "distance"))
     known: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for item, one, intact, damaged in content["probabilities"]:
         known[item][one] = intact, damaged
-    score, targets, merged = scores.Scorer(known, study.spellings), studies.targets_of(study), study.spellings.get
+    merges = scores.merges(study.spellings, fold_traditional=options.fold_traditional)
+    score, targets, merged = scores.Scorer(known, merges), studies.targets_of(study), merges.get
     for trial in responses.responses(study):
         own: Row = {"unit": (one := unit(trial.answer, study.language)), "included": trial.participant in analysed}
         own |= {"source": studies.source_of(study), "distance": distances[trial.item] or None}

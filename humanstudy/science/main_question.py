@@ -27,10 +27,6 @@ class Question(NamedTuple):
     distance: int
     contrast: Contrast
 
-    @property
-    def step(self) -> Contrast:
-        return self.contrast
-
 
 def across(windows: Sequence[int], distance: int) -> tuple[int, int] | None:
     """The windows on either side of a boundary: one word short of it, and one word past it or else just on it."""

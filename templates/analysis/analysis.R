@@ -6,9 +6,9 @@
 measure <- "{{ measure }}"
 condition <- "{{ question.condition }}"
 boundary <- {{ question.distance }}
-controls <- c({{ question.step.controls|safeseq|join:", " }})
-windows <- c({{ question.step.weights.keys|safeseq|join:", " }})
-weights <- c({{ question.step.weights.values|safeseq|join:", " }})
+controls <- c({{ question.contrast.controls|safeseq|join:", " }})
+windows <- c({{ question.contrast.weights.keys|safeseq|join:", " }})
+weights <- c({{ question.contrast.weights.values|safeseq|join:", " }})
 without_flagged <- {{ without_flagged|yesno:"TRUE,FALSE" }}
 
 # Every column is read as text, so that the labels 1.1 and 1.10 stay two items and NA stays a label.
@@ -36,8 +36,8 @@ if (anyDuplicated(answers$prompt)) formula <- update(formula, . ~ . + (1 | promp
 model <- lmer(formula, answers)
 print(summary(model), correlation = FALSE)
 
-step <- contest1D(model, c(weights, if (length(controls)) -weights), confint = TRUE)
-cat("\nThe step:\n")
-print(step)
-write.csv(step, "step.csv", row.names = FALSE)
+result <- contest1D(model, c(weights, if (length(controls)) -weights), confint = TRUE)
+cat("\nThe {{ question.statistic }}:\n")
+print(result)
+write.csv(result, "{{ question.statistic }}.csv", row.names = FALSE)
 {% endautoescape %}

@@ -1,6 +1,9 @@
 """A study opens only with a question that its design can answer, and its results then answer it."""
 
+import io
 import json
+import shutil
+import subprocess
 from collections import Counter
 
 import numpy as np
@@ -21,10 +24,12 @@ from humanstudy.models import Study
 from humanstudy.science.main_question import StudyDesign
 from iwproject.actions import SHELL, log
 from iwproject.errors import Refusal
+from tests import texts
 from tests.analysis.test_export import table
 from tests.analysis.test_own_items import own_set
 from tests.dashboard import command
 from tests.humanstudy.people import finisher
+from workbench import design_files
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -129,6 +134,7 @@ def test_a_study_that_was_planned_for_the_drop_tests_it(new_stimuli, tiny, admin
     option = next(option for option in options if option["measure"] == measure)
     study = studies.create_study(SHELL, "study", planner.draw(SHELL, stimuli, option, "planned"))
     studies.open_study(SHELL, studies.copy_study(SHELL, study, "copy"))
+    assert design_files.load(SHELL, io.BytesIO(design_files.save(SHELL, study))).statistic == "drop"
 
     command("simulate", "study", "--model", tiny["zh"])
     command("export", "--study=study", "--out", out := tmp_path / "out", "--detail")
@@ -147,6 +153,12 @@ def test_a_study_that_was_planned_for_the_drop_tests_it(new_stimuli, tiny, admin
     assert [row["statistic"] for row in page.context["expected"]] == ["drop"]
     command("reanalyse", out, "--out", tmp_path / "again")
     assert table(tmp_path / "again", "main_question") == [main]
+
+    if measure != "js":
+        if not shutil.which("Rscript"):
+            texts.lacking("R with lmerTest")
+        subprocess.run(["Rscript", "analysis.R"], cwd=out, check=True, capture_output=True)
+        assert float(table(out, "drop")[0]["Estimate"]) == pytest.approx(float(main["value"]), abs=1e-6)
 
 
 def test_the_planner_recommends_nothing_under_window_only_alone(new_stimuli, tiny):

@@ -153,6 +153,7 @@ def test_the_design_can_be_changed_until_the_study_opens(new_study, as_member):
     assert (study.windows, study.lists, study.fee) == ([9, 11], 4, 725)
     assert study.questions == translating.template("questions", "en")
 
+    save(owner, study, "question", statistic="drop")
     studies.open_study(SHELL, study)
     save(owner, study, "design", windows=[8, 9], size=12)
     assert (study.windows, study.size) == ([9, 11], 12)

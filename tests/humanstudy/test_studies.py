@@ -57,7 +57,7 @@ def test_a_grid_is_not_for_people(new_stimuli):
 
 def test_people_can_see_a_part_of_a_larger_design(new_stimuli):
     stimuli = new_stimuli("en", items=12, distances=(5, 10), conditions=("shuffled", "random"))
-    study = studies.create_study(SHELL, "s", stimuli, size=12, windows=[9, 11], trials=12)
+    study = studies.create_study(SHELL, "s", stimuli, size=12, windows=[9, 11], trials=12, statistic="drop")
     studies.open_study(SHELL, study)
     for _ in range(12):
         finisher(study)

@@ -142,7 +142,7 @@ def test_a_set_with_the_same_digest_but_other_prompts_is_not_taken_for_it(new_st
     ("change", "told"),
     [
         (lambda file: file.pop("format"), "not a design file"),
-        (lambda file: file.update(version=2), "update iwlab"),
+        (lambda file: file.update(version=3), "update iwlab"),
         (lambda file: file["settings"].pop("fee"), r"at settings\.fee: This field is required"),
         (lambda file: file["settings"].update(currency="X\ud800"), '"X" is not a valid choice'),
         (lambda file: file["settings"].update(size=7), "7 participants cannot fill"),
