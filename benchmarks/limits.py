@@ -1,19 +1,39 @@
-"""What it costs to refuse a file that is past a limit: `python -m benchmarks.limits`. The aim is 5 s and 500 MB."""
+"""What it costs to refuse a file that is past a limit: `python -m benchmarks.limits`. The aim is 5 s and 500 MB.
+
+Names of readers as arguments, such as `backup`, choose their cases.
+"""
 
 import gzip
+import io
 import resource
 import sys
 import time
+import zipfile
+from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.site import site
 from iwproject.errors import Refusal
-from tests.packed import workbook_with, zipped
+from tests.packed import unzipped, workbook_with, zipped
 
 ANSWERS = b"participant,item,window,condition,answer"
 ROW = b"<row><c><v>1</v></c></row>"
+BACKUP = Path(__file__).parents[1] / "tests/released/0.2.0/backup.zip"
+MEGABYTE = 2**20
+
+
+def backup_with(member: str, pieces: Iterable[bytes]) -> bytes:
+    """A real backup with one member replaced. The cases below weigh 3 to 5 MB."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in unzipped(BACKUP.read_bytes()).items():
+            with archive.open(name, "w", force_zip64=True) as stream:
+                stream.writelines(pieces if name == member else [content])
+    return file.getvalue()
+
+
 # Each file's reader, name and content.
 CASES = {
     "49 MB of answers, 3.3 million rows": ("answers", "a.csv", lambda: ANSWERS + b"\n1,1,8,normal,a" * 3_300_000),
@@ -33,6 +53,29 @@ CASES = {
     "lists nested 700 deep": ("corpus", "a.json", lambda: b"[" * 700 + b"]" * 700),
     "a .gz of 2 GB": ("corpus", "a.txt.gz", lambda: gzip.compress(b"a " * 2**24) * 64),
     "a payout sheet of 500,000 bad rows": ("payouts", "a.csv", lambda: b"payout,amount,paid" + b"\nx,1,yes" * 500_000),
+    "a backup whose manifest unpacks to 700 MB": (
+        "backup",
+        "a.zip",
+        lambda: backup_with("manifest.json", [b" " * MEGABYTE] * 700),
+    ),
+    "a backup with a row of 700 MB": (
+        "backup",
+        "a.zip",
+        lambda: backup_with("tables/stimuli_wordpool.jsonl", [b"[]," * (MEGABYTE // 3)] * 700),
+    ),
+    "a backup with 70 million equal rows": (
+        "backup",
+        "a.zip",
+        lambda: backup_with("tables/stimuli_wordpool.jsonl", [b"[1, 1, 1]\n" * 100_000] * 700),
+    ),
+    "a backup with 35 rows of 20 MB": (
+        "backup",
+        "a.zip",
+        lambda: backup_with(
+            "tables/stimuli_wordpool.jsonl", (b'[%d, 1, "%s"]\n' % (row, b"a" * 20 * MEGABYTE) for row in range(35))
+        ),
+    ),
+    "a design file of 16 million empty lists": ("design", "a.json", lambda: b"[" + b"[]," * 16_000_000 + b"[]]"),
 }
 
 
@@ -42,16 +85,22 @@ def make(case: str, path: Path) -> None:
 
 def read(case: str, path: Path, data: str) -> None:
     with site(data):
-        from humanstudy import imported_answers, payouts
+        from humanstudy import imported_answers, payouts, restoring
         from humanstudy.models import Study
         from iwproject.actions import SHELL
         from stimuli import corpora
         from stimuli.science.articles import Filters
+        from workbench import design_files
 
         started, told = time.process_time(), "not refused"
         try:
             if (reader := CASES[case][0]) == "corpus":
                 corpora.import_corpus(SHELL, "other", path, "en", Filters())
+            elif reader == "backup":
+                restoring.restore(path, replace=True)
+            elif reader == "design":
+                with path.open("rb") as file:
+                    design_files.load(SHELL, file)
             else:
                 take = imported_answers.import_responses if reader == "answers" else payouts.import_sheet
                 take(SHELL, Study.objects.get(), path.read_bytes(), path.name)
@@ -82,7 +131,9 @@ def main() -> None:
         open_study("study")
         print("| file | CPU s | peak MB | answer |\n| --- | --- | --- | --- |")
         missed = False
-        for case, (_, name, _) in CASES.items():
+        for case, (reader, name, _) in CASES.items():
+            if sys.argv[1:] and reader not in sys.argv[1:]:
+                continue
             apart(make, case, scratch / name)
             missed |= bool(apart(read, case, scratch / name, str(scratch)))
     sys.exit(missed)

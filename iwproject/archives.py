@@ -105,12 +105,17 @@ def json_memory(data: bytes) -> int:
 
 def json_values(data: bytes) -> int:
     """An upper bound on the number of values and keys in this JSON. Each follows an opening bracket, comma or colon."""
-    if len(data) > CHUNK:
+    marks = _count_marks(data)
+    if marks > 100_000:
         # A long string may be full of such marks. Strings are skipped when that is quick, because there are few.
         unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
         if unescaped.count(b'"') < 10_000:
-            data = b"".join(unescaped.split(b'"')[::2])
-    return 1 + sum(data.count(mark) for mark in b"[{,:")
+            marks = sum(map(_count_marks, unescaped.split(b'"')[::2]))
+    return 1 + marks
+
+
+def _count_marks(data: bytes) -> int:
+    return sum(data.count(mark) for mark in b"[{,:")
 
 
 def _oversized(name: str) -> Refusal:

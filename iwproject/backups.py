@@ -217,7 +217,7 @@ def _opened(file: Path) -> Iterator[_Backup]:
     size, loader = file.stat().st_size, MigrationLoader(None)
     with file.open("rb") as stream:
         with _reading(file):
-            archive = archives.open_zip(stream, file.name, max(archives.MAX_BYTES, MAX_EXPANSION * size))
+            archive = archives.open_zip(stream, file.name, MAX_EXPANSION * size)
             manifest = archives.read_json(archive, "manifest.json", file.name, MANIFEST_MEMORY)
             version, migrations = manifest["iwlab"], {(app, name) for app, name in manifest["migrations"]}
             is_newer = manifest["format"] > FORMAT or not migrations <= loader.graph.nodes.keys()
