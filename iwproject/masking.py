@@ -12,6 +12,8 @@ MASKS = {
     re.compile(r"\?[\w%-]+=\S*"): "?…",
     re.compile(r"://[^/\s]*@"): "://…@",
 }
+# A traceback's line that names a source file. Its path may have a folder called `p`, and is no participant's link.
+FRAME = re.compile(r'[ |]+File "[^"]+", line \d+, in \S+')
 # Their messages describe the machine or the code. Any other may quote what somebody typed.
 IMPERSONAL = (OSError, OperationalError, MemoryError, ImportError, AttributeError, NameError)
 # What scores models never holds a participant's data.
@@ -25,10 +27,15 @@ class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if record.exc_info and not record.name.startswith(SCORING):
             record.exc_text = _without_values(record.exc_info[1])
-        line = super().format(record)
-        for secret, mask in MASKS.items():
-            line = secret.sub(mask, line)
+        return "\n".join(_masked(line) for line in super().format(record).split("\n"))
+
+
+def _masked(line: str) -> str:
+    if FRAME.fullmatch(line):
         return line
+    for secret, mask in MASKS.items():
+        line = secret.sub(mask, line)
+    return line
 
 
 def _without_values(error: Any) -> str:

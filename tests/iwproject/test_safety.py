@@ -83,6 +83,17 @@ def test_a_traceback_says_where_but_not_with_whose_data(db):
     assert "shapes differ" in logged("modelruns.workers", "Failed", RuntimeError("shapes differ"))
 
 
+@pytest.mark.parametrize("logger", ["django.request", "modelruns.workers"])
+def test_a_traceback_keeps_a_source_path_that_looks_like_a_participants_link(logger):
+    source = "/home/p/iwlab/s/views.py"
+    with pytest.raises(FileNotFoundError) as caught:
+        exec(compile("raise FileNotFoundError('/p/a_T-9/')", source, "exec"))
+    line = logged(logger, "Internal Server Error: /p/a_T-9/", caught.value)
+    assert f'File "{source}", line 1' in line
+    assert line.endswith("FileNotFoundError: /p/…/")
+    assert "a_T-9" not in line
+
+
 def test_health_tells_of_the_job_runner_and_the_disk(db, client, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=10**12))
     alone = client.get("/health/")
