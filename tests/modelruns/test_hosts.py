@@ -51,6 +51,8 @@ def test_a_run_survives_a_killed_worker_and_a_restart_of_redis(new_lab, postgres
     lab = new_lab(DATABASE_URL=url, CELERY_BROKER_URL=redis.url)
     design = add_grid(lab, 24)
     lab.run("run_model", "grid", "--model", english, "--seeds", 3, "--precision", "float32")
+    # One shard is finished beforehand. A worker that knows its speed could take all the rest, and leave the other idle.
+    lab.python("from modelruns.workers import ThisWorker\nwith ThisWorker() as worker: worker.take_turn()")
     lab.environment["DATABASE_URL"] = restricted(url)
 
     with psycopg.connect(url, autocommit=True) as database, psycopg.connect(url) as gate:
@@ -61,19 +63,13 @@ def test_a_run_survives_a_killed_worker_and_a_restart_of_redis(new_lab, postgres
         def finished():
             return set(rows("SELECT first, last, finished_at FROM modelruns_shard WHERE finished_at IS NOT NULL"))
 
-        def hold_workers():
-            """While the items cannot be read, a worker stands still in the middle of its shard."""
-            gate.execute("LOCK TABLE stimuli_item")
-
-        hold_workers()
+        # While the items cannot be read, a worker stands still in the middle of its shard.
+        gate.execute("LOCK TABLE stimuli_item")
         victim, survivor = lab.start("worker"), lab.start("worker")
         held = "SELECT first, pid FROM modelruns_shard JOIN modelruns_worker w ON w.id = worker_id"
         eventually(lambda: len(rows(held)) == 2)
-        gate.rollback()
-        eventually(finished)
-        hold_workers()
-        eventually(lambda: len(rows("SELECT 1 FROM pg_locks WHERE NOT granted")) == 2)
         before, (child,) = finished(), psutil.Process(victim.pid).children()
+        assert [(first, last) for first, last, _ in before] == [(1, 1)]
         (lost,) = (first for first, pid in rows(held) if pid == child.pid)
         victim.kill()
         with suppress(psutil.NoSuchProcess):
