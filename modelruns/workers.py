@@ -23,9 +23,8 @@ from filelock import FileLock
 
 from iwproject import locks
 from iwproject.errors import Refusal
-from modelruns import plain, shards
+from modelruns import downloads, plain, shards
 from modelruns.models import Run, Shard, Worker
-from modelruns.science import checkpoints
 from modelruns.science.errors import TooBig
 
 if TYPE_CHECKING:
@@ -153,15 +152,17 @@ class ThisWorker:
     def _score(self, shard: Shard) -> None:
         (run := shard.run).refresh_from_db()
         work = plain.work_of(run, shard.first, shard.last)
-        if not work.settled:
-            plain.settle(run, self.scorer.prepare(work))
-        self.scorer.prepare(work := replace(work, settled=plain.settled_of(run)))
+        with downloads.recorded(run):
+            if not work.settled:
+                plain.settle(run, self.scorer.prepare(work))
+            work = replace(work, settled=plain.settled_of(run))
+            self.scorer.prepare(work)
         started = time.perf_counter()
         scores = list(self.scorer.score(work, sorted(work.items)))
         self._speeds[shard.run_id] = shard.size / (time.perf_counter() - started)
         shards.store(shard, scores, self.scorer.facts())
         if run.frees_disk and not shards.free().filter(run__model=run.model).exists():
-            checkpoints.forget(run.revision)
+            downloads.delete(run)
 
     def _unexpected(self, error: Exception) -> Refusal:
         return Refusal(

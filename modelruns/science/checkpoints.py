@@ -1,11 +1,10 @@
 """Finding a model's files, in a folder or on the Hugging Face Hub, and telling their revision."""
 
 import hashlib
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import errors, scan_cache_dir, snapshot_download
+from huggingface_hub import errors, snapshot_download
 
 from iwproject.errors import Refusal
 
@@ -43,14 +42,6 @@ def locate(model: str, revision: str = "") -> Checkpoint:
     if revision and found != revision:
         raise Refusal("The files in {model} are not those that this run began with.", model=model)
     return Checkpoint(model, folder, found)
-
-
-def forget(revision: str) -> None:
-    """Delete a download, but for the files that another revision shares. A folder's digest names none."""
-    with suppress(errors.CacheNotFound):
-        cache = scan_cache_dir()
-        if any(revision == held.commit_hash for repository in cache.repos for held in repository.revisions):
-            cache.delete_revisions(revision).execute()
 
 
 def digest(folder: Path) -> str | None:

@@ -4,13 +4,11 @@ import hashlib
 import json
 import re
 import threading
-from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests import texts, tiny_models
-from tests.servers import Lab
 
 
 @pytest.fixture
@@ -66,26 +64,55 @@ def hub(tmp_path):
         server.shutdown()
 
 
-def test_checkpoints_are_one_launch_that_frees_its_disk_and_ends_in_numeric_order(hub, tmp_path):
-    (tmp_path / "lab").mkdir()
-    with closing(Lab(tmp_path / "lab", HF_HUB_DOWNLOAD_TIMEOUT="1", **hub)) as lab:
-        lab.run("migrate")
-        lab.run("import_corpus", "c", texts.write_jsonl(tmp_path / "a.jsonl", texts.made_up("en", 4)), "--language=en")
-        lab.run(
-            "make_stimuli",
-            "s",
-            "--corpus=c",
-            "--preset=exp1",
-            "--items=3",
-            "--distances=2,5",
-            "--windows=1-3",
-            "--span=20",
-        )
-        lab.run(
-            "run_model", "s", "--model=lab/m@step1000", "--model=lab/m@step512", "--seeds=1", "--free-disk", "--wait"
-        )
-        assert not list((tmp_path / "home").rglob("*.safetensors"))
-        told = lab.python("""
+@pytest.fixture
+def lab(hub, new_lab, tmp_path):
+    """An installation that uses the hub, with a small grid named `s`."""
+    lab = new_lab(HF_HUB_DOWNLOAD_TIMEOUT="1", **hub)
+    lab.run("import_corpus", "c", texts.write_jsonl(tmp_path / "a.jsonl", texts.made_up("en", 4)), "--language=en")
+    design = ["--preset=exp1", "--items=3", "--distances=2,5", "--windows=1-3", "--span=20"]
+    lab.run("make_stimuli", "s", "--corpus=c", *design)
+    return lab
+
+
+def cached_files(home):
+    """The content of each file in the cache's snapshots, and the names of the blobs that hold them."""
+    snapshots = {file: file.read_bytes() for file in home.glob("hub/*/snapshots/*/*")}
+    return snapshots, {blob.name for blob in home.glob("hub/*/blobs/*")}
+
+
+def test_freeing_the_disk_deletes_only_what_the_run_downloaded(lab, tmp_path):
+    lab.python("""
+from huggingface_hub import snapshot_download
+from pathlib import Path
+whole = snapshot_download("lab/m", revision="step512")
+Path(whole, "notes.txt").write_text("Mine")
+snapshot_download("lab/m", revision="step1000", allow_patterns="config.json")
+""")
+    before = cached_files(tmp_path / "home")
+    lab.run("run_model", "s", "--model=lab/m@step512", "--model=lab/m@step1000", "--seeds=1", "--free-disk", "--wait")
+    assert cached_files(tmp_path / "home") == before
+
+
+def test_a_download_is_freed_by_a_later_process_unless_another_run_kept_it(lab, tmp_path):
+    lab.python("""
+from modelruns import runs, waiting
+from modelruns.workers import ThisWorker
+stimuli = StimulusSet.objects.get()
+for model in ("lab/m@step512", "lab/m@step1000"):
+    with ThisWorker() as worker:
+        worker.take_turn(runs.start_run(SHELL, stimuli, model, frees_disk=True, seeds=1))
+waiting.wait(runs.start_run(SHELL, stimuli, "lab/m@step512", seeds=2))
+""")
+    assert len(list((tmp_path / "home").rglob("*.safetensors"))) == 2
+    lab.run("run_model", "s", "--model=lab/m@step512", "--model=lab/m@step1000", "--seeds=1", "--free-disk", "--wait")
+    (kept,) = (tmp_path / "home").rglob("*.safetensors")
+    assert kept.read_bytes() == (tmp_path / "step512" / "model.safetensors").read_bytes()
+
+
+def test_checkpoints_are_one_launch_that_frees_its_disk_and_ends_in_numeric_order(lab, tmp_path):
+    lab.run("run_model", "s", "--model=lab/m@step1000", "--model=lab/m@step512", "--seeds=1", "--free-disk", "--wait")
+    assert not list((tmp_path / "home").rglob("*.safetensors"))
+    told = lab.python("""
 from analysis import runs
 from analysis.figures.models import figures
 from iwproject.errors import Refusal
