@@ -28,10 +28,10 @@ SPREAD = 75
 PAUSE_SECONDS = 1.0
 COUNTING = """
 import torch
-from modelruns.science.devices import Refusal, check_usable
+from modelruns.science.devices import Refusal, check_usable, kind
 try:
     check_usable()
-    print(torch.cuda.device_count())
+    print(torch.cuda.device_count() if kind() == "cuda" else 0)
 except Refusal as refusal:
     print(refusal)
 """

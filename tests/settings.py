@@ -11,6 +11,8 @@ for name in [name for name in os.environ if name.startswith(("IWLAB_", "DATABASE
     del os.environ[name]
 os.environ["IWLAB_DATA_DIR"] = tempfile.mkdtemp(prefix="iwlab-test-")
 atexit.register(shutil.rmtree, os.environ["IWLAB_DATA_DIR"], ignore_errors=True)
+# The tests expect a CPU's results, also on a machine that has a GPU.
+os.environ["IWLAB_DEVICE"] = "cpu"
 # Tiny models gain nothing from more threads, and threads that spin for a busy core lose much.
 os.environ["OMP_NUM_THREADS"] = "1"
 # Playwright keeps an event loop running in the thread that the tests query from.

@@ -5,7 +5,8 @@ the output head stay in float32: GPT-2 wholly in bfloat16 would move predictions
 """
 
 import math
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -35,10 +36,33 @@ class QuickGelu(nn.Module):
         return x
 
 
-def computing_in(precision: str, device: torch.device) -> AbstractContextManager[Any]:
-    if precision == "float32":
-        return nullcontext()
-    return torch.autocast(device.type, getattr(torch, precision), cache_enabled=False)
+@contextmanager
+def computing_in(precision: str, device: torch.device) -> Iterator[None]:
+    with _exact_float32():
+        if precision == "float32":
+            yield
+        else:
+            with torch.autocast(device.type, getattr(torch, precision), cache_enabled=False):
+                yield
+
+
+@contextmanager
+def _exact_float32() -> Iterator[None]:
+    """Keep torch from rounding float32 operands to TF32 or bfloat16, which the environment or a notebook may allow."""
+    backends: Any = torch.backends
+    operations = [backends.cuda.matmul, backends.cudnn.conv, backends.mkldnn.matmul, backends.mkldnn.conv]
+    earlier_precisions = [operation.fp32_precision for operation in operations]
+    for operation in operations:
+        operation.fp32_precision = "ieee"
+    # Torch also has an older setting for matrix products, and raises an error where it finds that the two disagree.
+    earlier_matmul_precision = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("highest")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(earlier_matmul_precision)
+        for operation, precision in zip(operations, earlier_precisions, strict=True):
+            operation.fp32_precision = precision
 
 
 def tune(network: Any) -> None:

@@ -6,7 +6,8 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import psutil
@@ -18,17 +19,32 @@ from iwproject.errors import Refusal
 
 # Weights may fill this share of a device; the rest is for the batches.
 WEIGHTS_SHARE = 0.85
+CGROUP_MEMBERSHIP = Path("/proc/self/cgroup")
+CGROUP_ROOT = Path("/sys/fs/cgroup")
+
+
+def _is_cpu_chosen() -> bool:
+    """The variable is read here, not in Django's settings, since clusters and notebooks score without Django."""
+    setting = os.environ.get("IWLAB_DEVICE", "").strip().lower()
+    if setting not in ("", "auto", "cpu"):
+        raise Refusal("IWLAB_DEVICE is {setting}; set it to auto or cpu.", setting=setting)
+    return setting == "cpu"
 
 
 def kind() -> str:
+    if _is_cpu_chosen():
+        return "cpu"
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def check_usable() -> None:
-    """A host whose GPU this torch cannot use must say so, not crawl on its CPU. An empty variable asks for the CPU."""
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not (cards := _cards()):
+    """Refuse to score slowly on the CPU of a host whose GPU this torch cannot use, unless the CPU was asked for."""
+    if _is_cpu_chosen() or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return
+    cards = _cards()
+    if not cards:
         return
     if not torch.version.cuda:
         cause = "has no CUDA; install a CUDA build from pytorch.org"
@@ -39,7 +55,7 @@ def check_usable() -> None:
     else:
         return
     raise Refusal(
-        "This host has {card}, but torch {version} {cause}, or set CUDA_VISIBLE_DEVICES to nothing to use the CPU.",
+        "This host has {card}, but torch {version} {cause}, or set IWLAB_DEVICE=cpu to use the CPU.",
         card=cards[0],
         version=torch.__version__,
         cause=cause,
@@ -93,8 +109,45 @@ def room() -> dict[Any, int]:
     elif kind() == "mps":
         free = {"mps": torch.mps.recommended_max_memory()}
     else:
-        free = {"cpu": psutil.virtual_memory().available}
+        free = {"cpu": min([psutil.virtual_memory().available, *_free_in_cgroups()])}
     return {device: int(size * WEIGHTS_SHARE) for device, size in free.items()}
+
+
+def _free_in_cgroups() -> Iterator[int]:
+    """The bytes left under each memory limit that a Slurm job, a container or a service puts on this process."""
+    try:
+        memberships = CGROUP_MEMBERSHIP.read_text().splitlines()
+    except OSError:
+        return
+    for membership in memberships:
+        _, controllers, path = membership.split(":", 2)
+        if not controllers:
+            root, files = CGROUP_ROOT, ("memory.max", "memory.current", "")
+        elif "memory" in controllers.split(","):
+            root, files = CGROUP_ROOT / "memory", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+        else:
+            continue
+        # A limit holds for all the groups below it. In a container, the root is the container's own group.
+        own_group = PurePosixPath(path.lstrip("/"))
+        for group in (own_group, *own_group.parents):
+            free = _free_in_cgroup(root / group, *files)
+            if free is not None:
+                yield free
+
+
+def _free_in_cgroup(folder: Path, limit_file: str, usage_file: str, statistic_prefix: str) -> int | None:
+    """None if the group has no limit, or is not visible from here."""
+    try:
+        limit = (folder / limit_file).read_text().strip()
+        usage = int((folder / usage_file).read_text())
+        statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+    except OSError:
+        return None
+    if limit == "max":
+        return None
+    # The usage includes cached files, such as a model that was just downloaded, which the kernel drops when it must.
+    cached = sum(int(statistics.get(statistic_prefix + name, 0)) for name in ("active_file", "inactive_file"))
+    return max(0, int(limit) - usage + cached)
 
 
 def layout(skeleton: Any, room: dict[Any, int]) -> dict[str, Any] | None:

@@ -174,12 +174,17 @@ class LanguageModel:
         self._growths = {}
 
     def check_finite(self, numbers: Tensor) -> None:
-        if not numbers.isfinite().all():
+        if numbers.isfinite().all():
+            return
+        if self.arithmetic == "float16":
             raise Refusal(
-                "{model} overflows in {precision}; run it in a more exact precision.",
-                model=self.name,
-                precision=self.precision,
+                "{model} overflows in float16; run it in bfloat16, which needs no more memory.", model=self.name
             )
+        raise Refusal(
+            "{model} gives predictions that are not numbers in {precision}; try another checkpoint.",
+            model=self.name,
+            precision=self.arithmetic,
+        )
 
     @without_hub_kernels()
     def _run(self, attention: str, **inputs: Any) -> Tensor:

@@ -1,6 +1,7 @@
 """Loading a causal language model, choosing its precision, and checking that its fast path is sound."""
 
 import logging
+import os
 from collections.abc import Sequence
 from copy import deepcopy
 from importlib.util import find_spec
@@ -10,14 +11,21 @@ from typing import Any
 import torch
 import transformers
 from accelerate import dispatch_model
-from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoTokenizer,
+)
 
 from iwproject.errors import Refusal
 from modelruns.science import arithmetic, checkpoints, devices
 from modelruns.science.checkpoints import Checkpoint
 from modelruns.science.divergence import jensen_shannon
 from modelruns.science.errors import TooBig
-from modelruns.science.hub_kernels import without_hub_kernels
+from modelruns.science.hub_kernels import building_without_hub_kernels
 from modelruns.science.language_model import LanguageModel
 
 UNTRAINED_SEED = 0
@@ -45,9 +53,11 @@ def dedicate_process() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     devices.keep_freed_memory()
+    # NVIDIA's libraries obey this variable before anything that torch asks of them.
+    os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
 
 
-@without_hub_kernels()
+@building_without_hub_kernels()
 def load(
     model: str | Path,
     *,
@@ -59,26 +69,30 @@ def load(
     """Load a model by Hugging Face id or folder onto the best device. No code from the Hub is ever run.
 
     `auto` takes the first of the hardware's quick precisions that works and stays within `TOLERANCE` on the
-    `trial` texts.
+    `trial` texts. Without room for float32, it takes the first 16-bit precision that does not overflow on them.
     """
+    devices.check_usable()
     checkpoint = checkpoints.locate(str(model), revision)
     config = _configuration(checkpoint)
     if _is_bitsandbytes(config):
         return _load_quantised(checkpoint, config, untrained, precision)
     quick = devices.quick_precisions() if precision == "auto" else [precision]
-    narrow = quick or ["bfloat16"]
-    holds_float32, places = _fit(checkpoint, config, narrow[0])
+    without_float32 = list(quick)
+    if precision == "auto" and "bfloat16" not in quick:
+        # It is slow on this hardware, but it has the range of float32 in half the memory.
+        without_float32.append("bfloat16")
+    holds_float32, places = _fit(checkpoint, config, without_float32[0])
     if not untrained:
         checkpoint.fetch_weights()
 
     def prepared(precision: str, trial: Sequence[str] = ()) -> LanguageModel:
         stored = "float32" if holds_float32 else precision
         network = _untrained(config, stored, places) if untrained else _trained(checkpoint, config, stored, places)
-        loaded = LanguageModel(checkpoint.model, checkpoint.revision, network, _read(checkpoint, AutoTokenizer), stored)
+        loaded = LanguageModel(checkpoint.model, checkpoint.revision, network, _tokenizer(checkpoint, config), stored)
         _speed_up(loaded, precision, trial)
         return loaded
 
-    *tried, last = [*quick, "float32"] if precision == "auto" and holds_float32 else narrow
+    *tried, last = [*quick, "float32"] if precision == "auto" and holds_float32 else without_float32
     for candidate in tried:
         try:
             return prepared(candidate, trial)
@@ -107,8 +121,18 @@ def _arithmetic_of(network: Any) -> str:
     """Such as `float32`, or `nf4/bf16` for weights of one kind that are multiplied in another."""
     if getattr(network, "is_loaded_in_4bit", False):
         settings = network.config.quantization_config
-        return f"{settings.bnb_4bit_quant_type}/{SHORT[settings.bnb_4bit_compute_dtype]}"
+        computed_in = torch.bfloat16 if _bfloat16_layers(network) else settings.bnb_4bit_compute_dtype
+        return f"{settings.bnb_4bit_quant_type}/{SHORT[computed_in]}"
     return "int8" if getattr(network, "is_loaded_in_8bit", False) else str(network.dtype).removeprefix("torch.")
+
+
+def _bfloat16_layers(network: Any) -> list[Any]:
+    """The 4-bit layers that bitsandbytes multiplies in bfloat16 on this processor, whatever type they ask for."""
+    return [
+        layer
+        for layer in network.modules()
+        if getattr(layer, "support_avx512bf16_for_cpu", False) and layer.weight.device.type == "cpu"
+    ]
 
 
 def _load_quantised(checkpoint: Checkpoint, config: Any, untrained: bool, precision: str) -> LanguageModel:
@@ -120,7 +144,11 @@ def _load_quantised(checkpoint: Checkpoint, config: Any, untrained: bool, precis
     checkpoint.fetch_weights()
     room = devices.room()
     network = _trained(checkpoint, config, "auto", {"": max(room, key=room.__getitem__)})
-    model = as_it_is(checkpoint.model, checkpoint.revision, network, _read(checkpoint, AutoTokenizer))
+    # Every worker must compute in the type that the checkpoint asks for, whatever its processor.
+    for layer in _bfloat16_layers(network):
+        if layer.compute_dtype != torch.bfloat16:
+            layer.support_avx512bf16_for_cpu = False
+    model = as_it_is(checkpoint.model, checkpoint.revision, network, _tokenizer(checkpoint, config))
     if precision not in ("auto", model.arithmetic):
         raise Refusal("{model} computes in {own}; leave the precision at auto.", model=model.name, own=model.arithmetic)
     return model
@@ -139,12 +167,14 @@ def _speed_up(model: LanguageModel, precision: str, trial: Sequence[str]) -> Non
         )
     model.is_fast = _takes_fast_path(model)
 
+    prompts = model.encode(trial) if trial else []
+    if prompts:
+        as_stored = model.predict(prompts)
+        model.check_finite(as_stored)
     if precision != model.precision:
-        prompts = model.encode(trial) if trial else []
-        exact = model.predict(prompts) if prompts else None
         model.precision = precision
         arithmetic.store_for(precision, model.network)
-        if exact is not None and not jensen_shannon(model.predict(prompts), exact).mean() <= TOLERANCE:
+        if prompts and not jensen_shannon(model.predict(prompts), as_stored).mean() <= TOLERANCE:
             raise ArithmeticError("Its predictions are too far from those in float32.")
 
 
@@ -159,6 +189,24 @@ def _read(checkpoint: Checkpoint, kind: Any, **options: Any) -> Any:
         raise Refusal("{model} cannot be loaded ({cause}).", model=checkpoint.model, cause=cause) from error
 
 
+def _tokenizer(checkpoint: Checkpoint, config: Any) -> Any:
+    if config.model_type == "mistral3":
+        # Some were published with a wrong pattern for splitting words, which transformers corrects only on request.
+        return _read(checkpoint, AutoTokenizer, fix_mistral_regex=True)
+    return _read(checkpoint, AutoTokenizer)
+
+
+def _auto_class(config: Any) -> Any:
+    """The class that builds this architecture with a head for the next token, or None if it cannot continue text."""
+    if type(config) in MODEL_FOR_CAUSAL_LM_MAPPING:
+        return AutoModelForCausalLM
+    # Transformers lists most language models that can also read images apart. A captioner cannot do without an image.
+    network_class = MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING.get(type(config), None)
+    if network_class is not None and network_class.main_input_name == "input_ids":
+        return AutoModelForImageTextToText
+    return None
+
+
 def _not_causal(model: str) -> Refusal:
     return Refusal("{model} is not a causal language model: it does not predict the next token.", model=model)
 
@@ -166,7 +214,7 @@ def _not_causal(model: str) -> Refusal:
 def _configuration(checkpoint: Checkpoint) -> Any:
     config = _read(checkpoint, AutoConfig)
     masked = any(name.endswith("ForMaskedLM") for name in config.architectures or [])
-    if masked or type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING or getattr(config, "is_encoder_decoder", False):
+    if masked or _auto_class(config) is None or getattr(config, "is_encoder_decoder", False):
         raise _not_causal(checkpoint.model)
     # A checkpoint may name an attention of its own, which would come from the Hub.
     config._attn_implementation = None
@@ -185,7 +233,7 @@ def _quantised(model: str) -> Refusal:
 def _fit(checkpoint: Checkpoint, config: Any, narrow: str) -> tuple[bool, dict[str, Any]]:
     """Whether the weights can be held in float32 rather than in `narrow`, and their devices."""
     with torch.device("meta"):
-        skeleton = AutoModelForCausalLM.from_config(deepcopy(config), dtype=torch.float32, trust_remote_code=False)
+        skeleton = _auto_class(config).from_config(deepcopy(config), dtype=torch.float32, trust_remote_code=False)
     room = devices.room()
     for stored in ("float32", narrow):
         arithmetic.store_for(stored, skeleton)
@@ -204,7 +252,7 @@ def _fit(checkpoint: Checkpoint, config: Any, narrow: str) -> tuple[bool, dict[s
 def _trained(checkpoint: Checkpoint, config: Any, stored: str, places: dict[str, Any]) -> Any:
     network, report = _read(
         checkpoint,
-        AutoModelForCausalLM,
+        _auto_class(config),
         config=config,
         dtype=getattr(torch, stored, stored),
         device_map=places,
@@ -226,7 +274,7 @@ def _untrained(config: Any, stored: str, places: dict[str, Any]) -> Any:
     """Drawn in float32 on the CPU, so that every worker has the same weights."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(UNTRAINED_SEED)
-        network = AutoModelForCausalLM.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        network = _auto_class(config).from_config(config, dtype=torch.float32, trust_remote_code=False)
     arithmetic.store_for(stored, network)
     return dispatch_model(network, places).eval()
 
@@ -250,9 +298,9 @@ def _check_causal(model: LanguageModel) -> None:
 
 
 def _agree(p: torch.Tensor, q: torch.Tensor, precision: str) -> bool:
-    return bool(
-        jensen_shannon(p.double(), q.double()).max() < (ROUNDING if precision == "float32" else NARROW_ROUNDING)
-    )
+    # Apple's GPUs have no float64.
+    divergence = jensen_shannon(p.cpu().double(), q.cpu().double()).max()
+    return bool(divergence < (ROUNDING if precision == "float32" else NARROW_ROUNDING))
 
 
 def _takes_fast_path(model: LanguageModel) -> bool:

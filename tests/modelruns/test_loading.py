@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ import torch
 import transformers
 from huggingface_hub import errors
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.quantizers.quantizer_finegrained_fp8 import FineGrainedFP8HfQuantizer
 
@@ -19,6 +21,7 @@ from iwproject.errors import Refusal
 from modelruns.science import arithmetic, checkpoints, devices, loading
 from modelruns.science.divergence import jensen_shannon
 from modelruns.science.errors import TooBig
+from modelruns.science.hub_kernels import without_hub_kernels
 from modelruns.science.loading import TRIAL, load
 from tests import servers, tiny_models
 from tests.modelruns.reference import Reference
@@ -97,16 +100,47 @@ def test_auto_takes_the_first_quick_precision_that_is_close_enough(english, monk
         assert torch.equal(predictions(model), predictions(load(english, precision=expected)))
 
 
-def test_auto_passes_over_a_precision_that_overflows(copy, monkeypatch):
+def make_overflow_in_float16(folder):
     weights = {
-        name: w * 1e6 if "c_fc" in name else w.clone() for name, w in load_file(copy / "model.safetensors").items()
+        name: w * 1e6 if "c_fc" in name else w.clone() for name, w in load_file(folder / "model.safetensors").items()
     }
-    save_file(weights, copy / "model.safetensors")
+    save_file(weights, folder / "model.safetensors")
+
+
+def test_auto_passes_over_a_precision_that_overflows(copy, monkeypatch):
+    make_overflow_in_float16(copy)
     monkeypatch.setattr(devices, "quick_precisions", lambda: ["float16"])
     assert load(copy).precision == "float32"
     narrow = load(copy, precision="float16")
-    with pytest.raises(Refusal, match="overflows in float16"):
+    with pytest.raises(Refusal, match="overflows in float16; run it in bfloat16"):
         narrow.check_finite(predictions(narrow))
+
+
+@pytest.fixture
+def like_a_t4(english, monkeypatch):
+    """Only float16 is quick, and float32 does not fit."""
+    parameters = load(english, precision="float32").parameters
+    monkeypatch.setattr(devices, "quick_precisions", lambda: ["float16"])
+    monkeypatch.setattr(devices, "room", lambda: {"cpu": parameters * 4 - 1})
+
+
+def test_auto_takes_bfloat16_when_float16_overflows_and_float32_does_not_fit(copy, like_a_t4):
+    assert load(copy).precision == "float16"
+    make_overflow_in_float16(copy)
+    model = load(copy)
+    assert model.precision == "bfloat16"
+    assert predictions(model).isfinite().all()
+
+
+def test_auto_notices_an_overflow_that_only_the_runs_own_prompts_cause(copy, like_a_t4):
+    def overflow_on_long_prompts(module, inputs, output):
+        if getattr(output, "dtype", None) == torch.float16 and output.shape[1] > 100:
+            return output * torch.inf
+        return None
+
+    with torch.nn.modules.module.register_module_forward_hook(overflow_on_long_prompts):
+        assert load(copy, trial=[" the" * 5]).precision == "float16"
+        assert load(copy, trial=[" the" * 200]).precision == "bfloat16"
 
 
 @pytest.mark.parametrize("untrained", [False, True])
@@ -264,11 +298,18 @@ def test_any_other_quantised_checkpoint_is_refused(copy, method):
         load(copy)
 
 
+@pytest.fixture
+def bitsandbytes():
+    """On some processors it asks the Hub for a kernel as it is imported."""
+    with without_hub_kernels():
+        importlib.import_module("bitsandbytes")
+
+
 @pytest.mark.parametrize(
     ("settings", "arithmetic"),
     [({"load_in_4bit": True, "bnb_4bit_quant_type": "nf4"}, "nf4/fp32"), ({"load_in_8bit": True}, "int8")],
 )
-def test_an_8_bit_or_4_bit_checkpoint_scores_as_in_transformers(tmp_path, settings, arithmetic):
+def test_an_8_bit_or_4_bit_checkpoint_scores_as_in_transformers(tmp_path, bitsandbytes, settings, arithmetic):
     tokenizer = tiny_models.byte_level_tokenizer("en")
     whole = tiny_models.save(tmp_path / "whole", tokenizer, "qwen2", hidden_size=64, intermediate_size=128)
     load_theirs = partial(transformers.AutoModelForCausalLM.from_pretrained, device_map="cpu")
@@ -278,20 +319,92 @@ def test_an_8_bit_or_4_bit_checkpoint_scores_as_in_transformers(tmp_path, settin
     tokenizer.save_pretrained(tmp_path / "few")
     theirs, ours = load_theirs(tmp_path / "few"), load(tmp_path / "few")
     (prompt,) = ours.encode(TRIAL[-1:])
+    # With gradients on, bitsandbytes computes in the type that it was asked for on every processor.
     expected = theirs(torch.tensor([prompt])).logits[0, -1].float().softmax(-1).detach()
     np.testing.assert_allclose(ours.predict([prompt])[0], expected, atol=1e-5)
     assert ours.arithmetic == load(tmp_path / "few", precision=arithmetic).arithmetic == arithmetic
     assert (load(whole).predict([prompt])[0] - expected).abs().max() > 1e-4
 
 
-def test_no_kernel_is_asked_of_the_hub(tmp_path):
-    """In a process of its own, since GPT-Neo asks as it is imported. Nothing listens at the Hub's address."""
+def save_in_4_bits(folder):
+    tokenizer = tiny_models.byte_level_tokenizer("en")
+    whole = tiny_models.save(folder / "whole", tokenizer, "qwen2", hidden_size=64, intermediate_size=128)
+    settings = transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4")
+    network = AutoModelForCausalLM.from_pretrained(whole, quantization_config=settings, device_map="cpu")
+    network.save_pretrained(folder / "nf4")
+    tokenizer.save_pretrained(folder / "nf4")
+    return folder / "nf4"
+
+
+def test_a_callers_4_bit_network_is_said_to_compute_in_what_it_does(tmp_path, bitsandbytes):
+    folder = save_in_4_bits(tmp_path)
+    network = AutoModelForCausalLM.from_pretrained(folder, device_map="cpu")
+    theirs = loading.as_it_is("own", "", network, transformers.AutoTokenizer.from_pretrained(folder))
+    is_exact = torch.allclose(predictions(theirs), predictions(load(folder)), atol=1e-5, rtol=0)
+    assert theirs.arithmetic == ("nf4/fp32" if is_exact else "nf4/bf16")
+
+
+def save_mistral3(folder, tokenizer):
+    """Returns the network, whose weights are those of its untrained twin."""
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "head_dim": 8,
+    }
+    text = {
+        "model_type": "ministral3",
+        "vocab_size": len(tokenizer),
+        "num_key_value_heads": 2,
+        "initializer_range": 0.2,
+    }
+    config = AutoConfig.for_model("mistral3", text_config=sizes | text, vision_config=sizes | {"image_size": 28})
+    with torch.random.fork_rng():
+        torch.manual_seed(loading.UNTRAINED_SEED)
+        theirs = transformers.AutoModelForImageTextToText.from_config(config).eval()
+    theirs.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return theirs
+
+
+def test_an_early_mistral3_checkpoint_splits_words_as_mistral_does(tmp_path):
+    """Transformers knows such a checkpoint by its version and by the size of its vocabulary."""
+    units = [*sorted(pre_tokenizers.ByteLevel.alphabet()), *(f"<{number}>" for number in range(100_000))]
+    backend = Tokenizer(models.BPE({unit: row for row, unit in enumerate(units)}, []))
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    save_mistral3(tmp_path, transformers.PreTrainedTokenizerFast(tokenizer_object=backend))
+    configure(tmp_path, transformers_version="4.50.0")
+    splitter = load(tmp_path, precision="float32").vocabulary.tokenizer.backend_tokenizer.pre_tokenizer
+    assert [piece for piece, _ in splitter.pre_tokenize_str("iPod42")] == ["i", "Pod", "4", "2"]
+
+
+@pytest.mark.parametrize("untrained", [False, True])
+def test_a_model_that_also_reads_images_is_scored_on_text(tmp_path, untrained):
+    theirs = save_mistral3(tmp_path, tiny_models.byte_level_tokenizer("en"))
+    ours = load(tmp_path, precision="float32", untrained=untrained)
+    with torch.no_grad():
+        expected = [theirs(torch.tensor([prompt])).logits[0, -1].softmax(-1) for prompt in ours.encode(TRIAL)]
+    assert ours.is_fast
+    np.testing.assert_allclose(predictions(ours), torch.stack(expected), atol=1e-5)
+
+
+@pytest.mark.parametrize("architecture", ["blip", "blip-2", "florence2"])
+def test_a_model_that_cannot_do_without_an_image_is_refused(copy, architecture):
+    AutoConfig.for_model(architecture).save_pretrained(copy)
+    with pytest.raises(Refusal, match="not a causal language model"):
+        load(copy)
+
+
+def test_no_kernel_is_asked_of_the_hub(tmp_path, bitsandbytes):
+    """In a process of its own, since GPT-Neo and bitsandbytes ask as they are imported. No Hub is listening."""
     tokenizer = tiny_models.byte_level_tokenizer("en")
     folders = [tiny_models.save(tmp_path / name, tokenizer, name) for name in ("gpt2", "qwen2")]
     configure(folders[1], attn_implementation="kernels-community/flash-attn2")
     folders.append(shutil.copytree(folders[0], tmp_path / "neo"))
     neo = {"model_type": "gpt_neo", "hidden_size": 32, "num_layers": 2, "attention_types": [[["global"], 2]]}
     (folders[2] / "config.json").write_text(json.dumps(neo | {"vocab_size": len(tokenizer)}))
+    folders.append(save_in_4_bits(tmp_path))
     script = """
 import os, sys, kernels
 asked = []
