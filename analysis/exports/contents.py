@@ -115,7 +115,7 @@ def _responses(study: Study, content: Row, options: studies.Options) -> Iterator
         own: Row = {"unit": (one := unit(trial.answer, study.language)), "included": trial.participant in analysed}
         own |= {"source": studies.source_of(study), "distance": distances[trial.item] or None}
         if target := targets.get(trial.item):
-            own["matches_target"] = merged(one, one) == merged(target, target)
+            own["matches_target"] = one is not None and merged(one, one) == merged(target, target)
         yield trial._asdict() | own | {name: score(name, trial.item, one or trial.answer) for name in scores.SCORES}
 
 
