@@ -139,11 +139,13 @@ def mark_paid(actor: Actor, study: Study, some: Entries, reference: str) -> int:
 
 
 @action(*PAYERS)
-def settle(actor: Actor, study: Study, some: QuerySet[Transfer], *, paid: bool, reference: str = "") -> list[Transfer]:
+def settle(
+    actor: Actor, study: Study, some: QuerySet[Transfer], *, paid: bool, reference: str = "", bounced: bool = False
+) -> list[Transfer]:
     """Record what a person found out about those of these transfers that are on a sheet or of unknown outcome."""
     open_ = list(some.filter(state__in=[State.ON_SHEET, State.UNKNOWN]).select_related("participant"))
     for transfer in open_:
-        conclude(transfer, actor.username, paid=paid, reference=reference)
+        conclude(transfer, actor.username, paid=paid, reference=reference, bounced=bounced)
     state = State.PAID if paid else State.NOT_PAID
     log(actor, study, "Recorded {count} transfers as {state}", count=len(open_), state=[state.value])
     return open_

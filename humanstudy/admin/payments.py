@@ -89,11 +89,11 @@ def _act(request: HttpRequest, study: Study) -> HttpResponse | None:
         case "mark-paid":
             changed = transfers.paid_by_hand(actor, study, ticked, reference, _key(request), seen)
             told, count = _("People marked as paid: {count}."), len(changed)
-        case "arrived" | "not-arrived":
+        case "arrived" | "not-arrived" | "bounced":
             batch = ledger.transfers(study).filter(batch=request.POST.get("batch", "").replace("\0", ""))
             # The page's sum for a sheet leaves these rows out; each is settled on its person's page.
             batch = batch.exclude(pk__in=payouts.withheld(study))
-            count = len(transfers.settle(actor, study, batch, paid=button == "arrived"))
+            count = len(transfers.settle(actor, study, batch, paid=button == "arrived", bounced=button == "bounced"))
             told = _("People marked as paid: {count}.") if button == "arrived" else _("Payable again: {count}.")
         case "make-sheet":
             count = ledger.transfers(study).filter(batch=payouts.make_sheet(actor, study)).count()

@@ -145,7 +145,7 @@ def test_a_row_marked_no_needs_no_amount(study, amount):
     assert (outcome.failed, outcome.mismatches, ledger.totals(study)) == (1, [], (500, 0, 0, 0))
 
 
-@pytest.mark.parametrize("way", ["import", "page", "api"])
+@pytest.mark.parametrize("way", ["import", "page", "whole sheet", "api", "api by entry"])
 def test_a_bounced_account_is_not_used_again_and_the_person_is_asked_for_another(study, client, admin_client, api, way):
     (person,) = payable_people(study, 1)
     (row,) = download(study, payouts.make_sheet(SHELL, study))
@@ -155,6 +155,11 @@ def test_a_bounced_account_is_not_used_again_and_the_person_is_asked_for_another
     elif way == "page":
         upload(study, [row | {"paid": "yes"}])
         admin_client.post(url(study, "account", 1), {"action": "bounced", "transfer": transfer.pk, "amount": "5"})
+    elif way == "whole sheet":
+        admin_client.post(url(study, "payments"), {"action": "bounced", "batch": transfer.batch})
+    elif way == "api by entry":
+        outcome = {"entries": [person.payments.get().pk], "paid": False, "bounced": True}
+        api.post(f"/api/studies/{study.pk}/payments/settle/", outcome, format="json")
     else:
         api.patch(f"/api/studies/{study.pk}/transfers/{transfer.pk}/", {"paid": False}, format="json")
     payable_people(study, 1)

@@ -95,6 +95,9 @@ class PaidEntries(Entries):
 
 class Settlement(PaidEntries):
     paid = serializers.BooleanField(help_text="If not, the money can be paid again.")
+    bounced = serializers.BooleanField(
+        default=False, help_text="If it was not paid: whether the accounts refused it, so that new details are needed."
+    )
 
 
 class ParticipantNumbers(serializers.Serializer):
@@ -154,10 +157,7 @@ class Payments(InStudy):
     @schema(Counted, Settlement)
     @action(["post"], detail=False, url_path="settle")
     def settle_payments(self, request: Request, pk: int) -> Response:
-        """For owners and finance: say whether entries on a sheet, or of unknown outcome, were sent. Counts entries.
-
-        To record that a transfer bounced, correct that transfer instead.
-        """
+        """For owners and finance: say whether entries on a sheet, or of unknown outcome, arrived. Counts entries."""
         given = self.given(Settlement)
         named = list(ledger.entries(self.study).filter(pk__in=given.pop("entries")).values_list("transfer", flat=True))
         settled = transfers.settle(request.user, self.study, ledger.transfers(self.study).filter(pk__in=named), **given)
