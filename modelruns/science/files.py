@@ -173,7 +173,7 @@ def _item(values: dict[str, Any], budget: Budget) -> Item:
 def _known_deficits(values: Any, budget: Budget) -> np.ndarray:
     deficits = np.array(values, np.float32)
     _require(deficits.ndim == 3 and deficits.size)
-    budget.spend(CHARACTER_COST * deficits.size)
+    budget.spend(OBJECT_COST + CHARACTER_COST * deficits.size)
     return deficits
 
 
