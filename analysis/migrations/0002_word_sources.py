@@ -1,8 +1,10 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def link_existing_runs(apps, schema_editor):
+def link_existing_runs(apps: Any, schema_editor: Any) -> None:
     """Earlier versions pooled the words of all studies of a stimulus set, so a run may hold the answers of any."""
     Run, Study = apps.get_model("modelruns", "Run"), apps.get_model("humanstudy", "Study")
     WordSource = apps.get_model("analysis", "WordSource")
