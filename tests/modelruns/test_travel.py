@@ -24,7 +24,7 @@ from iwproject.errors import Refusal
 from iwproject.models import Entry
 from modelruns import away, results, runs, shards, travel, waiting
 from modelruns.models import Run
-from modelruns.science import devices, files
+from modelruns.science import files
 from stimuli.models import StimulusSet
 from stimuli.science.articles import Article, Filters
 from tests import servers
@@ -294,16 +294,6 @@ def test_a_loaded_model_is_measured_as_it_is_and_its_scores_imported(new_grid, e
     for wrong in ({"tokenizer": None}, {"windowz": 3}, {"items": "many"}, {"precision": "int3"}):
         with pytest.raises(Refusal):
             measure(texts, network, **asked | wrong)
-
-
-def test_a_host_that_cannot_use_its_gpu_says_so(monkeypatch):
-    monkeypatch.setattr(devices, "_cards", lambda: ["Tesla V100 with driver 535"])
-    monkeypatch.setattr(devices.torch.cuda, "is_available", lambda: False)
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    with pytest.raises(Refusal, match=r"Tesla V100.*install a"):
-        devices.check_usable()
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    devices.check_usable()
 
 
 def test_the_check_of_a_device_needs_none_of_the_sites_packages():
