@@ -1,4 +1,5 @@
 import json
+import os
 import stat
 import tracemalloc
 import zipfile
@@ -150,6 +151,7 @@ def test_a_failed_backup_leaves_no_file(study, tmp_path, monkeypatch):
         ("tables/humanstudy_trial.jsonl", lambda text: text.partition(b"\n")[2], "damaged"),
         ("tables/humanstudy_study.jsonl", lambda text: b"[99," + text.partition(b",")[2], "does not take"),
         ("manifest.json", lambda text: b"[" * 100_000, "damaged"),
+        # The members claim to have a password.
         (None, lambda whole: whole.replace(b"PK\x01\x02-\x03-\x00\x00", b"PK\x01\x02-\x03-\x00\x01"), "damaged"),
         (None, lambda whole: whole[: len(whole) // 2], "damaged"),
     ],
@@ -246,9 +248,17 @@ def test_a_migration_that_an_earlier_release_did_not_record_is_repaired(study, f
 
 
 @pytest.fixture
-def tend_on(study, kept):
+def tend_on(study, kept, monkeypatch):
     """Does the upkeep on a day counted from today, and gives the days of the backups that are then kept."""
     today = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    back_up = backups.back_up
+
+    def back_up_and_date(file):
+        """The file system does not follow the travelling clock."""
+        back_up(file)
+        os.utime(file, (timezone.now().timestamp(),) * 2)
+
+    monkeypatch.setattr(backups, "back_up", back_up_and_date)
 
     def tend(day):
         # Like the real upkeep, it comes a little later every day.
