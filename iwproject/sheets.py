@@ -316,7 +316,7 @@ def escaped(text: str) -> str:
 
 def unescaped(cell: str) -> str:
     """The text that `escaped` was given."""
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def workbook(tables: Mapping[str, tuple[Sequence[str], Iterable[Sequence[Any]]]]) -> bytes:

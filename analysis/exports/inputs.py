@@ -140,7 +140,8 @@ def _item_finder(names: Mapping[int, Sequence[Any]], version_of_format: int) -> 
 
 
 def _layout(stored: Row) -> Layout:
-    layout = Layout(**stored | {"distances": np.array(stored["distances"], int)})
+    fields: Row = stored | {"distances": np.array(stored["distances"], int)}
+    layout = Layout(**fields)
     if len(layout.items) * (1 + len(layout.conditions)) * len(layout.windows) > MAX_STUDY_CELLS:
         raise ValueError("The study is larger than any stimulus set.")
     return layout

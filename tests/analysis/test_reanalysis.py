@@ -117,7 +117,7 @@ def test_a_table_that_lacks_rows_is_refused(files, tmp_path, name):
 BOMBS = {
     "manifest": lambda files: files | {"manifest.json": b" " * BOMB_BYTES},
     "inputs": lambda files: signed(files | {"inputs/analysis.json": b"[" + b"[]," * 10**7 + b"[]]"}),
-    "rows": lambda files: signed(files | {"responses.csv": files["responses.csv"] + b"1\n" * 10**7}),
+    "rows": lambda files: signed(files | {"responses.csv": files["responses.csv"] + (b"," * 19 + b"\n") * 500_000}),
     "one row": lambda files: signed(files | {"responses.csv": files["responses.csv"] + b"ab," * 10**7}),
     "array": lambda files: with_array(files, "weights", array_header((BOMB_BYTES // 4,), "<f4") + bytes(BOMB_BYTES)),
     "listing": lambda files: with_array(
