@@ -114,7 +114,6 @@ class _Scoring:
 
     @cached_property
     def loaded(self) -> tuple[Any, Settled]:
-        import_module("modelruns.science.devices").check_usable()
         scorer = import_module("modelruns.science.scoring").Scorer()
         agreed = self.out / files.name_of(self.work.request) / "settled.json"
         if not (self.work.settled or agreed.exists()):
