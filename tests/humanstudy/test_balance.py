@@ -20,12 +20,15 @@ from iwproject.errors import Refusal
 from tests import texts
 from tests.humanstudy.people import finisher, go_idle, join, work
 
+# The smallest design that can open: two windows under one condition.
+TWO_LISTS = {"windows": [9, 11], "statistic": "drop", "measure": "surprisal", "reference": "a/b", "shows_normal": False}
+
 EVENTS = ["arrive", "arrive", "answer", "finish", "finish", "idle", "idle", "exclude", "reinstate", "withdraw", "pay"]
 EVENTS += ["make a sheet", "pay the sheets", "open the ledger", "mark from the open ledger"]
 
 
 def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
-    pk = new_study(items=4, windows=[9], size=4, fee=333).pk
+    pk = new_study(items=4, size=4, fee=333, **TWO_LISTS).pk
 
     marked_twice = ["finish", "open the ledger", "mark from the open ledger", "mark from the open ledger"]
     marked_while_on_a_sheet = ["finish", "open the ledger", "make a sheet", "mark from the open ledger"]
@@ -88,7 +91,7 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
 
         rows = [row for row in responses.responses(study) if row.included]
         assert Counter(row.list for row in rows) == {1: 8, 2: 8}
-        assert Counter(Counter((row.item, row.condition) for row in rows).values()) == {2: 8}
+        assert Counter(Counter((row.item, row.window) for row in rows).values()) == {2: 8}
         flow = responses.flow(study)
         assert (flow["included"], flow.pop("consented"), sum(flow.values())) == (4, len(people), len(people))
         pay_sheets(None)
@@ -119,7 +122,7 @@ def test_somebody_late_gets_their_list_back_if_it_still_has_room(study):
 
 
 def test_late_finishers_are_paid_as_surplus_and_the_earliest_fills_a_gap(new_study):
-    study = new_study(items=4, windows=[9], size=2)
+    study = new_study(items=4, size=2, **TWO_LISTS)
     first, second = go_idle(work(join(study), 1)), go_idle(join(study))
     replacement = finisher(study)
     assert [work(person).inclusion for person in (second, first)] == ["surplus", "surplus"]
