@@ -18,7 +18,7 @@ test: programs .venv/installed-dev
 	$(BIN)/python -m compileall -q analysis humanstudy iwproject modelruns stimuli tests workbench
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	@# Row locks do nothing on SQLite.
-	TESTS_ON_POSTGRESQL=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/humanstudy --ignore tests/humanstudy/test_browser.py -k 'not two_hundred'
+	TESTS_ON_POSTGRESQL=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/humanstudy --ignore tests/humanstudy/pages/test_browser.py -k 'not two_hundred'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

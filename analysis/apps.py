@@ -10,7 +10,7 @@ class AnalysisConfig(AppConfig):
     def ready(self) -> None:
         from analysis import word_sources
         from analysis.erasure import forget_study
-        from humanstudy.progress import answers_erased
+        from humanstudy.participation.progress import answers_erased
         from modelruns.runs import HIDING_RULES
 
         answers_erased.connect(forget_study)

@@ -7,7 +7,7 @@ from django.conf import settings
 from analysis import word_sources
 from analysis.exports import archives
 from analysis.models import Result
-from humanstudy import spellings
+from humanstudy.coding import spellings
 from humanstudy.models import Study
 
 

@@ -9,11 +9,11 @@ from analysis import planner, runs, simulation, studies
 from analysis.exports import archives, contents
 from humanstudy.access import action
 from humanstudy.models import Study
-from humanstudy.simulated_people import check_fillable
-from iwproject import locks
+from humanstudy.participation.simulated_people import check_fillable
 from iwproject.actions import Actor
 from iwproject.jobs import RESULTS, Made, task
 from iwproject.models import Job
+from iwproject.storage import locks
 from stimuli.models import StimulusSet
 
 

@@ -12,9 +12,10 @@ from analysis.science.scores import Probabilities
 from humanstudy.models import Study
 from iwproject.errors import Refusal
 from iwproject.jobs import NotYet
-from modelruns import results, runs, waiting
+from modelruns import results, runs
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
+from modelruns.workers import waiting
 from stimuli.models import StimulusSet
 
 T = TypeVar("T")

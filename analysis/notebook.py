@@ -15,7 +15,7 @@ from analysis.figures.models import figures
 from analysis.science import grid
 from analysis.science.comparison import Tables
 from iwproject.errors import Refusal
-from modelruns.science import files as run_files
+from modelruns.cluster import file_formats as run_files
 from modelruns.science.grid import score_items
 from modelruns.science.loading import as_it_is, load
 from modelruns.science.predictions import PRECISIONS, UNTRAINED

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from analysis.figures.figure import CONDITION_COLOURS, diagonal, on_ramp
-from iwproject.intervals import mean
 from modelruns import results
 from modelruns.models import Run
 from modelruns.science import steps
+from modelruns.science.intervals import mean
 
 LOOKS = 12
 # The funnel's drawing is this wide and high.

@@ -12,7 +12,7 @@ from analysis import needed_runs
 from analysis.science.comparison import Row
 from analysis.science.designs import SCORED_ANSWERS, Offer, Plan
 from analysis.science.scores import JS
-from humanstudy import money
+from humanstudy.payments import money
 from humanstudy.science import lists
 from humanstudy.science.main_question import DROP, MIN_ITEMS, STEP, StudyDesign
 from humanstudy.studies import planned_for
@@ -21,7 +21,7 @@ from iwproject.errors import Refusal
 from modelruns import results
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
-from stimuli import sets
+from stimuli.items import sets
 from stimuli.models import StimulusSet
 
 WANTED_POWER = 0.8

@@ -8,7 +8,7 @@ from analysis.science import verdicts
 from analysis.science.comparison import Row
 from humanstudy.models import Study
 from humanstudy.science.main_question import DROP
-from stimuli import sets
+from stimuli.items import sets
 from stimuli.science.design import NORMAL, format_lengths
 
 CONTEXT_SHOWN = 60

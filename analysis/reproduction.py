@@ -13,10 +13,11 @@ from analysis.figures.names import short_names
 from analysis.science import findings
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import runs, waiting
+from modelruns import runs
 from modelruns.models import Run
 from modelruns.names import canonical
-from stimuli import sets
+from modelruns.workers import waiting
+from stimuli.items import sets
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.design import PRESETS
 

@@ -6,9 +6,9 @@ from analysis import needed_runs
 from analysis.science.cells import Cell, Codes
 from analysis.science.comparison import generator
 from analysis.science.matching import Respondent
-from humanstudy import simulated_people
 from humanstudy.access import OWNER, action
 from humanstudy.models import Study
+from humanstudy.participation import simulated_people
 from iwproject.actions import Actor
 from modelruns import results
 from modelruns.science.predictions import DEFAULT_SAMPLES

@@ -16,8 +16,9 @@ from analysis.science.designs import Offer
 from analysis.science.matching import answers_per_prompt
 from analysis.science.scores import JS
 from analysis.science.study import Answer, Material, Model, Options
-from humanstudy import progress, responses
+from humanstudy import responses
 from humanstudy.models import INCLUDED, Study
+from humanstudy.participation import progress
 from modelruns import results
 from modelruns.models import Run
 from modelruns.runs import are_scored_here

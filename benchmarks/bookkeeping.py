@@ -54,9 +54,10 @@ def measure(shard_items: int) -> None:
     from django.test import Client
 
     from iwproject.actions import SHELL
-    from modelruns import results, runs, shards, upkeep
+    from modelruns import results, runs
     from modelruns.science.predictions import ItemScore
-    from modelruns.workers import ThisWorker
+    from modelruns.workers import shards, upkeep
+    from modelruns.workers.lifecycle import ThisWorker
 
     call_command("migrate", verbosity=0)
     stimuli, client, rng = paper_sized_set(), Client(SERVER_NAME="localhost"), np.random.default_rng(0)

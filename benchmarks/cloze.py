@@ -14,7 +14,7 @@ import numpy as np
 from django.core.management import call_command
 
 from benchmarks.site import DATA, site
-from iwproject import sheets
+from iwproject.files import sheets
 from stimuli.languages import LANGUAGES
 
 MODELS = ("openai-community/gpt2", "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct")

@@ -85,17 +85,19 @@ def make(case: str, path: Path) -> None:
 
 def read(case: str, path: Path, data: str) -> None:
     with site(data):
-        from humanstudy import imported_answers, payouts, restoring
+        from humanstudy import restoring
+        from humanstudy.imports import imported_answers
         from humanstudy.models import Study
+        from humanstudy.payments import payouts
         from iwproject.actions import SHELL
-        from stimuli import corpora
+        from stimuli.corpora import storage
         from stimuli.science.articles import Filters
         from workbench import design_files
 
         started, told = time.process_time(), "not refused"
         try:
             if (reader := CASES[case][0]) == "corpus":
-                corpora.import_corpus(SHELL, "other", path, "en", Filters())
+                storage.import_corpus(SHELL, "other", path, "en", Filters())
             elif reader == "backup":
                 restoring.restore(path, replace=True)
             elif reader == "design":

@@ -13,8 +13,8 @@ from analysis.science import comparison, contrasts, findings, power, scores, ver
 from analysis.science.cells import Codes, Layout
 from analysis.science.matching import Respondent
 from benchmarks import readers
-from iwproject.intervals import ALPHA, Estimate
 from modelruns.science import steps, stopping
+from modelruns.science.intervals import ALPHA, Estimate
 from modelruns.science.predictions import Prediction
 from stimuli.science.design import RANDOM, Design
 

@@ -7,13 +7,14 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from humanstudy import ledger, progress
 from humanstudy.access import OWNER, action
 from humanstudy.models import Credential, Credit, Participant, Payee, Study, Transfer, Trial
-from iwproject import scrubbing
+from humanstudy.participation import progress
+from humanstudy.payments import ledger
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from iwproject.models import Entry, Job
+from iwproject.storage import scrubbing
 
 # An id of this length with such a character, like Prolific's or an email address, is never there by chance.
 UNMISTAKABLE_LENGTH, UNMISTAKABLE_CHARACTER = 8, "[0-9@]"

@@ -7,8 +7,9 @@ from contextlib import suppress
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from humanstudy import imported_answers, recruiters
+from humanstudy import recruiters
 from humanstudy.access import action
+from humanstudy.imports import imported_answers
 from humanstudy.models import Study
 from iwproject.actions import Actor
 from iwproject.errors import Refusal

@@ -7,9 +7,10 @@ from django.db.models import Count, F, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from humanstudy import ledger, money, payees, translating
 from humanstudy.models import INCLUDED, Credential, Credit, Participant, Study, Transfer
-from iwproject import links
+from humanstudy.payments import ledger, money, payees
+from humanstudy.wording import translating
+from iwproject.serving import links
 
 
 class Check(NamedTuple):

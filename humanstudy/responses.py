@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
-from humanstudy import questions
 from humanstudy.access import READERS, action
 from humanstudy.models import INCLUDED, Participant, Study, Trial
+from humanstudy.participation import questions
 from iwproject.actions import Actor, log
 
 Progress = Participant.Progress

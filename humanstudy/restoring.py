@@ -15,13 +15,14 @@ from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
-from humanstudy import erasure, progress
+from humanstudy import erasure
 from humanstudy.access import PAYERS, action
 from humanstudy.models import Credit, Participant, Payee, Study
-from iwproject import backups
+from humanstudy.participation import progress
 from iwproject.actions import SHELL, Actor, log
 from iwproject.errors import Refusal
 from iwproject.models import Entry, Job
+from iwproject.storage import backups
 
 PAYEES_ERASED = "Erased the payee details"
 

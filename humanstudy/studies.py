@@ -9,11 +9,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import money, questions, recruiters, slots, texts, translating, trials
+from humanstudy import recruiters
 from humanstudy.access import OWNER, READERS, action
 from humanstudy.erasure import erase_identifiers
 from humanstudy.models import Credential, Participant, Study
+from humanstudy.participation import questions, slots, trials
+from humanstudy.payments import money
 from humanstudy.science import lists
+from humanstudy.wording import texts, translating
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
 from iwproject.models import Entry

@@ -5,9 +5,11 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import jobs, progress, recruiters, trials
+from humanstudy import jobs, recruiters
 from humanstudy.models import Participant, Study
-from iwproject import links, scrubbing
+from humanstudy.participation import progress, trials
+from iwproject.serving import links
+from iwproject.storage import scrubbing
 
 PREVIEW_LIFE = timedelta(days=1)
 QUIET = timedelta(minutes=1)

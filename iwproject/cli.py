@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _away(command: str) -> Any:
-    return getattr(import_module("modelruns.away"), command)
+    return getattr(import_module("modelruns.cluster.commands"), command)
 
 
 def usage() -> str:

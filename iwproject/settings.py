@@ -175,7 +175,7 @@ TIME_ZONE = env("IWLAB_TIME_ZONE", default="UTC")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "iwproject.masking.Formatter"}},
+    "formatters": {"plain": {"()": "iwproject.serving.masking.Formatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

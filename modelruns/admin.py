@@ -15,7 +15,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, page
-from modelruns import jobs, runs, travel
+from modelruns import jobs, runs
+from modelruns.cluster import run_files
 from modelruns.forms import MarginForm, RunForm
 from modelruns.models import Run, Shard, Worker, can_score
 from modelruns.progress import progress, reached, seconds_a_word
@@ -84,7 +85,7 @@ class RunAdmin(PagedAdmin):
     def object_page(self, request: HttpRequest, run: Run) -> HttpResponseBase:
         if "pack" in request.POST:
             return FileResponse(
-                io.BytesIO(travel.pack(request.user, run)), as_attachment=True, filename=f"run-{run.pk}.iwrun"
+                io.BytesIO(run_files.pack(request.user, run)), as_attachment=True, filename=f"run-{run.pk}.iwrun"
             )
         if "scores" in request.FILES:
             return redirect(jobs.import_scores(request.user, request.FILES.getlist("scores")[0]))
@@ -101,7 +102,7 @@ class RunAdmin(PagedAdmin):
             "modelruns/run.html",
             str(run),
             run=run,
-            missing=travel.missing(run),
+            missing=run_files.missing(run),
             error=run.told_error(_),
             prompts=run.items * run.prompts_per_item,
             progress=progress(run),

@@ -11,8 +11,8 @@ from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from iwproject.jobs import Made, task
 from iwproject.models import Job
-from modelruns import travel
-from modelruns.science.files import SUFFIX
+from modelruns.cluster import run_files
+from modelruns.cluster.file_formats import SUFFIX
 
 
 def import_scores(actor: Actor, file: UploadedFile) -> Job:
@@ -26,9 +26,9 @@ def _import(actor: Actor, upload: str, name: str) -> Made:
     if not (folder := settings.UPLOADS_DIR / upload).is_dir():
         raise Refusal("This upload is gone; upload the files again.")
     try:
-        imported = travel.import_scores(actor, folder / name)
+        imported = run_files.import_scores(actor, folder / name)
     except Refusal:
         shutil.rmtree(folder)
         raise
     shutil.rmtree(folder)
-    return Made("run", imported[0].pk, " ".join(map(travel.status, imported)))
+    return Made("run", imported[0].pk, " ".join(map(run_files.status, imported)))

@@ -11,10 +11,12 @@ from django.shortcuts import get_object_or_404
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from modelruns import names, plain, results, shards
+from modelruns import names, results
+from modelruns.cluster import scorer_input
 from modelruns.models import Run, Shard, can_score, first_state
 from modelruns.science import steps, stopping
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
+from modelruns.workers import shards
 from stimuli.models import StimulusSet
 
 DEFAULT_SEEDS = 10
@@ -141,7 +143,16 @@ def _continue(finished: Run, until: float) -> Run:
         finished.until = until
         finished.save(update_fields=["until"])
         return finished
-    kept = (*plain.REQUESTED, "stimuli", "in_turn", "frees_disk", "precision", "revision", "parameters", "items_done")
+    kept = (
+        *scorer_input.REQUESTED,
+        "stimuli",
+        "in_turn",
+        "frees_disk",
+        "precision",
+        "revision",
+        "parameters",
+        "items_done",
+    )
     copied = {field: getattr(finished, field) for field in kept}
     run = Run.objects.create(**copied, until=until, stage=stage, items=stage.last, state=first_state())
     for shard in finished.shards.order_by("first").iterator(chunk_size=20):
@@ -177,7 +188,7 @@ def narrow(actor: Actor, run: Run, until: float) -> Run:
         raise Refusal("Give a margin below {until}.", until=run.until)
     _check_margin(run.stimuli, until)
     StimulusSet.objects.select_for_update().get(pk=run.stimuli_id)
-    same = run.stimuli.runs.filter(**{field: getattr(run, field) for field in plain.REQUESTED})
+    same = run.stimuli.runs.filter(**{field: getattr(run, field) for field in scorer_input.REQUESTED})
     further = _towards_margin(same, until) or run
     if run.state == Run.State.AWAY or shards.was_imported(run):
         idle = Run.objects.filter(pk=further.pk).exclude(state__in=[Run.State.DONE, Run.State.RUNNING])

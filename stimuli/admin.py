@@ -14,9 +14,11 @@ from django.utils.translation import gettext_lazy
 
 from iwproject.dashboard import PagedAdmin, form_page, given_numbers, page
 from iwproject.errors import Refusal
-from stimuli import corpora, jobs, labels, sets, uploads
+from stimuli import jobs, labels, uploads
 from stimuli.boundaries import BOUNDARIES
+from stimuli.corpora import storage
 from stimuli.forms import ImportForm, ItemsForm, KeptItemsForm, StimuliForm, UploadForm
+from stimuli.items import sets
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.design import format_lengths
 
@@ -31,7 +33,7 @@ def _preview_page(request: HttpRequest, form: Any, start: Any, template: str, sh
 @admin.register(Corpus)
 class CorpusAdmin(PagedAdmin):
     list_display = ["name", "language", "articles", "created_at"]
-    remove = staticmethod(corpora.delete_corpus)
+    remove = staticmethod(storage.delete_corpus)
     search_fields = ["name"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Corpus]:
@@ -63,7 +65,7 @@ class CorpusAdmin(PagedAdmin):
 
     def object_page(self, request: HttpRequest, corpus: Any) -> HttpResponse:
         domains = corpus.articles.values_list("domain").annotate(Count("pk")).order_by("domain")
-        shown = {"domains": domains, "dropped": corpora.dropped(corpus), "warning": corpora.language_warning(corpus)}
+        shown = {"domains": domains, "dropped": storage.dropped(corpus), "warning": storage.language_warning(corpus)}
         return page(request, "stimuli/corpus.html", corpus.name, corpus=corpus, **shown)
 
 

@@ -7,8 +7,8 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from iwproject import decoding
 from iwproject.errors import Refusal
+from iwproject.files import decoding
 from iwproject.models import NAME_LENGTH
 from stimuli import labels, uploads
 from stimuli.models import Corpus

@@ -8,7 +8,9 @@ from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from iwproject.jobs import Made, task
 from iwproject.models import Job
-from stimuli import corpora, own_items, sets, uploads
+from stimuli import uploads
+from stimuli.corpora import storage
+from stimuli.items import own_items, sets
 from stimuli.models import Corpus, StimulusSet
 
 
@@ -25,7 +27,7 @@ def import_upload(actor: Actor, name: str, **choices: Any) -> Job:
 
 @task("import_corpus", "Importing the corpus")
 def _import(actor: Actor, **choices: Any) -> Made:
-    return Made("corpus", (corpus := uploads.import_corpus(actor, **choices)).pk, corpora.added(corpus))
+    return Made("corpus", (corpus := uploads.import_corpus(actor, **choices)).pk, storage.added(corpus))
 
 
 def make_stimuli(actor: Actor, corpus: Corpus, **choices: Any) -> Job:

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
-from iwproject import archives, decoding, sheets
 from iwproject.errors import Refusal
-from stimuli import folders, records
+from iwproject.files import archives, decoding, sheets
+from stimuli.corpora import folders, records
 from stimuli.science.articles import Article
 
 MAX_TEXTS = 200_000

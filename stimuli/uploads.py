@@ -16,10 +16,13 @@ from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext
 
-from iwproject import decoding, jobs
+from iwproject import jobs
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
-from stimuli import corpora, own_items, reading, sets
+from iwproject.files import decoding
+from stimuli import reading
+from stimuli.corpora import storage
+from stimuli.items import own_items, sets
 from stimuli.languages import LANGUAGES
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.articles import Filters, select
@@ -38,9 +41,9 @@ def keep(files: Iterable[UploadedFile]) -> str:
         if old.stat().st_mtime < time.time() - KEEP_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
     upload = f"corpus-{secrets.token_hex(16)}"
-    storage = FileSystemStorage(settings.UPLOADS_DIR / upload / "files")
+    folder = FileSystemStorage(settings.UPLOADS_DIR / upload / "files")
     for file in files:
-        storage.save(re.sub(r'[<>:"|?*]', "_", str(file.name)), file, max_length=80)
+        folder.save(re.sub(r'[<>:"|?*]', "_", str(file.name)), file, max_length=80)
     return upload
 
 
@@ -65,16 +68,16 @@ def preview_corpus(upload: str, choices: dict[str, Any]) -> None:
             kept, dropped = select(read, language, filters := _filters(choices), examples)
         finally:
             shown["encodings"] = [decoding.OFFERED[name] for name in +reader.encodings]
-        forecast = Corpus(language=language, filters=asdict(filters), dropped=dropped, unread=corpora.printable(unread))
-        reasons = corpora.reasons(forecast)
+        forecast = Corpus(language=language, filters=asdict(filters), dropped=dropped, unread=storage.printable(unread))
+        reasons = storage.reasons(forecast)
         shown["dropped"] = [(reasons[reason], count, examples[reason]) for reason, count in dropped.items()]
         shown["articles"] = [vars(article) | {"text": article.text[:400]} for article in kept[:SHOWN]]
-        shown |= {"kept": len(kept), "unread": forecast.unread[: corpora.NAMED_AT_MOST]}
+        shown |= {"kept": len(kept), "unread": forecast.unread[: storage.NAMED_AT_MOST]}
 
 
 def import_corpus(actor: Actor, upload: str, name: str, language: str, **choices: Any) -> Corpus:
     how = {key: choices.get(key, "") for key in ("text_column", "encoding")}
-    corpus = corpora.import_corpus(actor, name, source(upload), language, _filters(choices), **how)
+    corpus = storage.import_corpus(actor, name, source(upload), language, _filters(choices), **how)
     shutil.rmtree(settings.UPLOADS_DIR / upload)
     return corpus
 

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 from iwproject.actions import SHELL
-from stimuli.corpora import create_corpus
+from stimuli.corpora.storage import create_corpus
+from stimuli.items.sets import make_stimuli
 from stimuli.science.articles import Filters
-from stimuli.sets import make_stimuli
 from tests import servers, texts, tiny_models
 
 settings.register_profile(

@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from iwproject import sheets
+from iwproject.files import sheets
 
 
 def zipped(members):

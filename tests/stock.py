@@ -5,15 +5,17 @@ import random
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
-from humanstudy import answering, enrolment, progress, studies, texts
+from humanstudy import studies
 from humanstudy.models import Participant, Payment, Trial
+from humanstudy.participation import answering, enrolment, progress
 from humanstudy.recruiters import Arrival
+from humanstudy.wording import texts
 from iwproject.actions import SHELL
 from modelruns.runs import start_run
-from stimuli.corpora import create_corpus
+from stimuli.corpora.storage import create_corpus
+from stimuli.items.sets import make_stimuli
 from stimuli.models import StimulusSet
 from stimuli.science.articles import Filters
-from stimuli.sets import make_stimuli
 from tests.crowd import CHARACTERS, PASSWORD
 from tests.texts import made_up
 

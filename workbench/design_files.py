@@ -19,12 +19,15 @@ from analysis.figures.names import public_name
 from humanstudy import studies
 from humanstudy.access import READERS, action
 from humanstudy.models import Study
-from iwproject import __version__, archives, staging
+from iwproject import __version__
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
+from iwproject.files import archives
 from iwproject.model_names import allowed_model
 from iwproject.models import NAME_LENGTH
-from stimuli import corpora, sets
+from iwproject.storage import staging
+from stimuli.corpora import storage
+from stimuli.items import sets
 from stimuli.languages import LANGUAGES
 from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
 from stimuli.science.articles import Filters
@@ -250,7 +253,7 @@ def _stored(described: dict[str, Any]) -> Iterator[StimulusSet]:
         # No prompt is made from this pool, but a model run tries its precision on texts that are.
         WordPool.objects.create(stimuli=stimuli, words=items[0]["words"])
         articles = {i["article"]["digest"]: Article(corpus=corpus, domain=i["domain"], **i["article"]) for i in items}
-        corpora.store(articles.values())
+        storage.store(articles.values())
         sets.store(
             (
                 Item(stimuli=stimuli, article=articles[item["article"]["digest"]], **_columns(item)),

@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 
 from humanstudy import access, monitoring
 from humanstudy.models import INCLUDED, Participant, Study
-from iwproject import backups
 from iwproject.dashboard import page
 from iwproject.models import Job
+from iwproject.storage import backups
 from modelruns.models import Run
 from modelruns.runs import visible_to
 from stimuli.models import Corpus, StimulusSet

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from iwproject.health import health, server_error
+from iwproject.serving.health import health, server_error
 from workbench import pages
 from workbench.home import home
 

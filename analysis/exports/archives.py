@@ -12,12 +12,13 @@ from django.conf import settings
 from django.shortcuts import get_object_or_404
 from filelock import Timeout
 
-from humanstudy import access, progress
+from humanstudy import access
 from humanstudy.models import Study
-from iwproject import locks
+from humanstudy.participation import progress
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from iwproject.models import Job
+from iwproject.storage import locks
 
 # An archive may hold the answers of somebody who then withdraws, so none stays for long.
 KEEP_SECONDS = 3600

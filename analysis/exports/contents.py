@@ -33,7 +33,7 @@ from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from modelruns import results
 from modelruns.models import Run
-from stimuli import sets
+from stimuli.items import sets
 from stimuli.models import StimulusSet
 from stimuli.science.answers import unit
 from stimuli.science.design import NORMAL

@@ -17,7 +17,8 @@ from analysis.exports.codebook import MEANINGS, TABLES
 from analysis.figures import files
 from analysis.figures.figure import Figure
 from analysis.figures.names import public_names
-from iwproject import __version__, jobs, sheets
+from iwproject import __version__, jobs
+from iwproject.files import sheets
 
 PACKAGES = ("django", "jieba", "matplotlib", "numpy", "scipy")
 FORMATS = ("svg", "pdf", "png")

@@ -20,8 +20,8 @@ from analysis.science import grid
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
 from analysis.science.study import Answer, Material, Model, Options
-from iwproject import sheets
 from iwproject.errors import Refusal
+from iwproject.files import sheets
 from modelruns.science.predictions import Scores
 from stimuli.science.answers import unit
 from stimuli.science.design import MAX_FROZEN_PROMPTS, Design

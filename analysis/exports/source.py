@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from analysis.exports.destination import MANIFEST, MAX_MANIFEST_BYTES
-from iwproject import archives
 from iwproject.errors import Refusal
+from iwproject.files import archives
 from modelruns.science.predictions import Scores
 
 # A real export has no fixed limit on its size, so the memory that it may take grows with the space that it takes.

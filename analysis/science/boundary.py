@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from iwproject.intervals import Resampled, mean, resamples
+from modelruns.science.intervals import Resampled, mean, resamples
 from modelruns.science.steps import crossed
 
 

@@ -14,7 +14,7 @@ from analysis.science import boundary, cells, contrasts, likeness, pooling
 from analysis.science.cells import REPEATS, Answers, Layout
 from analysis.science.matching import Respondent
 from humanstudy.science.main_question import across
-from iwproject.intervals import Estimate, Resampled, mean, over_items, plain
+from modelruns.science.intervals import Estimate, Resampled, mean, over_items, plain
 from stimuli.science import randomness
 
 POOLED, MATCHED, EXACT = "pooled", "matched", "exact"

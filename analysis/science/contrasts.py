@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from humanstudy.science.main_question import drop_at, step_at
-from iwproject.intervals import Estimate, over_items
+from modelruns.science.intervals import Estimate, over_items
 
 
 def contrast(values: np.ndarray, windows: Sequence[int], weights: Mapping[int, float]) -> Estimate:

@@ -10,8 +10,8 @@ import numpy as np
 from analysis.science import boundary, fits, versions
 from analysis.science.cells import Layout
 from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_rows, statistic_rows
-from iwproject.intervals import Estimate, Resampled, mean, plain
 from modelruns.science import steps
+from modelruns.science.intervals import Estimate, Resampled, mean, plain
 from stimuli.science.design import WINDOW_ONLY, Design
 
 FEW_ITEMS = 10

@@ -11,7 +11,7 @@ import numpy as np
 from analysis.science import pooling
 from analysis.science.cells import REPEATS, Answers, Layout, measure
 from analysis.science.matching import prompt_of
-from iwproject.intervals import Estimate, Resampled, mean, over_items, resamples
+from modelruns.science.intervals import Estimate, Resampled, mean, over_items, resamples
 
 
 def halves(people: Answers, rng: np.random.Generator) -> tuple[Answers, Answers]:

@@ -10,7 +10,7 @@ from analysis.science import cells, contrasts
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row, generator
 from analysis.science.matching import Respondent
-from iwproject.intervals import plain
+from modelruns.science.intervals import plain
 from stimuli.science.design import NORMAL
 
 STUDIES = 1_000

@@ -7,7 +7,7 @@ from analysis.science.cells import Layout
 from analysis.science.comparison import Row
 from humanstudy.science.main_question import Question, StudyDesign
 from iwproject.errors import noop
-from iwproject.intervals import ALPHA
+from modelruns.science.intervals import ALPHA
 from stimuli.science.design import WINDOW_ONLY
 
 ABOVE, BELOW, UNDECIDED, UNTESTED = "above", "below", "undecided", "untested"

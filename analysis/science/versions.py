@@ -7,7 +7,7 @@ import numpy as np
 from analysis.science import cells
 from analysis.science.cells import Answers, Layout
 from analysis.science.comparison import Row
-from iwproject.intervals import mean, over_items
+from modelruns.science.intervals import mean, over_items
 
 
 def contrast_rows(values: np.ndarray, versions: Sequence[str], windows: Sequence[int]) -> Iterator[Row]:

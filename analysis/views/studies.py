@@ -15,15 +15,17 @@ from analysis.figures.names import short_names
 from analysis.forms import SimulateForm
 from analysis.science.matching import prompt_of
 from analysis.views.shared import on_screen, plotting
-from humanstudy import access, responses, simulated_people, spellings
+from humanstudy import access, responses
 from humanstudy.access import OWNER, READERS
 from humanstudy.admin.tabs import for_roles
+from humanstudy.coding import spellings
 from humanstudy.models import Study
+from humanstudy.participation import simulated_people
 from iwproject.dashboard import form_page, page
 from modelruns.forms import last_model
 from modelruns.models import Run
 from modelruns.runs import visible_to
-from stimuli import sets
+from stimuli.items import sets
 from stimuli.science.answers import unit
 
 UNITS_A_PAGE = 300

@@ -10,10 +10,13 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import access, imported_answers, money, recruiters, studies, translating
+from humanstudy import access, recruiters, studies
+from humanstudy.imports import imported_answers
 from humanstudy.models import Credential, Member, Payment, Study
 from humanstudy.models.study import MAX_SIZE
+from humanstudy.payments import money
 from humanstudy.templatetags.studies import condition_label
+from humanstudy.wording import translating
 from iwproject.model_names import allowed_model
 from iwproject.models import NAME_LENGTH
 from stimuli.models import StimulusSet

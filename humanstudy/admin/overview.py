@@ -11,14 +11,16 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from humanstudy import enrolment, monitoring, responses, studies, texts
+from humanstudy import monitoring, responses, studies
 from humanstudy.access import MEMBERS
 from humanstudy.admin import tabs
 from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm, TranslationForm
 from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Participant, Study
-from iwproject import links
+from humanstudy.participation import enrolment
+from humanstudy.wording import texts
 from iwproject.dashboard import given_number
+from iwproject.serving import links
 
 AT_WORK_SHOWN = 30
 

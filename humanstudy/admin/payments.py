@@ -12,15 +12,16 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from humanstudy import ledger, money, monitoring, payees, payouts, restoring, transfers
+from humanstudy import monitoring, restoring
 from humanstudy.access import PAYERS
 from humanstudy.admin import tabs
 from humanstudy.admin.forms import EntryForm, SheetForm, TransferForm
 from humanstudy.admin.people import A_PAGE, matching
 from humanstudy.admin.tabs import for_roles
-from humanstudy.ledger import State
 from humanstudy.models import Participant, Study
 from humanstudy.models.participant import new_token
+from humanstudy.payments import ledger, money, payees, payouts, transfers
+from humanstudy.payments.ledger import State
 from iwproject.dashboard import given_number, given_numbers
 from iwproject.errors import Refusal
 from iwproject.models import Job

@@ -10,14 +10,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from humanstudy import access, imported_answers, jobs, progress, responses
+from humanstudy import access, jobs, responses
 from humanstudy.access import OWNER, READERS
 from humanstudy.admin import tabs
 from humanstudy.admin.forms import InvitationForm, SheetForm
 from humanstudy.admin.tabs import for_roles
+from humanstudy.imports import imported_answers
 from humanstudy.models import INCLUDED, Participant, Study
+from humanstudy.participation import progress
 from humanstudy.recruiters.invitations import export, invite
-from iwproject import links, sheets
+from iwproject.files import sheets
+from iwproject.serving import links
 
 A_PAGE = 100
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from humanstudy import access
 from humanstudy.access import FINANCE, OWNER
 from humanstudy.models import Study
-from humanstudy.translating import is_needed
+from humanstudy.wording.translating import is_needed
 from iwproject import dashboard
 
 View = Callable[..., HttpResponse]

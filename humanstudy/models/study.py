@@ -9,8 +9,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import money, recruiters
+from humanstudy import recruiters
 from humanstudy.models.participant import INCLUDED
+from humanstudy.payments import money
 from humanstudy.science import main_question
 from iwproject import prepared
 from iwproject.models import Named

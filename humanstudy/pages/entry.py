@@ -5,14 +5,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from humanstudy import enrolment, texts
-from humanstudy.enrolment import Barrier, TurnedAway
 from humanstudy.models import Consent, Invitation, Participant, Study
 from humanstudy.models.participant import new_token
 from humanstudy.pages.guards import may_enrol
 from humanstudy.pages.rendering import show
+from humanstudy.participation import enrolment
+from humanstudy.participation.enrolment import Barrier, TurnedAway
 from humanstudy.recruiters import Arrival
 from humanstudy.recruiters.invitations import Invitations
+from humanstudy.wording import texts
 from iwproject import prepared
 
 _study = prepared.first(lambda key: Study.objects.select_related("stimuli").filter(key=key))

@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from humanstudy.models import Payee
-from humanstudy.questions import Question
+from humanstudy.participation.questions import Question
 
 
 class QuestionsForm(forms.Form):

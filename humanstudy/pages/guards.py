@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllow
 from django.shortcuts import render
 from django.urls import ResolverMatch, is_valid_path
 
-from iwproject import throttling
+from iwproject.serving import throttling
 
 MAX_BODY_BYTES = 64 * 1024
 RETRY_SECONDS = 3

@@ -3,13 +3,15 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from humanstudy import ledger, money, payees, progress, questions, texts
 from humanstudy.models import Credit, Participant
 from humanstudy.pages import entry
 from humanstudy.pages.forms import PayeeForm, QuestionsForm
 from humanstudy.pages.rendering import prose, show
 from humanstudy.pages.trial import trial_page
-from humanstudy.translating import spoken
+from humanstudy.participation import progress, questions
+from humanstudy.payments import ledger, money, payees
+from humanstudy.wording import texts
+from humanstudy.wording.translating import spoken
 from iwproject import prepared
 
 Stage = Participant.Stage

@@ -5,10 +5,11 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from humanstudy import ledger, money, texts
 from humanstudy.models import Study
-from humanstudy.translating import spoken
-from iwproject import links
+from humanstudy.payments import ledger, money
+from humanstudy.wording import texts
+from humanstudy.wording.translating import spoken
+from iwproject.serving import links
 
 
 def show(request: HttpRequest, study: Study, name: str, status: int = 200, **context: Any) -> HttpResponse:

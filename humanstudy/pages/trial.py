@@ -8,11 +8,12 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
-from humanstudy import answering, texts
-from humanstudy.answering import Invalid, Step, Unsaved
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.pages.rendering import show
-from humanstudy.translating import spoken
+from humanstudy.participation import answering
+from humanstudy.participation.answering import Invalid, Step, Unsaved
+from humanstudy.wording import texts
+from humanstudy.wording.translating import spoken
 from stimuli.languages import LANGUAGES
 from stimuli.science.answers import Problem
 

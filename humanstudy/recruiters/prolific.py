@@ -10,9 +10,9 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import ledger, money
 from humanstudy.access import PAYERS, action
 from humanstudy.models import Credential, Participant, Study, Transfer
+from humanstudy.payments import ledger, money
 from humanstudy.recruiters import Arrival, Code, Recruiter, given_id
 from humanstudy.recruiters.prolific_checking import api_for, check, check_currency
 from humanstudy.recruiters.prolific_paying import obstacle, pay

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from humanstudy import money
+from humanstudy.payments import money
 from iwproject.errors import Refusal
 
 BASE_URL = "https://api.prolific.com/api/v1"

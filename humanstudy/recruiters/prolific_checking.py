@@ -5,11 +5,12 @@ from collections import Counter
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import ledger, progress, transfers
-from humanstudy.ledger import Account, Kind, State
 from humanstudy.models import Credential, Participant, Study
+from humanstudy.participation import progress
+from humanstudy.payments import ledger, transfers
+from humanstudy.payments.ledger import Account, Kind, State
+from humanstudy.payments.transfers import Way
 from humanstudy.recruiters.prolific_api import Api, Declined, Submission, Terms
-from humanstudy.transfers import Way
 from iwproject.errors import Refusal, noop
 
 AWAITING, APPROVED, PARTLY = noop("AWAITING REVIEW"), noop("APPROVED"), noop("PARTIALLY APPROVED")

@@ -9,14 +9,16 @@ from functools import partial
 
 from django.db import transaction
 
-from humanstudy import ledger, money, progress, restoring, transfers
+from humanstudy import restoring
 from humanstudy.access import PAYERS, action
-from humanstudy.ledger import Account, State
 from humanstudy.models import Participant, Study, Transfer
+from humanstudy.participation import progress
+from humanstudy.payments import ledger, money, transfers
+from humanstudy.payments.ledger import Account, State
+from humanstudy.payments.transfers import Way
 from humanstudy.recruiters import prolific_checking as checking
 from humanstudy.recruiters.prolific_api import Api, Declined, Unclear
 from humanstudy.recruiters.prolific_checking import APPROVED, AWAITING, PARTLY, RETURNED, SCREENED_OUT, TIMED_OUT
-from humanstudy.transfers import Way
 from iwproject import jobs
 from iwproject.actions import Actor
 from iwproject.errors import Refusal, noop

@@ -4,8 +4,8 @@ from django import template
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import money
 from humanstudy.models import Participant, Study
+from humanstudy.payments import money
 from humanstudy.science import flags
 from iwproject.errors import noop
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iwproject.intervals import Estimate, over_items, summed
+from modelruns.science.intervals import Estimate, over_items, summed
 from stimuli.science.design import Design
 
 

@@ -25,7 +25,7 @@ from humanstudy.science.main_question import StudyDesign
 from iwproject.actions import SHELL, log
 from iwproject.errors import Refusal
 from tests import texts
-from tests.analysis.test_export import table
+from tests.analysis.exports.test_export import table
 from tests.analysis.test_own_items import own_set
 from tests.dashboard import command
 from tests.humanstudy.people import finisher

@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.optimize import curve_fit
 
 from analysis.science import boundary, contrasts, fits
-from iwproject.intervals import over_items
+from modelruns.science.intervals import over_items
 from tests.analysis.populations import WINDOWS
 
 LENGTHS = list(range(1, 21))

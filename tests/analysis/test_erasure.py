@@ -17,14 +17,16 @@ from django.utils import timezone
 from analysis import studies
 from analysis.exports import archives, contents
 from analysis.models import Result
-from humanstudy import answering, ledger, payees, progress, transfers, upkeep
+from humanstudy import upkeep
 from humanstudy.admin.tabs import url
 from humanstudy.erasure import erase_identifiers
 from humanstudy.models import Participant
+from humanstudy.participation import answering, progress
+from humanstudy.payments import ledger, payees, transfers
 from humanstudy.studies import change_study, close_study, create_study, open_study
-from iwproject import backups, scrubbing
 from iwproject.actions import SHELL
 from iwproject.models import Job
+from iwproject.storage import backups, scrubbing
 from tests.dashboard import command, do_jobs, follow_job
 from tests.humanstudy.people import finisher, join
 

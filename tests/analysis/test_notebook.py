@@ -11,10 +11,11 @@ from analysis import notebook
 from analysis import runs as run_results
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import runs, waiting
+from modelruns import runs
+from modelruns.workers import waiting
 from tests import texts, tiny_models
-from tests.iwproject.examples import example
 from tests.servers import ROOT
+from tests.workbench.examples import example
 
 DESIGN = {"items": 3, "distances": (2, 3), "windows": (1, 2, 3, 4), "span": 20, "conditions": ("shuffled", "random")}
 

@@ -15,16 +15,18 @@ from analysis import studies as results
 from analysis.science import pooling, versions
 from analysis.science.cells import Layout
 from analysis.science.study import Options
-from humanstudy import imported_answers, studies, trials
+from humanstudy import studies
 from humanstudy.admin.tabs import url
+from humanstudy.imports import imported_answers
 from humanstudy.models import Study
-from iwproject import sheets
+from humanstudy.participation import trials
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from stimuli import own_items, sets
+from iwproject.files import sheets
+from stimuli.items import own_items, sets
 from stimuli.models import Prompt, StimulusSet
 from tests import texts
-from tests.analysis.test_export import lines, table
+from tests.analysis.exports.test_export import lines, table
 from tests.dashboard import command, follow_job
 from tests.humanstudy.people import finisher
 from workbench import design_files

@@ -14,17 +14,18 @@ from analysis.exports import archives
 from analysis.models import Result
 from analysis.needed_runs import patiently
 from analysis.runs import with_controls
-from humanstudy import progress
-from humanstudy.imported_answers import import_responses
+from humanstudy.imports.imported_answers import import_responses
 from humanstudy.models import Study
+from humanstudy.participation import progress
 from humanstudy.science import lists
 from humanstudy.studies import create_study, open_study
 from iwproject import jobs
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.models import Job
-from modelruns import runs, waiting
+from modelruns import runs
 from modelruns.models import Run
+from modelruns.workers import waiting
 from stimuli.models import StimulusSet
 from tests.analysis.populations import WINDOWS, find
 from tests.dashboard import command, do_jobs, follow_job

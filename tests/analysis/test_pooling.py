@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from analysis.science import pooling
 from analysis.science.cells import Codes
-from iwproject.intervals import over_items
+from modelruns.science.intervals import over_items
 from stimuli.science.answers import unit
 from tests import texts
 from tests.analysis.populations import scipy_divergence

@@ -13,17 +13,19 @@ from analysis.needed_runs import patiently
 from analysis.science import findings, verdicts
 from analysis.science.study import Options
 from analysis.studies import compute
-from humanstudy import progress, spellings, studies
+from humanstudy import studies
+from humanstudy.coding import spellings
 from humanstudy.models import Study
+from humanstudy.participation import progress
 from humanstudy.science.main_question import step_at
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from modelruns import word_runs
 from modelruns.science import steps
-from stimuli import sets
+from stimuli.items import sets
 from stimuli.models import StimulusSet
 from tests import texts
-from tests.analysis.test_export import table
+from tests.analysis.exports.test_export import table
 from tests.dashboard import command
 from tests.humanstudy.people import finisher
 

@@ -5,7 +5,7 @@ import pytest
 from analysis import reproduction
 from iwproject.actions import SHELL
 from modelruns.models import Shard
-from stimuli.corpora import create_corpus
+from stimuli.corpora.storage import create_corpus
 from stimuli.science.articles import Article, Filters
 from stimuli.science.design import PRESETS
 from tests import texts

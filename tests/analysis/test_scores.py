@@ -9,12 +9,13 @@ from analysis.needed_runs import patiently
 from analysis.science import scores
 from analysis.science.study import Options
 from analysis.studies import compute
-from humanstudy import imported_answers, studies
+from humanstudy import studies
+from humanstudy.imports import imported_answers
 from humanstudy.science import lists
 from iwproject.actions import SHELL
 from modelruns import results
+from tests.analysis.exports.test_export import table
 from tests.analysis.populations import find
-from tests.analysis.test_export import table
 from tests.dashboard import command
 
 LN_2, LN_10 = 0.693147, 2.302585

@@ -13,10 +13,12 @@ from rest_framework.test import APIClient
 
 from analysis import needed_runs
 from analysis.studies import Analysis
-from humanstudy import access, progress, studies
+from humanstudy import access, studies
 from humanstudy.models import Study
+from humanstudy.participation import progress
 from iwproject.actions import SHELL
-from modelruns import away, travel, word_runs
+from modelruns import word_runs
+from modelruns.cluster import commands, run_files
 from modelruns.models import Run
 from tests.dashboard import follow_job
 from tests.humanstudy.people import finisher
@@ -102,8 +104,8 @@ def test_another_study_of_the_same_stimuli_neither_reads_nor_deletes_it(study, s
 
 def test_only_those_who_read_the_answers_can_import_its_scores(study, sign_in, tmp_path):
     run = word_run(study, "secret")
-    (tmp_path / "run.iwrun").write_bytes(travel.pack(SHELL, run))
-    away.score([str(tmp_path / "run.iwrun"), "--out", str(tmp_path / "scores"), "--part", "1/10"])
+    (tmp_path / "run.iwrun").write_bytes(run_files.pack(SHELL, run))
+    commands.score([str(tmp_path / "run.iwrun"), "--out", str(tmp_path / "scores"), "--part", "1/10"])
     (part,) = (tmp_path / "scores").glob("*.iwscores")
     shared = needed_runs.reference_runs(study.stimuli, "lab/model", {1: ["word"]})[0]
     for client, stored in [(sign_in(), 0), (sign_in(study, "analyst"), 1)]:

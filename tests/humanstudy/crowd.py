@@ -10,8 +10,9 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from humanstudy import ledger, monitoring, responses, transfers, upkeep
+from humanstudy import monitoring, responses, upkeep
 from humanstudy.models import Study
+from humanstudy.payments import ledger, transfers
 from iwproject.actions import SHELL
 from tests.humanstudy.people import consent_form
 

@@ -5,9 +5,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from humanstudy import answering, enrolment, ledger, progress, texts, upkeep
+from humanstudy import upkeep
 from humanstudy.models import Participant, Payment
+from humanstudy.participation import answering, enrolment, progress
+from humanstudy.payments import ledger
 from humanstudy.recruiters import Arrival
+from humanstudy.wording import texts
 
 WORDS = {
     "zh": list("春夏秋冬东南西北山水"),

@@ -10,10 +10,13 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from humanstudy import access, ledger, monitoring, payees, payouts, responses, simulated_people, studies, translating
+from humanstudy import access, monitoring, responses, studies
 from humanstudy.admin import PAGES
 from humanstudy.admin.tabs import url
 from humanstudy.models import Credential, Participant, Payee, Payment, Study, Transfer
+from humanstudy.participation import simulated_people
+from humanstudy.payments import ledger, payees, payouts
+from humanstudy.wording import translating
 from iwproject import jobs
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -194,7 +197,7 @@ def test_the_checklist_empties_as_things_are_seen_to(new_study, settings, monkey
         "model",
     ]
     settings.PUBLIC_URL = "https://lab.example"
-    monkeypatch.setattr("iwproject.links.fault", str)
+    monkeypatch.setattr("iwproject.serving.links.fault", str)
     studies.change_study(SHELL, study, information="Ask {contact}.", contact="the lab", fee=100, budget=1_000)
     assert [check.name for check in monitoring.checklist(study)] == ["model"]
 

@@ -3,18 +3,11 @@ from collections import Counter
 import pytest
 from django.core.management import call_command
 
-from humanstudy import (
-    enrolment,
-    ledger,
-    payees,
-    questions,
-    responses,
-    simulated_people,
-    studies,
-    transfers,
-    translating,
-)
+from humanstudy import responses, studies
 from humanstudy.models import Credential, Participant, Payee, Study
+from humanstudy.participation import enrolment, questions, simulated_people
+from humanstudy.payments import ledger, payees, transfers
+from humanstudy.wording import translating
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests.humanstudy.people import finisher, join

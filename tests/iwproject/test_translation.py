@@ -8,8 +8,8 @@ import polib
 import pytest
 from django.core.management import call_command
 
-from tests.iwproject.team import api_for, new_team
 from tests.servers import ROOT
+from tests.workbench.team import api_for, new_team
 
 PATH = "locale/zh_Hans/LC_MESSAGES/django.po"
 OURS, PARTICIPANTS = ROOT / "iwproject" / PATH, ROOT / "humanstudy" / PATH

@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.models import Entry
-from modelruns import runs, shards, waiting
+from modelruns import runs
 from modelruns.forms import ModelField
 from modelruns.models import Run
+from modelruns.workers import shards, waiting
 from tests.servers import free_port
 
 ADD, LIST, WORKERS = (f"/admin/modelruns/{page}" for page in ("run/add/", "run/", "worker/"))

@@ -12,10 +12,11 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import hosts, results, runs, waiting
+from modelruns import results, runs
 from modelruns.models import Run
 from modelruns.science import devices
 from modelruns.science.loading import TRIAL, load
+from modelruns.workers import hosts, waiting
 from tests.servers import ROOT
 
 GIB = 2**30

@@ -95,8 +95,9 @@ snapshot_download("lab/m", revision="step1000", allow_patterns="config.json")
 
 def test_a_download_is_freed_by_a_later_process_unless_another_run_kept_it(lab, tmp_path):
     lab.python("""
-from modelruns import runs, waiting
-from modelruns.workers import ThisWorker
+from modelruns import runs
+from modelruns.workers import waiting
+from modelruns.workers.lifecycle import ThisWorker
 stimuli = StimulusSet.objects.get()
 for model in ("lab/m@step512", "lab/m@step1000"):
     with ThisWorker() as worker:

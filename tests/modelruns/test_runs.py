@@ -7,11 +7,12 @@ from scipy.spatial.distance import jensenshannon
 
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import results, runs, shards, waiting
+from modelruns import results, runs
 from modelruns.models import Run, Worker
 from modelruns.science import devices, grid
 from modelruns.science.errors import TooBig
-from modelruns.workers import ThisWorker
+from modelruns.workers import shards, waiting
+from modelruns.workers.lifecycle import ThisWorker
 from stimuli.models import Prompt
 from tests import tiny_models
 from tests.modelruns.reference import Reference

@@ -13,11 +13,13 @@ from analysis import needed_runs
 from analysis import runs as run_results
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import away, progress, results, runs, shards, upkeep, waiting
+from modelruns import progress, results, runs
+from modelruns.cluster import commands
 from modelruns.models import Run
 from modelruns.science import stopping
-from modelruns.workers import ThisWorker
-from stimuli import sets
+from modelruns.workers import shards, upkeep, waiting
+from modelruns.workers.lifecycle import ThisWorker
+from stimuli.items import sets
 from stimuli.science.design import Design
 from tests.dashboard import command
 
@@ -119,14 +121,14 @@ def test_a_margin_that_is_already_reached_makes_no_second_run(grid, english):
 def test_a_run_that_was_scored_elsewhere_goes_on_elsewhere(grid, english, admin_client, tmp_path):
     file, folder = tmp_path / "run.iwrun", tmp_path / "scores"
     command("pack_run", grid.name, "--model", english, "--until", 0.6, "--out", file)
-    away.score([str(file), "--out", str(folder)])
+    commands.score([str(file), "--out", str(folder)])
     command("import_scores", folder)
     run = Run.objects.get()
     further = admin_client.post(run.get_absolute_url(), {"until": 0.0001}, follow=True).context["run"]
     assert (further.state, shards.free().count()) == ("away", 0)
 
     file.write_bytes(admin_client.post(further.get_absolute_url(), {"pack": ""}).getvalue())
-    away.score([str(file), "--out", str(folder)])
+    commands.score([str(file), "--out", str(folder)])
     command("import_scores", folder)
     assert sorted(Run.objects.values_list("items_done", "state")) == [(12, "done"), (60, "done")]
 
@@ -144,7 +146,7 @@ def test_workers_and_parts_change_nothing(grid, english, tmp_path, monkeypatch):
             run.refresh_from_db()
     command("pack_run", grid.name, "--model", english, "--until", until, "--out", file := tmp_path / "run.iwrun")
     for part in ("2/3", "1/3"):
-        away.score([str(file), "--out", str(tmp_path / "scores"), "--part", part])
+        commands.score([str(file), "--out", str(tmp_path / "scores"), "--part", part])
     assert "is complete" in command("import_scores", shutil.make_archive(tmp_path / "s", "zip", tmp_path / "scores"))
     np.testing.assert_array_equal(results.scores(run).deficits, expected)
 
@@ -155,7 +157,7 @@ def test_scoring_elsewhere_says_when_the_items_ran_out(new_grid, english, tmp_pa
         command(
             "pack_run", grid.name, "--model", english, "--until", until, "--out", file := tmp_path / f"{until}.iwrun"
         )
-        away.score([str(file), "--out", str(tmp_path / "scores")])
+        commands.score([str(file), "--out", str(tmp_path / "scores")])
         assert told in capsys.readouterr().out
         runs.delete_run(SHELL, Run.objects.get())
 

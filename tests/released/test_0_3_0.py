@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from humanstudy.trials import Layout
+from humanstudy.participation.trials import Layout
 from iwproject.actions import SHELL
 from tests.dashboard import command
 from tests.released import stored

@@ -9,8 +9,8 @@ from django.core.management import call_command
 from django.db import connection
 
 from humanstudy.models import Participant, Trial
-from iwproject import schema
-from modelruns.database_role import create_worker_role
+from iwproject.storage import schema
+from modelruns.workers.database_role import create_worker_role
 from tests import servers
 from tests.dashboard import command
 

@@ -14,14 +14,14 @@ from django.test import Client
 
 from analysis.figures import files
 from humanstudy.models import Participant, Study
+from humanstudy.participation.trials import Layout
 from humanstudy.recruiters import prolific_api
-from humanstudy.trials import Layout
 from modelruns.models import Run
 from stimuli.models import Corpus, StimulusSet
 from tests.dashboard import command, do_jobs
 from tests.humanstudy import services
-from tests.iwproject.team import api_for
 from tests.released import stored
+from tests.workbench.team import api_for
 
 
 class Visitor:

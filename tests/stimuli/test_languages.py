@@ -7,8 +7,8 @@ import pytest
 from humanstudy import studies
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from stimuli import corpora
 from stimuli.boundaries.sentence import Sentence
+from stimuli.corpora import storage
 from stimuli.languages import LANGUAGES
 from stimuli.models import Corpus, StimulusSet
 from tests import servers, texts
@@ -55,7 +55,7 @@ def test_a_german_corpus_makes_a_german_study_and_is_noticed_as_english(db, clie
     (path := tmp_path / "de.jsonl").write_text("\n".join(lines), "utf-8")
     for code in ("de", "en", "nl"):
         command("import_corpus", code, path, "--language", code)
-        assert ("look like German" in corpora.language_warning(Corpus.named(code))) == (code != "de")
+        assert ("look like German" in storage.language_warning(Corpus.named(code))) == (code != "de")
         command("make_stimuli", code, "--corpus", code, "--preset=human", "--items=10")
     studies.open_study(SHELL, study := studies.create_study(SHELL, "study", StimulusSet.named("de")))
     assert "1 bis 6 Wörter" in client.get(agree(client, study.entry_path).path).text

@@ -16,10 +16,12 @@ from rest_framework.serializers import (
     ListField,
 )
 
-from humanstudy import imported_answers, ledger, payees, payouts, restoring, transfers
+from humanstudy import restoring
 from humanstudy.access import PAYERS
 from humanstudy.admin import payments as pages
+from humanstudy.imports import imported_answers
 from humanstudy.models import Payment, Transfer
+from humanstudy.payments import ledger, payees, payouts, transfers
 from humanstudy.recruiters import prolific, sona
 from iwproject.errors import Refusal
 from workbench.api.shapes import Upload, number

@@ -13,10 +13,11 @@ from rest_framework.serializers import (
     ListField,
 )
 
-from humanstudy import jobs, progress, responses
+from humanstudy import jobs, responses
 from humanstudy.models import Invitation
+from humanstudy.participation import progress
 from humanstudy.recruiters import invitations
-from iwproject import links
+from iwproject.serving import links
 from workbench.api.shapes import ItemName, Upload
 from workbench.api.views import FILES, JOB, InStudy, schema
 

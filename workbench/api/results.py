@@ -10,8 +10,9 @@ from rest_framework.serializers import BooleanField
 
 from analysis import jobs, planner, studies
 from analysis.exports import archives, contents
-from humanstudy import responses, spellings
+from humanstudy import responses
 from humanstudy.access import READERS
+from humanstudy.coding import spellings
 from iwproject.model_names import allowed_model
 from stimuli.models import StimulusSet
 from workbench.api.shapes import ModelChoice, number

@@ -16,7 +16,8 @@ from analysis import jobs
 from analysis import runs as run_results
 from analysis.views.runs import MAX_RUNS
 from iwproject.errors import Refusal
-from modelruns import runs, travel
+from modelruns import runs
+from modelruns.cluster import run_files
 from modelruns.jobs import import_scores
 from modelruns.models import Run
 from modelruns.science.predictions import PRECISIONS
@@ -94,7 +95,7 @@ class Runs(Shared):
         del options["frees_disk"]
         run = runs.for_elsewhere(get_object_or_404(StimulusSet, pk=options.pop("stimuli")), **options)
         return FileResponse(
-            io.BytesIO(travel.pack(request.user, run)), as_attachment=True, filename=f"run-{run.pk}.iwrun"
+            io.BytesIO(run_files.pack(request.user, run)), as_attachment=True, filename=f"run-{run.pk}.iwrun"
         )
 
     @schema(JOB, Upload)

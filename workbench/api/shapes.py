@@ -6,8 +6,8 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from iwproject import links
 from iwproject.models import NAME_LENGTH, Job
+from iwproject.serving import links
 from modelruns import forms
 from workbench import activity
 

@@ -16,9 +16,11 @@ from rest_framework.serializers import (
 )
 
 from analysis.jobs import export
-from iwproject import decoding
-from stimuli import corpora, jobs, labels, sets, uploads
+from iwproject.files import decoding
+from stimuli import jobs, labels, uploads
+from stimuli.corpora import storage
 from stimuli.forms import FilesField
+from stimuli.items import sets
 from stimuli.models import Corpus, Item, StimulusSet
 from stimuli.science.design import DAMAGED, PRESETS
 from workbench.api.shapes import ItemName, Name, Upload, number
@@ -102,7 +104,7 @@ class Strike(serializers.Serializer):
 
 
 class Corpora(Shared):
-    serializer_class, remove = CorpusSerializer, staticmethod(corpora.delete_corpus)
+    serializer_class, remove = CorpusSerializer, staticmethod(storage.delete_corpus)
     queryset = Corpus.objects.annotate(size=Count("articles")).order_by("pk")
     parser_classes = FILES
     names = {"list": "list_corpora", "create": "import_corpus", "retrieve": "get_corpus", "destroy": "delete_corpus"}

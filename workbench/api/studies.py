@@ -18,8 +18,8 @@ from rest_framework.serializers import (
 from humanstudy import access, monitoring, recruiters, responses, studies
 from humanstudy.access import MEMBERS
 from humanstudy.models import Member, Study
-from iwproject import links
 from iwproject.models import NAME_LENGTH
+from iwproject.serving import links
 from stimuli.models import StimulusSet
 from workbench import design_files, pages
 from workbench.api.shapes import Name, Upload, number

@@ -5,12 +5,14 @@ from pathlib import Path
 from django.db import transaction
 
 from analysis import jobs
-from humanstudy import translating
 from humanstudy.models import Study
 from humanstudy.studies import create_study, open_study
-from iwproject import links
+from humanstudy.wording import translating
 from iwproject.actions import SHELL
-from stimuli import corpora, reading, sets
+from iwproject.serving import links
+from stimuli import reading
+from stimuli.corpora import storage
+from stimuli.items import sets
 from stimuli.models import Corpus
 from stimuli.science.articles import Filters
 
@@ -40,7 +42,7 @@ def add() -> None:
 @transaction.atomic
 def _add_language(language: str, name: str) -> None:
     passages = reading.read(Path(__file__).with_name(f"{language}.jsonl"))
-    corpus = corpora.create_corpus(SHELL, name, passages, language, Filters(min_length=100))
+    corpus = storage.create_corpus(SHELL, name, passages, language, Filters(min_length=100))
     stimuli = sets.make_stimuli(SHELL, name, corpus, "human", items=corpus.articles.count())
     information = f"**{NOTICES[language]}**\n\n{translating.template('information', language)}"
     study = create_study(SHELL, SHORT[language], stimuli, trials=10, title=TITLES[language], information=information)
@@ -51,7 +53,7 @@ def _add_language(language: str, name: str) -> None:
 def _add_simulated() -> None:
     """Short passages, so that a laptop scores enough of them to show the effect."""
     passages = reading.read(Path(__file__).with_name("short.jsonl"))
-    corpus = corpora.create_corpus(SHELL, FOR_SIMULATION, passages, "en", Filters(min_length=0))
+    corpus = storage.create_corpus(SHELL, FOR_SIMULATION, passages, "en", Filters(min_length=0))
     stimuli = sets.make_stimuli(SHELL, FOR_SIMULATION, corpus, "human-scored", items=corpus.articles.count(), span=15)
     create_study(SHELL, SIMULATED, stimuli, reference=MODEL)
 

@@ -10,8 +10,8 @@ from analysis.exports import contents
 from analysis.needed_runs import patiently
 from analysis.science.study import Options
 from analysis.studies import await_scores
-from humanstudy import progress
 from humanstudy.models import Study
+from humanstudy.participation import progress
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet

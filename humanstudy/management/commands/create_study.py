@@ -5,12 +5,12 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.db import transaction
 
-from humanstudy import money
 from humanstudy.models import Study
+from humanstudy.payments import money
 from humanstudy.studies import create_study, open_study
-from iwproject import links
 from iwproject.actions import SHELL
 from iwproject.model_names import holds_model
+from iwproject.serving import links
 from stimuli.models import StimulusSet
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from humanstudy.imported_answers import COLUMNS, import_responses
+from humanstudy.imports.imported_answers import COLUMNS, import_responses
 from humanstudy.models import Study
 from iwproject.actions import SHELL
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from iwproject import backups
+from iwproject.storage import backups
 
 
 class Command(BaseCommand):

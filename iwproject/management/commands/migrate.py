@@ -4,7 +4,7 @@ from django.core.management.commands import migrate
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from iwproject import backups, locks, schema, scrubbing
+from iwproject.storage import backups, locks, schema, scrubbing
 
 
 class Command(migrate.Command):

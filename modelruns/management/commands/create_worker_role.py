@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from modelruns import database_role
+from modelruns.workers import database_role
 
 
 class Command(BaseCommand):

@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand
 
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import travel
+from modelruns.cluster import run_files
 from modelruns.models import Run
 
 
@@ -19,12 +19,12 @@ class Command(BaseCommand):
     def handle(self, *args: Any, source: Path, **options: Any) -> None:
         before = dict(Run.objects.values_list("pk", "items_done"))
         try:
-            imported = travel.import_scores(SHELL, source)
+            imported = run_files.import_scores(SHELL, source)
         except Refusal:
             # The files before the refused one were stored.
             for run in Run.objects.all():
                 if run.items_done > before.get(run.pk, 0):
-                    self.stdout.write(travel.status(run))
+                    self.stdout.write(run_files.status(run))
             raise
         for run in imported:
-            self.stdout.write(travel.status(run))
+            self.stdout.write(run_files.status(run))

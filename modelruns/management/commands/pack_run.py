@@ -5,7 +5,8 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from iwproject.actions import SHELL
-from modelruns import runs, travel
+from modelruns import runs
+from modelruns.cluster import run_files
 from modelruns.management import options
 from stimuli.models import StimulusSet
 
@@ -20,7 +21,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, stimuli: str, model: str, out: Path, **given: Any) -> None:
         run = runs.for_elsewhere(StimulusSet.named(stimuli), model, **options.chosen(given))
-        out.write_bytes(travel.pack(SHELL, run))
+        out.write_bytes(run_files.pack(SHELL, run))
         self.stdout.write(
             f"{out} holds {len(run.order[0]):,} items for {run.source}. Next: iwlab score {out.name} --out scores"
         )

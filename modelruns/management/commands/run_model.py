@@ -4,10 +4,11 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.db import transaction
 
-from iwproject import links
 from iwproject.actions import SHELL
-from modelruns import progress, runs, upkeep, waiting
+from iwproject.serving import links
+from modelruns import progress, runs
 from modelruns.management import options
+from modelruns.workers import upkeep, waiting
 from stimuli.models import StimulusSet
 
 

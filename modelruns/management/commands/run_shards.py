@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from iwproject import background
-from modelruns.workers import ThisWorker
+from iwproject.serving import background
+from modelruns.workers.lifecycle import ThisWorker
 
 
 class Command(BaseCommand):

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from iwproject import decoding
 from iwproject.actions import SHELL
-from stimuli import corpora
+from iwproject.files import decoding
+from stimuli.corpora import storage
 from stimuli.languages import LANGUAGES
 from stimuli.science.articles import Filters
 
@@ -31,9 +31,9 @@ class Command(BaseCommand):
         filters = Filters(
             options["min_length"], options["keep_other_scripts"], options["marked"], options["keep_markup"]
         )
-        corpus = corpora.import_corpus(
+        corpus = storage.import_corpus(
             SHELL, name, path, language, filters, options["text_column"], options["encoding"]
         )
-        self.stdout.write(corpora.added(corpus))
-        if warning := corpora.language_warning(corpus):
+        self.stdout.write(storage.added(corpus))
+        if warning := storage.language_warning(corpus):
             self.stderr.write(warning)

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from iwproject import decoding
 from iwproject.actions import SHELL
-from stimuli import own_items
+from iwproject.files import decoding
+from stimuli.items import own_items
 from stimuli.languages import LANGUAGES
 from stimuli.models import Corpus
 from stimuli.science.design import DAMAGED, parse_lengths

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from iwproject.actions import SHELL
-from stimuli import sets
+from stimuli.items import sets
 from stimuli.labels import BOUNDARIES
 from stimuli.manipulations import MANIPULATIONS
 from stimuli.models import Corpus, Prompt

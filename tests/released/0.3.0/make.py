@@ -20,13 +20,13 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection
+from humanstudy.trials import Layout
 from rest_framework.test import APIClient
 
 from analysis import needed_runs, simulation
 from humanstudy import answering, enrolment, imported_answers, ledger, payees, progress, texts
 from humanstudy.models import Study
 from humanstudy.recruiters import Arrival
-from humanstudy.trials import Layout
 from iwproject.actions import SHELL
 from modelruns import runs, waiting
 from stimuli import corpora, own_items, reading, sets

@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from humanstudy import restoring
-from iwproject import locks
 from iwproject.errors import Refusal
+from iwproject.storage import locks
 
 
 class Command(BaseCommand):

@@ -7,8 +7,10 @@ from django.core.management.base import BaseCommand
 
 from analysis.exports import archives
 from humanstudy import upkeep as study_upkeep
-from iwproject import background, backups, jobs, locks, staging
-from modelruns import upkeep as run_upkeep
+from iwproject import jobs
+from iwproject.serving import background
+from iwproject.storage import backups, locks, staging
+from modelruns.workers import upkeep as run_upkeep
 from stimuli.models import Corpus, StimulusSet
 
 UPKEEP_SECONDS, BACKUP_SECONDS = 5, 600

@@ -9,9 +9,10 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand
 from django.urls import reverse
 
-from iwproject import background, links, locks, server
 from iwproject.environment import public_url
 from iwproject.errors import Refusal
+from iwproject.serving import background, links, server
+from iwproject.storage import locks
 from modelruns import runs
 from workbench import demo
 

@@ -1,0 +1,1 @@
+"""Deciding what an answer counts as. Raw answers never change."""

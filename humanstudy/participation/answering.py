@@ -1,0 +1,133 @@
+"""Storing an answer and finding the next trial: the request that a whole crowd sends every few seconds.
+
+Its three statements are written in SQL, because building them through the ORM costs more than all the rest.
+"""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.utils import timezone
+
+from humanstudy.models import Participant, Trial
+from humanstudy.participation import progress
+from iwproject.storage import group_commit
+from stimuli.science import answers
+
+MEASURES = ("first_key_ms", "submit_ms", "pastes", "focus_losses")
+MAX_MEASURE = 2**31 - 1
+
+_UPCOMING = """
+    SELECT t.id, p.id, t.step, t.kind, COALESCE(prompt.text, t.text), p.steps, p.progress, p.seen_at,
+           s.state, s.practice, s.shortest, s.longest, stimuli.language
+    FROM humanstudy_participant p
+    JOIN humanstudy_study s ON s.id = p.study_id
+    JOIN stimuli_stimulusset stimuli ON stimuli.id = s.stimuli_id
+    JOIN humanstudy_trial t ON t.participant_id = p.id AND t.step BETWEEN p.answered + 1 AND p.answered + 2
+    LEFT JOIN stimuli_prompt prompt ON prompt.id = t.prompt_id
+    WHERE p.token = %s AND p.stage = 'trials'
+    ORDER BY t.step
+"""
+_ADVANCE = """
+    UPDATE humanstudy_participant SET answered = answered + 1, seen_at = %s
+    WHERE id = %s AND answered = %s AND progress = 'in progress'
+"""
+_STORE = """
+    UPDATE humanstudy_trial
+    SET answer = %s, first_key_ms = %s, submit_ms = %s, pastes = %s, focus_losses = %s, server_ms = %s
+    WHERE id = %s
+"""
+
+
+class Step(NamedTuple):
+    """An unanswered trial, with what it takes to show it and to check its answer."""
+
+    trial_id: int
+    participant_id: int
+    number: int
+    kind: str
+    text: str
+    steps: int
+    progress: str
+    seen_at: datetime
+    study_state: str
+    practice: int
+    shortest: int
+    longest: int
+    language: str
+
+    @property
+    def lengths(self) -> tuple[int, int]:
+        """An attention check takes its word, however long the study's answers are."""
+        return (1, max(2, self.longest)) if self.kind == Trial.Kind.CHECK else (self.shortest, self.longest)
+
+
+class Invalid(Exception):
+    def __init__(self, step: Step, problem: answers.Problem) -> None:
+        super().__init__(problem)
+        self.step, self.problem = step, problem
+
+
+class Unsaved(Exception):
+    """The trial has another answer already, or the person's study is over."""
+
+
+def current(token: str) -> Step | None:
+    return next(iter(_upcoming(token)), None)
+
+
+def _upcoming(token: str) -> list[Step]:
+    with connection.cursor() as cursor:
+        cursor.execute(_UPCOMING, [token])
+        steps = map(Step._make, cursor.fetchall())
+    return [step for step in steps if progress.may_go_on(step.progress, step.study_state)]
+
+
+def submit(token: str, number: int, answer: str, measures: Mapping[str, Any]) -> Step | None:
+    """Commit the answer to trial `number` and return the trial to show now, or None if there is none.
+
+    Sending the same answer again changes nothing.
+    """
+    step, following, *_ = [*_upcoming(token), None, None]
+    if step and step.number == number:
+        if problem := answers.problem(answer, step.language, *step.lengths):
+            raise Invalid(step, problem)
+        # Raw SQL gives times in UTC, which SQLite does not say.
+        taken = (timezone.now() - step.seen_at.replace(tzinfo=UTC)) // timedelta(milliseconds=1)
+        values = [answer, *(_measure(measures.get(name)) for name in MEASURES), _measure(taken), step.trial_id]
+        if following and _store(step, values):
+            return following
+        _store_under_lock(step, values)
+    stored = Trial.objects.filter(participant__token=token, step=number).values_list("answer", flat=True).first()
+    if not stored or stored != answer:
+        raise Unsaved
+    return current(token)
+
+
+@group_commit.atomic
+def _store(step: Step, values: list[Any]) -> bool:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    with connection.cursor() as cursor:
+        # Of two requests for one trial, or of an answer and a withdrawal, this lets only one through.
+        cursor.execute(_ADVANCE, [now, step.participant_id, step.number - 1])
+        if is_first := cursor.rowcount == 1:
+            cursor.execute(_STORE, values)
+    return is_first
+
+
+@group_commit.atomic
+def _store_under_lock(step: Step, values: list[Any]) -> None:
+    """The last answer, or the first after a long absence, also moves slots and money."""
+    person = Participant.objects.select_related("study").get(pk=step.participant_id)
+    with progress.changing(person), connection.cursor() as cursor:
+        if person.answered == step.number - 1 and progress.wake(person):
+            cursor.execute(_STORE, values)
+            person.answered = step.number
+            if step.number == person.steps:
+                progress.finish(person)
+
+
+def _measure(value: Any) -> int | None:
+    """A browser's odd figure is dropped rather than the answer with it."""
+    return value if type(value) is int and 0 <= value <= MAX_MEASURE else None

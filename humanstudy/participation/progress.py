@@ -1,0 +1,175 @@
+"""The turns that a participant's way can take, and what each does to their slot and their pay."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TypeVar
+
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+
+from humanstudy.access import OWNER, action
+from humanstudy.models import Participant, Study, Trial
+from humanstudy.participation import questions, slots
+from humanstudy.payments import ledger
+from humanstudy.science import flags
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal
+from iwproject.storage import group_commit, scrubbing
+from stimuli.science import answers
+
+T = TypeVar("T")
+U = TypeVar("U")
+Progress, Stage = Participant.Progress, Participant.Stage
+UNFINISHED = (Progress.ACTIVE, Progress.DROPPED)
+
+# Sent with `study`, which is locked, at a withdrawal, so that whatever was derived from the answers can go too.
+answers_erased = Signal()
+
+
+@contextmanager
+def changing(person: Participant) -> Iterator[None]:
+    """Reload `person` under lock and save them afterwards; then any slot that came free is handed on."""
+    study = person.study
+    with transaction.atomic():
+        study.lock()
+        person.refresh_from_db(from_queryset=Participant.objects.select_for_update(no_key=True))
+        person.study = study
+        yield
+        person.save()
+        slots.promote(study)
+
+
+def may_go_on(progress: str, study_state: str) -> bool:
+    return progress == Progress.ACTIVE or (progress == Progress.DROPPED and study_state != Study.State.CLOSED)
+
+
+def wake(person: Participant) -> bool:
+    """Within `changing`: note a sign of life, and say whether the person may go on.
+
+    A drop-out who comes back gets a slot again if their list has one free.
+    """
+    if not may_go_on(person.progress, person.study.state):
+        return False
+    person.progress, person.seen_at = Progress.ACTIVE, timezone.now()
+    return True
+
+
+def answer_questions(person: Participant, background: dict[str, str]) -> None:
+    with changing(person):
+        if person.stage != Stage.QUESTIONS or not wake(person):
+            return
+        asked = questions.parse(person.study.questions)
+        if any(background.get(question.text) in question.screens_out for question in asked):
+            person.progress, person.slot = Progress.SCREENED_OUT, None
+        else:
+            person.background, person.stage = background, Stage.INSTRUCTIONS
+
+
+@group_commit.atomic
+def start_trials(person: Participant) -> None:
+    # No slot moves for somebody at work, so the study need not be locked.
+    reading = Participant.objects.filter(pk=person.pk, stage=Stage.INSTRUCTIONS, progress=Progress.ACTIVE)
+    if reading.update(stage=Stage.TRIALS, seen_at=timezone.now()):
+        person.stage = Stage.TRIALS
+        return
+    with changing(person):
+        if person.stage == Stage.INSTRUCTIONS and wake(person):
+            person.stage = Stage.TRIALS
+
+
+def finish(person: Participant) -> None:
+    """Within `changing`, in the transaction that stores the last answer."""
+    person.progress, person.finished_at = Progress.FINISHED, timezone.now()
+    _flag(person)
+    ledger.earn_fee(person)
+    if not person.is_preview:
+        person.study.recruitment.finished(person)
+
+
+def drop(person: Participant, idle: timedelta = timedelta(0)) -> None:
+    """Free the slot of somebody who has been silent for `idle`. They can still come back."""
+    with changing(person):
+        if person.progress == Progress.ACTIVE and person.seen_at <= timezone.now() - idle:
+            person.progress, person.slot = Progress.DROPPED, None
+            _flag(person)
+            ledger.earn_part(person)
+
+
+def make_room(person: Participant, reason: str) -> None:
+    """The recruiter has given this person's place to somebody else. A finisher is excluded, which can be undone."""
+    drop(person)
+    with changing(person):
+        if person.slot is not None and person.finished_at and person.study.state != Study.State.CLOSED:
+            person.excluded, person.exclusion_reason, person.slot = True, reason, None
+
+
+def stop(person: Participant) -> None:
+    """End for good, and be paid for the part done. The answers stay."""
+    with changing(person):
+        if person.progress in UNFINISHED:
+            person.progress, person.slot = Progress.STOPPED, None
+            _flag(person)
+            ledger.earn_part(person)
+
+
+def withdraw(person: Participant) -> None:
+    """Erase the person's answers. Their consent record and what they are owed stay."""
+    with changing(person):
+        if person.progress in UNFINISHED:
+            ledger.earn_part(person)
+        person.trials.all().delete()
+        person.progress, person.slot = Progress.WITHDRAWN, None
+        person.background, person.flags, person.exclusion_reason = {}, "", ""
+        if not person.is_preview:
+            answers_erased.send(Study, study=person.study)
+            scrubbing.request()
+
+
+def unless_withdrawn(study: Study, derive: Callable[[], T], keep: Callable[[T], U]) -> U:
+    """Derive something from the study's answers and keep it. If somebody withdrew meanwhile, start again."""
+    withdrawn = study.participants.filter(progress=Progress.WITHDRAWN)
+    while True:
+        before, derived = withdrawn.count(), derive()
+        with transaction.atomic():
+            study.lock()
+            if withdrawn.count() == before:
+                return keep(derived)
+
+
+@action(OWNER)
+def withdraw_on_request(actor: Actor, person: Participant) -> None:
+    withdraw(person)
+    log(actor, person.study, "Withdrew participant {number} on request", number=person.number)
+
+
+@action(OWNER)
+def exclude(actor: Actor, person: Participant, reason: str) -> None:
+    """Leave the person out of the results and free their slot. Their pay is not touched."""
+    if not reason.strip():
+        raise Refusal("Give a reason for the exclusion; it is kept with the record.")
+    with changing(person):
+        person.excluded, person.exclusion_reason, person.slot = True, reason.strip(), None
+    log(actor, person.study, "Excluded participant {number}", number=person.number)
+
+
+@action(OWNER)
+def reinstate(actor: Actor, person: Participant) -> None:
+    """Undo an exclusion. If their list has filled meanwhile, the person is surplus."""
+    with changing(person):
+        person.excluded, person.exclusion_reason = False, ""
+    log(actor, person.study, "Took back the exclusion of participant {number}", number=person.number)
+
+
+def _flag(person: Participant) -> None:
+    given = person.trials.exclude(answer="")
+    main = given.filter(kind=Trial.Kind.MAIN).values_list("answer", "submit_ms", "server_ms", "pastes")
+    checks = given.filter(kind=Trial.Kind.CHECK).values_list("answer", "expected")
+    failed = sum(not passes(answer, expected, person.study.language) for answer, expected in checks)
+    person.flags = " ".join(flags.flags([flags.Answer(*row) for row in main], failed))
+
+
+def passes(answer: str, expected: str, language: str) -> bool:
+    """Whether an attention check was read: the first unit decides, so 花園 passes for 花园."""
+    return answers.unit(answer, language) == answers.unit(expected, language)

@@ -1,0 +1,60 @@
+"""Filling a study with answers that a model gave."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.utils import timezone
+
+from humanstudy.models import Participant, Study
+from humanstudy.participation import slots, trials
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal
+from iwproject.storage import staging
+
+
+def check_fillable(study: Study) -> None:
+    if study.participants.filter(origin__in=[Participant.Origin.REAL, Participant.Origin.IMPORTED]).exists():
+        raise Refusal("“{name}” has real participants; copy it and simulate the copy.", name=study.name)
+
+
+def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[int, str, int]]], list[str]]) -> None:
+    """Replace the study's simulated participants with `size` new ones, and mark it simulated for good.
+
+    `answer` is called once, with every trial's (item number, condition, window), before anything is stored.
+    """
+    check_fillable(study)
+    layout = trials.Layout(study)
+    people = [
+        Participant(
+            study=study,
+            origin=Participant.Origin.SIMULATED,
+            number=slot + 1,
+            slot=slot,
+            list=slots.list_of(study, slot),
+            progress=Participant.Progress.FINISHED,
+            steps=study.trials,
+            answered=study.trials,
+            finished_at=timezone.now(),
+        )
+        for slot in range(study.size)
+    ]
+    orders = [layout.order(person) for person in people]
+    answers = iter(answer([(cell.item, cell.condition, cell.window or 0) for order in orders for cell in order]))
+    design = study.size, study.design
+    with transaction.atomic():
+        study.lock()
+        check_fillable(study)
+        if (study.size, study.design) != design:
+            raise Refusal("The design of “{name}” changed meanwhile; simulate it again.", name=study.name)
+        study.simulated_from, study.state = source, Study.State.CLOSED
+        study.save(update_fields=["simulated_from", "state"])
+        log(actor, study, "Simulated from {model}", model=source)
+    trials.discard_in_lots(study)
+    for lot in staging.lots(zip(people, orders, strict=True), lambda one: 1 + study.trials / 3):
+        with transaction.atomic():
+            Participant.objects.bulk_create(person for person, _ in lot)
+            trials.insert(
+                layout.trial(person, position, cell, next(answers))
+                for person, order in lot
+                for position, cell in enumerate(order, 1)
+            )

@@ -1,0 +1,1 @@
+"""What participants have earned, and the transfers that pay them."""

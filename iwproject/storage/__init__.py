@@ -1,0 +1,1 @@
+"""The database and the data folder: backups, migrations, locks and large writes."""

@@ -1,0 +1,97 @@
+"""Large writes. SQLite has one writer at a time, and no participant may wait long for their turn.
+
+So rows go in lots, each a transaction of its own. What must appear whole is hidden until its last lot is in.
+"""
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
+
+from iwproject.models import Staged
+from iwproject.storage import locks
+
+T = TypeVar("T")
+LOT = 500
+# SQLite lets a waiting writer look again every tenth of a second at the latest.
+PAUSE_SECONDS = 0.11
+
+
+def lots(things: Iterable[T], weight: Callable[[T], float] = lambda thing: 1) -> Iterator[list[T]]:
+    """Each weighs about as much as `LOT` small rows. After each but the last, others get their turn."""
+    lot: list[T] = []
+    total = 0.0
+    for thing in things:
+        if total >= LOT:
+            yield lot
+            lot, total = [], 0
+            if connection.vendor == "sqlite" and not connection.in_atomic_block and locks.is_held("serve-*"):
+                time.sleep(PAUSE_SECONDS)
+        lot.append(thing)
+        total += weight(thing)
+    if lot:
+        yield lot
+
+
+@contextmanager
+def hidden(row: Staged, show: Callable[[], None], check: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Save `row` unseen while the block adds its parts. Then `show` is called in the transaction that reveals it."""
+    name = row.name
+    with unseen(row, check):
+        yield
+        with transaction.atomic():
+            reveal(row, name)
+            show()
+
+
+def reveal(row: Staged, name: str) -> None:
+    type(row).check_new_name(name)
+    row.name, row.is_staged = name, False
+    row.save()
+
+
+def delete(row: Staged, check: Callable[[], None]) -> None:
+    """It is gone for everybody at once, in the transaction in which `check` is called."""
+    with unseen(row, check):
+        pass
+
+
+@contextmanager
+def unseen(row: Staged, check: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hide `row`, and delete it after the block unless that reveals it. `check` is called as it is hidden.
+
+    Its name is meanwhile that of a lock, by which `sweep` knows that somebody is still at work on it.
+    """
+    held = locks.lock(key := f"staged-{secrets.token_hex(16)}")
+    try:
+        held.acquire()
+        with transaction.atomic():
+            check()
+            row.name, row.is_staged = key, True
+            row.save()
+        yield
+    finally:
+        with suppress(DatabaseError):
+            _discard(type(row)._base_manager.filter(name=key, is_staged=True))
+        held.release()
+        Path(held.lock_file).unlink(missing_ok=True)
+
+
+def sweep(*kinds: type[Staged]) -> None:
+    """Remove what a process left when it died."""
+    for kind in kinds:
+        for name in kind._base_manager.filter(is_staged=True).values_list("name", flat=True):
+            if not locks.is_held(name):
+                _discard(kind._base_manager.filter(name=name, is_staged=True))
+
+
+def _discard(rows: Any) -> None:
+    for row in rows:
+        for lot in lots((parts := row.parts()).values_list("pk", flat=True), lambda pk: 2):
+            parts.filter(pk__in=lot).only("pk").delete()
+        rows.filter(pk=row.pk).delete()

@@ -1,0 +1,1 @@
+"""Scoring a run on a machine that cannot reach the site, by way of files."""

@@ -1,0 +1,201 @@
+"""Sending a run away as a file, and taking its scores back."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress, starmap
+from pathlib import Path
+
+import numpy as np
+from django.db import transaction
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from iwproject import jobs
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal, noop
+from iwproject.files import archives
+from iwproject.model_names import is_hub_id
+from modelruns import results, runs
+from modelruns.cluster import file_formats, scorer_input
+from modelruns.cluster.file_formats import Part
+from modelruns.models import Run
+from modelruns.science import checkpoints
+from modelruns.science.predictions import ItemScore
+from modelruns.science.work import Request, Work, cells, digest_of, scored_cells
+from modelruns.workers import shards
+from stimuli.models import StimulusSet
+
+RANGES_SHOWN = 10
+
+
+def pack(actor: Actor, run: Run) -> bytes:
+    """The site's own workers leave the run alone from now on."""
+    runs.require_visible(actor, run)
+    with transaction.atomic():
+        Run.objects.filter(pk=run.pk).exclude(state=Run.State.DONE).update(state=Run.State.AWAY, error="", refusal=None)
+        log(actor, run, "Packed to be scored elsewhere")
+    run.refresh_from_db()
+    work = scorer_input.work_of(run, 1, len(run.order[0]))
+    known = list(results.beginning(run, work.stage.first - 1)) if work.stage and work.stage.first > 1 else []
+    return file_formats.run_file(replace(work, known=known))
+
+
+def missing(run: Run) -> str:
+    """The places without scores, as ranges."""
+    ranges: list[list[int]] = []
+    for first, last in run.shards.filter(finished_at=None).order_by("first").values_list("first", "last"):
+        if ranges and ranges[-1][1] == first - 1:
+            first = ranges.pop()[0]
+        ranges.append([first, last])
+    told = [f"{first}–{last}" if first < last else str(first) for first, last in ranges]
+    return ", ".join(told[:RANGES_SHOWN] + ["…"] * (len(told) > RANGES_SHOWN))
+
+
+def status(run: Run) -> str:
+    if run.state == Run.State.DONE:
+        return _("{run} is complete.").format(run=run)
+    told = _("{run} has {done:,} of {items:,} items. Missing: {ranges}.")
+    return told.format(run=run, done=run.items_done, items=run.items, ranges=missing(run))
+
+
+def import_scores(actor: Actor, source: Path) -> list[Run]:
+    """From a folder, a ZIP file of one, or a single file. Items that have scores already keep them.
+
+    Each file is checked and stored by itself, so those before a refused one are kept.
+    """
+    found: dict[Request, Run] = {}
+    for name, part in _parts(source):
+        is_first = part.request not in found
+        run = _run_for(actor, part, name) if is_first else found[part.request]
+        _check(run, part, name)
+        if run.pk is None:
+            run = _create(run, part, name)
+        found[part.request] = run
+        with transaction.atomic():
+            _store(run, part, name)
+            if is_first:
+                log(actor, run, "Imported scores")
+    if not found:
+        raise Refusal("There are no scores in {name}; they are the files that `iwlab score` wrote.", name=source.name)
+    for run in found.values():
+        run.refresh_from_db()
+    return list(found.values())
+
+
+def _store(run: Run, part: Part, name: str) -> None:
+    scorer_input.settle(run, part.settled)
+    if (run.revision, run.precision) != (part.settled.revision, part.settled.precision):
+        raise Refusal(
+            "{name} was scored with the weights {theirs}, but the rest of its run with {ours}.",
+            name=name,
+            theirs=f"{part.settled.revision[:12]} in {part.settled.precision}",
+            ours=f"{run.revision[:12]} in {run.precision}",
+        )
+    stored = shards.adopt(run, part.first, part.scores, part.facts)
+    jobs.tally(noop("Items stored for {run} before it stopped: {total}."), stored, run=str(run))
+
+
+def _parts(source: Path) -> Iterator[tuple[str, Part]]:
+    """A folder cannot have been uploaded, so only its files may take more memory if they are large."""
+    if source.is_dir():
+        for path in sorted(source.rglob(f"[!.]*{file_formats.SUFFIX}"), key=file_formats.in_order):
+            yield path.name, file_formats.read_part(path, path.name)
+    elif source.suffix == file_formats.SUFFIX:
+        yield source.name, file_formats.read_part(source, source.name, file_formats.MEMORY)
+    else:
+        yield from _zipped_parts(source)
+
+
+def _zipped_parts(source: Path) -> Iterator[tuple[str, Part]]:
+    with (
+        source.open("rb") as file,
+        archives.open_zip(file, source.name) as archive,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        unpacked = Path(folder, "part")
+        entries = [entry for entry in archive.namelist() if entry.endswith(file_formats.SUFFIX)]
+        for entry in sorted(entries, key=file_formats.in_order):
+            name = entry.rpartition("/")[2]
+            if name.startswith("."):
+                continue
+            if archive.getinfo(entry).file_size > file_formats.MEMORY:
+                raise archives.too_large(name, file_formats.MEMORY)
+            with archives.intact(source.name), archive.open(entry) as member, unpacked.open("wb") as copy:
+                shutil.copyfileobj(member, copy)
+            yield name, file_formats.read_part(unpacked, name, file_formats.MEMORY)
+
+
+def _run_for(actor: Actor, part: Part, name: str) -> Run:
+    """The run that was packed. Scores from a notebook get an unsaved one, unless they name a folder of this machine."""
+    request, sets = part.request, StimulusSet.objects.filter(digest=part.request.stimuli)
+    asked = {field: getattr(request, field) for field in scorer_input.REQUESTED}
+    # A run that goes on to a smaller margin has the same request as the finished one that it continues.
+    candidates = runs.visible_to(actor).filter(stimuli__in=sets, **asked)
+    candidates = candidates.order_by(F("finished_at").desc(nulls_first=True), "pk")
+    run = next((run for run in candidates if scorer_input.request_of(run) == request), None)
+    if run and run.stamp and checkpoints.digest(Path(run.model)) not in (None, part.settled.revision):
+        raise Refusal("{name} was scored with other weights than those in {model}.", name=name, model=run.model)
+    if run:
+        return run
+    if not (stimuli := sets.first()):
+        raise Refusal("{name} has the scores of other prompts than any stimulus set on this site.", name=name)
+    if (
+        request.words
+        or request.is_lean
+        or request.stamp
+        or not is_hub_id(request.model)
+        or Path(request.model).exists()
+    ):
+        raise Refusal("The run that {name} belongs to is no longer on this site; pack it again.", name=name)
+    if not 1 <= request.seeds <= runs.MAX_SEEDS:
+        raise Refusal("Ask for 1 to {most} seeds.", most=runs.MAX_SEEDS)
+    return Run(stimuli=stimuli, in_turn=not stimuli.for_people, **asked)
+
+
+def _create(unsaved: Run, part: Part, name: str) -> Run:
+    options = {"untrained": unsaved.untrained, "seeds": unsaved.seeds, "samples": unsaved.samples}
+    run = runs.for_elsewhere(unsaved.stimuli, unsaved.model, precision=unsaved.asked_precision, **options)
+    # A run that does the same work may exist already, and take its items in another order.
+    if (run.in_turn, run.seeds) != (unsaved.in_turn, unsaved.seeds):
+        _check(run, part, name)
+    return run
+
+
+def _check(run: Run, part: Part, name: str) -> None:
+    """Make every item's prompts again, and compare them with those that were scored."""
+    other_prompts = Refusal("{name} has the scores of other prompts than its run.", name=name)
+    if not 1 <= part.first <= part.last <= len(run.order[0]):
+        raise other_prompts
+    work = scorer_input.work_of(run, part.first, part.last)
+    if work.stage:
+        # The part may be of another stage than the run's.
+        scored = tuple(compress(work.design.conditions, (np.isfinite(own).any() for own in part.scores[0].deficits)))
+        work = replace(work, stage=work.stage._replace(conditions=scored or work.stage.conditions))
+    _check_shape(part, work, name)
+    for place, score in enumerate(part.scores, part.first):
+        if digest_of(work.texts(place)) != score.digest:
+            raise other_prompts
+        if work.request.words:
+            words = work.items[place].words
+            scored_words = [prediction.units for prediction in score.predictions.values()]
+            if scored_words != ([words] * len(work.design.reference_cells) if words else []):
+                raise other_prompts
+
+
+def _check_shape(part: Part, work: Work, name: str) -> None:
+    design, is_of_words = work.design, bool(work.request.words)
+    shape = (0, 0, 0) if is_of_words else (len(design.conditions), len(design.windows), work.request.seeds)
+    wanted = [set(), set(design.reference_cells)] if is_of_words else [set(cells(design) * design.for_people)]
+
+    def is_sound(place: int, score: ItemScore) -> bool:
+        if score.deficits.shape != shape or score.predictions.keys() not in wanted:
+            return False
+        deficits = score.deficits[scored_cells(design, work.design_of(place))] if work.stage else score.deficits
+        arrays = [deficits, *(prediction.weights for prediction in score.predictions.values())]
+        return all(np.isfinite(array).all() for array in arrays)
+
+    fits_columns = 0 < len(part.settled.precision) <= 10 and len(part.settled.revision) <= 64
+    if not (fits_columns and all(starmap(is_sound, enumerate(part.scores, part.first)))):
+        raise file_formats.damaged_scores(name)

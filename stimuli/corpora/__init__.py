@@ -1,0 +1,1 @@
+"""Finding a corpus's texts in its files, and storing them."""

@@ -1,0 +1,241 @@
+"""Drawing a stimulus set from a corpus, and freezing it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, F
+from django.utils.translation import gettext as _
+
+from iwproject import jobs
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal
+from iwproject.storage import staging
+from stimuli.models import Corpus, Item, Prompt, StimulusSet, WordPool
+from stimuli.science import drawing
+from stimuli.science.articles import Article
+from stimuli.science.design import PRESETS, Design
+from stimuli.science.prompts import Text, item_prompts
+from stimuli.science.words import parts
+
+FROZEN_SEED = 0
+PAIRED_WORDS = 5
+MOVED = 10**9
+
+
+def design_for(name: str, preset: str, with_intact: bool = False, **changes: Any) -> Design:
+    """Of a new set. `changes` are fields of `Design`. `with_intact` makes the manipulation one of two versions."""
+    StimulusSet.check_new_name(name)
+    if with_intact:
+        changes["versions"] = "intact", changes.get("manipulation", PRESETS[preset].manipulation)
+    return replace(PRESETS[preset], **changes)
+
+
+def make_stimuli(actor: Actor, name: str, corpus: Corpus, preset: str, **changes: Any) -> StimulusSet:
+    design = design_for(name, preset, **changes)
+    drawn = draw(corpus, design)
+    if corpus.filters.get("marked"):
+        _check_unpaired(drawn)
+    stimuli = StimulusSet(name=name, corpus=corpus, language=corpus.language, preset=preset)
+    freeze(stimuli, design, drawn, lambda: log(actor, stimuli, "Created"))
+    return stimuli
+
+
+def _check_unpaired(drawn: drawing.Draw) -> None:
+    """Texts that end alike, but for their punctuation, are versions of one item, not independent ones."""
+    texts = (item.span.words[-PAIRED_WORDS:] for item in drawn.items if item.version == drawn.items[0].version)
+    endings = Counter(tuple(parts(word)[1].lower() for word in words) for words in texts)
+    if (most := endings.most_common(1)[0])[1] > 1:
+        raise Refusal(
+            "Several texts end in “{words}”. If they are versions of one item, import them as a sheet of items.",
+            words=" ".join(most[0]),
+        )
+
+
+def find_or_make(actor: Actor, name: str, corpus: Corpus, preset: str, design: Design) -> StimulusSet:
+    """The corpus's set of exactly this design. A new one takes `name`, numbered if that is taken."""
+    same = corpus.stimulus_sets.filter(settings=design.to_json()).first()
+    return same or make_stimuli(actor, StimulusSet.unused_name(name), corpus, preset, **design.to_json())
+
+
+def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> None:
+    """Pass over the articles with these ids. The next in rank take their items' numbers; all other items stay.
+
+    A number would not do to name an item: it passes to the replacement.
+    """
+    check_unused(stimuli)
+    digests = stimuli.corpus.articles.filter(pk__in=articles).values_list("digest", flat=True)
+    design = replace(stimuli.design, struck=(*stimuli.design.struck, *digests))
+    drawn = draw(stimuli.corpus, design)
+
+    stored = {(item.distance, item.key, item.version): item for item in stimuli.items.all()}
+    before = {place: item.number for place, item in stored.items()}
+    after = [(item.span.distance, item.span.key, item.version) for item in drawn.items]
+    freed = defaultdict(list)
+    for place in sorted(before.keys() - set(after), key=before.__getitem__):
+        freed[place[0]].append(before[place])
+    order = [(place[0], before.get(place) or (freed[place[0]] or [len(before) + 1]).pop(0)) for place in after]
+    # The items that stay have been read, so they keep their words even if a manipulation would now choose others.
+    kept = [
+        replace(item, span=stored[place].span(stimuli.language)) if place in stored else item
+        for place, item in zip(after, drawn.items, strict=True)
+    ]
+    items = [item for _place, item in sorted(zip(order, kept, strict=True))]
+    numbers = [item.number for item in stored.values() if item.article_id in articles]
+    _redraw(
+        stimuli,
+        design,
+        replace(drawn, items=items),
+        lambda: log(actor, stimuli, "Struck out items {numbers}", numbers=str(numbers)),
+    )
+
+
+def _redraw(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Callable[[], None]) -> None:
+    """The new items are written aside, and change places with the old in one short transaction."""
+    aside = StimulusSet(corpus=stimuli.corpus, language=stimuli.language, preset=stimuli.preset)
+    _describe(aside, design, drawn.digest(design))
+    with staging.unseen(aside, lambda: _hold(stimuli.corpus)):
+        _write_items(aside, design, drawn)
+        with transaction.atomic():
+            _release(stimuli)
+            _describe(stimuli, design, aside.digest)
+            stimuli.save(update_fields=["digest", "settings", "for_people"])
+            WordPool.objects.filter(stimuli=stimuli).update(words=drawn.pool)
+            # No two items of a set may have one number, even for a moment.
+            stimuli.items.update(stimuli=aside, number=F("number") + MOVED)
+            aside.items.filter(number__lt=MOVED).update(stimuli=stimuli)
+            tell()
+
+
+def delete_stimuli(actor: Actor, stimuli: StimulusSet) -> None:
+    def check() -> None:
+        _release(stimuli)
+        log(actor, stimuli, "Deleted")
+
+    staging.delete(stimuli, check)
+
+
+def _release(stimuli: StimulusSet) -> None:
+    """Runs that stopped before they scored anything go with the items that they were meant for."""
+    check_unused(StimulusSet.objects.select_for_update().get(pk=stimuli.pk))
+    for rows in stimuli.users():
+        rows.delete()
+
+
+def check_unused(stimuli: StimulusSet) -> None:
+    if stimuli.is_used:
+        raise Refusal("“{name}” is frozen, since a study or a run uses it; make a new set.", name=stimuli.name)
+
+
+def draw(corpus: Corpus, design: Design) -> drawing.Draw:
+    rows = corpus.articles.order_by("digest").values("text", "title", "domain", "onset")
+    articles = jobs.progress((Article(**row) for row in rows), _("articles"), len(rows))
+    drawn = drawing.draw(articles, corpus.language, design, lambda items: jobs.progress(items, _("items"), len(items)))
+    if not drawn.items:
+        raise Refusal(
+            "No article of “{corpus}” has an item for this design. {advice}",
+            corpus=corpus,
+            advice=_advice(corpus, design),
+        )
+    return drawn
+
+
+def freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Callable[[], None]) -> None:
+    """Store a new set. `tell` is called in the transaction in which it appears."""
+    _describe(stimuli, design, drawn.digest(design))
+    with staging.hidden(stimuli, tell, lambda: _hold(stimuli.corpus)):
+        WordPool.objects.create(stimuli=stimuli, words=drawn.pool)
+        _write_items(stimuli, design, drawn)
+
+
+def _hold(corpus: Corpus) -> None:
+    """Deleting a corpus renames it first."""
+    if not Corpus._base_manager.select_for_update().filter(pk=corpus.pk, name=corpus.name).exists():
+        raise Refusal("The corpus “{name}” was deleted meanwhile.", name=corpus.name)
+
+
+def _describe(stimuli: StimulusSet, design: Design, digest: str) -> None:
+    stimuli.digest = digest
+    stimuli.settings, stimuli.design, stimuli.for_people = design.to_json(), design, design.for_people
+
+
+def _write_items(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
+    article_ids = dict(stimuli.corpus.articles.values_list("digest", "pk"))
+    store(
+        (
+            Item(
+                stimuli=stimuli,
+                number=number,
+                article_id=article_ids[item.article],
+                **{name: getattr(item, name) for name in ("domain", "target", "label", "version", "columns")},
+                **{name: getattr(item.span, name) for name in ("key", "distance", "words", "marker")},
+            ),
+            [
+                Prompt(condition=prompt.condition, window=prompt.window, text=prompt.text)
+                for prompt in (item_prompts(item.span, design, FROZEN_SEED, drawn.pool) if design.for_people else ())
+            ],
+        )
+        for number, item in enumerate(drawn.items, 1)
+    )
+
+
+def store(items: Iterable[tuple[Item, list[Prompt]]]) -> None:
+    for lot in staging.lots(items, lambda one: (1 + len(one[1])) * (1 + len(one[0].words) / 500)):
+        for item, prompts in lot:
+            for prompt in prompts:
+                prompt.item = item
+        with transaction.atomic():
+            Item.objects.bulk_create(item for item, _prompts in lot)
+            Prompt.objects.bulk_create(prompt for _item, prompts in lot for prompt in prompts)
+
+
+def prompts_of(stimuli: StimulusSet, item: Item, seed: int = FROZEN_SEED) -> Iterator[Text]:
+    """An item's prompts: the stored ones if people see them, else regenerated."""
+    span = item.span(stimuli.language)
+    if not stimuli.for_people:
+        yield from item_prompts(span, stimuli.design, seed, stimuli.pool.words)
+        return
+    for prompt in item.prompts.order_by("pk"):
+        start = len(prompt.text) - len(span.window(prompt.window)) if prompt.window else None
+        yield Text(prompt.condition, prompt.window, prompt.text, start)
+
+
+def search(stimuli: StimulusSet, query: str) -> dict[int, str]:
+    """The numbers of the items that show people this text, each with a damaged prompt if only those have it."""
+    query = query.casefold()
+    prompts = Prompt.objects.filter(item__stimuli=stimuli).values_list("item__number", "text")
+    damaged = {number: text for number, text in prompts if query in text.casefold()}
+    spans = ((item.number, item.span(stimuli.language)) for item in stimuli.items.all())
+    return damaged | {number: "" for number, span in spans if query in span.text.casefold()}
+
+
+def found(stimuli: StimulusSet) -> dict[int, int]:
+    """The number of items at each distance of the design."""
+    counts = dict(stimuli.items.order_by().values_list("distance").annotate(Count("pk")))
+    return {distance: counts.get(distance, 0) // stimuli.design.forms for distance in stimuli.design.distances}
+
+
+def shortfall(stimuli: StimulusSet) -> str:
+    """Which distances have fewer items than were asked for and what would give more; "" if none has."""
+    design = stimuli.design
+    short = [f"{count:,} (d = {distance})" for distance, count in found(stimuli).items() if count < design.items]
+    if design.is_own or not short:
+        return ""
+    told = _("Fewer than the {wanted:,} items asked for: {short}.").format(wanted=design.items, short=", ".join(short))
+    return f"{told} {_advice(stimuli.corpus, design)}"
+
+
+def _advice(corpus: Corpus, design: Design) -> str:
+    filtered = corpus.dropped.get("short", 0) + corpus.dropped.get("script", 0)
+    ways = {
+        _(design.change.leaves_out): design.change.leaves_out,
+        _("Letting spans start at any word would give more."): design.start_at_sentence,
+        _("A shorter span would give more."): design.span > Design.span,
+        _("The corpus's filters dropped {count:,} articles; importing it with looser ones would give more.").format(
+            count=filtered
+        ): filtered,
+        _("An article gives at most one item a distance, so a larger corpus would give more."): True,
+    }
+    return " ".join(way for way, applies in ways.items() if applies)
