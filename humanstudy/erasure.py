@@ -13,7 +13,7 @@ from humanstudy.participation import progress
 from humanstudy.payments import ledger
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from iwproject.models import Entry, Job
+from iwproject.models import Job, LogLine
 from iwproject.storage import scrubbing
 
 # An id of this length with such a character, like Prolific's or an email address, is never there by chance.
@@ -128,7 +128,7 @@ def _erase_mentions(study: Study, identifiers: list[str]) -> None:
     texts = ("title", "contact", "information", "statements", "instructions", "debriefing", "questions")
     unmistakable.erase_from(Study.objects.filter(pk=study.pk), *texts)
     unmistakable.erase_from(study.consents.all(), "information", "statements")
-    unmistakable.erase_from(Entry.objects.filter(kind="study", subject_id=study.pk), "subject")
+    unmistakable.erase_from(LogLine.objects.filter(kind="study", subject_id=study.pk), "subject")
     unmistakable.erase_from(jobs, "title", "arguments")
     # This reloads the study.
     study.lock()

@@ -21,7 +21,7 @@ from humanstudy.models import Credit, Participant, Payee, Study
 from humanstudy.participation import progress
 from iwproject.actions import SHELL, Actor, log
 from iwproject.errors import Refusal
-from iwproject.models import Entry, Job
+from iwproject.models import Job, LogLine
 from iwproject.storage import backups
 
 PAYEES_ERASED = "Erased the payee details"
@@ -84,7 +84,7 @@ def _note_erasures() -> None:
     erased = Study.objects.exclude(erased_at=None).values_list("key", flat=True)
     erasures.erased_studies = sorted({*erasures.erased_studies, *map(_digest, erased)})
     for study in Study.objects.all():
-        entries = Entry.objects.filter(kind="study", subject_id=study.pk, template__startswith=PAYEES_ERASED)
+        entries = LogLine.objects.filter(kind="study", subject_id=study.pk, template__startswith=PAYEES_ERASED)
         if erased_at := entries.aggregate(last=Max("time"))["last"]:
             for token in study.participants.filter(payee=None).values_list("token", flat=True):
                 erasures.payees[_digest(token)] = max(erased_at.timestamp(), erasures.payees.get(_digest(token), 0))

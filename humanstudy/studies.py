@@ -19,7 +19,7 @@ from humanstudy.science import lists
 from humanstudy.wording import texts, translating
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
-from iwproject.models import Entry
+from iwproject.models import LogLine
 from stimuli.models import StimulusSet
 
 State = Study.State
@@ -125,7 +125,7 @@ def _check_question(study: Study) -> None:
 
 def _has_opened(study: Study) -> bool:
     """The state does not tell, since a draft can be paused or closed too."""
-    return Entry.objects.filter(kind="study", subject_id=study.pk, template=OPENED).exists()
+    return LogLine.objects.filter(kind="study", subject_id=study.pk, template=OPENED).exists()
 
 
 def _declare(study: Study) -> None:
@@ -264,7 +264,7 @@ def delete_study(actor: Actor, study: Study) -> None:
             raise Refusal("“{name}” holds people's answers or payments, so it cannot be deleted.", name=study.name)
 
     check()
-    trials.discard_in_lots(study)
+    trials.discard_in_batches(study)
     with transaction.atomic():
         study.lock()
         check()

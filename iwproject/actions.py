@@ -5,15 +5,15 @@ from typing import Any
 
 from django.db.models import Model
 
-from iwproject.models import Entry
+from iwproject.models import LogLine
 
 # A researcher's account, or `SHELL`.
 Actor = Any
 # Whoever runs a command can read the database anyway, and so has every role.
-SHELL = SimpleNamespace(pk=None, username=Entry.COMMAND, is_active=True, is_staff=True, is_superuser=True)
+SHELL = SimpleNamespace(pk=None, username=LogLine.COMMAND, is_active=True, is_staff=True, is_superuser=True)
 
 
 def log(actor: Actor, subject: Model, template: str, /, **values: object) -> None:
     """Record who changed or exported what, without personal data. A list among `values` is of words to translate."""
     about = {"kind": subject._meta.model_name, "subject_id": subject.pk, "subject": str(subject)[:200]}
-    Entry.objects.create(user_id=actor.pk, template=template, values=values, **about)
+    LogLine.objects.create(user_id=actor.pk, template=template, values=values, **about)

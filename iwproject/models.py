@@ -132,7 +132,7 @@ class Token(models.Model):
         return f"API token of {self.user}"
 
 
-class Entry(models.Model):
+class LogLine(models.Model):
     """A line of the log. It outlives its subject, and is worded where it is shown."""
 
     COMMAND = "(command)"

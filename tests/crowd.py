@@ -148,7 +148,7 @@ def stored(lab, people):
         "WHERE answer <> '' AND origin = 'real'"
     )
     codes = lab.rows(
-        "SELECT token, code FROM humanstudy_participant p JOIN humanstudy_payment ON p.id = participant_id "
+        "SELECT token, code FROM humanstudy_participant p JOIN humanstudy_earning ON p.id = participant_id "
         "WHERE progress = 'finished' AND kind = 'fee'"
     )
     answers = {(token, step): answer for token, step, answer in answers if token in tokens}

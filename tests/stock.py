@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 
 from humanstudy import studies
-from humanstudy.models import Participant, Payment, Trial
+from humanstudy.models import Earning, Participant, Trial
 from humanstudy.participation import answering, enrolment, progress
 from humanstudy.recruiters import Arrival
 from humanstudy.wording import texts
@@ -51,7 +51,7 @@ def add_finishers(study, count):
     for slot in range(study.participants.count(), count):
         original = originals[slot % study.lists]
         _copy(Participant, f"id = {original}", slot=slot, number=slot + 1, token=f"'copy-{study.pk}-{slot}'")
-        for model in (Trial, Payment):
+        for model in (Trial, Earning):
             _copy(model, f"participant_id = {original}", participant_id="(SELECT MAX(id) FROM humanstudy_participant)")
 
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from humanstudy import access
 from iwproject.actions import Actor
-from iwproject.models import Entry, Job
+from iwproject.models import Job, LogLine
 
 # For each kind of thing that a job makes, its page and its address in the API.
 PLACES = {
@@ -28,11 +28,11 @@ def address_of_result(job: Job, *, in_api: bool = False) -> str:
     return view and reverse(view, args=[key])
 
 
-def entries_for(actor: Actor) -> QuerySet[Entry]:
+def entries_for(actor: Actor) -> QuerySet[LogLine]:
     """About their studies, their account and what all share. A superuser also reads of deleted studies."""
     readable = (
         Q(kind__in=["corpus", "stimulusset", "run"])
         | Q(kind="study", subject_id__in=access.studies_for(actor).values("pk"))
         | Q(kind__in=["user", "researcher"], subject_id=actor.pk)
     )
-    return Entry.objects.filter(Q() if actor.is_superuser else readable).select_related("user")
+    return LogLine.objects.filter(Q() if actor.is_superuser else readable).select_related("user")

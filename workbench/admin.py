@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from iwproject import jobs
 from iwproject.actions import log
 from iwproject.dashboard import PagedAdmin, page
-from iwproject.models import Entry, Job, Researcher
+from iwproject.models import Job, LogLine, Researcher
 from workbench import activity
 
 admin.site.unregister([Group, User])
@@ -38,26 +38,26 @@ class JobAdmin(PagedAdmin):
         return page(request, "iwproject/job.html", job.title, job=job)
 
 
-@admin.register(Entry)
-class EntryAdmin(PagedAdmin):
+@admin.register(LogLine)
+class LogLineAdmin(PagedAdmin):
     list_display = ["time", "researcher", "about", "deed"]
     list_display_links = None
     search_fields = ["subject", "template", "values", "user__username"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[LogLine]:
         return activity.entries_for(request.user)
 
     @admin.display(description=_("researcher"))
-    def researcher(self, entry: Entry) -> str:
+    def researcher(self, entry: LogLine) -> str:
         return entry.actor
 
     @admin.display(description=_("subject"))
-    def about(self, entry: Entry) -> str:
+    def about(self, entry: LogLine) -> str:
         names = {model._meta.model_name: model._meta.verbose_name for model in apps.get_models()}
         return f"{entry.subject} ({names.get(entry.kind)})"
 
     @admin.display(description=_("what was done"))
-    def deed(self, entry: Entry) -> str:
+    def deed(self, entry: LogLine) -> str:
         return str(entry)
 
 

@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.contrib.admin.apps import AdminConfig
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import include, path, reverse
 from django.utils.translation import gettext_lazy as _
 
 from iwproject.serving import throttling
@@ -22,7 +22,7 @@ NAVIGATION = [
     {
         "admin:modelruns_worker_changelist": _("Workers"),
         "admin:iwproject_job_changelist": _("Background jobs"),
-        "admin:iwproject_entry_changelist": _("Log"),
+        "admin:iwproject_logline_changelist": _("Log"),
         "token": _("API token"),
     },
 ]
@@ -30,6 +30,8 @@ FOR_ADMINISTRATORS = {"admin:iwproject_researcher_changelist": _("Researchers")}
 SIGN_INS_A_MINUTE = 30
 # Nothing uses these two, and they look rows up without asking whose study they belong to.
 UNUSED = ("autocomplete", "view_on_site")
+# Pages whose address is not the one that Django derives from their model's name.
+ADDRESSES = {"iwproject/logline/": "iwproject/entry/"}
 
 
 class Dashboard(admin.AdminSite):
@@ -37,7 +39,13 @@ class Dashboard(admin.AdminSite):
     site_url = None
 
     def get_urls(self) -> list[Any]:
-        return [url for url in super().get_urls() if getattr(url, "name", None) not in UNUSED]
+        urls = []
+        for url in super().get_urls():
+            if address := ADDRESSES.get(str(url.pattern)):
+                urls.append(path(address, include(url.url_patterns)))  # type: ignore[union-attr]
+            elif getattr(url, "name", None) not in UNUSED:
+                urls.append(url)
+        return urls
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         groups = NAVIGATION + [FOR_ADMINISTRATORS] * request.user.is_superuser

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from humanstudy import access, recruiters, studies
 from humanstudy.imports import imported_answers
-from humanstudy.models import Credential, Member, Payment, Study
+from humanstudy.models import Credential, Earning, Member, Study
 from humanstudy.models.study import MAX_SIZE
 from humanstudy.payments import money
 from humanstudy.templatetags.studies import condition_label
@@ -249,7 +249,7 @@ class EntryForm(forms.Form):
         label=_("Participants"), help_text=_("Their numbers, such as 3, 7, 12; or * for everybody who finished.")
     )
     kind = forms.ChoiceField(
-        label=_("Kind"), choices=[(kind.value, kind.label) for kind in (Payment.Kind.BONUS, Payment.Kind.CORRECTION)]
+        label=_("Kind"), choices=[(kind.value, kind.label) for kind in (Earning.Kind.BONUS, Earning.Kind.CORRECTION)]
     )
     amount = MoneyField(
         label=_("Amount for each"), help_text=_("A correction may be negative."), least=-money.MAX_AMOUNT

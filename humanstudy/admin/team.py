@@ -12,7 +12,7 @@ from humanstudy.admin.people import A_PAGE
 from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Study
 from iwproject.dashboard import given_number
-from iwproject.models import Entry
+from iwproject.models import LogLine
 
 
 @for_roles(*MEMBERS)
@@ -26,7 +26,7 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         access.grant(request.user, study, **form.cleaned_data)
         return redirect(request.path)
-    entries = Entry.objects.filter(kind="study", subject_id=study.pk).select_related("user")
+    entries = LogLine.objects.filter(kind="study", subject_id=study.pk).select_related("user")
     return tabs.page(
         request,
         study,

@@ -87,19 +87,19 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Impo
     sheets.refuse_faults(name, problems)
 
     store, design, added = Store(layout, given), study.design, 0
-    for labels in staging.lots(given, lambda label: 1 + len(given[label]) / 3):
+    for labels in staging.batches(given, lambda label: 1 + len(given[label]) / 3):
         with transaction.atomic():
             study.lock()
             if study.simulated_from:
                 raise Refusal("“{name}” is simulated and takes no real people; copy it first.", name=study.name)
             if study.design != design:
                 raise Refusal("The design of “{name}” changed meanwhile; import the file again.", name=study.name)
-            lot = {label: given[label] for label in labels}
+            batch = {label: given[label] for label in labels}
             known = _drop_stored(
-                study.participants.filter(recruiter_id__in=labels).exclude(recruiter_id=""), lot, problems
+                study.participants.filter(recruiter_id__in=labels).exclude(recruiter_id=""), batch, problems
             )
             sheets.refuse_faults(name, problems)
-            if (count := store.add(lot, known)) and not added:
+            if (count := store.add(batch, known)) and not added:
                 log(actor, study, "Uploaded answers from elsewhere")
             added += count
             jobs.tally(noop("It stored {total} answers before it stopped."), count)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from humanstudy.models.participant import Participant
 
 
-class Payment(models.Model):
+class Earning(models.Model):
     """An entry of what a person has earned. Its amount never changes: a correction is a new entry.
 
     Researchers are recorded by name, so that the record outlives their accounts.
@@ -22,7 +22,7 @@ class Payment(models.Model):
         BONUS = "bonus", _("bonus")
         CORRECTION = "correction", _("correction")
 
-    participant = models.ForeignKey(Participant, models.PROTECT, related_name="payments")
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="earnings")
     key = models.CharField(max_length=64, help_text="Names the occasion, so that a repeated request adds nothing.")
     kind = models.CharField(max_length=10, choices=Kind)
     amount = models.IntegerField()
@@ -44,7 +44,7 @@ class Payment(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Payment {self.pk}"
+        return f"Earning {self.pk}"
 
 
 class Transfer(models.Model):

@@ -49,12 +49,12 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
         study.simulated_from, study.state = source, Study.State.CLOSED
         study.save(update_fields=["simulated_from", "state"])
         log(actor, study, "Simulated from {model}", model=source)
-    trials.discard_in_lots(study)
-    for lot in staging.lots(zip(people, orders, strict=True), lambda one: 1 + study.trials / 3):
+    trials.discard_in_batches(study)
+    for batch in staging.batches(zip(people, orders, strict=True), lambda one: 1 + study.trials / 3):
         with transaction.atomic():
-            Participant.objects.bulk_create(person for person, _ in lot)
+            Participant.objects.bulk_create(person for person, _ in batch)
             trials.insert(
                 layout.trial(person, position, cell, next(answers))
-                for person, order in lot
+                for person, order in batch
                 for position, cell in enumerate(order, 1)
             )

@@ -40,9 +40,9 @@ def insert(rows: Iterable[Row]) -> None:
     """Many to a statement: after each, a thread must wait for its turn again, with the write lock held."""
     names, slots, left = '", "'.join(Row._fields), f"({', '.join(['%s'] * len(Row._fields))})", iter(rows)
     with connection.cursor() as cursor:
-        while lot := list(islice(left, AT_ONCE)):
-            statement = f'INSERT INTO humanstudy_trial ("{names}") VALUES {", ".join([slots] * len(lot))}'
-            cursor.execute(statement, [value for row in lot for value in row])
+        while batch := list(islice(left, AT_ONCE)):
+            statement = f'INSERT INTO humanstudy_trial ("{names}") VALUES {", ".join([slots] * len(batch))}'
+            cursor.execute(statement, [value for row in batch for value in row])
 
 
 @lru_cache(maxsize=8)
@@ -113,7 +113,7 @@ def discard(people: QuerySet[Participant]) -> None:
     unreal.delete()
 
 
-def discard_in_lots(study: Study) -> None:
-    for lot in staging.lots(study.participants.values_list("pk", flat=True), lambda pk: 1 + study.trials / 3):
+def discard_in_batches(study: Study) -> None:
+    for batch in staging.batches(study.participants.values_list("pk", flat=True), lambda pk: 1 + study.trials / 3):
         with transaction.atomic():
-            discard(study.participants.filter(pk__in=lot))
+            discard(study.participants.filter(pk__in=batch))

@@ -11,20 +11,20 @@ from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
 from humanstudy.access import PAYERS, action
-from humanstudy.models import Participant, Payment, Study, Transfer
+from humanstudy.models import Earning, Participant, Study, Transfer
 from humanstudy.payments import money
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
-Kind, State = Payment.Kind, Transfer.State
-Entries = QuerySet[Payment]
+Kind, State = Earning.Kind, Transfer.State
+Entries = QuerySet[Earning]
 
 UNDER_WAY = (State.ON_SHEET, State.SENDING, State.UNKNOWN)
 # An entry has its transfer's state, and one of these until it has a transfer.
 OWED, APPROVED = "owed", "approved"
 
 
-def net(some: Iterable[Payment | Transfer]) -> int:
+def net(some: Iterable[Earning | Transfer]) -> int:
     return sum(one.amount for one in some)
 
 
@@ -33,7 +33,7 @@ class Account:
 
     def __init__(self, person: Participant) -> None:
         self.person = person
-        self.entries = sorted(person.payments.all(), key=lambda entry: entry.pk)
+        self.entries = sorted(person.earnings.all(), key=lambda entry: entry.pk)
         self.transfers = sorted(person.transfers.all(), key=lambda transfer: transfer.pk)
         self.earned = net(self.entries)
         self.paid = net(one for one in self.transfers if one.state == State.PAID)
@@ -45,14 +45,14 @@ class Account:
         # Money that moved and pays no entry in full, as after a short transfer.
         self.loose = net(self.open) - self.owed
 
-    def cleared(self, among: Collection[int] | None = None) -> list[Payment]:
+    def cleared(self, among: Collection[int] | None = None) -> list[Earning]:
         """The open entries that are approved, or have these ids. Every deduction counts, or too much would be paid."""
         return [e for e in self.open if e.amount < 0 or (e.approved_at if among is None else e.pk in among)]
 
     def due(self, among: Collection[int] | None = None) -> int:
         return max(0, net(self.cleared(among)) - self.loose)
 
-    def state_of(self, entry: Payment) -> str:
+    def state_of(self, entry: Earning) -> str:
         if entry.transfer_id:
             return next(transfer.state for transfer in self.transfers if transfer.pk == entry.transfer_id)
         if self.paid and self.paid >= self.earned:
@@ -61,7 +61,7 @@ class Account:
 
 
 def entries(study: Study) -> Entries:
-    return Payment.objects.filter(participant__study=study)
+    return Earning.objects.filter(participant__study=study)
 
 
 def transfers(study: Study) -> QuerySet[Transfer]:
@@ -69,7 +69,7 @@ def transfers(study: Study) -> QuerySet[Transfer]:
 
 
 def accounts(people: QuerySet[Participant]) -> list[Account]:
-    return [Account(person) for person in people.prefetch_related("payments", "transfers")]
+    return [Account(person) for person in people.prefetch_related("earnings", "transfers")]
 
 
 def balances(study: Study) -> QuerySet[Participant]:
@@ -80,8 +80,8 @@ def balances(study: Study) -> QuerySet[Participant]:
         return Coalesce(Subquery(own.annotate(sum=Sum("amount")).values("sum")), 0)
 
     return study.participants.filter(origin=Participant.Origin.REAL).annotate(
-        earned=total(Payment.objects.all()),
-        unapproved=total(Payment.objects.filter(approved_at=None, transfer=None, amount__gt=0)),
+        earned=total(Earning.objects.all()),
+        unapproved=total(Earning.objects.filter(approved_at=None, transfer=None, amount__gt=0)),
         paid=total(Transfer.objects.filter(state=State.PAID)),
         under_way=total(Transfer.objects.filter(state__in=UNDER_WAY)),
         owed=F("earned") - F("paid") - F("under_way"),
@@ -117,7 +117,7 @@ def payable(study: Study) -> list[Account]:
 def _enter(person: Participant, key: str, kind: str, amount: int, **fields: str) -> None:
     if amount and person.origin == Participant.Origin.REAL:
         defaults = {"kind": kind, "amount": amount, "currency": person.study.currency, **fields}
-        person.payments.get_or_create(key=key, defaults=defaults)
+        person.earnings.get_or_create(key=key, defaults=defaults)
 
 
 def part(person: Participant) -> int:
@@ -126,20 +126,20 @@ def part(person: Participant) -> int:
 
 
 def earn_part(person: Participant) -> None:
-    _enter(person, f"part-{person.answered}", Kind.PART, part(person) - net(person.payments.filter(kind=Kind.PART)))
+    _enter(person, f"part-{person.answered}", Kind.PART, part(person) - net(person.earnings.filter(kind=Kind.PART)))
 
 
 def earn_fee(person: Participant) -> None:
     """The whole fee, which replaces any part payment from an earlier break."""
     _enter(person, "fee", Kind.FEE, person.fee)
-    parts = net(person.payments.filter(kind=Kind.PART))
+    parts = net(person.earnings.filter(kind=Kind.PART))
     _enter(person, "parts-replaced", Kind.CORRECTION, -parts, note="The fee replaces the part payment.")
 
 
 @action(*PAYERS)
 def add(actor: Actor, study: Study, people: list[Participant], kind: str, amount: int, note: str, key: str) -> int:
     """A bonus, or a correction either way, for each. A second call with the same `key` adds nothing."""
-    people = [person for person in people if not person.payments.filter(key=key).exists()]
+    people = [person for person in people if not person.earnings.filter(key=key).exists()]
     for person in people:
         _check(person, kind, amount)
         _enter(person, key, kind, amount, note=note, created_by=actor.username)

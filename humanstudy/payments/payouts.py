@@ -112,12 +112,12 @@ def import_sheet(actor: Actor, study: Study, data: bytes, name: str) -> Outcome:
         raise Refusal(
             "Over {most} rows of {name} are repeated, or on no sheet of this study.", most=MAX_STRANGE, name=name
         )
-    for lot in staging.lots(rows, lambda row: 20):
-        numbers = {row.cells["payout"].rpartition("-")[2] for row in lot if row.cells["payout"].upper() in known}
+    for some_rows in staging.batches(rows, lambda row: 20):
+        numbers = {row.cells["payout"].rpartition("-")[2] for row in some_rows if row.cells["payout"].upper() in known}
         with transaction.atomic():
             study.lock()
             payouts = _payouts(study, participant__number__in=numbers)
-            for row in lot:
+            for row in some_rows:
                 try:
                     take(row, payouts)
                 except Refusal as mismatch:

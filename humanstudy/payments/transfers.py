@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from humanstudy.access import PAYERS, action
-from humanstudy.models import Participant, Payment, Study, Transfer
+from humanstudy.models import Earning, Participant, Study, Transfer
 from humanstudy.payments import ledger, money
 from humanstudy.payments.ledger import Account, Entries, State
 from iwproject.actions import Actor, log
@@ -33,7 +33,7 @@ def record(
     return transfer
 
 
-def _tie(transfer: Transfer, entries: list[Payment], money_at_hand: int, by: str) -> None:
+def _tie(transfer: Transfer, entries: list[Earning], money_at_hand: int, by: str) -> None:
     """Mark the entries that the money pays in full, oldest first. Paying an entry approves it."""
     tied = []
     for entry in sorted(entries, key=lambda entry: entry.amount > 0):
@@ -41,7 +41,7 @@ def _tie(transfer: Transfer, entries: list[Payment], money_at_hand: int, by: str
             money_at_hand -= entry.amount
             tied.append(entry)
     if any(entry.amount > 0 for entry in tied):
-        rows = Payment.objects.filter(pk__in=[entry.pk for entry in tied])
+        rows = Earning.objects.filter(pk__in=[entry.pk for entry in tied])
         ledger.clear(rows, by)
         rows.update(transfer=transfer)
 
@@ -65,7 +65,7 @@ def conclude(
     transfer.entries.update(transfer=None)
     if _fresh(person).loose < 0:
         # It had helped to pay a later transfer's entries.
-        person.payments.filter(transfer__state=State.PAID).update(transfer=None)
+        person.earnings.filter(transfer__state=State.PAID).update(transfer=None)
     if paid:
         _tie(transfer, (account := _fresh(person)).cleared(), account.loose, by)
 

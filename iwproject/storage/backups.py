@@ -30,7 +30,7 @@ from django.utils import timezone
 from iwproject import __version__
 from iwproject.errors import Refusal
 from iwproject.files import archives
-from iwproject.models import Entry
+from iwproject.models import LogLine
 from iwproject.storage import schema, scrubbing
 
 FORMAT = 1
@@ -82,7 +82,7 @@ def back_up_automatically(occasion: str) -> Path:
 def tend() -> None:
     """One a day, once there is anything to keep."""
     last = latest()
-    if (not last or last < timezone.now() - DAY) and Entry.objects.exists():
+    if (not last or last < timezone.now() - DAY) and LogLine.objects.exists():
         back_up_automatically("daily")
     prune()
 

@@ -1,6 +1,6 @@
 """Large writes. SQLite has one writer at a time, and no participant may wait long for their turn.
 
-So rows go in lots, each a transaction of its own. What must appear whole is hidden until its last lot is in.
+So rows go in batches, each a transaction of its own. What must appear whole is hidden until its last batch is in.
 """
 
 import secrets
@@ -17,25 +17,25 @@ from iwproject.models import Staged
 from iwproject.storage import locks
 
 T = TypeVar("T")
-LOT = 500
+BATCH_SIZE = 500
 # SQLite lets a waiting writer look again every tenth of a second at the latest.
 PAUSE_SECONDS = 0.11
 
 
-def lots(things: Iterable[T], weight: Callable[[T], float] = lambda thing: 1) -> Iterator[list[T]]:
-    """Each weighs about as much as `LOT` small rows. After each but the last, others get their turn."""
-    lot: list[T] = []
+def batches(things: Iterable[T], weight: Callable[[T], float] = lambda thing: 1) -> Iterator[list[T]]:
+    """Each weighs about as much as `BATCH_SIZE` small rows. After each but the last, others get their turn."""
+    batch: list[T] = []
     total = 0.0
     for thing in things:
-        if total >= LOT:
-            yield lot
-            lot, total = [], 0
+        if total >= BATCH_SIZE:
+            yield batch
+            batch, total = [], 0
             if connection.vendor == "sqlite" and not connection.in_atomic_block and locks.is_held("serve-*"):
                 time.sleep(PAUSE_SECONDS)
-        lot.append(thing)
+        batch.append(thing)
         total += weight(thing)
-    if lot:
-        yield lot
+    if batch:
+        yield batch
 
 
 @contextmanager
@@ -92,6 +92,6 @@ def sweep(*kinds: type[Staged]) -> None:
 
 def _discard(rows: Any) -> None:
     for row in rows:
-        for lot in lots((parts := row.parts()).values_list("pk", flat=True), lambda pk: 2):
-            parts.filter(pk__in=lot).only("pk").delete()
+        for batch in batches((parts := row.parts()).values_list("pk", flat=True), lambda pk: 2):
+            parts.filter(pk__in=batch).only("pk").delete()
         rows.filter(pk=row.pk).delete()

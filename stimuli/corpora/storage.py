@@ -54,8 +54,8 @@ def create_corpus(
 
 
 def store(rows: Iterable[Article]) -> None:
-    for lot in staging.lots(rows, lambda row: 1 + len(row.text) / 10_000):
-        Article.objects.bulk_create(lot)
+    for batch in staging.batches(rows, lambda row: 1 + len(row.text) / 10_000):
+        Article.objects.bulk_create(batch)
 
 
 def added(corpus: Corpus) -> str:

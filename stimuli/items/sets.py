@@ -182,13 +182,13 @@ def _write_items(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> N
 
 
 def store(items: Iterable[tuple[Item, list[Prompt]]]) -> None:
-    for lot in staging.lots(items, lambda one: (1 + len(one[1])) * (1 + len(one[0].words) / 500)):
-        for item, prompts in lot:
+    for batch in staging.batches(items, lambda one: (1 + len(one[1])) * (1 + len(one[0].words) / 500)):
+        for item, prompts in batch:
             for prompt in prompts:
                 prompt.item = item
         with transaction.atomic():
-            Item.objects.bulk_create(item for item, _prompts in lot)
-            Prompt.objects.bulk_create(prompt for _item, prompts in lot for prompt in prompts)
+            Item.objects.bulk_create(item for item, _prompts in batch)
+            Prompt.objects.bulk_create(prompt for _item, prompts in batch for prompt in prompts)
 
 
 def prompts_of(stimuli: StimulusSet, item: Item, seed: int = FROZEN_SEED) -> Iterator[Text]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from humanstudy import upkeep
-from humanstudy.models import Participant, Payment
+from humanstudy.models import Earning, Participant
 from humanstudy.participation import answering, enrolment, progress
 from humanstudy.payments import ledger
 from humanstudy.recruiters import Arrival
@@ -62,4 +62,4 @@ def go_idle(person):
 
 def states():
     """Of every entry in the ledger, as the API gives them."""
-    return [ledger.Account(entry.participant).state_of(entry) for entry in Payment.objects.order_by("pk")]
+    return [ledger.Account(entry.participant).state_of(entry) for entry in Earning.objects.order_by("pk")]

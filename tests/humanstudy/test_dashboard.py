@@ -13,14 +13,14 @@ from django.urls import reverse
 from humanstudy import access, monitoring, responses, studies
 from humanstudy.admin import PAGES
 from humanstudy.admin.tabs import url
-from humanstudy.models import Credential, Participant, Payee, Payment, Study, Transfer
+from humanstudy.models import Credential, Earning, Participant, Payee, Study, Transfer
 from humanstudy.participation import simulated_people
 from humanstudy.payments import ledger, payees, payouts
 from humanstudy.wording import translating
 from iwproject import jobs
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from iwproject.models import Entry, Job
+from iwproject.models import Job, LogLine
 from tests.humanstudy.people import agree, finisher, go_idle, join, work
 
 HOSTILE = "<script>alert(1)</script>"
@@ -77,7 +77,10 @@ def test_a_researcher_creates_opens_and_watches_a_study(new_stimuli, as_member, 
     assert [person.number for person in shown["at_work"]] == [1]
     assert (shown["flow"]["dropped out"], shown["spent"].unpaid) == (1, study.fee * 3 // 2)
     assert "1 / 20" in researcher.get(reverse("admin:humanstudy_study_changelist")).text
-    assert [str(entry) for entry in Entry.objects.filter(user=researcher.user).order_by("pk")] == ["Created", "Opened"]
+    assert [str(line) for line in LogLine.objects.filter(user=researcher.user).order_by("pk")] == [
+        "Created",
+        "Opened",
+    ]
 
 
 def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
@@ -144,7 +147,7 @@ def test_saving_the_settings_unchanged_changes_nothing(new_study, as_member, dra
     for section in ("design", "texts", "pay", "recruitment"):
         assert save(owner, study, section).status_code == 302
     assert studies.settings_of(study) == before
-    assert not Entry.objects.filter(user=owner.user).exists()
+    assert not LogLine.objects.filter(user=owner.user).exists()
 
 
 def test_the_design_can_be_changed_until_the_study_opens(new_study, as_member):
@@ -215,7 +218,7 @@ def test_marking_people_paid_records_the_amount_that_the_page_showed(study, as_m
         told = owner.post(page.request["PATH_INFO"], marked, follow=True).text
         assert ("People marked as paid: 1." in told) == (not _click)
 
-    assert list(Payment.objects.order_by("pk").values_list("amount", flat=True)) == [500, 500, 100, 100]
+    assert list(Earning.objects.order_by("pk").values_list("amount", flat=True)) == [500, 500, 100, 100]
     assert Transfer.objects.values_list("amount", "settled_by", "reference").get() == (500, owner.user.username, "cash")
     assert "no participant “9”" in owner.post(url(study, "add_entry"), bonus | {"people": "1, 9"}).text
 

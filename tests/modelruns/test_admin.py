@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from iwproject.models import Entry
+from iwproject.models import LogLine
 from modelruns import runs
 from modelruns.forms import ModelField
 from modelruns.models import Run
@@ -99,7 +99,7 @@ def test_cancel_resume_retry_and_delete(researcher, new_grid):
     state, page = press("cancel")
     assert (state, "{x} is &lt;odd&gt;." in page, "Retry" in page) == ("failed", True, True)
     assert press("resume")[0] == "waiting"
-    assert Entry.objects.filter(template="Resume").count() == 2
+    assert LogLine.objects.filter(template="Resume").count() == 2
     press("cancel")
     researcher.post(delete)
     assert not Run.objects.exists()

@@ -76,7 +76,7 @@ def test_a_study_runs_through_all_the_programs_and_redis_may_be_down(site, finis
 def test_the_role_that_scored_can_read_nothing_but_stimuli_and_runs(site, role, finished):
     tables = [name for (name,) in site.lab.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
     closed = {table for table in tables if not table.startswith(("stimuli_", "modelruns_", "django_migrations"))}
-    assert closed > {"humanstudy_participant", "humanstudy_trial", "humanstudy_payment", "humanstudy_payee"}
+    assert closed > {"humanstudy_participant", "humanstudy_trial", "humanstudy_earning", "humanstudy_payee"}
     forbidden = [f"SELECT 1 FROM {table}" for table in closed]
     forbidden += ["UPDATE stimuli_prompt SET text = ''", "DELETE FROM modelruns_shard", "SET ROLE iwlab"]
     with psycopg.connect(role, autocommit=True) as database:

@@ -39,14 +39,14 @@ def between_lots(monkeypatch):
     """Calls a function wherever a participant would get their turn."""
 
     def install(function):
-        def lots(*arguments, whole=staging.lots):
-            for lot in whole(*arguments):
-                yield lot
+        def batches(*arguments, whole=staging.batches):
+            for batch in whole(*arguments):
+                yield batch
                 assert not connection.in_atomic_block
                 function()
 
-        monkeypatch.setattr(staging, "LOT", 4)
-        monkeypatch.setattr(staging, "lots", lots)
+        monkeypatch.setattr(staging, "BATCH_SIZE", 4)
+        monkeypatch.setattr(staging, "batches", batches)
 
     return install
 

@@ -13,7 +13,7 @@ from django.utils import translation
 from analysis.jobs import export
 from humanstudy import studies
 from humanstudy.models import Study
-from iwproject.models import Entry, Token
+from iwproject.models import LogLine, Token
 from tests.dashboard import command, do_jobs
 from tests.workbench.team import api_for, new_team, researcher
 
@@ -76,7 +76,7 @@ def test_a_token_is_shown_once_stored_hashed_and_ended_by_the_next(client, db):
 
 def test_the_log_shows_own_studies_and_shared_things_only(team, client, admin_client):
     apis = {user: api_for(user) for user in (team.owner, team.finance, team.colleague)}
-    Entry.objects.all().delete()
+    LogLine.objects.all().delete()
     api = apis[team.owner]
     api.post(f"/api/studies/{team.study.pk}/state/", {"action": "pause"})
     api.post(f"/api/stimuli/{team.study.stimuli_id}/export/")
@@ -114,7 +114,7 @@ def test_every_link_of_the_navigation_opens(client, admin_client, new_stimuli):
 
 def test_a_command_is_logged_and_the_log_is_in_the_readers_language(team, client):
     command("create_study", "By command", "--stimuli", team.study.stimuli.name, "--open")
-    assert [(entry.actor, str(entry)) for entry in Entry.objects.filter(subject="By command")] == [
+    assert [(entry.actor, str(entry)) for entry in LogLine.objects.filter(subject="By command")] == [
         ("(command)", "Opened"),
         ("(command)", "Created"),
     ]

@@ -20,7 +20,7 @@ from humanstudy import restoring
 from humanstudy.access import PAYERS
 from humanstudy.admin import payments as pages
 from humanstudy.imports import imported_answers
-from humanstudy.models import Payment, Transfer
+from humanstudy.models import Earning, Transfer
 from humanstudy.payments import ledger, payees, payouts, transfers
 from humanstudy.recruiters import prolific, sona
 from iwproject.errors import Refusal
@@ -36,11 +36,11 @@ class PaymentSerializer(serializers.ModelSerializer):
     reference = CharField(source="transfer.reference", default="")
 
     class Meta:
-        model = Payment
+        model = Earning
         fields = ["id", "participant", "kind", "amount", "currency", "note", "state", "batch", "paid_at", "reference"]
 
     @extend_schema_field(serializers.ChoiceField([ledger.OWED, ledger.APPROVED, *ledger.UNDER_WAY, "paid"]))
-    def get_state(self, entry: Payment) -> str:
+    def get_state(self, entry: Earning) -> str:
         return ledger.Account(entry.participant).state_of(entry)
 
 
@@ -81,7 +81,7 @@ class TransferOutcome(ConfirmedOverpayment):
 
 class NewPayment(serializers.Serializer):
     participant = number()
-    kind = serializers.ChoiceField([Payment.Kind.BONUS.value, Payment.Kind.CORRECTION.value])
+    kind = serializers.ChoiceField([Earning.Kind.BONUS.value, Earning.Kind.CORRECTION.value])
     amount = IntegerField(help_text="A correction may be negative.")
     note = CharField(max_length=300)
     key = serializers.SlugField(max_length=60, help_text="Names the occasion: sent again, it adds nothing.")

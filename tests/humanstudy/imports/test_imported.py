@@ -9,7 +9,7 @@ from django.core.management import call_command
 
 from humanstudy import jobs, monitoring, responses, studies
 from humanstudy.imports import imported_answers
-from humanstudy.models import Participant, Payment
+from humanstudy.models import Earning, Participant
 from humanstudy.participation import progress, simulated_people
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -41,7 +41,7 @@ def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_
     rows = responses.responses(study)
     assert [(row.list, row.item, row.window, row.condition) for row in rows if row.included] == [p[:4] for p in prompts]
     assert study.is_complete
-    assert not Payment.objects.exists()
+    assert not Earning.objects.exists()
 
     studies.open_study(SHELL, study)
     assert (study.is_complete, monitoring.spending(study).expected) == (False, study.size * study.fee)
@@ -126,7 +126,7 @@ def test_an_import_that_fails_midway_says_how_many_answers_it_stored(study, monk
         return add(store, given, known)
 
     settings.UPLOADS_DIR = tmp_path
-    monkeypatch.setattr(staging, "LOT", 1)
+    monkeypatch.setattr(staging, "BATCH_SIZE", 1)
     monkeypatch.setattr(imported_answers.Store, "add", add_all_but_the_last)
     rows = "".join(f"{person};{item};8;random;word\n" for person in "abc" for item in (1, 2))
     job = jobs.import_responses(SHELL, study, SimpleUploadedFile("answers.csv", (HEADER + rows).encode()))

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from humanstudy import responses, studies
 from humanstudy.admin.tabs import url
-from humanstudy.models import Participant, Payee, Payment, Transfer, Trial
+from humanstudy.models import Earning, Participant, Payee, Transfer, Trial
 from humanstudy.payments import ledger, payouts, transfers
 from humanstudy.recruiters import invitations
 from humanstudy.wording import translating
@@ -78,7 +78,7 @@ def test_a_chinese_study_from_consent_to_code(new_study, new_phone):
     expect(page.get_by_test_id("amount")).to_have_text("¥23.00")
     assert shown == [trial.prompt.text for trial in person.trials.order_by("step")]
     assert [row.answer for row in responses.responses(study) if row.included] == typed
-    assert Payment.objects.get().amount == 2300
+    assert Earning.objects.get().amount == 2300
     assert page.context.cookies() == []
     assert problems == []
 
@@ -271,7 +271,7 @@ def test_a_researcher_edits_previews_and_pays_by_clicking(new_study, new_phone, 
         page.keyboard.press("Enter")
         expect(page.locator(".iw-rows")).to_contain_text("£8.00")
         page.go_back()
-    assert Payment.objects.count() == 2
+    assert Earning.objects.count() == 2
     page.set_viewport_size({"width": 360, "height": 740})
     for address in (url(study, "people"), url(study, "payments"), url(study, "account", 1)):
         page.goto(address)

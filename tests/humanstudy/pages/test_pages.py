@@ -17,7 +17,7 @@ from django.utils import timezone
 
 import humanstudy
 from humanstudy import responses, studies, upkeep
-from humanstudy.models import Participant, Payee, Payment, Trial
+from humanstudy.models import Earning, Participant, Payee, Trial
 from humanstudy.pages import guards
 from humanstudy.participation import answering, enrolment, progress
 from humanstudy.recruiters import invitations
@@ -97,10 +97,10 @@ def test_an_answer_is_stored_once_and_as_typed(study, client):
 def test_the_code_and_the_fee_come_with_the_last_answer_and_only_once(study, client):
     person = work(join(study), 9)
     assert person.code not in client.get(person.path).text
-    assert not Payment.objects.exists()
+    assert not Earning.objects.exists()
     assert [send(client, person, 10, "last").json() for _ in range(2)] == [{"trial": None}] * 2
     assert person.code in client.get(person.path).text
-    assert Payment.objects.get().amount == 500
+    assert Earning.objects.get().amount == 500
 
 
 @pytest.mark.parametrize(
@@ -254,7 +254,7 @@ def test_a_preview_shows_its_list_and_counts_nowhere(new_study, client):
     person = agree(client, enrolment.preview(SHELL, study, 3).path)
     progress.start_trials(person)
     assert "Preview of list 3" in client.get(work(person).path).text
-    assert (responses.responses(study), responses.flow(study)["consented"], Payment.objects.count()) == ([], 0, 0)
+    assert (responses.responses(study), responses.flow(study)["consented"], Earning.objects.count()) == ([], 0, 0)
     assert responses.fingerprint(study) == before
     assert not studies.is_locked(study)
 

@@ -13,7 +13,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from humanstudy import responses, studies, upkeep
-from humanstudy.models import Participant, Payment, Study
+from humanstudy.models import Earning, Participant, Study
 from humanstudy.models.participant import new_token
 from humanstudy.participation import progress, slots
 from humanstudy.payments import ledger, payouts, transfers
@@ -49,7 +49,7 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
 
         def pay(person):
             handed_over[person.pk] += ledger.Account(person).owed
-            transfers.mark_paid(SHELL, study, person.payments.all(), "")
+            transfers.mark_paid(SHELL, study, person.earnings.all(), "")
 
         def make_sheet(_person):
             ledger.approve(SHELL, study, ledger.entries(study))
@@ -116,7 +116,7 @@ def test_a_slot_is_freed_after_the_idle_time_since_the_last_answer(study):
         clock.shift(timedelta(minutes=2))
         upkeep.tend()
     assert responses.flow(study)["dropped out"] == 1
-    assert Payment.objects.values_list("kind", "amount").get() == ("part", 150)
+    assert Earning.objects.values_list("kind", "amount").get() == ("part", 150)
 
 
 def test_somebody_late_gets_their_list_back_if_it_still_has_room(study):

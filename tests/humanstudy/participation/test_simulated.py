@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from humanstudy import responses
-from humanstudy.models import Payment
+from humanstudy.models import Earning
 from humanstudy.participation import simulated_people
 from humanstudy.studies import create_study, open_study
 from iwproject.actions import SHELL
@@ -28,7 +28,7 @@ def test_the_papers_design_is_filled_with_equal_lists(new_stimuli):
     assert responses.responses(study, item=7) == [row for row in rows if row.item == 7]
     assert study.is_complete
     assert responses.flow(study)["included"] == len(responses.participants(study)) == 100
-    assert not Payment.objects.exists()
+    assert not Earning.objects.exists()
 
 
 def test_a_refill_replaces_the_answers_and_the_study_never_opens(new_stimuli):

@@ -158,7 +158,7 @@ def test_a_bounced_account_is_not_used_again_and_the_person_is_asked_for_another
     elif way == "whole sheet":
         admin_client.post(url(study, "payments"), {"action": "bounced", "batch": transfer.batch})
     elif way == "api by entry":
-        outcome = {"entries": [person.payments.get().pk], "paid": False, "bounced": True}
+        outcome = {"entries": [person.earnings.get().pk], "paid": False, "bounced": True}
         api.post(f"/api/studies/{study.pk}/payments/settle/", outcome, format="json")
     else:
         api.patch(f"/api/studies/{study.pk}/transfers/{transfer.pk}/", {"paid": False}, format="json")

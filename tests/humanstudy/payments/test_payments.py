@@ -9,7 +9,7 @@ import pytest
 from django.db import IntegrityError, connection
 
 from humanstudy import monitoring, studies
-from humanstudy.models import Participant, Payee, Payment, Study, Transfer
+from humanstudy.models import Earning, Participant, Payee, Study, Transfer
 from humanstudy.payments import ledger, payees, payouts, transfers
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -58,7 +58,7 @@ def test_a_sheet_holds_approved_money_once_with_ids_as_text(study):
     assert (name.value, name.data_type) == ("=1+1", "s")
     with pytest.raises(Refusal, match="nothing to put on a sheet"):
         payouts.make_sheet(SHELL, study)
-    assert transfers.mark_paid(SHELL, study, Payment.objects.filter(participant__number=2), "cash") == 0
+    assert transfers.mark_paid(SHELL, study, Earning.objects.filter(participant__number=2), "cash") == 0
     assert not payees.is_asked(first)
     assert payees.is_asked(without_details)
 
@@ -131,17 +131,17 @@ def test_a_correction_is_a_new_entry_and_counts_before_it_is_approved(study):
     with pytest.raises(Refusal, match="cannot be negative"):
         ledger.add(SHELL, person.study, [person], "bonus", -1, "", key="c")
     assert [row["amount"] for row in download(study, payouts.make_sheet(SHELL, study))] == [3]
-    assert list(person.payments.order_by("pk").values_list("amount", "created_by")) == [(500, ""), (-200, "(command)")]
+    assert list(person.earnings.order_by("pk").values_list("amount", "created_by")) == [(500, ""), (-200, "(command)")]
 
 
 def test_the_database_refuses_a_second_fee(study):
     with pytest.raises(IntegrityError):
-        finisher(study).payments.create(key="other", kind="fee", amount=500)
+        finisher(study).earnings.create(key="other", kind="fee", amount=500)
 
 
 def test_only_settled_peoples_details_are_erased(study):
     paid, on_sheet = payable_people(study, 2)
-    transfers.mark_paid(SHELL, study, paid.payments.all(), "cash")
+    transfers.mark_paid(SHELL, study, paid.earnings.all(), "cash")
     payouts.make_sheet(SHELL, study)
     owed = payable_people(study, 1)[0]
     assert payees.erase_settled(SHELL, study) == 1
@@ -161,7 +161,7 @@ def test_spending_uses_the_median_time_and_warns(new_study):
         person = finisher(study)
         start = person.finished_at - timedelta(minutes=minutes)
         Participant.objects.filter(pk=person.pk).update(consented_at=start)
-    transfers.mark_paid(SHELL, study, person.payments.all(), "")
+    transfers.mark_paid(SHELL, study, person.earnings.all(), "")
     assert monitoring.spending(study) == (1_000, 500, 5_000, 500, False, True)
 
     ledger.add(SHELL, person.study, [person], "bonus", 1, "", key="a")

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from humanstudy import studies, upkeep
 from humanstudy.admin.tabs import url
-from humanstudy.models import Credential, Credit, Payment
+from humanstudy.models import Credential, Credit, Earning
 from humanstudy.participation import progress
 from humanstudy.recruiters import sona
 from iwproject.actions import SHELL
@@ -56,7 +56,7 @@ def test_a_finisher_is_credited_once_by_the_background_process(study, service, c
 
     for _ in range(2):
         upkeep.tend()
-    assert (service.credited, len(service.requests), Payment.objects.count()) == (["1001"], 1, 0)
+    assert (service.credited, len(service.requests), Earning.objects.count()) == (["1001"], 1, 0)
     assert "SONA has recorded" in client.get(person.path).text
     assert "already taken part" in client.get(link).text
 

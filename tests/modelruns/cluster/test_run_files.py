@@ -21,7 +21,7 @@ from analysis.needed_runs import reference_runs
 from analysis.notebook import measure
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from iwproject.models import Entry
+from iwproject.models import LogLine
 from modelruns import results, runs
 from modelruns.cluster import commands, file_formats, run_files
 from modelruns.models import Run
@@ -186,7 +186,7 @@ def test_a_failed_import_says_what_it_stored(packed, admin_client, tmp_path):
     with Path(shutil.make_archive(tmp_path / "upload", "zip", third.parent)).open("rb") as file:
         page = follow_job(admin_client, run.get_absolute_url(), {"scores": file}).text
     assert f"Items stored for {run} before it stopped: 1." in page
-    assert Entry.objects.filter(template="Imported scores").count() == 3
+    assert LogLine.objects.filter(template="Imported scores").count() == 3
 
 
 @pytest.fixture
