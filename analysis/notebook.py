@@ -127,7 +127,7 @@ def measure(
     except TypeError as error:
         raise Refusal("That is not a design ({cause}).", cause=error) from error
     if isinstance(texts, str | Path):
-        raise Refusal("Give a list of texts; `stimuli.reading.read` reads them from a file.")
+        raise Refusal("Give a list of texts; `iwlab.read` reads them from a file.")
     read = (articles.Article(text) if isinstance(text, str) else text for text in texts)
     kept, dropped = articles.select(read, language, filters)
     drawn = drawing.draw(kept, language, chosen)

@@ -37,12 +37,12 @@ def _warn(what: str) -> None:
     warnings.warn(f"Not read: {what}.", stacklevel=2)
 
 
-def read(path: Path, text_column: str = "", unread: Unread = _warn, encoding: str = "") -> Iterator[Article]:
+def read(path: str | Path, text_column: str = "", unread: Unread = _warn, encoding: str = "") -> Iterator[Article]:
     """A text file is one article, with its folder as its domain; a row has its sheet's name, if there are several.
 
     `unread` is told of each file, sheet or part of a JSON file that is passed over.
     """
-    return Reader(path, text_column, unread, encoding).articles()
+    return Reader(Path(path), text_column, unread, encoding).articles()
 
 
 @dataclass

@@ -17,7 +17,7 @@ import pytest
 from iwproject import __version__
 from tests import servers
 
-PACKAGES = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis", "workbench")
+PACKAGES = ("iwlab", "iwproject", "stimuli", "humanstudy", "modelruns", "analysis", "workbench")
 
 
 def pip(python, *arguments):
@@ -71,6 +71,22 @@ def test_help_lists_our_commands_first_and_version_is_ours(lab):
     assert {"worker", "reproduce", "migrate"} <= set(listed)
     assert not {"run_jobs", "run_shards", "makemigrations"} & set(listed)
     assert lab.run("--version") == f"iwlab {__version__}\n"
+
+
+def test_a_script_imports_the_installed_api_unless_its_name_hides_a_package(command, tmp_path):
+    source = "import iwlab\nprint(iwlab.__file__)\nprint(next(iwlab.read('a.txt')).text)"
+    (tmp_path / "a.txt").write_text("A text.")
+    environment = os.environ | {"PYTHONPATH": os.devnull}
+
+    def run(name):
+        (tmp_path / name).write_text(source)
+        arguments = [command.with_name("python"), name]
+        return subprocess.run(arguments, cwd=tmp_path, env=environment, capture_output=True, text=True)
+
+    imported, text = run("script.py").stdout.splitlines()
+    assert Path(imported).is_relative_to(command.parents[1])
+    assert text == "A text."
+    assert "analysis.py hides iwlab's own package 'analysis'" in run("analysis.py").stderr.splitlines()[-1]
 
 
 def test_the_installed_command_serves_the_demo(lab):
