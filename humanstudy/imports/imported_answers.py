@@ -14,7 +14,7 @@ from humanstudy.imports import survey_exports
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.models.participant import ID_LENGTH
 from humanstudy.participation import enrolment
-from humanstudy.participation.trials import Layout, insert
+from humanstudy.participation.trials import Layout
 from humanstudy.science.lists import Cell
 from iwproject import jobs
 from iwproject.actions import Actor, log
@@ -242,5 +242,5 @@ class Store:
             if person.pk:
                 person.save()
         Participant.objects.bulk_create(new)
-        insert(self.layout.trial(*trial) for trial in trials)
+        Trial.objects.bulk_create(self.layout.trial(*trial) for trial in trials)
         return len(trials)

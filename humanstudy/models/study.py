@@ -13,7 +13,6 @@ from humanstudy import recruiters
 from humanstudy.models.participant import INCLUDED
 from humanstudy.payments import money
 from humanstudy.science import main_question
-from iwproject import prepared
 from iwproject.models import Named
 from stimuli.models import StimulusSet
 from stimuli.science.design import NORMAL
@@ -171,14 +170,9 @@ class Study(Named):
 
         It comes before any other write, so that locks are always taken in one order, and reloads the study.
         """
-        if not (stored := _locked(self.pk)):
-            raise Study.DoesNotExist
-        vars(self).update({field.attname: getattr(stored, field.attname) for field in self._meta.concrete_fields})
-        # Its stimuli never change.
-        self._state.fields_cache = {name: row for name, row in self._state.fields_cache.items() if name == "stimuli"}
-
-
-_locked = prepared.first(lambda pk: Study.objects.select_for_update(no_key=True).filter(pk=pk))
+        # Only the study's row is locked. Its stimuli are read with it, to save a query while the lock is held.
+        locked = Study.objects.select_related("stimuli").select_for_update(of=["self"], no_key=True)
+        self.refresh_from_db(from_queryset=locked)
 
 
 class Consent(models.Model):

@@ -1,6 +1,6 @@
 """Arriving, and agreeing or declining. A GET stores nothing, since link previews and scanners send one."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -14,26 +14,24 @@ from humanstudy.participation.enrolment import Barrier, TurnedAway
 from humanstudy.recruiters import Arrival
 from humanstudy.recruiters.invitations import Invitations
 from humanstudy.wording import texts
-from iwproject import prepared
 
-_study = prepared.first(lambda key: Study.objects.select_related("stimuli").filter(key=key))
+STUDIES = Study.objects.select_related("stimuli")
 
 
 def entry(request: HttpRequest, key: str) -> HttpResponse:
-    if not (study := _study(key)):
-        raise Http404
-    # Each showing of the form has its own nonce: a double click is one person, the next at that browser another.
+    study = get_object_or_404(STUDIES, key=key)
+    # Each consent form has its own nonce, from which the token is derived. So a double click enrols one person, and
+    # the next person at the same browser is enrolled separately.
     nonce = request.POST.get("nonce", "")
-    token = salted_hmac(f"token-{key}", nonce, algorithm="sha256").hexdigest()[:32] if len(nonce) > 20 else ""
+    token = ""
+    if len(nonce) > 20:
+        token = salted_hmac(f"token-{key}", nonce, algorithm="sha256").hexdigest()[:32]
     return _arrive(request, study, study.recruitment.arrival(request.GET.dict()), token)
 
 
 def handed_over(request: HttpRequest, key: str) -> HttpResponse:
-    """Shown in place of a forgotten participant's pages, where the study's link admits nobody without an id."""
-    study = _study(key)
-    if study is None:
-        raise Http404
-    return show(request, study, "handed_over")
+    """Shown after a shared computer is handed over, if the study's link admits nobody without a recruiter's id."""
+    return show(request, get_object_or_404(STUDIES, key=key), "handed_over")
 
 
 def invited(request: HttpRequest, token: str) -> HttpResponse:
@@ -63,8 +61,9 @@ def _arrive(request: HttpRequest, study: Study, arrival: Arrival | None, token: 
 
 def _admit(request: HttpRequest, study: Study, arrival: Arrival, token: str) -> HttpResponse:
     if "decline" in request.POST:
-        # They agreed before, on this very form or with this id.
-        if known := study.participants.filter(token=token).first():
+        known = study.participants.filter(token=token).first()
+        if known:
+            # This person agreed earlier and has gone back to the form, so declining now means withdrawing.
             return redirect("humanstudy:withdraw", known.token)
         enrolment.check_newcomer(study, arrival)
         url = study.recruitment.exit_url("no_consent")
@@ -83,7 +82,8 @@ def _admit(request: HttpRequest, study: Study, arrival: Arrival, token: str) -> 
 
 def _agrees(request: HttpRequest, consent: Consent) -> bool:
     ticked = set(request.POST.getlist("agree"))
-    return _saw(request, consent) and ticked >= {str(number) for number in range(len(consent.statements))}
+    required = {str(number) for number in range(len(consent.statements))}
+    return _saw(request, consent) and ticked >= required
 
 
 def _saw(request: HttpRequest, consent: Consent) -> bool:

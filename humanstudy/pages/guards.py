@@ -26,12 +26,13 @@ logger = logging.getLogger(__name__)
 def shortcut(onward: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     """Middleware that serves the participants' pages before sessions, accounts and CSRF tokens are looked at.
 
-    No cookie says who is asking, so another site has nothing to borrow.
+    These pages identify people by their link and not by a cookie, so they need no protection against CSRF.
     """
     headers = HEADERS | {"Content-Security-Policy": build_policy()}
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if not (match := is_valid_path(request.path_info, "humanstudy.urls")):
+        match = is_valid_path(request.path_info, "humanstudy.urls")
+        if not match:
             return onward(request)
         response = _guarded(request, match)
         for name, value in headers.items():
@@ -42,7 +43,7 @@ def shortcut(onward: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpReq
 
 
 def _guarded(request: HttpRequest, match: ResolverMatch) -> HttpResponse:
-    """Refuse oversized bodies, and ask for patience when the database is away."""
+    """Refuse oversized bodies, and ask the participant to try again if the database is unavailable."""
     length = request.META.get("CONTENT_LENGTH") or "0"
     if request.method not in METHODS:
         return HttpResponseNotAllowed(METHODS)

@@ -12,30 +12,30 @@ from humanstudy.participation import progress, questions
 from humanstudy.payments import ledger, money, payees
 from humanstudy.wording import texts
 from humanstudy.wording.translating import spoken
-from iwproject import prepared
 
 Stage = Participant.Stage
 PEOPLE = Participant.objects.select_related("study__stimuli").filter(
     origin__in=[Participant.Origin.REAL, Participant.Origin.PREVIEW]
 )
-_person = prepared.first(lambda token: PEOPLE.filter(token=token))
 
 
 def personal(request: HttpRequest, token: str) -> HttpResponse:
-    person = _person(token)
+    person = PEOPLE.filter(token=token).first()
     if person is None:
         return entry.invited(request, token)
     if person.consented_at is None:
         return entry.previewed(request, person)
-    pages = {Stage.QUESTIONS: _questions, Stage.INSTRUCTIONS: _instructions, Stage.TRIALS: trial_page}
-    stage = Stage(person.stage) if progress.may_go_on(person.progress, person.study.state) else None
+    page = person.stage if progress.may_go_on(person.progress, person.study.state) else "end"
     # Every form names its page, so that one sent twice cannot act on the page after it.
-    if request.method == "POST" and request.POST.get("page") != (stage or "end"):
-        return redirect(
-            person.path + "?unsaved" * (request.POST.get("page") == Stage.TRIALS and not person.finished_at)
-        )
+    sent_from = request.POST.get("page")
+    if request.method == "POST" and sent_from != page:
+        if sent_from == Stage.TRIALS and not person.finished_at:
+            return redirect(f"{person.path}?unsaved")
+        return redirect(person.path)
+    views = {Stage.QUESTIONS: _questions, Stage.INSTRUCTIONS: _instructions, Stage.TRIALS: trial_page, "end": _end}
+    view = views[page]
     with spoken(person.study):
-        return (pages[stage] if stage else _end)(request, person)
+        return view(request, person)
 
 
 def _questions(request: HttpRequest, person: Participant) -> HttpResponse:
@@ -55,7 +55,9 @@ def _instructions(request: HttpRequest, person: Participant) -> HttpResponse:
 
 
 def _end(request: HttpRequest, person: Participant) -> HttpResponse:
-    study, payee, account = person.study, getattr(person, "payee", None), ledger.Account(person)
+    study = person.study
+    payee = getattr(person, "payee", None)
+    account = ledger.Account(person)
     if account.has_bounced:
         # Details that bounced are typed afresh, so that one click cannot save them again.
         payee = None
@@ -63,18 +65,26 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
     if request.method == "POST" and not (form and form.errors):
         is_stored = form and payees.store(person, **form.cleaned_data)
         return redirect(person.path if is_stored else f"{person.path}?too-late")
-    to_come = person.fee if person.is_preview and person.finished_at else max(0, account.earned - account.paid)
-    screened_out = person.progress == Participant.Progress.SCREENED_OUT
-    occasion = "completion" if person.finished_at else "screen_out" if screened_out else ""
+    owed = max(0, account.earned - account.paid)
+    if person.is_preview and person.finished_at:
+        # A preview earns nothing, but shows what a participant would see.
+        owed = person.fee
+    code = person.code
+    occasion = ""
+    if person.finished_at:
+        code = study.recruitment.code("completion_code") or person.code
+        occasion = "completion"
+    elif person.progress == Participant.Progress.SCREENED_OUT:
+        occasion = "screen_out"
     return show(
         request,
         study,
         "end",
         person=person,
-        code=(person.finished_at and study.recruitment.code("completion_code")) or person.code,
+        code=code,
         exit_url="" if person.is_preview else study.recruitment.exit_url(occasion),
-        owed=to_come and money.written(to_come, study.currency),
-        paid=account.paid and money.written(account.paid, study.currency),
+        owed=money.written(owed, study.currency) if owed else "",
+        paid=money.written(account.paid, study.currency) if account.paid else "",
         credit=Credit.objects.filter(participant=person).first(),
         bounced=account.has_bounced and account.owed > 0,
         form=form,
@@ -86,11 +96,12 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
 def consent_copy(request: HttpRequest, token: str) -> HttpResponse:
     """The text that this person agreed to, to read again, print or save."""
     person = get_object_or_404(PEOPLE, token=token)
-    consent, saving = person.consent or texts.current_consent(person.study), "save" in request.GET
+    consent = person.consent or texts.current_consent(person.study)
     context = {"person": person, "consent": consent, "information": texts.html(consent.information)}
-    response = show(request, person.study, "consent_file" if saving else "consent_copy", 200, **context)
-    if saving:
-        response["Content-Disposition"] = 'attachment; filename="consent.html"'
+    if "save" not in request.GET:
+        return show(request, person.study, "consent_copy", 200, **context)
+    response = show(request, person.study, "consent_file", 200, **context)
+    response["Content-Disposition"] = 'attachment; filename="consent.html"'
     return response
 
 
@@ -98,8 +109,12 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     """The two ways to leave: stopping, which keeps the answers, and withdrawing, which erases them."""
     person = get_object_or_404(PEOPLE, token=token)
     if request.method == "POST":
-        (progress.stop if "stop" in request.POST else progress.withdraw)(person)
-    if request.method == "POST" or person.progress == Participant.Progress.WITHDRAWN:
+        if "stop" in request.POST:
+            progress.stop(person)
+        else:
+            progress.withdraw(person)
+        return redirect(person.path)
+    if person.progress == Participant.Progress.WITHDRAWN:
         return redirect(person.path)
     can_stop = progress.may_go_on(person.progress, person.study.state)
     return show(request, person.study, "withdraw", person=person, can_stop=can_stop, has_payee=hasattr(person, "payee"))

@@ -14,9 +14,11 @@ from iwproject.serving import links
 
 def show(request: HttpRequest, study: Study, name: str, status: int = 200, **context: Any) -> HttpResponse:
     with spoken(study):
-        if person := context.get("person"):
+        person = context.get("person")
+        if person:
             context["link"] = links.absolute(person.path, request)
-            context["part"] = (part := ledger.part(person)) and money.written(part, study.currency)
+            part = ledger.part(person)
+            context["part"] = money.written(part, study.currency) if part else ""
         page = render_to_string(f"humanstudy/participant/{name}.html", {"request": request, "study": study, **context})
     return HttpResponse(page, status=status, headers={"Content-Language": study.locale})
 

@@ -34,17 +34,19 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     except Invalid as invalid:
         return JsonResponse({"error": _explained(invalid)}, status=422)
     except Unsaved:
-        return JsonResponse({"trial": (step := answering.current(token)) and _shown(step), "unsaved": True})
-    return JsonResponse({"trial": step and _shown(step)})
+        step = answering.current(token)
+        return JsonResponse({"trial": _shown(step) if step else None, "unsaved": True})
+    return JsonResponse({"trial": _shown(step) if step else None})
 
 
 def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
-    typed, number = request.POST.get("answer", ""), request.POST.get("step", "")
-    error, step = "", answering.current(person.token)
+    typed = request.POST.get("answer", "")
+    step = answering.current(person.token)
+    error = ""
     if step and request.method == "POST":
         try:
-            answering.submit(person.token, int(number) if number.isdecimal() and len(number) < 9 else 0, typed, {})
-            step = None
+            answering.submit(person.token, _sent_step(request), typed, {})
+            return redirect(person.path)
         except Invalid as invalid:
             error = _explained(invalid)
         except Unsaved:
@@ -56,14 +58,31 @@ def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
     return show(request, person.study, "trial", 200, person=person, **context)
 
 
+def _sent_step(request: HttpRequest) -> int:
+    """The step that the form names, or 0, which no trial has, if that is not a plausible number."""
+    sent = request.POST.get("step", "")
+    if sent.isdecimal() and len(sent) < 9:
+        return int(sent)
+    return 0
+
+
 def _shown(step: Step) -> dict[str, Any]:
-    """Nothing here hints at the condition or the window. Practice is counted by itself."""
-    practice = step.kind == Trial.Kind.PRACTICE
-    number, count = (
-        (step.number, step.practice) if practice else (step.number - step.practice, step.steps - step.practice)
-    )
-    place = {"number": number, "count": count, "ends_practice": 0 < step.practice == step.number - 1}
-    return {"step": step.number, "text": step.text, "practice": practice, **place}
+    """Nothing here hints at the condition or the window. Practice trials are counted separately."""
+    is_practice = step.kind == Trial.Kind.PRACTICE
+    if is_practice:
+        number = step.number
+        count = step.practice
+    else:
+        number = step.number - step.practice
+        count = step.steps - step.practice
+    return {
+        "step": step.number,
+        "text": step.text,
+        "practice": is_practice,
+        "number": number,
+        "count": count,
+        "ends_practice": step.practice > 0 and step.number == step.practice + 1,
+    }
 
 
 def _explained(invalid: Invalid) -> str:

@@ -59,8 +59,10 @@ class Step(NamedTuple):
 
     @property
     def lengths(self) -> tuple[int, int]:
-        """An attention check takes its word, however long the study's answers are."""
-        return (1, max(2, self.longest)) if self.kind == Trial.Kind.CHECK else (self.shortest, self.longest)
+        """The shortest and longest answer. An attention check accepts its one word, whatever the study asks for."""
+        if self.kind == Trial.Kind.CHECK:
+            return 1, max(2, self.longest)
+        return self.shortest, self.longest
 
 
 class Invalid(Exception):
@@ -74,13 +76,15 @@ class Unsaved(Exception):
 
 
 def current(token: str) -> Step | None:
-    return next(iter(_upcoming(token)), None)
+    upcoming = _upcoming(token)
+    return upcoming[0] if upcoming else None
 
 
 def _upcoming(token: str) -> list[Step]:
+    """The person's next two trials, or as many as they may still answer."""
     with connection.cursor() as cursor:
         cursor.execute(_UPCOMING, [token])
-        steps = map(Step._make, cursor.fetchall())
+        steps = [Step(*row) for row in cursor.fetchall()]
     return [step for step in steps if progress.may_go_on(step.progress, step.study_state)]
 
 
@@ -89,15 +93,19 @@ def submit(token: str, number: int, answer: str, measures: Mapping[str, Any]) ->
 
     Sending the same answer again changes nothing.
     """
-    step, following, *_ = [*_upcoming(token), None, None]
-    if step and step.number == number:
-        if problem := answers.problem(answer, step.language, *step.lengths):
+    upcoming = _upcoming(token)
+    if upcoming and upcoming[0].number == number:
+        step = upcoming[0]
+        problem = answers.problem(answer, step.language, *step.lengths)
+        if problem:
             raise Invalid(step, problem)
-        # Raw SQL gives times in UTC, which SQLite does not say.
-        taken = (timezone.now() - step.seen_at.replace(tzinfo=UTC)) // timedelta(milliseconds=1)
-        values = [answer, *(_measure(measures.get(name)) for name in MEASURES), _measure(taken), step.trial_id]
-        if following and _store(step, values):
-            return following
+        # Raw SQL gives times in UTC, but on SQLite without a time zone.
+        server_ms = (timezone.now() - step.seen_at.replace(tzinfo=UTC)) // timedelta(milliseconds=1)
+        browser_measures = [_measure(measures.get(name)) for name in MEASURES]
+        values = [answer, *browser_measures, _measure(server_ms), step.trial_id]
+        is_last = len(upcoming) == 1
+        if not is_last and _store(step, values):
+            return upcoming[1]
         _store_under_lock(step, values)
     stored = Trial.objects.filter(participant__token=token, step=number).values_list("answer", flat=True).first()
     if not stored or stored != answer:
@@ -107,13 +115,16 @@ def submit(token: str, number: int, answer: str, measures: Mapping[str, Any]) ->
 
 @group_commit.atomic
 def _store(step: Step, values: list[Any]) -> bool:
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    """Store the answer of a person who is in progress and still at this step. Return whether they were."""
+    # Django's connections are in UTC, and on SQLite it stores times without a time zone.
+    now = timezone.make_naive(timezone.now(), UTC)
     with connection.cursor() as cursor:
         # Of two requests for one trial, or of an answer and a withdrawal, this lets only one through.
         cursor.execute(_ADVANCE, [now, step.participant_id, step.number - 1])
-        if is_first := cursor.rowcount == 1:
-            cursor.execute(_STORE, values)
-    return is_first
+        if cursor.rowcount != 1:
+            return False
+        cursor.execute(_STORE, values)
+    return True
 
 
 @group_commit.atomic
@@ -129,5 +140,5 @@ def _store_under_lock(step: Step, values: list[Any]) -> None:
 
 
 def _measure(value: Any) -> int | None:
-    """A browser's odd figure is dropped rather than the answer with it."""
+    """An implausible measure is stored as None, so that it cannot cost the participant their answer."""
     return value if type(value) is int and 0 <= value <= MAX_MEASURE else None

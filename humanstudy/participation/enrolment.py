@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from django.db.models import Max
 from django.utils import timezone
 
 from humanstudy.access import READERS, action
@@ -10,17 +11,9 @@ from humanstudy.models.participant import new_token
 from humanstudy.participation import slots, trials
 from humanstudy.recruiters import Arrival
 from humanstudy.wording import texts
-from iwproject import prepared
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from iwproject.storage import group_commit
-
-_known = prepared.first(lambda study, token: Participant.objects.filter(study=study, token=token))
-_last_numbered = prepared.first(
-    lambda study: (
-        Participant.objects.filter(study=study, number__isnull=False).values_list("number").order_by("-number")
-    )
-)
 
 
 class Barrier(StrEnum):
@@ -45,7 +38,7 @@ class ConsentChanged(Exception):
 
 
 def check_newcomer(study: Study, arrival: Arrival) -> None:
-    """A recruiter's ids can be guessed or are known to others, so they never lead to the pages of who has them."""
+    """Turn away a recruiter's id that has been used. Others can know or guess it, so it never opens a person's page."""
     if arrival.recruiter_id and study.participants.filter(recruiter_id=arrival.recruiter_id).exists():
         raise TurnedAway(Barrier.TOOK_PART)
 
@@ -55,8 +48,8 @@ def check_admission(study: Study, arrival: Arrival) -> None:
     if study.state != Study.State.OPEN:
         raise TurnedAway(Barrier(study.state))
     if arrival.recruiter_id and study.recruitment.ids_last:
-        veterans = Participant.objects.filter(study__in=[s for s in study.earlier.all() if s.recruitment.ids_last])
-        if veterans.filter(recruiter_id=arrival.recruiter_id).exists():
+        earlier_studies = [earlier for earlier in study.earlier.all() if earlier.recruitment.ids_last]
+        if Participant.objects.filter(study__in=earlier_studies, recruiter_id=arrival.recruiter_id).exists():
             raise TurnedAway(Barrier.EARLIER)
     if slots.is_full(study):
         raise TurnedAway(Barrier.FULL)
@@ -66,7 +59,8 @@ def check_admission(study: Study, arrival: Arrival) -> None:
 def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> Participant:
     """Record consent, take a slot and lay out the trials. The same token gives the same person."""
     study.lock()
-    if known := _known(study.pk, token):
+    known = study.participants.filter(token=token).first()
+    if known:
         return known
     check_admission(study, arrival)
     if texts.current_consent(study).pk != consent_id:
@@ -85,7 +79,7 @@ def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> P
 
 
 def next_number(study: Study) -> int:
-    return last[0] + 1 if (last := _last_numbered(study.pk)) else 1
+    return study.participants.aggregate(last=Max("number", default=0))["last"] + 1
 
 
 @action(*READERS)

@@ -1,4 +1,4 @@
-"""The turns that a participant's way can take, and what each does to their slot and their pay."""
+"""Changes in a participant's progress, and what each does to their slot and their pay."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +21,8 @@ from stimuli.science import answers
 
 T = TypeVar("T")
 U = TypeVar("U")
-Progress, Stage = Participant.Progress, Participant.Stage
+Progress = Participant.Progress
+Stage = Participant.Stage
 UNFINISHED = (Progress.ACTIVE, Progress.DROPPED)
 
 # Sent with `study`, which is locked, at a withdrawal, so that whatever was derived from the answers can go too.
@@ -46,13 +47,14 @@ def may_go_on(progress: str, study_state: str) -> bool:
 
 
 def wake(person: Participant) -> bool:
-    """Within `changing`: note a sign of life, and say whether the person may go on.
+    """Within `changing`: record that the person is active, and say whether the person may go on.
 
     A drop-out who comes back gets a slot again if their list has one free.
     """
     if not may_go_on(person.progress, person.study.state):
         return False
-    person.progress, person.seen_at = Progress.ACTIVE, timezone.now()
+    person.progress = Progress.ACTIVE
+    person.seen_at = timezone.now()
     return True
 
 
@@ -62,14 +64,16 @@ def answer_questions(person: Participant, background: dict[str, str]) -> None:
             return
         asked = questions.parse(person.study.questions)
         if any(background.get(question.text) in question.screens_out for question in asked):
-            person.progress, person.slot = Progress.SCREENED_OUT, None
+            person.progress = Progress.SCREENED_OUT
+            person.slot = None
         else:
-            person.background, person.stage = background, Stage.INSTRUCTIONS
+            person.background = background
+            person.stage = Stage.INSTRUCTIONS
 
 
 @group_commit.atomic
 def start_trials(person: Participant) -> None:
-    # No slot moves for somebody at work, so the study need not be locked.
+    # No slot changes for a person who is in progress, so the study need not be locked.
     reading = Participant.objects.filter(pk=person.pk, stage=Stage.INSTRUCTIONS, progress=Progress.ACTIVE)
     if reading.update(stage=Stage.TRIALS, seen_at=timezone.now()):
         person.stage = Stage.TRIALS
@@ -81,7 +85,8 @@ def start_trials(person: Participant) -> None:
 
 def finish(person: Participant) -> None:
     """Within `changing`, in the transaction that stores the last answer."""
-    person.progress, person.finished_at = Progress.FINISHED, timezone.now()
+    person.progress = Progress.FINISHED
+    person.finished_at = timezone.now()
     _flag(person)
     ledger.earn_fee(person)
     if not person.is_preview:
@@ -92,7 +97,8 @@ def drop(person: Participant, idle: timedelta = timedelta(0)) -> None:
     """Free the slot of somebody who has been silent for `idle`. They can still come back."""
     with changing(person):
         if person.progress == Progress.ACTIVE and person.seen_at <= timezone.now() - idle:
-            person.progress, person.slot = Progress.DROPPED, None
+            person.progress = Progress.DROPPED
+            person.slot = None
             _flag(person)
             ledger.earn_part(person)
 
@@ -102,14 +108,17 @@ def make_room(person: Participant, reason: str) -> None:
     drop(person)
     with changing(person):
         if person.slot is not None and person.finished_at and person.study.state != Study.State.CLOSED:
-            person.excluded, person.exclusion_reason, person.slot = True, reason, None
+            person.excluded = True
+            person.exclusion_reason = reason
+            person.slot = None
 
 
 def stop(person: Participant) -> None:
     """End for good, and be paid for the part done. The answers stay."""
     with changing(person):
         if person.progress in UNFINISHED:
-            person.progress, person.slot = Progress.STOPPED, None
+            person.progress = Progress.STOPPED
+            person.slot = None
             _flag(person)
             ledger.earn_part(person)
 
@@ -120,8 +129,11 @@ def withdraw(person: Participant) -> None:
         if person.progress in UNFINISHED:
             ledger.earn_part(person)
         person.trials.all().delete()
-        person.progress, person.slot = Progress.WITHDRAWN, None
-        person.background, person.flags, person.exclusion_reason = {}, "", ""
+        person.progress = Progress.WITHDRAWN
+        person.slot = None
+        person.background = {}
+        person.flags = ""
+        person.exclusion_reason = ""
         if not person.is_preview:
             answers_erased.send(Study, study=person.study)
             scrubbing.request()
@@ -131,7 +143,8 @@ def unless_withdrawn(study: Study, derive: Callable[[], T], keep: Callable[[T], 
     """Derive something from the study's answers and keep it. If somebody withdrew meanwhile, start again."""
     withdrawn = study.participants.filter(progress=Progress.WITHDRAWN)
     while True:
-        before, derived = withdrawn.count(), derive()
+        before = withdrawn.count()
+        derived = derive()
         with transaction.atomic():
             study.lock()
             if withdrawn.count() == before:
@@ -150,7 +163,9 @@ def exclude(actor: Actor, person: Participant, reason: str) -> None:
     if not reason.strip():
         raise Refusal("Give a reason for the exclusion; it is kept with the record.")
     with changing(person):
-        person.excluded, person.exclusion_reason, person.slot = True, reason.strip(), None
+        person.excluded = True
+        person.exclusion_reason = reason.strip()
+        person.slot = None
     log(actor, person.study, "Excluded participant {number}", number=person.number)
 
 
@@ -158,7 +173,8 @@ def exclude(actor: Actor, person: Participant, reason: str) -> None:
 def reinstate(actor: Actor, person: Participant) -> None:
     """Undo an exclusion. If their list has filled meanwhile, the person is surplus."""
     with changing(person):
-        person.excluded, person.exclusion_reason = False, ""
+        person.excluded = False
+        person.exclusion_reason = ""
     log(actor, person.study, "Took back the exclusion of participant {number}", number=person.number)
 
 
@@ -166,8 +182,9 @@ def _flag(person: Participant) -> None:
     given = person.trials.exclude(answer="")
     main = given.filter(kind=Trial.Kind.MAIN).values_list("answer", "submit_ms", "server_ms", "pastes")
     checks = given.filter(kind=Trial.Kind.CHECK).values_list("answer", "expected")
-    failed = sum(not passes(answer, expected, person.study.language) for answer, expected in checks)
-    person.flags = " ".join(flags.flags([flags.Answer(*row) for row in main], failed))
+    failed = [answer for answer, expected in checks if not passes(answer, expected, person.study.language)]
+    raised = flags.flags([flags.Answer(*row) for row in main], len(failed))
+    person.flags = " ".join(raised)
 
 
 def passes(answer: str, expected: str, language: str) -> bool:

@@ -20,20 +20,30 @@ class Question:
 def parse(source: str) -> list[Question]:
     questions: list[Question] = []
     for line in filter(None, map(str.strip, source.splitlines())):
-        is_choice, screens = line.startswith(("-", "*")), line.casefold().endswith(SCREEN_OUT)
-        if not (questions if is_choice else not screens):
+        is_choice = line.startswith(("-", "*"))
+        screens_out = line.casefold().endswith(SCREEN_OUT)
+        if (is_choice and not questions) or (screens_out and not is_choice):
             raise Refusal("Put “{line}” under a question, as a choice that starts with a hyphen.", line=line)
-        if not is_choice:
-            if any(question.text == line for question in questions):
-                raise Refusal("The question “{line}” is there twice.", line=line)
+        if is_choice:
+            _add_choice(questions[-1], line[1:], screens_out)
+        elif any(question.text == line for question in questions):
+            raise Refusal("The question “{line}” is there twice.", line=line)
+        else:
             questions.append(Question(line))
-        elif choice := line[1 : -len(SCREEN_OUT) if screens else None].strip():
-            questions[-1].choices.append(choice)
-            if screens:
-                questions[-1].screens_out.append(choice)
     if len(questions) > MAX_QUESTIONS:
         raise Refusal("Ask at most {most} questions.", most=MAX_QUESTIONS)
     for question in questions:
         if question.screens_out and question.screens_out == question.choices:
             raise Refusal("Every choice of “{line}” screens people out; add one that does not.", line=question.text)
     return questions
+
+
+def _add_choice(question: Question, written: str, screens_out: bool) -> None:
+    if screens_out:
+        written = written[: -len(SCREEN_OUT)]
+    choice = written.strip()
+    if not choice:
+        return
+    question.choices.append(choice)
+    if screens_out:
+        question.screens_out.append(choice)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy.models import Participant, Study
+from humanstudy.models import Participant, Study, Trial
 from humanstudy.participation import slots, trials
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
@@ -39,7 +39,8 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
         for slot in range(study.size)
     ]
     orders = [layout.order(person) for person in people]
-    answers = iter(answer([(cell.item, cell.condition, cell.window or 0) for order in orders for cell in order]))
+    asked = [(cell.item, cell.condition, cell.window or 0) for order in orders for cell in order]
+    answers = iter(answer(asked))
     design = study.size, study.design
     with transaction.atomic():
         study.lock()
@@ -53,7 +54,7 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
     for batch in staging.batches(zip(people, orders, strict=True), lambda one: 1 + study.trials / 3):
         with transaction.atomic():
             Participant.objects.bulk_create(person for person, _ in batch)
-            trials.insert(
+            Trial.objects.bulk_create(
                 layout.trial(person, position, cell, next(answers))
                 for person, order in batch
                 for position, cell in enumerate(order, 1)

@@ -5,22 +5,15 @@ Every function here is called with the study locked.
 
 from collections import Counter
 
-from django.db.models import Func, IntegerField, QuerySet, Subquery
+from django.db.models import Count, Max, QuerySet
 
 from humanstudy.models import Participant, Study
-from iwproject import prepared
 
 Origin = Participant.Origin
-_holder = prepared.first(lambda study, slot: Participant.objects.filter(study=study, slot=slot).values_list("pk"))
-# Counted without Django's GROUP BY, which takes SQLite over twice as long.
-_COUNT = Func(template="COUNT(*)", output_field=IntegerField())
-_last_holder = prepared.first(
-    lambda study: _holders(study).values_list("slot", Subquery(_holders(study).values(held=_COUNT))).order_by("-slot")
-)
 
 
-def _holders(study: int) -> QuerySet[Participant]:
-    return Participant.objects.filter(study=study, slot__isnull=False)
+def _holders(study: Study) -> QuerySet[Participant]:
+    return study.participants.filter(slot__isnull=False)
 
 
 def list_of(study: Study, slot: int) -> int:
@@ -28,20 +21,20 @@ def list_of(study: Study, slot: int) -> int:
 
 
 def free(study: Study) -> list[int]:
-    held = set(_holders(study.pk).values_list("slot", flat=True))
+    held = set(_holders(study).values_list("slot", flat=True))
     return [slot for slot in range(study.size) if slot not in held]
 
 
 def is_full(study: Study) -> bool:
-    return bool(_holder(study.pk, study.size - 1)) and _holders(study.pk).count() >= study.size
+    return _holders(study).count() >= study.size
 
 
 def for_newcomer(study: Study) -> int:
     """A free slot on the emptiest list of a study that is not full."""
-    last, held = _last_holder(study.pk) or (-1, 0)
-    if held == last + 1:
-        # Without a gap it is the next one, and a large study's slots need not be read.
-        return held
+    held = _holders(study).aggregate(count=Count("slot"), last=Max("slot", default=-1))
+    if held["count"] == held["last"] + 1:
+        # The held slots have no gap, so the next one is free and a large study's slots need not be read.
+        return held["count"]
     slots = free(study)
     room = Counter(slot % study.lists for slot in slots)
     return max(slots, key=lambda slot: room[slot % study.lists])

@@ -1,12 +1,10 @@
 """Laying out a person's trials."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from humanstudy.models import Participant, Study, Trial
@@ -17,32 +15,6 @@ from iwproject.storage import staging
 from stimuli.models import Prompt
 from stimuli.science import randomness
 from stimuli.science.design import NORMAL
-
-# With its nine columns, within the 999 values that older builds of SQLite take.
-AT_ONCE = 100
-
-
-class Row(NamedTuple):
-    """A new trial. Making a `Trial` and its SQL would take most of an enrolment, and a crowd enrols one at a time."""
-
-    participant_id: int
-    step: int = 0
-    position: int | None = None
-    prompt_id: int | None = None
-    window: int | None = None
-    answer: str = ""
-    kind: str = Trial.Kind.MAIN.value
-    text: str = ""
-    expected: str = ""
-
-
-def insert(rows: Iterable[Row]) -> None:
-    """Many to a statement: after each, a thread must wait for its turn again, with the write lock held."""
-    names, slots, left = '", "'.join(Row._fields), f"({', '.join(['%s'] * len(Row._fields))})", iter(rows)
-    with connection.cursor() as cursor:
-        while batch := list(islice(left, AT_ONCE)):
-            statement = f'INSERT INTO humanstudy_trial ("{names}") VALUES {", ".join([slots] * len(batch))}'
-            cursor.execute(statement, [value for row in batch for value in row])
 
 
 @lru_cache(maxsize=8)
@@ -72,8 +44,16 @@ class Layout:
     def prompt_id(self, cell: lists.Cell) -> int:
         return self._prompt_ids[cell.item, cell.condition, None if cell.condition == NORMAL else cell.window]
 
-    def trial(self, person: Participant, position: int, cell: lists.Cell, answer: str = "") -> Row:
-        return Row(person.pk, position, position, self.prompt_id(cell), cell.window, answer)
+    def trial(self, person: Participant, position: int, cell: lists.Cell, answer: str = "") -> Trial:
+        """An unsaved main trial."""
+        return Trial(
+            participant_id=person.pk,
+            step=position,
+            position=position,
+            prompt_id=self.prompt_id(cell),
+            window=cell.window,
+            answer=answer,
+        )
 
 
 def check_apart(study: Study) -> None:
@@ -97,13 +77,18 @@ def lay_out(person: Participant) -> None:
     layout = Layout(study)
     trials = [layout.trial(person, position, cell) for position, cell in enumerate(layout.order(person), 1)]
     checks = [line.split(" | ") for line in translating.lines(study, "checks")]
-    for index, chosen in enumerate(randomness.permutation(len(checks), "checks", person.token)[: study.checks]):
+    chosen_checks = randomness.permutation(len(checks), "checks", person.token)[: study.checks]
+    for checks_before, chosen in enumerate(chosen_checks):
         text, expected = checks[chosen]
-        check = Row(person.pk, kind=Trial.Kind.CHECK.value, text=text, expected=expected)
-        trials.insert(index + study.trials * (index + 1) // (study.checks + 1), check)
+        check = Trial(participant=person, kind=Trial.Kind.CHECK, text=text, expected=expected)
+        main_trials_before = study.trials * (checks_before + 1) // (study.checks + 1)
+        trials.insert(main_trials_before + checks_before, check)
     passages = translating.lines(study, "practice")[: study.practice]
-    trials[:0] = [Row(person.pk, kind=Trial.Kind.PRACTICE.value, text=text) for text in passages]
-    insert(trial._replace(step=step) for step, trial in enumerate(trials, 1))
+    practice = [Trial(participant=person, kind=Trial.Kind.PRACTICE, text=text) for text in passages]
+    trials = practice + trials
+    for step, trial in enumerate(trials, 1):
+        trial.step = step
+    Trial.objects.bulk_create(trials)
 
 
 def discard(people: QuerySet[Participant]) -> None:

@@ -10,13 +10,11 @@ from markdown_it import MarkdownIt
 from humanstudy.models import Consent, Study
 from humanstudy.payments import money
 from humanstudy.wording.translating import is_needed, left, spoken, template
-from iwproject import prepared
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
 
 TEXTS = ("title", "information", "statements", "instructions", "debriefing")
 
-_latest_consent = prepared.first(lambda study: Consent.objects.filter(study=study).order_by("-version"))
 # No image either: it would tell its host who is taking part.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
@@ -59,7 +57,7 @@ def publish_consent(study: Study) -> None:
     """Make the study's present texts the version that newcomers see. One that nobody accepted gives up its number."""
     lines = (line.strip().removeprefix("- ") for line in filled(study, study.statements).splitlines())
     text = {"information": filled(study, study.information), "statements": [line for line in lines if line]}
-    latest = _latest_consent(study.pk)
+    latest = study.consents.order_by("version").last()
     if latest and all(getattr(latest, name) == value for name, value in text.items()):
         return
     version = latest.version + 1 if latest else 1
@@ -70,7 +68,7 @@ def publish_consent(study: Study) -> None:
 
 
 def current_consent(study: Study) -> Consent:
-    return _latest_consent(study.pk)
+    return study.consents.latest()
 
 
 def check_translated(study: Study) -> None:

@@ -15,7 +15,7 @@ from humanstudy.imports import imported_answers
 from humanstudy.models import Trial
 from humanstudy.participation import simulated_people
 from humanstudy.payments import payouts
-from iwproject import jobs, prepared
+from iwproject import jobs
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.models import Job
@@ -179,15 +179,3 @@ def test_a_sheet_of_strangers_is_refused_whole(new_stimuli):
     study = studies.create_study(SHELL, "study", new_stimuli("en", items=10))
     with pytest.raises(Refusal, match="Over 500 rows"):
         payouts.import_sheet(SHELL, study, b"payout,amount,paid" + b"\nx,1,yes" * 501, "a.csv")
-
-
-def test_a_prepared_query_gives_what_its_queryset_does(new_stimuli):
-    def build(corpus, name):
-        return StimulusSet.objects.select_related("corpus").filter(corpus=corpus, name=name)
-
-    find, (one, other) = prepared.first(build), (new_stimuli("en", items=2) for _ in "ab")
-    for arguments in [(one.corpus_id, one.name), (other.corpus_id, other.name), (one.corpus_id, "' OR 1 --")]:
-        rows = [find(*arguments), build(*arguments).first()]
-        assert len({row and repr((row.pk, row.settings, row.created_at, row.corpus.dropped)) for row in rows}) == 1
-    values = prepared.first(lambda corpus, name: build(corpus, name).values_list("settings", "created_at"))
-    assert values(one.corpus_id, one.name) == (one.settings, one.created_at)
