@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 # The packages that the API imports. A file that is named like any other of ours does no harm.
-PACKAGES = ("analysis", "iwproject", "modelruns", "stimuli")
+PACKAGES = ("analysis", "humanstudy", "iwproject", "modelruns", "stimuli")
 
 
 def check() -> None:

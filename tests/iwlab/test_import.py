@@ -48,7 +48,7 @@ def test_read_takes_a_path_as_a_string_and_any_encoding(tmp_path):
         list(iwlab.read(path, encoding="chinese windows"))
 
 
-@pytest.mark.parametrize("package", ["analysis", "stimuli", "modelruns", "iwproject"])
+@pytest.mark.parametrize("package", ["analysis", "stimuli", "modelruns", "humanstudy", "iwproject"])
 def test_a_file_that_hides_a_package_is_named_and_not_run(tmp_path, package):
     (tmp_path / f"{package}.py").write_text("print('It ran.')")
     (tmp_path / "script.py").write_text("import iwlab")
@@ -76,11 +76,10 @@ def test_a_module_that_a_notebook_imported_earlier_still_hides_ours_after_it_is_
     assert result.stderr.splitlines()[-1] == complaint(tmp_path / "analysis.py", "analysis")
 
 
-def test_plain_folders_and_the_names_of_packages_that_the_api_does_not_use_do_no_harm(tmp_path):
+def test_plain_folders_and_the_name_of_a_package_that_the_api_does_not_use_do_no_harm(tmp_path):
     for folder in ("analysis", "stimuli", "iwlab"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "notebook.py").write_text("raise SystemExit('It ran.')")
-    for name in ("humanstudy", "workbench"):
-        (tmp_path / f"{name}.py").write_text("raise SystemExit('It ran.')")
+    (tmp_path / "workbench.py").write_text("raise SystemExit('It ran.')")
     result = python(tmp_path, "-c", "import iwlab, sys; print(iwlab.measure.__module__, 'django' in sys.modules)")
     assert result.stdout == "analysis.notebook False\n", result.stderr
