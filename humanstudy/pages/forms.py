@@ -1,12 +1,14 @@
 """What participants fill in besides their answers."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
-from django.utils.translation import gettext_lazy as _
 
-from humanstudy.models import Payee
+from humanstudy.models import Payee, Study
 from humanstudy.participation.questions import Question
+from humanstudy.wording.translating import translate
+
+PAYMENT_METHODS = {Payee.Method.ALIPAY: "Alipay", Payee.Method.WECHAT: "WeChat Pay", Payee.Method.BANK: "Bank transfer"}
 
 
 class QuestionsForm(forms.Form):
@@ -17,7 +19,8 @@ class QuestionsForm(forms.Form):
             if question.choices:
                 choices = [(choice, choice) for choice in question.choices]
                 field = forms.ChoiceField(choices=choices, widget=forms.RadioSelect)
-            field.label, field.required = question.text, bool(question.screens_out)
+            field.label = question.text
+            field.required = bool(question.screens_out)
             self.fields[f"q{number}"] = field
 
     def background(self) -> dict[str, str]:
@@ -25,24 +28,37 @@ class QuestionsForm(forms.Form):
 
 
 class PayeeForm(forms.Form):
-    method = forms.ChoiceField(label=_("How shall we pay you?"), choices=Payee.Method, widget=forms.RadioSelect)
-    name = forms.CharField(label=_("Name on the account"), max_length=100)
-    account = forms.CharField(label=_("Account number, phone number or id"), max_length=100)
-    bank = forms.CharField(label=_("Bank and branch (for a bank transfer)"), max_length=100, required=False)
+    """Whoever has the participant's link sees this form, so it hides most of a stored name and account."""
 
-    def __init__(self, stored: Payee | None, data: Any) -> None:
-        """Whoever has the link sees this form, so it hides most of a stored name and account."""
-        self.stored, initial = stored, {}
+    method = forms.ChoiceField(label="How shall we pay you?", widget=forms.RadioSelect)
+    name = forms.CharField(label="Name on the account", max_length=100)
+    account = forms.CharField(label="Account number, phone number or id", max_length=100)
+    bank = forms.CharField(label="Bank and branch (for a bank transfer)", max_length=100, required=False)
+
+    def __init__(self, study: Study, stored: Payee | None, data: Any) -> None:
+        self.study = study
+        self.stored = stored
+        initial = {}
         if stored:
-            initial = {"method": stored.method, "bank": stored.bank, "name": f"{stored.name[0]}•••"}
-            initial["account"] = f"•••{stored.account[4:][-4:]}"
+            # At most the last four characters of the account are shown, and never its first four.
+            account_ending = stored.account[4:][-4:]
+            initial = {
+                "method": stored.method,
+                "name": f"{stored.name[0]}•••",
+                "account": f"•••{account_ending}",
+                "bank": stored.bank,
+            }
         super().__init__(data, initial=initial)
+        for field in self.fields.values():
+            field.label = translate(study, str(field.label))
+        method = cast(forms.ChoiceField, self.fields["method"])
+        method.choices = [(value, translate(study, label)) for value, label in PAYMENT_METHODS.items()]
 
     def clean(self) -> None:
         for name in ("name", "account"):
             if self.stored and self.cleaned_data.get(name) == self.initial[name]:
                 self.cleaned_data[name] = getattr(self.stored, name)
             elif "•" in self.cleaned_data.get(name, ""):
-                self.add_error(name, _("Please type it in full."))
+                self.add_error(name, translate(self.study, "Please type it in full."))
         if self.cleaned_data.get("method") == Payee.Method.BANK and not self.cleaned_data.get("bank"):
-            self.add_error("bank", _("Please name your bank."))
+            self.add_error("bank", translate(self.study, "Please name your bank."))

@@ -61,7 +61,7 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
     if account.has_bounced:
         # Details that bounced are typed afresh, so that one click cannot save them again.
         payee = None
-    form = PayeeForm(payee, request.POST or None) if payees.is_asked(person) else None
+    form = PayeeForm(study, payee, request.POST or None) if payees.is_asked(person) else None
     if request.method == "POST" and not (form and form.errors):
         is_stored = form and payees.store(person, **form.cleaned_data)
         return redirect(person.path if is_stored else f"{person.path}?too-late")

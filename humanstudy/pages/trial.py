@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from humanstudy.models import Participant, Study, Trial
@@ -13,7 +12,7 @@ from humanstudy.pages.rendering import show
 from humanstudy.participation import answering
 from humanstudy.participation.answering import Invalid, Step, Unsaved
 from humanstudy.wording import texts
-from humanstudy.wording.translating import spoken
+from humanstudy.wording.translating import spoken, translate
 from stimuli.languages import LANGUAGES
 from stimuli.science.answers import Problem
 
@@ -53,7 +52,7 @@ def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
             return redirect(f"{person.path}?unsaved")
     if step is None:
         return redirect(person.path)
-    length = texts.answer_length(step.language, step.shortest, step.longest)
+    length = texts.answer_length(person.study, step.shortest, step.longest)
     context = {"trial": _shown(step), "typed": typed, "error": error, "length": length}
     return show(request, person.study, "trial", 200, person=person, **context)
 
@@ -86,11 +85,14 @@ def _shown(step: Step) -> dict[str, Any]:
 
 
 def _explained(invalid: Invalid) -> str:
-    step, language = invalid.step, LANGUAGES[invalid.step.language]
-    with spoken(Study.objects.get(participants=step.participant_id)):
-        length = texts.answer_length(step.language, *step.lengths)
-        if invalid.problem in (Problem.SCRIPT, Problem.START):
-            return gettext(language.wrong_script if invalid.problem == Problem.SCRIPT else language.wrong_start)
+    study = Study.objects.select_related("stimuli").get(participants=invalid.step.participant_id)
+    language = LANGUAGES[study.language]
+    with spoken(study):
+        if invalid.problem == Problem.SCRIPT:
+            return translate(study, language.wrong_script)
+        if invalid.problem == Problem.START:
+            return translate(study, language.wrong_start)
+        length = texts.answer_length(study, *invalid.step.lengths)
         if invalid.problem == Problem.LONG:
-            return gettext("That is too long. Please type %s.") % length
-        return gettext("Please type %s.") % length
+            return translate(study, "That is too long. Please type %s.") % length
+        return translate(study, "Please type %s.") % length

@@ -4,12 +4,11 @@ import re
 from functools import lru_cache
 
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import gettext, ngettext
 from markdown_it import MarkdownIt
 
 from humanstudy.models import Consent, Study
 from humanstudy.payments import money
-from humanstudy.wording.translating import is_needed, left, spoken, template
+from humanstudy.wording.translating import is_needed, left, spoken, template, translate, translate_plural
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
 
@@ -24,10 +23,13 @@ def html(markdown: str) -> SafeString:
     return mark_safe(_MARKDOWN.render(markdown))
 
 
-def answer_length(language: str, shortest: int, longest: int) -> str:
-    """Such as “1 to 6 words”, in the active language."""
-    count = gettext("%(least)d to %(most)d") % {"least": shortest, "most": longest} if shortest < longest else longest
-    return ngettext(*LANGUAGES[language].answer_length, longest) % count
+def answer_length(study: Study, shortest: int, longest: int) -> str:
+    """Within `spoken`: a phrase such as “1 to 6 words”."""
+    count = str(longest)
+    if shortest < longest:
+        count = translate(study, "%(least)d to %(most)d") % {"least": shortest, "most": longest}
+    singular, plural = LANGUAGES[study.language].answer_length
+    return translate_plural(study, singular, plural, longest) % count
 
 
 def filled(study: Study, text: str) -> str:
@@ -35,22 +37,23 @@ def filled(study: Study, text: str) -> str:
     with spoken(study):
         values = {
             "trials": study.trials + study.checks,
-            "length": answer_length(study.language, study.shortest, study.longest),
+            "length": answer_length(study, study.shortest, study.longest),
             "minutes": study.minutes,
             "fee": money.written(study.fee, study.currency),
             "payment": _payment(study),
-            "contact": study.contact or gettext("the researcher who invited you"),
+            "contact": study.contact or translate(study, "the researcher who invited you"),
         }
     return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), text)
 
 
 def _payment(study: Study) -> str:
     if not study.fee:
-        return gettext(study.recruitment.without_fee)
+        return translate(study, study.recruitment.without_fee)
     fee = money.written(study.fee, study.currency)
     if study.pays_part:
-        return gettext("You receive %s when you finish. If you stop early, you are paid for the part you did.") % fee
-    return gettext("You receive %s when you finish.") % fee
+        terms = "You receive %s when you finish. If you stop early, you are paid for the part you did."
+        return translate(study, terms) % fee
+    return translate(study, "You receive %s when you finish.") % fee
 
 
 def publish_consent(study: Study) -> None:

@@ -1,14 +1,15 @@
-"""A study in a language that iwlab has no pages for: its researchers translate every sentence themselves."""
+"""Translating what participants read.
+
+For the languages that iwlab ships, the translations are in Django catalogues under humanstudy/locale. For any other
+language, researchers translate each sentence themselves, and their translations are stored with the study.
+"""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from django.utils import translation
-from django.utils.translation import trans_real
 
 from humanstudy.models import Study
 from iwproject.errors import Refusal
@@ -34,17 +35,20 @@ def lines(study: Study, name: str) -> list[str]:
 
 @cache
 def _on_pages() -> list[str]:
-    """All that a shipped catalogue translates."""
-    source = (WORDING.parent / "locale/de/LC_MESSAGES/django.po").read_text(encoding="utf-8")
-    return re.findall(r'^msgid(?:_plural)? "(.+)"$', source, re.MULTILINE)
+    """Every English sentence that the participants' pages can show."""
+    return (WORDING / "sentences.txt").read_text(encoding="utf-8").splitlines()
 
 
 def sentences(study: Study) -> list[str]:
     """In English, all that its participants can see but for the study's own texts."""
     if not is_needed(study.language):
         return []
-    used = [name for name, count in {"practice": study.practice, "checks": study.checks}.items() if count]
-    return _on_pages() + [line for name in used for line in template(name, "en").splitlines()]
+    needed = list(_on_pages())
+    if study.practice:
+        needed += template("practice", "en").splitlines()
+    if study.checks:
+        needed += template("checks", "en").splitlines()
+    return needed
 
 
 def left(study: Study) -> list[str]:
@@ -52,45 +56,51 @@ def left(study: Study) -> list[str]:
 
 
 def checked(translations: Any) -> dict[str, str]:
-    """Django puts a translation into a page as it is, so it may hold no markup."""
+    """Validate and tidy a study's translations. They go into pages unescaped, so they may hold no markup."""
+    if not isinstance(translations, dict):
+        raise _not_translatable("")
     known = {*_on_pages(), *template("practice", "en").splitlines(), *template("checks", "en").splitlines()}
     tidy = {}
-    for english, own in translations.items() if isinstance(translations, dict) else [("", None)]:
-        if english not in known or not isinstance(own, str) or len(own) > MAX_LENGTH:
-            raise Refusal("“{text}” is no sentence to translate, or its translation is too long.", text=english[:80])
-        own = " | ".join(" ".join(part.split()) for part in own.replace('"', "”").replace("\0", "").split("|"))
-        if own and sorted(_PLACEHOLDER.findall(own)) != sorted(_PLACEHOLDER.findall(english)):
+    for english, entered in translations.items():
+        if english not in known or not isinstance(entered, str) or len(entered) > MAX_LENGTH:
+            raise _not_translatable(english)
+        own = _tidied(entered)
+        if not own:
+            continue
+        if sorted(_PLACEHOLDER.findall(own)) != sorted(_PLACEHOLDER.findall(english)):
             raise Refusal(
                 "The translation of “{text}” must keep its placeholders and any |, and add no <, > or percent sign.",
                 text=english,
             )
-        if "|" in own and not 0 < len(own.partition("|")[2].strip()) <= 20:
-            raise Refusal("In “{text}”, the | is followed by the word to type, of up to 20 letters.", text=english)
-        if own:
-            tidy[english] = own
+        if "|" in own:
+            word_to_type = own.partition("|")[2].strip()
+            if not 0 < len(word_to_type) <= 20:
+                raise Refusal("In “{text}”, the | is followed by the word to type, of up to 20 letters.", text=english)
+        tidy[english] = own
     return tidy
 
 
-class _Own:
-    """Django's own translation for the language, with the study's sentences before it."""
-
-    def __init__(self, study: Study) -> None:
-        self.own, self.django = study.translations, trans_real.translation(study.locale)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.django, name)
-
-    def gettext(self, sentence: str) -> str:
-        return self.own.get(sentence) or self.django.gettext(sentence)
-
-    def ngettext(self, one: str, several: str, count: int) -> str:
-        return self.own.get(one if count == 1 else several) or self.django.ngettext(one, several, count)
+def _not_translatable(english: str) -> Refusal:
+    return Refusal("“{text}” is no sentence to translate, or its translation is too long.", text=english[:80])
 
 
-@contextmanager
-def spoken(study: Study) -> Iterator[None]:
-    """Make the study's language the active one."""
-    with translation.override(study.locale):
-        if study.translations:
-            trans_real._active.value = _Own(study)  # type: ignore[attr-defined]
-        yield
+def _tidied(entered: str) -> str:
+    """Normalise the spaces, also around a |. A straight double quote is replaced, since it would end an attribute."""
+    parts = entered.replace('"', "”").replace("\0", "").split("|")
+    return " | ".join(" ".join(part.split()) for part in parts)
+
+
+def spoken(study: Study) -> translation.override:
+    """A context manager that makes the study's language the active one."""
+    return translation.override(study.locale)
+
+
+def translate(study: Study, sentence: str) -> str:
+    """Within `spoken`: the study's own translation of the sentence, or else the one from the catalogues."""
+    return study.translations.get(sentence) or translation.gettext(sentence)
+
+
+def translate_plural(study: Study, singular: str, plural: str, count: int) -> str:
+    """Like `translate`, in the form for `count`. A study's own translations have only the two English forms."""
+    english = singular if count == 1 else plural
+    return study.translations.get(english) or translation.ngettext(singular, plural, count)

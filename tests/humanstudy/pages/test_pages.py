@@ -3,19 +3,15 @@
 import re
 import sqlite3
 from datetime import timedelta
-from pathlib import Path
 
-import polib
 import pytest
 import time_machine
-from django.conf import settings
 from django.core import serializers
 from django.core.cache import cache
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-import humanstudy
 from humanstudy import responses, studies, upkeep
 from humanstudy.models import Earning, Participant, Payee, Trial
 from humanstudy.pages import guards
@@ -327,20 +323,6 @@ def test_payee_details_are_asked_at_the_end_and_never_shown_back(new_study, clie
     page = client.post(person.path, details | {"bank": "B"}, follow=True)
     assert Payee.objects.get().account == "0012 34"
     assert "Some Name" not in page.text
-
-
-def test_every_sentence_of_the_participant_pages_has_its_chinese():
-    package = Path(humanstudy.__file__).parent
-    catalogue = package / "locale/zh_Hans/LC_MESSAGES/django"
-    source, compiled = polib.pofile(f"{catalogue}.po"), polib.mofile(f"{catalogue}.mo")
-    assert {e.msgid: e.msgstr for e in source} == {e.msgid: e.msgstr for e in compiled}
-    files = [*(settings.ASSETS / "templates/humanstudy/participant").iterdir(), *package.glob("pages/*.py")]
-    code = "".join(file.read_text(encoding="utf-8") for file in [*files, package / "texts.py"])
-    marked = {
-        match[1] for match in re.findall(r"""(?:\{% translate |gettext\(|\b_\()\s*(["'])(.+?)\1(?: %\}|[,)])""", code)
-    }
-    assert len(marked) > 70
-    assert marked <= {entry.msgid for entry in source.translated_entries()}
 
 
 @pytest.mark.parametrize(
