@@ -1,4 +1,4 @@
-"""The web server: waitress, taught to hold a crowd and to refuse a large body before reading it."""
+"""The web server: waitress, adapted to serve a crowd and to refuse a stranger's large body before reading it."""
 
 import copy
 import gc
@@ -20,18 +20,19 @@ from rest_framework.views import APIView
 from waitress import create_server
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
+from waitress.utilities import RequestEntityTooLarge
 
 from iwproject.environment import allow_open_files
 from iwproject.errors import Refusal
 from iwproject.serving import links
 
-# What waitress keeps in memory, so that no stranger's request reaches the disk.
+# Waitress keeps a body of this size in memory, so no stranger's request is written to disk.
 MAX_PUBLIC_BYTES = 512 * 2**10
 MAX_UPLOAD_BYTES = 250 * 2**20
 THREADS = 8
 KEPT_CONNECTIONS = 50
-# Objects made between two collections. Python's 700 are fewer than one request makes.
-GARBAGE = 20_000
+# Python collects garbage after 700 new objects, which is fewer than one request makes.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 # Windows has only `select`, which takes 512 sockets.
 MAX_CONNECTIONS = 2000 if hasattr(select, "poll") else 500
 
@@ -49,21 +50,81 @@ def _is_researcher(headers: dict[str, str]) -> bool:
 
 
 class Parser(HTTPRequestParser):
+    """Marks a request that may be a researcher's upload. Its channel reads no further until the sender is checked."""
+
     adj: Any
+    needs_sender_check = False
 
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         may_be_large = self.chunked or self.content_length >= MAX_PUBLIC_BYTES
-        if may_be_large and self.path.startswith(("/admin/", "/api/")) and _is_researcher(self.headers):
+        if may_be_large and self.path.startswith(("/admin/", "/api/")):
+            self.needs_sender_check = True
+            # These settings are shared with every other request.
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = MAX_UPLOAD_BYTES
 
 
-class Channel(HTTPChannel):
-    parser_class = Parser
+class SenderCheck:
+    """A task for waitress's worker threads, which may wait for the database. The thread that reads sockets may not."""
+
+    def __init__(self, channel: "Channel", request: Parser) -> None:
+        self.channel = channel
+        self.request = request
 
     def service(self) -> None:
-        """Waitress looks at every open connection several times a request, so a crowd may not keep its own open."""
+        is_researcher = False
+        try:
+            is_researcher = _is_researcher(self.request.headers)
+        finally:
+            if not is_researcher:
+                self.channel.apply_public_limit(self.request)
+            self.channel.resume_reading()
+
+    def cancel(self) -> None:
+        """Waitress calls this in place of `service` when it shuts down."""
+        self.channel.cancel()
+
+
+class Channel(HTTPChannel):
+    """One client's connection."""
+
+    parser_class = Parser
+    request: Any
+    is_paused = False
+
+    def readable(self) -> bool:
+        return not self.is_paused and super().readable()
+
+    def received(self, data: bytes) -> bool:
+        is_accepted = super().received(data)
+        # `self.request` is the request whose body is still to come, if there is one.
+        if self.request is not None and self.request.needs_sender_check:
+            self.request.needs_sender_check = False
+            self.is_paused = True
+            self.server.add_task(SenderCheck(self, self.request))
+        return is_accepted
+
+    def apply_public_limit(self, request: Parser) -> None:
+        """Refuse a declared length at once. A chunked body has none, and waitress refuses it on reaching the limit."""
+        request.adj.max_request_body_size = MAX_PUBLIC_BYTES
+        if request.content_length < MAX_PUBLIC_BYTES:
+            return
+        request.error = RequestEntityTooLarge(f"exceeds max_body of {MAX_PUBLIC_BYTES}")
+        request.completed = True
+        with self.requests_lock:
+            self.request = None
+            self.requests.append(request)
+            # If an earlier request is being answered, waitress goes on to this one by itself.
+            if len(self.requests) == 1:
+                self.server.add_task(self)
+
+    def resume_reading(self) -> None:
+        self.is_paused = False
+        self.server.pull_trigger()
+
+    def service(self) -> None:
+        """Close connections after each reply in a crowd: waitress polls every open one several times a request."""
         if len(self.server.active_channels) > KEPT_CONNECTIONS:
             self.requests[0].headers["CONNECTION"] = "close"
         super().service()
@@ -99,14 +160,16 @@ class Site:
         self._sockets: dict[int, Any] = {}
         self._servers = [self._listen(Application(), "127.0.0.1", port, is_proxied=bool(settings.PUBLIC_URL))]
         self.port = int(self._servers[0].effective_port)
-        if (address := urlsplit(shared)).scheme == "http":
-            self._servers.append(self._listen(ForParticipants(), str(address.hostname), address.port or 80, False))
+        address = urlsplit(shared)
+        if address.scheme == "http":
+            host = str(address.hostname)
+            self._servers.append(self._listen(ForParticipants(), host, address.port or 80, is_proxied=False))
         elif shared:
             self._servers.append(self._listen(ForParticipants(), "127.0.0.1", self.port + 1, is_proxied=True))
         allow_open_files(2 * MAX_CONNECTIONS)
         # A full collection would walk all that has been imported while everybody waits.
         gc.freeze()
-        gc.set_threshold(GARBAGE)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
     def _listen(self, application: Application, host: str, port: int, is_proxied: bool) -> Any:
         try:
@@ -116,7 +179,9 @@ class Site:
             raise Refusal(
                 "Port {port} cannot be used ({cause}); choose another with --port.", port=port, cause=error
             ) from error
-        proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for"}
+        proxy_options = {}
+        if is_proxied:
+            proxy_options = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-proto x-forwarded-for"}
         server = create_server(
             application,
             self._sockets,
@@ -125,20 +190,20 @@ class Site:
             connection_limit=MAX_CONNECTIONS,
             asyncore_use_poll=True,
             max_request_body_size=MAX_PUBLIC_BYTES,
-            **(proxy if is_proxied else {}),
+            **proxy_options,
         )
         server.channel_class = Channel
         return server
 
     def run(self) -> None:
-        """Until it is interrupted. The requests in hand are then answered."""
+        """Serve until interrupted, then answer the requests that are in progress."""
         self._servers[0].run()
         for server in self._servers[1:]:
             server.task_dispatcher.shutdown()
 
 
 def address_in_the_room(port: int) -> str:
-    """This machine's, on the network of its default route. Connecting a UDP socket sends nothing."""
+    """This machine's address on the network of its default route. Connecting a UDP socket sends nothing."""
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
         try:
             probe.connect(("192.0.2.1", 9))

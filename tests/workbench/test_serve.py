@@ -128,6 +128,46 @@ def test_only_a_researcher_may_send_a_large_body(lab, server):
     assert [file.stat().st_size for file in lab.folder.glob("data/uploads/*/files/*")] == [5 * large]
 
 
+def test_a_chunked_body_has_the_same_limits(lab, server):
+    def status(size, header):
+        head = f"POST /api/studies/ HTTP/1.1\r\nHost: 127.0.0.1\r\nTransfer-Encoding: chunked\r\n{header}\r\n\r\n"
+        body = f"{size:x}\r\n{' ' * size}\r\n0\r\n\r\n"
+        with socket.create_connection(("127.0.0.1", lab.port), timeout=60) as client:
+            client.sendall((head + body).encode())
+            return int(client.makefile().readline().split()[1])
+
+    token = lab.python(
+        "from django.contrib.auth.models import User; from workbench.api import tokens\n"
+        "print(tokens.issue(User.objects.filter(is_staff=True).first()))"
+    )
+    assert status(web.MAX_PUBLIC_BYTES // 2, "X: y") == 401
+    assert status(web.MAX_PUBLIC_BYTES, "X: y") == 413
+    # The API has read the body, and finds that it has no media type.
+    assert status(2 * web.MAX_PUBLIC_BYTES, f"Authorization: Bearer {token}") == 415
+
+
+def test_others_are_served_while_the_sender_of_a_large_body_is_looked_up(lab):
+    lab.python("""
+import socket, threading, httpx
+from iwproject.serving import server
+
+asked, answered = threading.Event(), threading.Event()
+def slow_lookup(headers, asked=asked, answered=answered):
+    asked.set()
+    answered.wait()
+    return False
+server._is_researcher = slow_lookup
+site = server.Site(0)
+threading.Thread(target=site.run, daemon=True).start()
+sender = socket.create_connection(("127.0.0.1", site.port), timeout=60)
+sender.sendall(b"POST /api/ HTTP/1.1\\r\\nHost: 127.0.0.1\\r\\nContent-Length: 9000000\\r\\n\\r\\n")
+assert asked.wait(60)
+assert httpx.get(f"http://127.0.0.1:{site.port}/s/unknown/", trust_env=False, timeout=60).status_code == 404
+answered.set()
+assert sender.makefile().readline().split()[1] == "413"
+""")
+
+
 def test_a_link_previewers_head_request_gets_no_body(lab, server):
     with socket.create_connection(("127.0.0.1", lab.port), timeout=60) as client:
         client.sendall(f"HEAD {lab.entry} HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n".encode())
