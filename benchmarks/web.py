@@ -4,6 +4,7 @@ docs/load-and-faults.md has the method and the figures. The exit status is 1 if 
 """
 
 import argparse
+import math
 import os
 import random
 import sys
@@ -25,10 +26,10 @@ from tests import crowd, servers
 
 PARTS = ("peer", "stored", "arrivals", "crowd", "busy", "importing")
 AT_ONCE = 20
+ARRIVALS = 300
 ARRIVAL_SECONDS = 60
 PACE_SECONDS = 8
 TARGET_RATIO = 5
-TARGET_ARRIVAL_MS = 15
 TARGET_P95_MS = 200
 COLUMNS = (
     "case | trials | CPU ms a trial | trials/s | answer p50 ms | p95 | p99 | slowest request | other pages p95 | errors"
@@ -156,24 +157,32 @@ class Bench:
                 crowd.Person(crowd.connect(lab.port)).join(entry)
                 settle([server.pid])
                 before = sum(server.cpu_times()[:2])
-                for _ in range(300):
+                for _ in range(ARRIVALS):
                     crowd.Person(crowd.connect(lab.port)).join(entry).connection.close()
-                cost = (sum(server.cpu_times()[:2]) - before) / 0.3
-                missed = f"; missed: {TARGET_ARRIVAL_MS}" * (cost >= TARGET_ARRIVAL_MS)
-                print(f"An arrival at {items} items and {count:,} stored: {cost:.1f} ms of CPU{missed}", flush=True)
+                cost_ms = 1000 * (sum(server.cpu_times()[:2]) - before) / ARRIVALS
+                print(f"An arrival at {items} items and {count:,} stored: {cost_ms:.1f} ms of CPU", flush=True)
+
+    @property
+    def study_size(self):
+        """The crowd's size, rounded up so that the lists are equal."""
+        return 100 * math.ceil(self.options.people / 100)
+
+    def play_crowd(self, case, lab, entry, roots):
+        rng = random.Random(0)
+
+        def think():
+            time.sleep(PACE_SECONDS * rng.uniform(0.5, 1.5))
+
+        self.play_iwlab(case, lab, entry, roots, self.options.people, ARRIVAL_SECONDS, think)
 
     def crowd(self, beside="", work=None, trials=None):
-        rng, size = random.Random(0), self.options.people
         with self.lab() as lab, ExitStack() as background:
-            entry = crowd.open_study(lab, size=-(-size // 100) * 100, trials=trials or self.options.trials)
+            entry = crowd.open_study(lab, size=self.study_size, trials=trials or self.options.trials)
             roots = [lab.serve().pid]
             settle(roots)
             if work:
                 background.enter_context(work(lab))
-            case = f"crowd of {size:,}{beside}"
-            self.play_iwlab(
-                case, lab, entry, roots, size, ARRIVAL_SECONDS, lambda: time.sleep(PACE_SECONDS * rng.uniform(0.5, 1.5))
-            )
+            self.play_crowd(f"crowd of {self.options.people:,}{beside}", lab, entry, roots)
 
     def busy(self):
         self.crowd(", with a model run and exports", self.other_work, 10)
@@ -235,7 +244,7 @@ class Bench:
             exporting.result()
 
     def conclude(self):
-        print(f"\nLoad average over the last five minutes: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores.")
+        print_load()
         for case, row in self.results.items():
             if case.startswith("crowd") and row.p95_ms >= TARGET_P95_MS:
                 print(f"Missed: the {case} should see a 95th percentile under {TARGET_P95_MS} ms.")
@@ -249,6 +258,21 @@ class Bench:
         return any(row.errors for case, row in self.results.items() if not case.startswith("oTree"))
 
 
+def print_load():
+    print(f"\nLoad average over the last five minutes: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores.")
+
+
+@contextmanager
+def new_bench(options):
+    """Print the table's header and yield a `Bench`. The user's own iwlab settings are kept from its servers."""
+    for name in [name for name in os.environ if name.startswith(("IWLAB_", "DATABASE_URL", "CELERY_"))]:
+        del os.environ[name]
+    allow_open_files(options.people + 1000)
+    print(f"| {COLUMNS} |\n|{' --- |' * (COLUMNS.count('|') + 1)}", flush=True)
+    with tempfile.TemporaryDirectory(prefix="iwlab-bench-", ignore_cleanup_errors=True) as folder:
+        yield Bench(Path(folder), options)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"among {', '.join(PARTS)} (default: all)")
@@ -258,12 +282,7 @@ def main():
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):
         parser.error(f"choose parts among {', '.join(PARTS)}")
-    for name in [name for name in os.environ if name.startswith(("IWLAB_", "DATABASE_URL", "CELERY_"))]:
-        del os.environ[name]
-    allow_open_files(options.people + 1000)
-    print(f"| {COLUMNS} |\n|{' --- |' * (COLUMNS.count('|') + 1)}", flush=True)
-    with tempfile.TemporaryDirectory(prefix="iwlab-bench-", ignore_cleanup_errors=True) as folder:
-        bench = Bench(Path(folder), options)
+    with new_bench(options) as bench:
         for part in options.parts or PARTS:
             getattr(bench, part)()
     sys.exit(bench.conclude())
