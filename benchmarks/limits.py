@@ -88,7 +88,7 @@ def read(case: str, path: Path, data: str) -> None:
         from humanstudy import restoring
         from humanstudy.imports import imported_answers
         from humanstudy.models import Study
-        from humanstudy.payments import payouts
+        from humanstudy.payments import marked_sheets
         from iwproject.actions import SHELL
         from stimuli.corpora import storage
         from stimuli.science.articles import Filters
@@ -103,9 +103,10 @@ def read(case: str, path: Path, data: str) -> None:
             elif reader == "design":
                 with path.open("rb") as file:
                     design_files.load(SHELL, file)
+            elif reader == "answers":
+                imported_answers.import_responses(SHELL, Study.objects.get(), path.read_bytes(), path.name)
             else:
-                take = imported_answers.import_responses if reader == "answers" else payouts.import_sheet
-                take(SHELL, Study.objects.get(), path.read_bytes(), path.name)
+                marked_sheets.import_sheet(SHELL, Study.objects.get(), path.read_bytes(), path.name)
         except Refusal as refusal:
             told = str(refusal)
         seconds, peak = time.process_time() - started, peak_megabytes()

@@ -16,14 +16,15 @@ from iwproject.errors import Refusal
 from iwproject.models import Job, LogLine
 from iwproject.storage import scrubbing
 
-# An id of this length with such a character, like Prolific's or an email address, is never there by chance.
-UNMISTAKABLE_LENGTH, UNMISTAKABLE_CHARACTER = 8, "[0-9@]"
+# An id that is this long and has such a character, as Prolific's ids and email addresses do, is no ordinary word.
+UNMISTAKABLE_LENGTH = 8
+UNMISTAKABLE_CHARACTER = "[0-9@]"
 _LETTER_OR_DIGIT = re.compile("[A-Za-z0-9]")
 
 
 @action(OWNER)
 def erase_identifiers(actor: Actor, study: Study) -> None:
-    """Cut the last ties between a finished study's answers and the people who gave them.
+    """Erase the recruiter ids, invitations, payee details and credential of a finished study.
 
     Personal links go on working, so that people can still withdraw.
     """
@@ -36,7 +37,7 @@ def erase_identifiers(actor: Actor, study: Study) -> None:
 
 
 def erase(actor: Actor, study: Study) -> None:
-    """With the study locked: erase its identifiers, whatever its state."""
+    """Erase a study's identifiers, whatever its state. The caller has locked the study."""
     people = study.participants.filter(origin=Participant.Origin.REAL)
     rows = [
         *people.values_list("recruiter_id", "submission"),
@@ -59,7 +60,10 @@ def _is_unmistakable(identifier: str) -> bool:
 
 
 class Mentions:
-    """Replaces identifiers with an ellipsis, in upper or lower case. One that could be chance must be a whole word."""
+    """Replaces identifiers in texts with an ellipsis, ignoring case.
+
+    An identifier that could be part of an ordinary word is replaced only where it stands alone.
+    """
 
     def __init__(self, identifiers: Iterable[str]) -> None:
         identifiers = list(identifiers)
@@ -75,11 +79,16 @@ class Mentions:
             return {self.erased(key): self.erased(inner) for key, inner in value.items()}
         if not isinstance(value, str):
             return value
-        pieces, place = [], 0
+        pieces = []
+        place = 0
         while place < len(value):
             length = self._length_at(value, place)
-            pieces.append("…" if length else value[place])
-            place += length or 1
+            if length:
+                pieces.append("…")
+                place += length
+            else:
+                pieces.append(value[place])
+                place += 1
         return "".join(pieces)
 
     def _length_at(self, text: str, start: int) -> int:
@@ -93,35 +102,48 @@ class Mentions:
         return 0
 
     def erase_from(self, rows: QuerySet, *fields: str) -> int:
-        """Returns how many rows were changed."""
+        """Erase the identifiers from these fields, and return how many rows were changed."""
         changed = 0
         for stored in rows.values("pk", *fields):
-            erased = stored | {field: self.erased(stored[field]) for field in fields}
+            pk = stored.pop("pk")
+            erased = {field: self.erased(value) for field, value in stored.items()}
             if erased != stored:
-                changed += rows.filter(pk=erased.pop("pk")).update(**erased)
+                changed += rows.filter(pk=pk).update(**erased)
         return changed
 
 
 def _erase_mentions(study: Study, identifiers: list[str]) -> None:
     """Erase everybody's identifiers from every free text of the study, whomever that text is about."""
-    every = Mentions(identifiers)
-    entries, transfers = ledger.entries(study), ledger.transfers(study)
-    every.erase_from(study.participants.all(), "exclusion_reason")
-    every.erase_from(entries, "note")
-    every.erase_from(transfers, "reference")
-    # Prolific's approvals are recorded under the submission's id. A payout sheet's name is iwlab's own.
-    every.erase_from(transfers.exclude(way=Transfer.Way.SHEET), "batch")
-    every.erase_from(Credit.objects.filter(participant__study=study), "message")
-    jobs = Job.objects.filter(Q(arguments__study_id=study.pk) | Q(arguments__study=study.pk))
-    every.erase_from(jobs, "message", "tally")
-    # A program chooses the keys of its payments through the API. They have to stay distinct.
-    for keyed in (entries.exclude(created_by=""), transfers):
-        for pk, key in keyed.values_list("pk", "key"):
-            if every.erased(key) != key:
-                keyed.filter(pk=pk).update(key=f"erased-{pk}")
-
+    _erase_from_records(study, Mentions(identifiers))
     # In answers and in the study's own texts, a label such as "May" or "12" is an ordinary word.
     unmistakable = Mentions(filter(_is_unmistakable, identifiers))
+    _erase_from_study_texts(study, unmistakable)
+    _erase_from_answers(study, unmistakable)
+
+
+def _jobs_of(study: Study) -> QuerySet[Job]:
+    return Job.objects.filter(Q(arguments__study_id=study.pk) | Q(arguments__study=study.pk))
+
+
+def _erase_from_records(study: Study, mentions: Mentions) -> None:
+    """Erase identifiers from what researchers and recruiters wrote about people and their pay."""
+    earnings = ledger.earnings(study)
+    transfers = ledger.transfers(study)
+    mentions.erase_from(study.participants.all(), "exclusion_reason")
+    mentions.erase_from(earnings, "note")
+    mentions.erase_from(transfers, "reference")
+    # Prolific's approvals are recorded under the submission's id. A payout sheet's name is iwlab's own.
+    mentions.erase_from(transfers.exclude(way=Transfer.Way.SHEET), "batch")
+    mentions.erase_from(Credit.objects.filter(participant__study=study), "message")
+    mentions.erase_from(_jobs_of(study), "message", "tally")
+    # A program chooses the keys of the earnings and transfers that it adds. The keys have to stay distinct.
+    for keyed in (earnings.exclude(created_by=""), transfers):
+        for pk, key in keyed.values_list("pk", "key"):
+            if mentions.erased(key) != key:
+                keyed.filter(pk=pk).update(key=f"erased-{pk}")
+
+
+def _erase_from_study_texts(study: Study, unmistakable: Mentions) -> None:
     name = unmistakable.erased(study.name)
     if name != study.name:
         Study.objects.filter(pk=study.pk).update(name=Study.unused_name(name))
@@ -129,10 +151,12 @@ def _erase_mentions(study: Study, identifiers: list[str]) -> None:
     unmistakable.erase_from(Study.objects.filter(pk=study.pk), *texts)
     unmistakable.erase_from(study.consents.all(), "information", "statements")
     unmistakable.erase_from(LogLine.objects.filter(kind="study", subject_id=study.pk), "subject")
-    unmistakable.erase_from(jobs, "title", "arguments")
-    # This reloads the study.
+    unmistakable.erase_from(_jobs_of(study), "title", "arguments")
+    # Locking the study again reloads it with the changed texts.
     study.lock()
 
+
+def _erase_from_answers(study: Study, unmistakable: Mentions) -> None:
     trials = Trial.objects.filter(participant__study=study, answer__regex=UNMISTAKABLE_CHARACTER)
     changed = unmistakable.erase_from(trials, "answer")
     changed += unmistakable.erase_from(study.participants.all(), "background")

@@ -1,6 +1,8 @@
-"""How a study stands: before launch, while it runs, and in money. No function's queries grow with its size."""
+"""What a study's overview reports: the checks before it opens, how full its lists are, and what has gone wrong.
 
-import statistics
+The number of queries does not grow with the size of the study.
+"""
+
 from typing import NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet
@@ -8,13 +10,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from humanstudy.models import INCLUDED, Credential, Credit, Participant, Study, Transfer
-from humanstudy.payments import ledger, money, payees
+from humanstudy.payments import budget, ledger, money, payees
 from humanstudy.wording import translating
 from iwproject.serving import links
 
 
 class Check(NamedTuple):
-    """Something to see to before launch, and the page on which to do it, if there is one."""
+    """Something to put right before the study opens, and the address of the page for that, if there is one."""
 
     name: str
     text: str
@@ -27,57 +29,18 @@ class Fill(NamedTuple):
     at_work: int
 
 
-class Spending(NamedTuple):
-    """In hundredths. `expected` is what is paid or to be paid, plus a fee for each slot still to be filled."""
-
-    unpaid: int
-    paid: int
-    expected: int
-    hourly: int
-    over_budget: bool
-    below_minimum: bool
-
-
 def fill(study: Study) -> list[Fill]:
-    at_work = Q(progress=Participant.Progress.ACTIVE, slot__isnull=False)
-    tallies = {"included": Count("pk", filter=INCLUDED), "at_work": Count("pk", filter=at_work)}
-    rows = study.participants.values_list("list").annotate(**tallies)
-    counts = {number: rest for number, *rest in rows}
-    return [Fill(number, *counts.get(number, (0, 0))) for number in range(1, study.lists + 1)]
-
-
-def median_minutes(study: Study) -> float | None:
-    finishers = study.participants.filter(origin=Participant.Origin.REAL).exclude(finished_at=None)
-    times = finishers.values_list("consented_at", "finished_at")
-    minutes = [(end - start).total_seconds() / 60 for start, end in times if start and end]
-    return statistics.median(minutes) if minutes else None
-
-
-def hourly_rate(study: Study) -> int:
-    """The fee per hour at the median time, or at the expected time until somebody has finished."""
-    return int(study.fee * 60 / (median_minutes(study) or study.minutes))
-
-
-def spending(study: Study) -> Spending:
-    totals = ledger.totals(study)
-    # Imported people are included without a slot, so the study still takes and pays a full set of its own.
-    filled = study.participants.filter(INCLUDED, slot__isnull=False).count()
-    to_come = 0 if study.state == Study.State.CLOSED else study.size - filled
-    expected = totals.owed + totals.under_way + totals.paid + max(to_come, 0) * study.fee
-    hourly = hourly_rate(study)
-    unpaid_work = not study.fee and not study.recruitment.pays_itself
-    return Spending(
-        unpaid=totals.owed + totals.under_way,
-        paid=totals.paid,
-        expected=expected,
-        hourly=hourly,
-        over_budget=study.budget is not None and expected > study.budget,
-        below_minimum=not unpaid_work and hourly < money.PROLIFIC_MINIMUM.get(study.currency, 0),
+    """For each list, how many people are included and how many are working through it now."""
+    in_progress = Q(progress=Participant.Progress.ACTIVE, slot__isnull=False)
+    rows = study.participants.values_list("list").annotate(
+        included=Count("pk", filter=INCLUDED), at_work=Count("pk", filter=in_progress)
     )
+    by_list = {number: Fill(number, included, at_work) for number, included, at_work in rows}
+    return [by_list.get(number, Fill(number, 0, 0)) for number in range(1, study.lists + 1)]
 
 
 def checklist(study: Study) -> list[Check]:
-    """What is still to be seen to before real people come."""
+    """What is still to be done before real participants come."""
 
     def section(name: str) -> str:
         return reverse("admin:humanstudy_settings", args=[study.pk, name])
@@ -93,13 +56,14 @@ def checklist(study: Study) -> list[Check]:
         checks.append(Check("translation", text, reverse("admin:humanstudy_translation", args=[study.pk])))
     if not study.contact and "{contact}" in study.information:
         checks.append(Check("contact", _("Participants are not told whom to contact."), section("texts")))
-    checks += [Check("pay", text, section("pay")) for text in money_warnings(study, spending(study))]
-    if study.minutes < (usual := money.usual_minutes(study.trials + study.practice + study.checks)):
+    checks += [Check("pay", text, section("pay")) for text in budget.warnings(study, budget.spending(study))]
+    usual = money.usual_minutes(study.trials + study.practice + study.checks)
+    if study.minutes < usual:
         text = _(
             "This many trials usually take {minutes} minutes, which is more than the expected time. Check the fee too."
         )
         checks.append(Check("time", text.format(minutes=usual), section("pay")))
-    if text := _about_link():
+    if text := _link_warning():
         checks.append(Check("link", text))
     if not study.stimuli.runs.exclude(state__in=["failed", "cancelled"]).exists():
         url = study.stimuli.get_absolute_url()
@@ -110,28 +74,19 @@ def checklist(study: Study) -> list[Check]:
     return checks
 
 
-def _about_link() -> str:
+def _link_warning() -> str:
     if not links.public():
         return _(
             "The link works only on this computer. Start “iwlab serve --share” for the phones in your room, "
             "or see “Going public” in the manual."
         )
-    if (fault := links.fault()) is None:
+    fault = links.fault()
+    if fault is None:
         return _("The link is being tried; look again in a moment.")
-    told = _("{address} does not lead to this site when it is tried from here ({fault}).")
-    return fault and told.format(address=links.public(), fault=fault)
-
-
-def money_warnings(study: Study, spent: Spending) -> list[str]:
-    warnings = []
-    if spent.below_minimum:
-        rates = {"rate": spent.hourly, "minimum": money.PROLIFIC_MINIMUM[study.currency]}
-        text = _("The pay is {rate} an hour, below Prolific's minimum of {minimum}.")
-        warnings.append(text.format(**{name: money.written(rate, study.currency) for name, rate in rates.items()}))
-    if spent.over_budget:
-        text = _("The study is set to cost {expected}, which is over its budget.")
-        warnings.append(text.format(expected=money.written(spent.expected, study.currency)))
-    return warnings + study.recruitment.warnings()
+    if not fault:
+        return ""
+    message = _("{address} does not lead to this site when it is tried from here ({fault}).")
+    return message.format(address=links.public(), fault=fault)
 
 
 def troubles(study: Study) -> list[str]:
@@ -147,7 +102,7 @@ def troubles(study: Study) -> list[str]:
 
 
 def troubled(studies: QuerySet[Study]) -> QuerySet[Study]:
-    """Those that may have `troubles`."""
+    """Narrow the studies down, in one query, to those for which `troubles` may find something."""
     unknown_or_bounced = Q(state=ledger.State.UNKNOWN) | Q(needs_new_details=True)
     stuck = Transfer.objects.filter(unknown_or_bounced).values("participant__study")
     failed = Credit.objects.filter(state=Credit.State.FAILED).values("participant__study")

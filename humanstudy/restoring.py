@@ -84,10 +84,11 @@ def _note_erasures() -> None:
     erased = Study.objects.exclude(erased_at=None).values_list("key", flat=True)
     erasures.erased_studies = sorted({*erasures.erased_studies, *map(_digest, erased)})
     for study in Study.objects.all():
-        entries = LogLine.objects.filter(kind="study", subject_id=study.pk, template__startswith=PAYEES_ERASED)
-        if erased_at := entries.aggregate(last=Max("time"))["last"]:
+        log_lines = LogLine.objects.filter(kind="study", subject_id=study.pk, template__startswith=PAYEES_ERASED)
+        if erased_at := log_lines.aggregate(last=Max("time"))["last"]:
             for token in study.participants.filter(payee=None).values_list("token", flat=True):
-                erasures.payees[_digest(token)] = max(erased_at.timestamp(), erasures.payees.get(_digest(token), 0))
+                digest = _digest(token)
+                erasures.payees[digest] = max(erased_at.timestamp(), erasures.payees.get(digest, 0))
     if erasures != Erasures():
         erasures.write()
 
@@ -110,18 +111,21 @@ def _erase_again(erasures: Erasures, taken: datetime) -> None:
             due.update(state=Credit.State.FAILED, message="The site was restored from a backup.")
             erasure.erase(SHELL, study)
 
-        # Details that were given after the last erasure are in the backup by right.
+        # A backup that was taken after the last erasure has only details that were given since, and those stay.
         for payee in Payee.objects.filter(participant__study=study).select_related("participant"):
             if erasures.payees.get(_digest(payee.participant.token), 0) > taken.timestamp():
                 payee.delete()
 
 
 def hold_ledgers(taken: datetime) -> None:
-    """A ledger that was held in the backup already keeps its earlier time."""
+    """Stop all payments until each ledger is checked.
+
+    A ledger that was already on hold in the backup keeps its earlier time.
+    """
     paying = Participant.objects.filter(origin=Participant.Origin.REAL).values("study")
     Study.objects.filter(pk__in=paying, restored_from=None).update(restored_from=taken)
-    payments = Job.objects.filter(task__startswith="pay_", state__in=Job.PENDING)
-    payments.update(state=Job.State.FAILED, message="The site was restored from a backup.", due_at=timezone.now())
+    paying_jobs = Job.objects.filter(task__startswith="pay_", state__in=Job.PENDING)
+    paying_jobs.update(state=Job.State.FAILED, message="The site was restored from a backup.", due_at=timezone.now())
 
 
 def check_released(study: Study) -> None:

@@ -23,16 +23,28 @@ PLACES = {
 
 
 def address_of_result(job: Job, *, in_api: bool = False) -> str:
+    """The address of what a job made, or "" if it made nothing that has one."""
     kind, _, key = job.made.partition("/")
-    view = PLACES[kind][in_api] if kind else ""
-    return view and reverse(view, args=[key])
+    if not kind:
+        return ""
+    page_view, api_view = PLACES[kind]
+    view = api_view if in_api else page_view
+    if not view:
+        return ""
+    return reverse(view, args=[key])
 
 
-def entries_for(actor: Actor) -> QuerySet[LogLine]:
-    """About their studies, their account and what all share. A superuser also reads of deleted studies."""
+def log_lines_for(actor: Actor) -> QuerySet[LogLine]:
+    """The lines about a researcher's studies, their account and what all researchers share.
+
+    A superuser reads all lines, including those about deleted studies.
+    """
+    lines = LogLine.objects.select_related("user")
+    if actor.is_superuser:
+        return lines
     readable = (
         Q(kind__in=["corpus", "stimulusset", "run"])
         | Q(kind="study", subject_id__in=access.studies_for(actor).values("pk"))
         | Q(kind__in=["user", "researcher"], subject_id=actor.pk)
     )
-    return LogLine.objects.filter(Q() if actor.is_superuser else readable).select_related("user")
+    return lines.filter(readable)

@@ -1,4 +1,4 @@
-"""The dashboard's lists of background jobs, log entries and researchers."""
+"""The dashboard's lists of background jobs, log lines and researchers."""
 
 from typing import Any
 
@@ -40,25 +40,25 @@ class JobAdmin(PagedAdmin):
 
 @admin.register(LogLine)
 class LogLineAdmin(PagedAdmin):
-    list_display = ["time", "researcher", "about", "deed"]
+    list_display = ["time", "researcher", "about", "description"]
     list_display_links = None
     search_fields = ["subject", "template", "values", "user__username"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[LogLine]:
-        return activity.entries_for(request.user)
+        return activity.log_lines_for(request.user)
 
     @admin.display(description=_("researcher"))
-    def researcher(self, entry: LogLine) -> str:
-        return entry.actor
+    def researcher(self, line: LogLine) -> str:
+        return line.actor
 
     @admin.display(description=_("subject"))
-    def about(self, entry: LogLine) -> str:
+    def about(self, line: LogLine) -> str:
         names = {model._meta.model_name: model._meta.verbose_name for model in apps.get_models()}
-        return f"{entry.subject} ({names.get(entry.kind)})"
+        return f"{line.subject} ({names.get(line.kind)})"
 
     @admin.display(description=_("what was done"))
-    def deed(self, entry: LogLine) -> str:
-        return str(entry)
+    def description(self, line: LogLine) -> str:
+        return str(line)
 
 
 @admin.register(Researcher)
@@ -85,8 +85,9 @@ class ResearcherAdmin(UserAdmin):
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form = super().get_form(request, obj, **options)
         if obj == request.user:
-            # So that a site never loses its last administrator.
-            form.base_fields["is_active"].disabled = form.base_fields["is_superuser"].disabled = True
+            # Administrators cannot demote themselves, so a site never loses its last one.
+            form.base_fields["is_active"].disabled = True
+            form.base_fields["is_superuser"].disabled = True
         return form
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
@@ -101,7 +102,7 @@ class ResearcherAdmin(UserAdmin):
             log(request.user, obj, "Changed {settings}", settings=part["changed"]["fields"])
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
-        """Back to the list: there is no second step."""
+        """Go back to the list. UserAdmin would open the new account for editing."""
         return super(UserAdmin, self).response_add(request, obj)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -110,8 +111,9 @@ class ResearcherAdmin(UserAdmin):
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
 
-    has_add_permission = has_change_permission = has_view_permission
+    has_add_permission = has_view_permission
+    has_change_permission = has_view_permission
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """Deleting an account would take its log entries along; it is made inactive instead."""
+        """Deleting an account would take its log lines along; it is made inactive instead."""
         return False

@@ -1,4 +1,4 @@
-"""Studies in the dashboard. Nothing else of this app is registered, so every look-up passes a study's roles."""
+"""Studies in the dashboard. No other model of this app is registered, so every page checks the study's roles."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from humanstudy import access, studies
-from humanstudy.admin import overview, payments, people, team
+from humanstudy.admin import accounts, overview, payments, payout_sheets, people, team
 from humanstudy.admin.forms import NewStudyForm
 from humanstudy.models import INCLUDED, Participant, Study
 from humanstudy.recruiters.link import Link
@@ -32,10 +32,10 @@ PAGES = {
     "prompts": ("prompts/", people.prompts),
     "import_responses": ("people/import/", people.import_responses),
     "payments": ("payments/", payments.payments),
-    "account": ("payments/<int:number>/", payments.account),
-    "add_entry": ("payments/add/", payments.add_entry),
-    "sheet": ("payments/sheet/<slug:batch>/", payments.sheet),
-    "import_sheet": ("payments/import/", payments.import_sheet),
+    "account": ("payments/<int:number>/", accounts.account),
+    "add_earning": ("payments/add/", accounts.add_earning),
+    "sheet": ("payments/sheet/<slug:batch>/", payout_sheets.sheet),
+    "import_sheet": ("payments/import/", payout_sheets.import_sheet),
     "team": ("team/", team.team),
 }
 
@@ -55,11 +55,11 @@ class StudyAdmin(PagedAdmin):
         return f"{study.count or 0} / {study.size}"
 
     def get_urls(self) -> list[URLPattern]:
-        ours = [
+        study_pages = [
             path(f"<int:pk>/{route}", self.admin_site.admin_view(view), name=f"humanstudy_{name}")
             for name, (route, view) in PAGES.items()
         ]
-        return ours + super().get_urls()
+        return study_pages + super().get_urls()
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         if not StimulusSet.objects.filter(for_people=True).exists():

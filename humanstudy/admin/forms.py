@@ -243,7 +243,7 @@ class SheetForm(forms.Form):
         return self.cleaned_data["file"]
 
 
-class EntryForm(forms.Form):
+class EarningForm(forms.Form):
     key = forms.SlugField(widget=forms.HiddenInput, min_length=20, max_length=64)
     people = forms.CharField(
         label=_("Participants"), help_text=_("Their numbers, such as 3, 7, 12; or * for everybody who finished.")

@@ -18,6 +18,7 @@ from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm, Translation
 from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Participant, Study
 from humanstudy.participation import enrolment
+from humanstudy.payments import budget
 from humanstudy.wording import texts
 from iwproject.dashboard import given_number
 from iwproject.serving import links
@@ -26,7 +27,8 @@ AT_WORK_SHOWN = 30
 
 
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    people, flow = responses.people(study), responses.flow(study)
+    people = responses.people(study)
+    flow = responses.flow(study)
     labels = dict(Participant.Progress.choices + Participant.Inclusion.choices) | {"consented": _("consented")}
     link = links.absolute(study.entry_path, request) + study.recruitment.link_suffix
     launching = not study.simulated_from and study.state != Study.State.CLOSED
@@ -43,15 +45,16 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         fill=monitoring.fill(study),
         at_work=people.filter(progress=Participant.Progress.ACTIVE).order_by("-seen_at")[:AT_WORK_SHOWN],
         flagged=people.exclude(flags="").filter(excluded=False).count(),
-        median=monitoring.median_minutes(study),
-        spent=monitoring.spending(study),
+        median=budget.median_minutes(study),
+        spent=budget.spending(study),
         deletable=study.simulated_from or not flow["consented"],
     )
 
 
 @for_roles(*studies.open_study.roles, post_only=True)
 def change_state(request: HttpRequest, study: Study) -> HttpResponse:
-    if not (change := studies.STATE_CHANGES.get(request.POST.get("action", ""))):
+    change = studies.STATE_CHANGES.get(request.POST.get("action", ""))
+    if change is None:
         raise Http404
     change(request.user, study)
     if change is studies.erase_identifiers:
@@ -65,7 +68,7 @@ def settings(request: HttpRequest, study: Study, section: str) -> HttpResponse:
         raise Http404
 
     def save(**values: Any) -> HttpResponse:
-        # On a copy: after a refusal, the page must show the study as it is stored.
+        # A second instance is changed, so that after a refusal the page shows the study as it is stored.
         studies.change_study(request.user, Study.objects.get(pk=study.pk), **values)
         messages.success(request, _("Saved."))
         return redirect(request.path)
@@ -115,7 +118,7 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
 
 @for_roles(*MEMBERS)
 def qr_code(request: HttpRequest, study: Study) -> HttpResponse:
-    """A PNG, since WeChat reads codes from pictures."""
+    """The study's link as a PNG image, since WeChat reads codes from pictures."""
     image = io.BytesIO()
     segno.make_qr(links.absolute(study.entry_path, request), error="m").save(image, kind="png", scale=12)
     return HttpResponse(image.getvalue(), content_type="image/png")

@@ -1,6 +1,5 @@
 """A study's participants: reviewing them, inviting them, and bringing in answers from elsewhere."""
 
-from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -14,7 +13,7 @@ from humanstudy import access, jobs, responses
 from humanstudy.access import OWNER, READERS
 from humanstudy.admin import tabs
 from humanstudy.admin.forms import InvitationForm, SheetForm
-from humanstudy.admin.tabs import for_roles
+from humanstudy.admin.tabs import ROWS_PER_PAGE, for_roles
 from humanstudy.imports import imported_answers
 from humanstudy.models import INCLUDED, Participant, Study
 from humanstudy.participation import progress
@@ -22,14 +21,14 @@ from humanstudy.recruiters.invitations import export, invite
 from iwproject.files import sheets
 from iwproject.serving import links
 
-A_PAGE = 100
-
 
 def matching(people: QuerySet[Participant], query: str, *, by_identity: bool) -> QuerySet[Participant]:
-    """Those with this number or, for a role that may know them, this completion code or recruiter id."""
+    """The people with this number or, if `by_identity` is set, with this completion code or recruiter id."""
     if not query:
         return people
-    found = Q(number=int(query) if query.isdecimal() and len(query) < 10 else 0)
+    found = Q(pk__in=[])
+    if query.isdecimal() and len(query) < 10:
+        found |= Q(number=int(query))
     if by_identity and query.isprintable():
         found |= Q(code=query.upper()) | Q(recruiter_id__iexact=query)
     return people.filter(found)
@@ -42,16 +41,19 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
         "flagged": (_("flagged"), ~Q(flags="") & Q(excluded=False)),
         "included": (_("included"), INCLUDED),
         "excluded": (_("excluded"), Q(excluded=True)),
-    } | {value: (label, Q(progress=value)) for value, label in Participant.Progress.choices}
-    query, is_owner = request.GET.get("q", "").strip(), OWNER in access.roles_of(request.user, study)
-    chosen = responses.people(study).filter(groups.get(request.GET.get("show", ""), groups[""])[1])
-    chosen = matching(chosen, query, by_identity=is_owner).order_by("number")
+    }
+    for value, label in Participant.Progress.choices:
+        groups[value] = (label, Q(progress=value))
+    _label, in_group = groups.get(request.GET.get("show", ""), groups[""])
+    query = request.GET.get("q", "").strip()
+    is_owner = OWNER in access.roles_of(request.user, study)
+    chosen = matching(responses.people(study).filter(in_group), query, by_identity=is_owner).order_by("number")
     return tabs.page(
         request,
         study,
         "people",
         "people",
-        shown=Paginator(chosen, A_PAGE).get_page(request.GET.get("page")),
+        shown=Paginator(chosen, ROWS_PER_PAGE).get_page(request.GET.get("page")),
         groups={name: label for name, (label, _rule) in groups.items()},
     )
 
@@ -61,14 +63,14 @@ def person(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     found = get_object_or_404(responses.people(study), number=number)
     if request.method == "POST":
         access.require(request.user, study, progress.exclude.roles)
-        reason = " ".join(request.POST.get("reason", "").replace("\0", "").split())[:300]
-        decisions: dict[str, Any] = {
-            "exclude": partial(progress.exclude, reason=reason),
-            "reinstate": progress.reinstate,
-            "withdraw": progress.withdraw_on_request,
-        }
-        if decide := decisions.get(request.POST.get("action", "")):
-            decide(request.user, found)
+        match request.POST.get("action"):
+            case "exclude":
+                words = request.POST.get("reason", "").replace("\0", "").split()
+                progress.exclude(request.user, found, reason=" ".join(words)[:300])
+            case "reinstate":
+                progress.reinstate(request.user, found)
+            case "withdraw":
+                progress.withdraw_on_request(request.user, found)
         return redirect(request.path)
     trials = found.trials.exclude(answer="").select_related("prompt__item").order_by("step")
     link = links.absolute(found.path, request)
@@ -83,14 +85,13 @@ def invitations(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect(request.path)
 
     if "download" in request.GET:
-        reached = dict(study.participants.values_list("token", "progress"))
+        progress_by_token = dict(study.participants.values_list("token", "progress"))
         rows = [
-            (invitation.label, links.absolute(invitation.path, request), reached.get(invitation.token, ""))
+            (invitation.label, links.absolute(invitation.path, request), progress_by_token.get(invitation.token, ""))
             for invitation in export(request.user, study)
         ]
-        return tabs.download(
-            sheets.workbook({"invitations": (["label", "link", "progress"], rows)}), "invitations.xlsx"
-        )
+        workbook = sheets.workbook({"invitations": (["label", "link", "progress"], rows)})
+        return tabs.download(workbook, "invitations.xlsx")
     intro = _("Each person gets a link of their own, which works for one participant. You send the links yourself.")
     context: dict[str, Any] = {"button": _("Make links"), "intro": intro, "count": study.invitations.count()}
     return tabs.form_page(request, study, "overview", InvitationForm, make, "invitations", **context)

@@ -2,24 +2,31 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from humanstudy import access
-from humanstudy.access import FINANCE, OWNER
+from humanstudy.access import OWNER, PAYERS, READERS
 from humanstudy.models import Study
 from humanstudy.wording.translating import is_needed
 from iwproject import dashboard
 
 View = Callable[..., HttpResponse]
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+ROWS_PER_PAGE = 100
+
+
+class Tab(NamedTuple):
+    name: str
+    label: str
+    url: str
 
 
 def for_roles(*roles: str, post_only: bool = False) -> Callable[[View], View]:
-    """Hand the view its study. A page that is the form of an action names that action's roles."""
+    """Admit only users with one of these roles in the study, and pass the study to the view."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -38,21 +45,27 @@ def url(study: Study, name: str, *arguments: object) -> str:
     return reverse(f"admin:humanstudy_{name}", args=[study.pk, *arguments])
 
 
+def _tabs_for(study: Study, roles: set[str]) -> list[Tab]:
+    tabs = [Tab("overview", _("Overview"), study.get_absolute_url())]
+    if OWNER in roles:
+        tabs.append(Tab("design", _("Design"), url(study, "settings", "design")))
+        tabs.append(Tab("question", _("Question"), url(study, "settings", "question")))
+        tabs.append(Tab("texts", _("Texts"), url(study, "settings", "texts")))
+        if is_needed(study.language):
+            tabs.append(Tab("translation", _("Translation"), url(study, "translation")))
+        tabs.append(Tab("pay", _("Pay"), url(study, "settings", "pay")))
+        tabs.append(Tab("recruitment", _("Recruitment"), url(study, "settings", "recruitment")))
+    if roles.intersection(READERS):
+        tabs.append(Tab("people", _("Participants"), url(study, "people")))
+    if roles.intersection(PAYERS) and not study.simulated_from:
+        tabs.append(Tab("payments", _("Payments"), url(study, "payments")))
+    tabs.append(Tab("team", _("Team and log"), url(study, "team")))
+    return tabs
+
+
 def _context(request: HttpRequest, study: Study, tab: str) -> dict[str, Any]:
     roles = access.roles_of(request.user, study)
-    tabs = [
-        ("overview", _("Overview"), study.get_absolute_url(), True),
-        ("design", _("Design"), url(study, "settings", "design"), OWNER in roles),
-        ("question", _("Question"), url(study, "settings", "question"), OWNER in roles),
-        ("texts", _("Texts"), url(study, "settings", "texts"), OWNER in roles),
-        ("translation", _("Translation"), url(study, "translation"), OWNER in roles and is_needed(study.language)),
-        ("pay", _("Pay"), url(study, "settings", "pay"), OWNER in roles),
-        ("recruitment", _("Recruitment"), url(study, "settings", "recruitment"), OWNER in roles),
-        ("people", _("Participants"), url(study, "people"), roles - {FINANCE}),
-        ("payments", _("Payments"), url(study, "payments"), roles & {OWNER, FINANCE} and not study.simulated_from),
-        ("team", _("Team and log"), url(study, "team"), True),
-    ]
-    return {"study": study, "roles": roles, "tab": tab, "tabs": [row[:3] for row in tabs if row[3]]}
+    return {"study": study, "roles": roles, "tab": tab, "tabs": _tabs_for(study, roles)}
 
 
 def page(request: HttpRequest, study: Study, tab: str, template: str, **context: Any) -> HttpResponse:
@@ -69,6 +82,6 @@ def form_page(
 
 
 def download(content: bytes, name: str, content_type: str = XLSX) -> HttpResponse:
-    """`name` is ours, never a user's."""
+    """The name is not escaped, so it must never come from a user."""
     disposition = f'attachment; filename="{name}"'
     return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})

@@ -8,8 +8,7 @@ from humanstudy import access
 from humanstudy.access import MEMBERS
 from humanstudy.admin import tabs
 from humanstudy.admin.forms import MemberForm
-from humanstudy.admin.people import A_PAGE
-from humanstudy.admin.tabs import for_roles
+from humanstudy.admin.tabs import ROWS_PER_PAGE, for_roles
 from humanstudy.models import Study
 from iwproject.dashboard import given_number
 from iwproject.models import LogLine
@@ -21,12 +20,14 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
         access.require(request.user, study, access.grant.roles)
     form = MemberForm(request.POST or None)
     if "remove" in request.POST:
-        access.revoke(request.user, get_object_or_404(study.members, pk=given_number(request.POST, "remove")))
-        return redirect(request.path if access.roles_of(request.user, study) else "admin:index")
+        member = get_object_or_404(study.members, pk=given_number(request.POST, "remove"))
+        access.revoke(request.user, member)
+        is_still_member = bool(access.roles_of(request.user, study))
+        return redirect(request.path if is_still_member else "admin:index")
     if form.is_valid():
         access.grant(request.user, study, **form.cleaned_data)
         return redirect(request.path)
-    entries = LogLine.objects.filter(kind="study", subject_id=study.pk).select_related("user")
+    log_lines = LogLine.objects.filter(kind="study", subject_id=study.pk).select_related("user")
     return tabs.page(
         request,
         study,
@@ -34,5 +35,5 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
         "team",
         form=form,
         members=study.members.select_related("user").order_by("user__username", "role"),
-        shown=Paginator(entries, A_PAGE).get_page(request.GET.get("page")),
+        shown=Paginator(log_lines, ROWS_PER_PAGE).get_page(request.GET.get("page")),
     )

@@ -14,4 +14,15 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT, related_name="earnings", to="humanstudy.participant"
             ),
         ),
+        migrations.AlterField(
+            "earning",
+            "transfer",
+            models.ForeignKey(
+                help_text="The one that pays it in full.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="earnings",
+                to="humanstudy.transfer",
+            ),
+        ),
     ]

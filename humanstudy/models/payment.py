@@ -1,4 +1,4 @@
-"""The ledger, where people are paid, and course credit."""
+"""The ledger's earnings and transfers, the accounts that money is sent to, and course credit."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from humanstudy.models.participant import Participant
 
 
 class Earning(models.Model):
-    """An entry of what a person has earned. Its amount never changes: a correction is a new entry.
+    """An amount that a person has earned. It never changes: a correction is a new earning.
 
     Researchers are recorded by name, so that the record outlives their accounts.
     """
@@ -33,7 +33,7 @@ class Earning(models.Model):
     approved_at = models.DateTimeField(null=True)
     approved_by = models.CharField(max_length=150, blank=True)
     transfer = models.ForeignKey(
-        "Transfer", models.PROTECT, null=True, related_name="entries", help_text="The one that pays it in full."
+        "Transfer", models.PROTECT, null=True, related_name="earnings", help_text="The one that pays it in full."
     )
 
     class Meta:

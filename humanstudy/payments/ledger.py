@@ -1,8 +1,9 @@
-"""What people have earned, and where that leaves each of them beside what was transferred.
+"""What people have earned, and how much of it has been transferred to them.
 
 The ledger changes only with the study locked.
 """
 
+import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -16,51 +17,55 @@ from humanstudy.payments import money
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
-Kind, State = Earning.Kind, Transfer.State
-Entries = QuerySet[Earning]
+Kind = Earning.Kind
+State = Transfer.State
 
 UNDER_WAY = (State.ON_SHEET, State.SENDING, State.UNKNOWN)
-# An entry has its transfer's state, and one of these until it has a transfer.
-OWED, APPROVED = "owed", "approved"
 
 
-def net(some: Iterable[Earning | Transfer]) -> int:
-    return sum(one.amount for one in some)
+def total(rows: Iterable[Earning | Transfer]) -> int:
+    return sum(row.amount for row in rows)
 
 
 class Account:
-    """One person's sums. `owed` is neither paid nor on its way, and below zero if they received too much."""
+    """One person's earnings and transfers, and their sums.
+
+    `owed` is what is neither paid nor on its way. It is negative if the person received too much.
+    """
 
     def __init__(self, person: Participant) -> None:
         self.person = person
-        self.entries = sorted(person.earnings.all(), key=lambda entry: entry.pk)
+        # These are sorted here so that prefetched rows need no further query.
+        self.earnings = sorted(person.earnings.all(), key=lambda earning: earning.pk)
         self.transfers = sorted(person.transfers.all(), key=lambda transfer: transfer.pk)
-        self.earned = net(self.entries)
-        self.paid = net(one for one in self.transfers if one.state == State.PAID)
-        self.under_way = net(one for one in self.transfers if one.state in UNDER_WAY)
+        self.earned = total(self.earnings)
+        self.paid = total(transfer for transfer in self.transfers if transfer.state == State.PAID)
+        self.under_way = total(transfer for transfer in self.transfers if transfer.state in UNDER_WAY)
         self.owed = self.earned - self.paid - self.under_way
         self.overpaid = max(0, -self.owed)
         self.has_bounced = any(transfer.needs_new_details for transfer in self.transfers)
-        self.open = [entry for entry in self.entries if not entry.transfer_id]
-        # Money that moved and pays no entry in full, as after a short transfer.
-        self.loose = net(self.open) - self.owed
+        self.open_earnings = [earning for earning in self.earnings if earning.transfer_id is None]
+        # Money that was transferred but pays no earning in full, as when a transfer was too small.
+        self.unallocated = total(self.open_earnings) - self.owed
 
-    def cleared(self, among: Collection[int] | None = None) -> list[Earning]:
-        """The open entries that are approved, or have these ids. Every deduction counts, or too much would be paid."""
-        return [e for e in self.open if e.amount < 0 or (e.approved_at if among is None else e.pk in among)]
+    def payable_earnings(self, earning_ids: Collection[int] | None = None) -> list[Earning]:
+        """The open earnings that are approved or, if ids are given, that have one of those ids.
 
-    def due(self, among: Collection[int] | None = None) -> int:
-        return max(0, net(self.cleared(among)) - self.loose)
+        Deductions are always included, because too much would be paid without them.
+        """
+        payable = []
+        for earning in self.open_earnings:
+            is_chosen = earning.approved_at is not None if earning_ids is None else earning.pk in earning_ids
+            if is_chosen or earning.amount < 0:
+                payable.append(earning)
+        return payable
 
-    def state_of(self, entry: Earning) -> str:
-        if entry.transfer_id:
-            return next(transfer.state for transfer in self.transfers if transfer.pk == entry.transfer_id)
-        if self.paid and self.paid >= self.earned:
-            return State.PAID
-        return APPROVED if entry.approved_at else OWED
+    def due(self) -> int:
+        """The part of what is owed that has been approved."""
+        return max(0, total(self.payable_earnings()) - self.unallocated)
 
 
-def entries(study: Study) -> Entries:
+def earnings(study: Study) -> QuerySet[Earning]:
     return Earning.objects.filter(participant__study=study)
 
 
@@ -73,23 +78,23 @@ def accounts(people: QuerySet[Participant]) -> list[Account]:
 
 
 def balances(study: Study) -> QuerySet[Participant]:
-    """The real people with their accounts' sums, to count and search in the database."""
+    """The real participants, annotated with the sums of their accounts so that the database can filter by them."""
 
-    def total(rows: QuerySet) -> Coalesce:
+    def sum_by_person(rows: QuerySet) -> Coalesce:
         own = rows.filter(participant=OuterRef("pk")).values("participant")
         return Coalesce(Subquery(own.annotate(sum=Sum("amount")).values("sum")), 0)
 
     return study.participants.filter(origin=Participant.Origin.REAL).annotate(
-        earned=total(Earning.objects.all()),
-        unapproved=total(Earning.objects.filter(approved_at=None, transfer=None, amount__gt=0)),
-        paid=total(Transfer.objects.filter(state=State.PAID)),
-        under_way=total(Transfer.objects.filter(state__in=UNDER_WAY)),
+        earned=sum_by_person(Earning.objects.all()),
+        unapproved=sum_by_person(Earning.objects.filter(approved_at=None, transfer=None, amount__gt=0)),
+        paid=sum_by_person(Transfer.objects.filter(state=State.PAID)),
+        under_way=sum_by_person(Transfer.objects.filter(state__in=UNDER_WAY)),
         owed=F("earned") - F("paid") - F("under_way"),
     )
 
 
 class Totals(NamedTuple):
-    """What one person received too much pays nobody else."""
+    """A study's sums. An overpayment to one person does not lower what is owed to the others."""
 
     owed: int
     under_way: int
@@ -98,9 +103,18 @@ class Totals(NamedTuple):
 
 
 def totals(study: Study) -> Totals:
-    sums = [Greatest("owed", 0), F("under_way"), F("paid"), Greatest(-F("owed"), 0)]
-    named = {f"sum_{index}": Sum(one, default=0) for index, one in enumerate(sums)}
-    return Totals(*map(int, balances(study).aggregate(**named).values()))
+    sums = balances(study).aggregate(
+        total_owed=Sum(Greatest("owed", 0), default=0),
+        total_under_way=Sum("under_way", default=0),
+        total_paid=Sum("paid", default=0),
+        total_overpaid=Sum(Greatest(-F("owed"), 0), default=0),
+    )
+    return Totals(
+        owed=int(sums["total_owed"]),
+        under_way=int(sums["total_under_way"]),
+        paid=int(sums["total_paid"]),
+        overpaid=int(sums["total_overpaid"]),
+    )
 
 
 def unsettled(study: Study) -> QuerySet[Participant]:
@@ -109,12 +123,13 @@ def unsettled(study: Study) -> QuerySet[Participant]:
 
 
 def payable(study: Study) -> list[Account]:
-    """Those with approved money due."""
-    owed = balances(study).filter(Q(owed__gt=F("unapproved"))).order_by("number")
-    return [account for account in accounts(owed) if account.due()]
+    """The accounts of the people to whom approved money is due."""
+    people = balances(study).filter(owed__gt=F("unapproved")).order_by("number")
+    return [account for account in accounts(people) if account.due()]
 
 
-def _enter(person: Participant, key: str, kind: str, amount: int, **fields: str) -> None:
+def _create_earning(person: Participant, key: str, kind: str, amount: int, **fields: str) -> None:
+    """Add the earning unless the person has one with this key. Only real participants earn money."""
     if amount and person.origin == Participant.Origin.REAL:
         defaults = {"kind": kind, "amount": amount, "currency": person.study.currency, **fields}
         person.earnings.get_or_create(key=key, defaults=defaults)
@@ -122,40 +137,45 @@ def _enter(person: Participant, key: str, kind: str, amount: int, **fields: str)
 
 def part(person: Participant) -> int:
     """The share of the fee for somebody who stops now, rounded up."""
-    return -(-person.fee * person.answered // person.steps) if person.pays_part else 0
+    if not person.pays_part:
+        return 0
+    return math.ceil(person.fee * person.answered / person.steps)
 
 
 def earn_part(person: Participant) -> None:
-    _enter(person, f"part-{person.answered}", Kind.PART, part(person) - net(person.earnings.filter(kind=Kind.PART)))
+    """Add the part payment of somebody who stopped, without what they earned when they stopped before."""
+    earlier_parts = total(person.earnings.filter(kind=Kind.PART))
+    _create_earning(person, f"part-{person.answered}", Kind.PART, part(person) - earlier_parts)
 
 
 def earn_fee(person: Participant) -> None:
-    """The whole fee, which replaces any part payment from an earlier break."""
-    _enter(person, "fee", Kind.FEE, person.fee)
-    parts = net(person.earnings.filter(kind=Kind.PART))
-    _enter(person, "parts-replaced", Kind.CORRECTION, -parts, note="The fee replaces the part payment.")
+    """Add the whole fee, which replaces any part payment from an earlier break."""
+    _create_earning(person, "fee", Kind.FEE, person.fee)
+    parts = total(person.earnings.filter(kind=Kind.PART))
+    _create_earning(person, "parts-replaced", Kind.CORRECTION, -parts, note="The fee replaces the part payment.")
 
 
 @action(*PAYERS)
 def add(actor: Actor, study: Study, people: list[Participant], kind: str, amount: int, note: str, key: str) -> int:
-    """A bonus, or a correction either way, for each. A second call with the same `key` adds nothing."""
+    """Add a bonus or a correction for each person. A second call with the same `key` adds nothing."""
     people = [person for person in people if not person.earnings.filter(key=key).exists()]
     for person in people:
-        _check(person, kind, amount)
-        _enter(person, key, kind, amount, note=note, created_by=actor.username)
+        _check_addition(person, kind, amount)
+        _create_earning(person, key, kind, amount, note=note, created_by=actor.username)
     if people:
         log(actor, study, "Entered a {kind} for {count} people", kind=[kind], count=len(people))
     return len(people)
 
 
-def _check(person: Participant, kind: str, amount: int) -> None:
+def _check_addition(person: Participant, kind: str, amount: int) -> None:
     if person.origin != Participant.Origin.REAL:
         raise Refusal("Simulated and imported participants are owed nothing.")
     if kind not in (Kind.BONUS, Kind.CORRECTION) or not 0 < abs(amount) <= money.MAX_AMOUNT:
         raise Refusal("Enter a bonus or a correction of at most {most:,}.", most=money.decimal(money.MAX_AMOUNT))
     if amount < 0 and kind == Kind.BONUS:
         raise Refusal("A bonus cannot be negative; enter a correction instead.")
-    if -amount > (owed := max(0, Account(person).owed)):
+    owed = max(0, Account(person).owed)
+    if owed + amount < 0:
         raise Refusal(
             "Only {amount} is neither paid nor on its way, so no more can be taken off.",
             amount=money.written(owed, person.study.currency),
@@ -163,10 +183,12 @@ def _check(person: Participant, kind: str, amount: int) -> None:
 
 
 @action(*PAYERS)
-def approve(actor: Actor, study: Study, some: Entries) -> int:
-    log(actor, study, "Approved {count} ledger entries", count=(count := clear(some, actor.username)))
+def approve(actor: Actor, study: Study, chosen: QuerySet[Earning]) -> int:
+    count = mark_approved(chosen, actor.username)
+    log(actor, study, "Approved {count} ledger entries", count=count)
     return count
 
 
-def clear(some: Entries, by: str) -> int:
-    return some.filter(approved_at=None).update(approved_by=by, approved_at=timezone.now())
+def mark_approved(chosen: QuerySet[Earning], by: str) -> int:
+    """Return how many of the earnings had not been approved before."""
+    return chosen.filter(approved_at=None).update(approved_by=by, approved_at=timezone.now())

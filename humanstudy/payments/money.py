@@ -6,7 +6,7 @@ from decimal import Decimal
 SYMBOLS = {"CNY": "¥", "GBP": "£", "USD": "$", "EUR": "€", "HKD": "HK$", "SGD": "S$", "CAD": "CA$", "AUD": "A$"}
 MAX_AMOUNT = 100_000_00
 
-# Per hour. Prolific advises the rates in pounds and dollars; the others are of the same order.
+# These rates are per hour. Prolific recommends those in pounds and dollars, and the others are of a similar value.
 USUAL_RATE = {"CNY": 60_00, "GBP": 9_00, "HKD": 90_00, "SGD": 16_00, "CAD": 17_00, "AUD": 18_00}
 DOLLAR_RATE = 12_00
 PROLIFIC_MINIMUM = {"GBP": 6_00, "USD": 8_00}
@@ -21,7 +21,8 @@ def hundredths(amount: Decimal) -> int:
 
 
 def written(amount: int, currency: str) -> str:
-    return f"{'−' if amount < 0 else ''}{SYMBOLS[currency]}{decimal(abs(amount)):,}"
+    sign = "−" if amount < 0 else ""
+    return f"{sign}{SYMBOLS[currency]}{decimal(abs(amount)):,}"
 
 
 def usual_minutes(trials: int) -> int:
@@ -30,5 +31,6 @@ def usual_minutes(trials: int) -> int:
 
 
 def usual_fee(minutes: int, currency: str) -> int:
-    """The usual hourly rate, rounded up to half a unit."""
-    return math.ceil(USUAL_RATE.get(currency, DOLLAR_RATE) * minutes / 60 / 50) * 50
+    """The fee at the usual hourly rate, rounded up to half a unit of the currency."""
+    fee = USUAL_RATE.get(currency, DOLLAR_RATE) * minutes / 60
+    return math.ceil(fee / 50) * 50

@@ -1,4 +1,4 @@
-"""Where people want their money sent: asked at the end, erased once they are paid."""
+"""The accounts to which people want their money sent."""
 
 from collections import defaultdict
 
@@ -13,7 +13,7 @@ from iwproject.storage import scrubbing
 
 
 def is_asked(person: Participant) -> bool:
-    """Details can be given or put right until the money is on its way."""
+    """Whether the person can give or correct their details, which is so until their money is on its way."""
     if not person.study.asks_payee:
         return False
     if person.is_preview:
@@ -56,19 +56,21 @@ def settled(study: Study) -> QuerySet[Payee]:
 
 @action(FINANCE)
 def erase_settled(actor: Actor, study: Study) -> int:
-    log(actor, study, "Erased the payee details of {count} people", count=(count := settled(study).delete()[0]))
+    count, _by_model = settled(study).delete()
+    log(actor, study, "Erased the payee details of {count} people", count=count)
     scrubbing.request()
     return count
 
 
 def sharing_an_account(study: Study) -> list[list[int]]:
-    """Groups of participant numbers that gave one account: perhaps one person who took part twice."""
+    """The numbers of participants who gave the same account, and so may be one person who took part twice."""
     numbers = defaultdict(list)
     real = Payee.objects.filter(participant__study=study, participant__origin=Participant.Origin.REAL)
     for account, number in real.order_by("participant__number").values_list("account", "participant__number"):
-        numbers[plain(account)].append(number or 0)
+        numbers[normalised(account)].append(number or 0)
     return [group for group in numbers.values() if len(group) > 1]
 
 
-def plain(account: str) -> str:
+def normalised(account: str) -> str:
+    """An account without spaces, case, or the apostrophe with which a spreadsheet marks a cell as text."""
     return "".join(account.split()).casefold().lstrip("'")

@@ -9,40 +9,47 @@ from django.utils import timezone
 from humanstudy.access import PAYERS, action
 from humanstudy.models import Earning, Participant, Study, Transfer
 from humanstudy.payments import ledger, money
-from humanstudy.payments.ledger import Account, Entries, State
+from humanstudy.payments.ledger import Account, State
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
 Way = Transfer.Way
-# A person can say how these ended, and correct that later. What is being sent is in a worker's hands.
-SETTLEABLE = (State.ON_SHEET, State.UNKNOWN, State.PAID, State.NOT_PAID)
+REFERENCE_LENGTH = 200
 
 
 class Overpayment(Refusal):
-    """Somebody would get more than they earned. The same call with `allow_overpayment` records it all the same."""
+    """Somebody would get more than they earned. The same call with `allow_overpayment` records it anyway."""
 
 
 def record(
-    account: Account, amount: int, way: str, state: str, by: str, among: Collection[int] | None = None, **fields: Any
+    account: Account,
+    amount: int,
+    way: str,
+    state: str,
+    by: str,
+    earning_ids: Collection[int] | None = None,
+    **fields: Any,
 ) -> Transfer:
-    """A transfer towards the approved entries, or those with the ids `among`."""
+    """Create a transfer that pays the approved earnings or, if ids are given, the earnings with those ids."""
     if state == State.PAID:
         fields |= {"settled_at": timezone.now(), "settled_by": by}
     transfer = account.person.transfers.create(amount=amount, way=way, state=state, created_by=by, **fields)
-    _tie(transfer, account.cleared(among), account.loose + amount, by)
+    _allocate(transfer, account.payable_earnings(earning_ids), account.unallocated + amount, by)
     return transfer
 
 
-def _tie(transfer: Transfer, entries: list[Earning], money_at_hand: int, by: str) -> None:
-    """Mark the entries that the money pays in full, oldest first. Paying an entry approves it."""
-    tied = []
-    for entry in sorted(entries, key=lambda entry: entry.amount > 0):
-        if entry.amount <= money_at_hand:
-            money_at_hand -= entry.amount
-            tied.append(entry)
-    if any(entry.amount > 0 for entry in tied):
-        rows = Earning.objects.filter(pk__in=[entry.pk for entry in tied])
-        ledger.clear(rows, by)
+def _allocate(transfer: Transfer, earnings: list[Earning], available: int, by: str) -> None:
+    """Link to the transfer the earnings that the available money pays in full, oldest first, and approve them."""
+    deductions = [earning for earning in earnings if earning.amount < 0]
+    additions = [earning for earning in earnings if earning.amount > 0]
+    covered = []
+    for earning in deductions + additions:
+        if earning.amount <= available:
+            available -= earning.amount
+            covered.append(earning)
+    if any(earning.amount > 0 for earning in covered):
+        rows = Earning.objects.filter(pk__in=[earning.pk for earning in covered])
+        ledger.mark_approved(rows, by)
         rows.update(transfer=transfer)
 
 
@@ -50,32 +57,48 @@ def conclude(
     transfer: Transfer, by: str, *, paid: bool, amount: int | None = None, reference: str = "", bounced: bool = False
 ) -> None:
     """Record how a transfer ended. What it did not pay is due again, but not to an account from which it `bounced`."""
-    person, planned = transfer.participant, transfer.amount
-    was_paying = transfer.state != State.NOT_PAID
-    transfer.state, transfer.amount = State.PAID if paid else State.NOT_PAID, amount or planned
-    transfer.reference = _reference(reference) or transfer.reference or (transfer.batch if paid else "")
-    transfer.settled_at, transfer.settled_by = timezone.now(), by
+    person = transfer.participant
+    planned = transfer.amount
+    was_counted = transfer.state != State.NOT_PAID
+
+    transfer.amount = amount or planned
+    transfer.reference = _cleaned_reference(reference) or transfer.reference
+    transfer.settled_at = timezone.now()
+    transfer.settled_by = by
     if paid:
+        transfer.state = State.PAID
+        transfer.reference = transfer.reference or transfer.batch
         transfer.needs_new_details = False
-    elif bounced and was_paying:
-        transfer.needs_new_details = person.study.asks_payee
+    else:
+        transfer.state = State.NOT_PAID
+        if bounced and was_counted:
+            transfer.needs_new_details = person.study.asks_payee
     transfer.save()
-    if paid and was_paying and transfer.amount == planned:
-        return
-    transfer.entries.update(transfer=None)
-    if _fresh(person).loose < 0:
-        # It had helped to pay a later transfer's entries.
+
+    went_as_planned = paid and was_counted and transfer.amount == planned
+    if not went_as_planned:
+        _allocate_again(transfer, by)
+
+
+def _allocate_again(transfer: Transfer, by: str) -> None:
+    """Work out which earnings are paid in full, after a transfer's amount or outcome has changed."""
+    person = transfer.participant
+    transfer.earnings.update(transfer=None)
+    if _current_account(person).unallocated < 0:
+        # Some of this transfer's money had been counted towards the earnings of a later transfer.
         person.earnings.filter(transfer__state=State.PAID).update(transfer=None)
-    if paid:
-        _tie(transfer, (account := _fresh(person)).cleared(), account.loose, by)
+    if transfer.state == State.PAID:
+        account = _current_account(person)
+        _allocate(transfer, account.payable_earnings(), account.unallocated, by)
 
 
-def _fresh(person: Participant) -> Account:
+def _current_account(person: Participant) -> Account:
+    """Load the person again, since `person` may carry prefetched rows that are out of date."""
     return Account(Participant.objects.get(pk=person.pk))
 
 
-def _reference(text: str) -> str:
-    return text.replace("\0", "").strip()[:200]
+def _cleaned_reference(text: str) -> str:
+    return text.replace("\0", "").strip()[:REFERENCE_LENGTH]
 
 
 def _check_amount(amount: int) -> None:
@@ -104,51 +127,42 @@ def paid_by_hand(
     amounts: Mapping[int, int],
     reference: str,
     key: str,
-    among: Entries | None = None,
+    earnings: QuerySet[Earning] | None = None,
     *,
     allow_overpayment: bool = False,
 ) -> list[Account]:
-    """Record the very amounts that were handed over, by participant number, and return the accounts that changed.
+    """Record the amounts that were handed over, by participant number, and return the accounts that changed.
 
-    They are meant for the entries `among`, or any. A second call with the same `key` records nothing.
+    The money pays the given `earnings`, or else any. A second call with the same `key` records nothing.
     """
-    meant = set((ledger.entries(study) if among is None else among).values_list("pk", flat=True))
+    if earnings is None:
+        earnings = ledger.earnings(study)
+    earning_ids = set(earnings.values_list("pk", flat=True))
+    reference = _cleaned_reference(reference)
     people = study.participants.filter(origin=Participant.Origin.REAL, number__in=amounts).exclude(transfers__key=key)
-    changed = {account: amounts[account.person.number or 0] for account in ledger.accounts(people)}
-    for amount in changed.values():
+    to_record = {account: amounts[account.person.number or 0] for account in ledger.accounts(people)}
+    for amount in to_record.values():
         _check_amount(amount)
     if not allow_overpayment:
-        _check_owed(changed)
-    for account, amount in changed.items():
-        record(account, amount, Way.HAND, State.PAID, actor.username, meant, key=key, reference=_reference(reference))
-    if changed:
-        log(actor, study, "Marked {count} people as paid", count=len(changed))
-    return [_fresh(account.person) for account in changed]
-
-
-@action(*PAYERS)
-def mark_paid(actor: Actor, study: Study, some: Entries, reference: str) -> int:
-    """Record that what was left to pay of these entries was paid by hand, and say to how many people."""
-    ledger.clear(some, actor.username)
-    named, people = set(some.values_list("pk", flat=True)), study.participants.filter(pk__in=some.values("participant"))
-    due = [account for account in ledger.accounts(people) if account.due(named)]
-    for one in due:
-        record(one, one.due(named), Way.HAND, State.PAID, actor.username, named, reference=_reference(reference))
-    log(actor, study, "Marked {count} people as paid", count=len(due))
-    return len(due)
+        _check_owed(to_record)
+    for account, amount in to_record.items():
+        record(account, amount, Way.HAND, State.PAID, actor.username, earning_ids, key=key, reference=reference)
+    if to_record:
+        log(actor, study, "Marked {count} people as paid", count=len(to_record))
+    return [_current_account(account.person) for account in to_record]
 
 
 @action(*PAYERS)
 def settle(
-    actor: Actor, study: Study, some: QuerySet[Transfer], *, paid: bool, reference: str = "", bounced: bool = False
+    actor: Actor, study: Study, chosen: QuerySet[Transfer], *, paid: bool, bounced: bool = False
 ) -> list[Transfer]:
-    """Record what a person found out about those of these transfers that are on a sheet or of unknown outcome."""
-    open_ = list(some.filter(state__in=[State.ON_SHEET, State.UNKNOWN]).select_related("participant"))
-    for transfer in open_:
-        conclude(transfer, actor.username, paid=paid, reference=reference, bounced=bounced)
+    """Record the outcome of those chosen transfers that are on a sheet or whose outcome is unknown."""
+    pending = list(chosen.filter(state__in=[State.ON_SHEET, State.UNKNOWN]).select_related("participant"))
+    for transfer in pending:
+        conclude(transfer, actor.username, paid=paid, bounced=bounced)
     state = State.PAID if paid else State.NOT_PAID
-    log(actor, study, "Recorded {count} transfers as {state}", count=len(open_), state=[state.value])
-    return open_
+    log(actor, study, "Recorded {count} transfers as {state}", count=len(pending), state=[state.value])
+    return pending
 
 
 @action(*PAYERS)
@@ -162,16 +176,18 @@ def correct(
     bounced: bool = False,
     allow_overpayment: bool = False,
 ) -> None:
-    """Say what really became of one transfer: that it bounced, was ticked by mistake, or had another amount."""
+    """Record the real outcome of one transfer, which may have bounced, been a mistake or had another amount."""
     transfer.refresh_from_db()
-    if transfer.state not in SETTLEABLE:
+    if transfer.state == State.SENDING:
         raise Refusal("This money is being sent just now; wait a moment.")
     if amount is not None:
         _check_amount(amount)
-    study, before = transfer.study, transfer.amount
+    study = transfer.study
+    before = transfer.amount
     if paid and not allow_overpayment:
         counted_already = 0 if transfer.state == State.NOT_PAID else before
-        _check_owed({_fresh(transfer.participant): (amount or before) - counted_already})
+        further_amount = (amount or before) - counted_already
+        _check_owed({_current_account(transfer.participant): further_amount})
     conclude(transfer, actor.username, paid=paid, amount=amount, reference=reference, bounced=bounced)
     log(
         actor,

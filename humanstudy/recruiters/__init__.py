@@ -33,20 +33,32 @@ class Code(NamedTuple):
 class Recruiter(kinds.Kind):
     """One study's recruiter. A task of its own that moves money has a name that starts with `pay_`."""
 
-    # In the dashboard. The templates, in `humanstudy/recruiters/`, show the study's link and a part of Payments.
+    # These are for the dashboard. The two templates are in `templates/humanstudy/recruiters/`: one shows the study's
+    # link, and the other a part of the Payments tab, whose buttons call the actions in `buttons`.
     codes: dict[str, Code] = {}
     secret_label: Any = ""
     link_suffix = ""
-    link_template, payments_template = "pasted", ""
+    link_template = "pasted"
+    payments_template = ""
     buttons: dict[str, Callable[..., Any]] = {}
 
-    # Whether people come with an id, and whether it is the same in other studies.
-    gives_ids = ids_last = True
-    usually_pays, pays_itself, currency = True, False, ""
+    # Whether people come with an id.
+    gives_ids = True
+    # Whether a person has the same id in other studies.
+    ids_last = True
+    # Whether a new study has a fee by default.
+    usually_pays = True
+    # Whether money goes through the recruiter, and so not on payout sheets.
+    pays_itself = False
+    # The default currency of a new study, if the recruiter has one.
+    currency = ""
 
-    # For participants; their catalogue translates these.
+    # Participants read these sentences, so they are translated in `humanstudy/locale/`.
     without_fee = "Taking part is unpaid."
-    way_back = way_on = way_to_ask = part_comes = ""
+    way_back = ""
+    way_on = ""
+    way_to_ask = ""
+    part_comes = ""
 
     def __init__(self, study: Any) -> None:
         self.study = study
@@ -55,7 +67,7 @@ class Recruiter(kinds.Kind):
         return self.study.recruiter_codes.get(name, "") if name in self.codes else ""
 
     def arrival(self, query: Mapping[str, str]) -> Arrival | None:
-        """Who the study's link says has come; None if it is incomplete."""
+        """The ids that a visitor's link carries, or None if the link is incomplete."""
         return None
 
     def exit_url(self, occasion: str) -> str:
@@ -72,28 +84,31 @@ class Recruiter(kinds.Kind):
         return []
 
     def troubles(self) -> list[str]:
-        """What went wrong at the recruiter's, for as long as it is so."""
+        """The problems with the recruiter's service that are still unresolved."""
         return []
 
     def status_of(self, person: Any) -> str:
         return ""
 
     def finished(self, person: Any) -> None:
-        """In the transaction that stores their last answer."""
+        """Called in the transaction that stores a person's last answer."""
 
     @classmethod
     def tend(cls) -> None:
-        """Called every few seconds, for all its studies."""
+        """Called every few seconds, to do the background work for all studies with this recruiter."""
 
 
 def given_id(query: Mapping[str, str], name: str) -> str:
-    """A placeholder that was never filled in is no id."""
-    return value if re.fullmatch(r"[a-z0-9]{1,64}", value := query.get(name, "").strip().lower()) else ""
+    """The id in a link's query, or "" if it is missing or is a placeholder that was never filled in."""
+    value = query.get(name, "").strip().lower()
+    if re.fullmatch(r"[a-z0-9]{1,64}", value):
+        return value
+    return ""
 
 
 @cache
 def by_name() -> dict[str, type[Recruiter]]:
-    """Found at first use, since their modules import the tables."""
+    """The recruiters are found at first use, since their modules import the models."""
     return kinds.find(Recruiter)
 
 

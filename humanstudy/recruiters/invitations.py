@@ -14,7 +14,9 @@ MAX_INVITATIONS = 5_000
 
 
 class Invitations(Recruiter):
-    name, label, place = "invitation", _("Personal invitations only"), 2
+    name = "invitation"
+    label = _("Personal invitations only")
+    place = 2
     link_template = "invitations"
 
 
@@ -26,8 +28,9 @@ def invite(actor: Actor, study: Study, labels: list[str]) -> None:
         raise Refusal("Choose personal invitations under Recruitment first.")
     if len(labels) > MAX_INVITATIONS:
         raise Refusal("Invite at most {most:,} people at a time.", most=MAX_INVITATIONS)
-    if bad := [label for label in labels if len(label) > ID_LENGTH or not label.isprintable()]:
-        raise Refusal("“{label}” is not one label of at most {most} characters.", label=bad[0][:40], most=ID_LENGTH)
+    for label in labels:
+        if len(label) > ID_LENGTH or not label.isprintable():
+            raise Refusal("“{label}” is not one label of at most {most} characters.", label=label[:40], most=ID_LENGTH)
     Invitation.objects.bulk_create([Invitation(study=study, label=label) for label in labels], ignore_conflicts=True)
     log(actor, study, "Added invitations")
 

@@ -8,8 +8,11 @@ from humanstudy.recruiters import Arrival, Recruiter
 
 
 class Link(Recruiter):
-    name, label, place = "link", _("Anybody with the link or QR code"), 1
-    link_template, gives_ids = "link", False
+    name = "link"
+    label = _("Anybody with the link or QR code")
+    place = 1
+    link_template = "link"
+    gives_ids = False
 
     def arrival(self, query: Mapping[str, str]) -> Arrival:
         return Arrival()

@@ -29,18 +29,20 @@ OBSTACLES_SHOWN = 100
 @action(*PAYERS)
 def start_check(actor: Actor, study: Study) -> Job:
     api_for(study)
-    return _checking.enqueue(actor, study_id=study.pk)
+    return _check_job.enqueue(actor, study_id=study.pk)
 
 
 @action(*PAYERS)
 def start_payment(actor: Actor, study: Study) -> Job:
     api_for(study)
     log(actor, study, "Started a payment through Prolific")
-    return _paying.enqueue(actor, study_id=study.pk)
+    return _pay_job.enqueue(actor, study_id=study.pk)
 
 
 class Prolific(Recruiter):
-    name, label, place = "prolific", "Prolific", 3
+    name = "prolific"
+    label = "Prolific"
+    place = 3
     codes = {
         "prolific_study": Code(
             _("Prolific study id"),
@@ -54,10 +56,13 @@ class Prolific(Recruiter):
     }
     secret_label = _("Prolific API token (optional)")
     link_suffix = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
-    payments_template, buttons = "prolific", {"check-prolific": start_check, "pay-prolific": start_payment}
-    pays_itself, currency = True, "GBP"
+    payments_template = "prolific"
+    buttons = {"check-prolific": start_check, "pay-prolific": start_payment}
+    pays_itself = True
+    currency = "GBP"
     way_back = "Please go back to Prolific and return your submission. That does not count against you."
-    way_on, way_to_ask = "Return to Prolific", "You can send the researcher a message on Prolific."
+    way_on = "Return to Prolific"
+    way_to_ask = "You can send the researcher a message on Prolific."
     part_comes = "What you have earned comes to you as a bonus on Prolific."
 
     def arrival(self, query: Mapping[str, str]) -> Arrival | None:
@@ -65,10 +70,14 @@ class Prolific(Recruiter):
         return Arrival(person, submission, study) if person and submission and study else None
 
     def exit_url(self, occasion: str) -> str:
-        return (code := self.code(f"{occasion}_code")) and f"https://app.prolific.com/submissions/complete?cc={code}"
+        code = self.code(f"{occasion}_code")
+        if not code:
+            return ""
+        return f"https://app.prolific.com/submissions/complete?cc={code}"
 
     def checked_secret(self, pasted: str) -> str:
-        if not re.fullmatch(r"[\x21-\x7e]+", token := pasted.strip()):
+        token = pasted.strip()
+        if not re.fullmatch(r"[\x21-\x7e]+", token):
             raise Refusal("That is not an API token; copy it again from Prolific's settings.")
         return token
 
@@ -79,7 +88,8 @@ class Prolific(Recruiter):
             raise Refusal("Prolific pays in GBP or USD; choose your account's currency under Pay first.")
         self._check_currency()
 
-    def _stored(self, field: str) -> list[str]:
+    def _stored_messages(self, field: str) -> list[str]:
+        """The messages that the last check left in this field of the credential, translated."""
         stored = Credential.objects.filter(study=self.study).values_list(field, flat=True)
         return [Refusal(text, **values).told(gettext) for notes in stored for text, values in notes]
 
@@ -92,20 +102,27 @@ class Prolific(Recruiter):
             self._check_currency()
         except Refusal as refusal:
             return [refusal.told(gettext)]
-        return self._stored("failures")
+        return self._stored_messages("failures")
 
     def status_of(self, person: Participant) -> str:
-        return person.submission_status and gettext(person.submission_status)
+        if not person.submission_status:
+            return ""
+        return gettext(person.submission_status)
 
     def notes(self) -> list[str]:
         """What the last check found."""
-        return self._stored("check_notes")
+        return self._stored_messages("check_notes")
 
     def obstacles(self) -> list[tuple[Participant, str]]:
         """Who has money due that a payment would leave out, and why."""
-        checked = (account for account in ledger.payable(self.study) if account.person.submission_status)
-        found = [(account.person, obstacle(self.study, account, self.study.fee)) for account in checked]
-        return [(person, why.told(gettext)) for person, why in found if why][:OBSTACLES_SHOWN]
+        found = []
+        for account in ledger.payable(self.study):
+            if not account.person.submission_status:
+                continue
+            reason = obstacle(self.study, account, self.study.fee)
+            if reason:
+                found.append((account.person, reason.told(gettext)))
+        return found[:OBSTACLES_SHOWN]
 
     @classmethod
     def tend(cls) -> None:
@@ -114,7 +131,9 @@ class Prolific(Recruiter):
         Any other study is checked once after its id or token changed.
         """
         long_ago = timezone.now() - SENDING_AT_MOST
-        if (abandoned := Transfer.objects.filter(state=Transfer.State.SENDING, created_at__lt=long_ago)).exists():
+        abandoned = Transfer.objects.filter(state=Transfer.State.SENDING, created_at__lt=long_ago)
+        # An update would take SQLite's write lock even if it changed no row.
+        if abandoned.exists():
             abandoned.update(state=Transfer.State.UNKNOWN)
         stale = Q(state=Study.State.OPEN, credential__checked_at__lt=timezone.now() - WATCH_EVERY)
         due = Study.objects.filter(stale | Q(credential__checked_at=None), credential__isnull=False, recruiter=cls.name)
@@ -124,12 +143,12 @@ class Prolific(Recruiter):
 
 
 @task("check_prolific", "Checking Prolific", MONEY)
-def _checking(actor: Actor, study_id: int) -> Made:
+def _check_job(actor: Actor, study_id: int) -> Made:
     check(Study.objects.get(pk=study_id))
     return Made("payments", study_id)
 
 
 @task("pay_prolific", "Paying on Prolific", MONEY)
-def _paying(actor: Actor, study_id: int) -> Made:
+def _pay_job(actor: Actor, study_id: int) -> Made:
     pay(actor, Study.objects.get(pk=study_id))
     return Made("payments", study_id)

@@ -1,4 +1,4 @@
-"""The five calls that we make to Prolific, and what a failure of each leaves open."""
+"""A client for Prolific's API, whose errors say whether Prolific may have acted on the call."""
 
 import itertools
 import time
@@ -54,9 +54,16 @@ class Api:
             query = {"study": study, "ordering": "started_at", "page": page, "page_size": PAGE_SIZE}
             reply = self._call("GET", "/submissions/", "results", params=query)
             for row in reply["results"]:
-                id_, participant, status = (str(row.get(name) or "") for name in ("id", "participant_id", "status"))
-                yield Submission(id_, participant, status.replace("_", " "), study)
-            if not (reply["results"] and (reply.get("_links", {}).get("next") or {}).get("href")):
+                yield Submission(
+                    id=str(row.get("id") or ""),
+                    participant=str(row.get("participant_id") or ""),
+                    status=str(row.get("status") or "").replace("_", " "),
+                    study=study,
+                )
+            if not reply["results"]:
+                return
+            next_page = reply.get("_links", {}).get("next") or {}
+            if not next_page.get("href"):
                 return
 
     def approve(self, submission: str) -> None:
@@ -73,20 +80,26 @@ class Api:
 
     def pay_bonus(self, bonus: str) -> None:
         """Every call that gets through pays, so this one is never repeated, not even after a 429."""
-        self._call("POST", f"/bulk-bonus-payments/{bonus}/pay/", patient=False)
+        self._call("POST", f"/bulk-bonus-payments/{bonus}/pay/", retry=False)
 
-    def _call(self, method: str, path: str, *expected: str, patient: bool = True, **options: Any) -> Any:
+    def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         headers = {"Authorization": f"Token {self.token}"}
-        for pause in (*(PAUSES if patient else ()), None):
-            try:
-                response = httpx.request(method, BASE_URL + path, headers=headers, timeout=TIMEOUT_SECONDS, **options)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
-                raise Declined("Prolific cannot be reached; try again later.") from None
-            except httpx.HTTPError as error:
-                raise Unclear("Prolific gave no clear reply ({cause}).", cause=type(error).__name__) from None
-            if response.status_code != 429 or pause is None:
-                break
-            time.sleep(pause)
+        try:
+            return httpx.request(method, BASE_URL + path, headers=headers, timeout=TIMEOUT_SECONDS, **options)
+        except (httpx.ConnectError, httpx.ConnectTimeout):
+            raise Declined("Prolific cannot be reached; try again later.") from None
+        except httpx.HTTPError as error:
+            raise Unclear("Prolific gave no clear reply ({cause}).", cause=type(error).__name__) from None
+
+    def _call(self, method: str, path: str, *expected: str, retry: bool = True, **options: Any) -> Any:
+        """Return the reply, which has the `expected` keys. With `retry`, wait and call again if Prolific is busy."""
+        response = self._request(method, path, **options)
+        if retry:
+            for pause in PAUSES:
+                if response.status_code != 429:
+                    break
+                time.sleep(pause)
+                response = self._request(method, path, **options)
         if response.is_client_error and response.status_code != 408:
             said = response.text.replace(self.token, "…")[:200]
             raise Declined("Prolific refused (HTTP {status}): {said}", status=response.status_code, said=said)

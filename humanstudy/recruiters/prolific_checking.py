@@ -13,9 +13,15 @@ from humanstudy.payments.transfers import Way
 from humanstudy.recruiters.prolific_api import Api, Declined, Submission, Terms
 from iwproject.errors import Refusal, noop
 
-AWAITING, APPROVED, PARTLY = noop("AWAITING REVIEW"), noop("APPROVED"), noop("PARTIALLY APPROVED")
-RETURNED, TIMED_OUT, REJECTED = noop("RETURNED"), noop("TIMED-OUT"), noop("REJECTED")
-ACTIVE, SCREENED_OUT, NOT_FOUND = noop("ACTIVE"), noop("SCREENED OUT"), noop("NOT FOUND")
+ACTIVE = noop("ACTIVE")
+AWAITING = noop("AWAITING REVIEW")
+APPROVED = noop("APPROVED")
+PARTLY = noop("PARTIALLY APPROVED")
+RETURNED = noop("RETURNED")
+TIMED_OUT = noop("TIMED-OUT")
+REJECTED = noop("REJECTED")
+SCREENED_OUT = noop("SCREENED OUT")
+NOT_FOUND = noop("NOT FOUND")
 BY_PROLIFIC = "Prolific"
 MAX_CHILD_STUDIES = 100
 
@@ -35,54 +41,73 @@ def check_currency(study: Study, theirs: str) -> None:
 
 
 def check(study: Study) -> Terms:
-    """What it finds, or why it failed, stays with the credential until the next check."""
-    api, stored = api_for(study), Credential.objects.filter(study=study)
+    """Compare the study with Prolific. The findings, or the reason for a failure, are stored with the credential."""
+    api = api_for(study)
+    credential = Credential.objects.filter(study=study)
     try:
-        terms, notes = _compare(study, api, stored.get().reward)
+        terms, notes = _compare(study, api, credential.get().reward)
     except Refusal as failure:
-        stored.update(checked_at=timezone.now(), failures=_plain([failure]))
+        credential.update(checked_at=timezone.now(), failures=_as_json([failure]))
         raise
-    found = {"reward": terms.reward, "currency": terms.currency, "check_notes": _plain(notes)}
-    stored.update(checked_at=timezone.now(), failures=[], **found)
+    credential.update(
+        checked_at=timezone.now(),
+        failures=[],
+        reward=terms.reward,
+        currency=terms.currency,
+        check_notes=_as_json(notes),
+    )
     check_currency(study, terms.currency)
     return terms
 
 
-def _plain(notes: list[Refusal]) -> list:
+def _as_json(notes: list[Refusal]) -> list:
     return [[note.template, {name: str(value) for name, value in note.values.items()}] for note in notes]
 
 
 def _compare(study: Study, api: Api, last_reward: int | None) -> tuple[Terms, list[Refusal]]:
-    # Ours first: whoever consents during the listing is not yet expected in it.
+    # Our participants are read first, so that somebody who consents meanwhile is not reported as missing on Prolific.
     people = list(study.participants.filter(origin=Participant.Origin.REAL).exclude(submission=""))
     submissions = {(row.id, row.participant): row for row in _submissions(study, api, people)}
-    # The reward last: no approval in the listing was paid at a later one.
+    # The reward is read last, so that no listed approval can have been paid at a newer reward.
     terms = api.terms(study.recruitment.code("prolific_study"))
+    is_our_currency = terms.currency in ("", study.currency)
     approvals = ledger.transfers(study).filter(way=Way.APPROVAL, state=State.PAID)
-    recorded, notes = set(approvals.values_list("participant", flat=True)), []
+    already_recorded = set(approvals.values_list("participant", flat=True))
+
+    notes = []
     for person in people:
-        row = submissions.get((person.submission, person.recruiter_id))
-        _note_status(person, *((row.status[:40], row.study) if row else (NOT_FOUND, person.submission_study)))
-        if row is None:
+        submission = submissions.get((person.submission, person.recruiter_id))
+        if submission is None:
+            _record_status(person, NOT_FOUND, person.submission_study)
             notes.append(Refusal("Prolific knows no submission of participant {number}.", number=person.number))
-        elif row.status in (APPROVED, PARTLY) and person.pk not in recorded and terms.currency in ("", study.currency):
-            is_sure = row.status == APPROVED and terms.reward == (person.fee if last_reward is None else last_reward)
-            _note_approval(person, terms.reward, is_sure=is_sure)
+            continue
+        _record_status(person, submission.status[:40], submission.study)
+        if submission.status in (APPROVED, PARTLY) and person.pk not in already_recorded and is_our_currency:
+            earlier_reward = person.fee if last_reward is None else last_reward
+            is_amount_certain = submission.status == APPROVED and terms.reward == earlier_reward
+            _record_approval(person, terms.reward, is_amount_certain=is_amount_certain)
+
     finishers = set(study.participants.exclude(finished_at=None).values_list("submission", "recruiter_id"))
-    return terms, notes + [
-        Refusal("{id} completed the study on Prolific but did not finish here.", id=row.participant)
-        for key, row in submissions.items()
-        if row.status in (AWAITING, APPROVED) and key not in finishers
-    ]
+    for ids, submission in submissions.items():
+        if submission.status in (AWAITING, APPROVED) and ids not in finishers:
+            notes.append(
+                Refusal("{id} completed the study on Prolific but did not finish here.", id=submission.participant)
+            )
+    return terms, notes
 
 
 def _submissions(study: Study, api: Api, people: list[Participant]) -> list[Submission]:
-    """A quota sample has child studies. One that people came from is ours if it has our link and reward."""
+    """The study's submissions, with those of the child studies that Prolific makes for a quota sample.
+
+    A study that people came from counts as a child study if it has our link and our reward.
+    """
     ours = study.recruitment.code("prolific_study")
     rows = list(api.submissions(ours))
     listed = {row.id for row in rows}
     missing = Counter(person.submission_study for person in people if person.submission not in listed)
-    for child in (id_ for id_, _count in missing.most_common(MAX_CHILD_STUDIES) if id_ not in ("", ours.lower())):
+    for child, _count in missing.most_common(MAX_CHILD_STUDIES):
+        if child in ("", ours.lower()):
+            continue
         try:
             terms = api.terms(child)
         except Declined as declined:
@@ -94,34 +119,48 @@ def _submissions(study: Study, api: Api, people: list[Participant]) -> list[Subm
     return rows
 
 
-def _note_status(person: Participant, status: str, study_id: str) -> None:
+def _record_status(person: Participant, status: str, study_id: str) -> None:
     if (status, study_id) == (person.submission_status, person.submission_study):
         return
-    is_news = status != person.submission_status
+    is_new_status = status != person.submission_status
     with transaction.atomic():
         person.study.lock()
         Participant.objects.filter(pk=person.pk).update(submission_status=status, submission_study=study_id)
-        if is_news and status in (RETURNED, TIMED_OUT, REJECTED):
+        if is_new_status and status in (RETURNED, TIMED_OUT, REJECTED):
             progress.make_room(person, f"{status} on Prolific, which sends somebody else.")
 
 
 @transaction.atomic
-def _note_approval(person: Participant, reward: int, *, is_sure: bool) -> None:
-    """An approval pays the reward of its moment.
+def _record_approval(person: Participant, reward: int, *, is_amount_certain: bool) -> None:
+    """Record the transfer that an approval on Prolific made, which paid the reward at that time.
 
-    If that changed since the last check, or the same money may be recorded by hand, a person must say what is so.
+    Its outcome is unknown if the amount is not certain, or if the same money may have been recorded by hand.
     """
     person.study.lock()
     account = Account(person)
-    live = [transfer for transfer in account.transfers if transfer.state != State.NOT_PAID]
-    by_hand = person.transfers.filter(way=Way.HAND, entries__kind=Kind.FEE).first()
-    if approval := next((transfer for transfer in live if transfer.way == Way.APPROVAL), None):
-        if approval.state != State.PAID and approval.created_by != BY_PROLIFIC and approval.amount == reward:
+    approvals = person.transfers.filter(way=Way.APPROVAL).exclude(state=State.NOT_PAID)
+    approval = approvals.order_by("pk").first()
+    if approval:
+        # If iwlab sent this approval and got no clear reply, the check shows that it went through.
+        was_sent_by_us = approval.created_by != BY_PROLIFIC
+        if was_sent_by_us and approval.state != State.PAID and approval.amount == reward:
             transfers.conclude(approval, BY_PROLIFIC, paid=True)
-    elif by_hand and not person.submission_status:
+        return
+
+    fee_paid_by_hand = person.transfers.filter(way=Way.HAND, earnings__kind=Kind.FEE).first()
+    if fee_paid_by_hand and not person.submission_status:
         # Before there was a token to check with, approvals were made on Prolific and marked as paid here.
-        person.transfers.filter(pk=by_hand.pk).update(way=Way.APPROVAL)
-    else:
-        state, meant = State.PAID if is_sure and not by_hand else State.UNKNOWN, [entry.pk for entry in account.entries]
-        ids = {"batch": person.submission, "reference": person.submission}
-        transfers.record(account, reward, Way.APPROVAL, state, BY_PROLIFIC, meant, **ids)
+        person.transfers.filter(pk=fee_paid_by_hand.pk).update(way=Way.APPROVAL)
+        return
+
+    state = State.PAID if is_amount_certain and not fee_paid_by_hand else State.UNKNOWN
+    transfers.record(
+        account,
+        reward,
+        Way.APPROVAL,
+        state,
+        BY_PROLIFIC,
+        earning_ids=[earning.pk for earning in account.earnings],
+        batch=person.submission,
+        reference=person.submission,
+    )

@@ -24,7 +24,7 @@ from iwproject.actions import Actor
 from iwproject.errors import Refusal, noop
 
 BONUSES_A_CALL = 200
-# What a job says if it fails. Money is unconfirmed from before its call until Prolific's clear reply.
+# A job that fails reports these sums. Money counts as unconfirmed from before its call until Prolific replies clearly.
 PAID = noop("It paid {symbol}{total} through Prolific before it stopped.")
 UNCONFIRMED = noop("Prolific did not confirm a payment of {symbol}{total}, which may have been made; see Payments.")
 
@@ -33,25 +33,30 @@ UNCONFIRMED = noop("Prolific did not confirm a payment of {symbol}{total}, which
 def pay(actor: Actor, study: Study) -> None:
     """Pay what is due: the reward by approving the submission, and anything else as a bonus."""
     restoring.check_released(study)
-    api, by = checking.api_for(study), actor.username
-    if (reward := checking.check(study).reward) != study.fee:
+    api = checking.api_for(study)
+    reward = checking.check(study).reward
+    if reward != study.fee:
         raise Refusal(
             "Prolific's reward is {reward} but the study's fee is {fee}; make them equal before paying.",
             reward=money.decimal(reward),
             fee=money.decimal(study.fee),
         )
     waiting = [account.person for account in ledger.payable(study) if account.person.submission_status == AWAITING]
-    refused = [str(person.number) for person in waiting if not _approve(study, api, person.pk, reward, by)]
-    while _pay_bonuses(study, api, by):
-        pass
+    refused = []
+    for person in waiting:
+        if not _approve(study, api, person.pk, reward, actor.username):
+            refused.append(str(person.number))
+    while accounts := _next_bonus_batch(study):
+        _pay_bonuses(study, api, accounts, actor.username)
     if refused:
         raise Refusal("Prolific would not approve participant {number}.", number=", ".join(refused))
 
 
 def obstacle(study: Study, account: Account, reward: int) -> Refusal | None:
     """Why what is due to this person cannot go through Prolific now."""
-    person, status = account.person, account.person.submission_status
-    if any(one.way == Way.APPROVAL and one.state in ledger.UNDER_WAY for one in account.transfers):
+    person = account.person
+    status = person.submission_status
+    if any(transfer.way == Way.APPROVAL and transfer.state in ledger.UNDER_WAY for transfer in account.transfers):
         return Refusal("Their approval has an unknown outcome; settle that first.")
     if status == AWAITING and account.due() < reward:
         return Refusal(
@@ -59,7 +64,7 @@ def obstacle(study: Study, account: Account, reward: int) -> Refusal | None:
             reward=money.written(reward, study.currency),
             due=money.written(account.due(), study.currency),
         )
-    # No bonus for work that a later approval would pay too.
+    # No bonus is paid for work that a later approval would pay again.
     if status == TIMED_OUT and person.finished_at:
         return Refusal("They finished after their submission timed out. Approve it on Prolific.")
     if status == TIMED_OUT and progress.may_go_on(person.progress, study.state):
@@ -70,10 +75,11 @@ def obstacle(study: Study, account: Account, reward: int) -> Refusal | None:
 
 
 def _approve(study: Study, api: Api, pk: int, reward: int, by: str) -> bool:
-    """False if Prolific would not."""
+    """Approve a person's submission if that is still due. Return False only if Prolific refused to."""
     with transaction.atomic():
         study.lock()
-        account = Account(person := study.participants.get(pk=pk))
+        person = study.participants.get(pk=pk)
+        account = Account(person)
         if person.submission_status != AWAITING or obstacle(study, account, reward):
             return True
         sent = transfers.record(account, reward, Way.APPROVAL, State.SENDING, by, batch=person.submission)
@@ -88,28 +94,38 @@ def _approve(study: Study, api: Api, pk: int, reward: int, by: str) -> bool:
     return True
 
 
-def _pay_bonuses(study: Study, api: Api, by: str) -> bool:
-    """Pay one batch, all of one study on Prolific, and say whether there was any."""
+def _next_bonus_batch(study: Study) -> list[Account]:
+    """The accounts that the next call can pay. They all belong to one study on Prolific."""
+    due = [
+        account
+        for account in ledger.payable(study)
+        if account.person.submission_status != AWAITING and not obstacle(study, account, study.fee)
+    ]
+    if not due:
+        return []
+    prolific_study = due[0].person.submission_study
+    batch = [account for account in due if account.person.submission_study == prolific_study]
+    return batch[:BONUSES_A_CALL]
 
-    def batch() -> list[Account]:
-        due = [one for one in ledger.payable(study) if one.person.submission_status != AWAITING]
-        due = [one for one in due if not obstacle(study, one, study.fee)]
-        return [one for one in due if one.person.submission_study == due[0].person.submission_study][:BONUSES_A_CALL]
 
-    def amounts(accounts: list[Account]) -> dict[str, int]:
-        return {account.person.recruiter_id: account.due() for account in accounts}
+def _amounts_due(accounts: list[Account]) -> dict[str, int]:
+    return {account.person.recruiter_id: account.due() for account in accounts}
 
-    if not (due := batch()):
-        return False
-    bonus = api.prepare_bonus(due[0].person.submission_study, amounts(due))
+
+def _pay_bonuses(study: Study, api: Api, accounts: list[Account], by: str) -> None:
+    """Pay one batch, unless the ledger changes while Prolific prepares it."""
+    amounts = _amounts_due(accounts)
+    bonus = api.prepare_bonus(accounts[0].person.submission_study, amounts)
     with transaction.atomic():
         study.lock()
-        if amounts(now := batch()) != amounts(due):
-            return True
-        sent = [transfers.record(one, one.due(), Way.BONUS, State.SENDING, by, batch=bonus) for one in now]
-        _tally(study, UNCONFIRMED, ledger.net(sent))
+        current = _next_bonus_batch(study)
+        if _amounts_due(current) != amounts:
+            return
+        sent = [
+            transfers.record(account, account.due(), Way.BONUS, State.SENDING, by, batch=bonus) for account in current
+        ]
+        _tally(study, UNCONFIRMED, ledger.total(sent))
     _send(study, sent, partial(api.pay_bonus, bonus), by)
-    return True
 
 
 def _tally(study: Study, sentence: str, amount: int) -> None:
@@ -124,9 +140,9 @@ def _send(study: Study, sent: list[Transfer], call: Callable[[], None], by: str)
         study.lock()
         for transfer in pending.select_related("participant"):
             transfers.conclude(transfer, by, paid=paid)
-        _tally(study, UNCONFIRMED, -ledger.net(sent))
+        _tally(study, UNCONFIRMED, -ledger.total(sent))
         if paid:
-            _tally(study, PAID, ledger.net(sent))
+            _tally(study, PAID, ledger.total(sent))
 
     try:
         call()

@@ -33,29 +33,40 @@ def retry_failed(actor: Actor, study: Study) -> int:
 
 
 class Sona(Recruiter):
-    name, label, place = "sona", "SONA", 4
-    secret_label, link_suffix = _("SONA completion URL"), "?survey_code=%SURVEY_CODE%"
-    payments_template, buttons = "sona", {"retry-credit": retry_failed}
-    # It makes up a new code for every sign-up.
-    ids_last = usually_pays = False
+    name = "sona"
+    label = "SONA"
+    place = 4
+    secret_label = _("SONA completion URL")
+    link_suffix = "?survey_code=%SURVEY_CODE%"
+    payments_template = "sona"
+    buttons = {"retry-credit": retry_failed}
+    # SONA makes up a new code for every sign-up.
+    ids_last = False
+    usually_pays = False
     without_fee = "You receive course credit through SONA when you finish."
     way_back = "Please go back to SONA and cancel your sign-up."
     way_on = "Return to SONA"
 
     def arrival(self, query: Mapping[str, str]) -> Arrival | None:
-        return Arrival(code.lstrip("0") or "0") if (code := given_id(query, "survey_code")) else None
+        code = given_id(query, "survey_code")
+        if not code:
+            return None
+        return Arrival(code.lstrip("0") or "0")
 
     def exit_url(self, occasion: str) -> str:
-        credential = Credential.objects.filter(study=self.study).first() if occasion == "completion" else None
+        if occasion != "completion":
+            return ""
+        credential = Credential.objects.filter(study=self.study).first()
         return f"https://{urlsplit(credential.secret).netloc}/" if credential else ""
 
     def checked_secret(self, pasted: str) -> str:
-        """The server-side address, rebuilt from either completion URL that SONA shows; on SONA's hosts only."""
+        """Build the server-side address from either of SONA's completion URLs. Other hosts are refused."""
         try:
             parts = urlsplit(pasted.strip())
         except ValueError:
             parts = urlsplit("")
-        host, query = parts.netloc.lower(), dict(parse_qsl(parts.query))
+        host = parts.netloc.lower()
+        query = dict(parse_qsl(parts.query))
         needed = {name: query.get(name, "") for name in ("experiment_id", "credit_token")}
         if not (HOST.fullmatch(host) and all(needed.values())):
             raise Refusal(
@@ -69,12 +80,12 @@ class Sona(Recruiter):
             raise Refusal("Enter SONA's completion URL under Recruitment first.")
 
     def warnings(self) -> list[str]:
-        both = gettext("Participants are promised a fee as well as SONA's credit; set it to 0 for credit alone.")
-        return [both] if self.study.fee else []
+        warning = gettext("Participants are promised a fee as well as SONA's credit; set it to 0 for credit alone.")
+        return [warning] if self.study.fee else []
 
     def troubles(self) -> list[str]:
-        told = gettext("SONA did not grant somebody's credit. Payments has its reason.")
-        return [told] if self.failed().exists() else []
+        trouble = gettext("SONA did not grant somebody's credit. Payments has its reason.")
+        return [trouble] if self.failed().exists() else []
 
     def finished(self, person: Participant) -> None:
         Credit.objects.create(participant=person)
@@ -84,24 +95,25 @@ class Sona(Recruiter):
         return {str(Credit.State(state).label): count for state, count in credits}
 
     def failed(self) -> QuerySet[Credit]:
-        return Credit.objects.filter(participant__study=self.study, state=Credit.State.FAILED).select_related(
-            "participant"
-        )
+        failed = Credit.objects.filter(participant__study=self.study, state=Credit.State.FAILED)
+        return failed.select_related("participant")
 
     @classmethod
     def tend(cls) -> None:
         """SONA credits a sign-up only once, so a call whose outcome is unclear is safely made again later."""
         due = Credit.objects.filter(state=Credit.State.DUE, due_at__lte=timezone.now())
-        resting = set()
+        # After one call for a study has failed, its other credits wait for the next round.
+        unreachable_studies = set()
         for credit in due.select_related("participant").order_by("due_at")[:20]:
             person = credit.participant
             credential = Credential.objects.filter(study=person.study_id).first()
-            if credential is None or person.study_id in resting:
+            if credential is None or person.study_id in unreachable_studies:
                 continue
             state, message = _request(credential.secret, person.recruiter_id)
             if state == Credit.State.DUE:
-                resting.add(person.study_id)
-                state = state if credit.attempts + 1 < MAX_ATTEMPTS else Credit.State.FAILED
+                unreachable_studies.add(person.study_id)
+                if credit.attempts + 1 >= MAX_ATTEMPTS:
+                    state = Credit.State.FAILED
             later = timezone.now() + FIRST_PAUSE * 2**credit.attempts
             due.filter(pk=credit.pk).update(state=state, message=message, attempts=F("attempts") + 1, due_at=later)
 
@@ -110,14 +122,16 @@ def _request(url: str, survey_code: str) -> tuple[str, str]:
     """The credit's new state, and what SONA said. No message quotes the token."""
     try:
         response = httpx.get(f"{url}&survey_code={survey_code}", timeout=TIMEOUT_SECONDS)
+        if response.status_code == 429 or response.is_server_error:
+            return Credit.State.DUE, f"HTTP {response.status_code}"
         if response.status_code != 200:
-            passing = response.status_code == 429 or response.is_server_error
-            return Credit.State.DUE if passing else Credit.State.FAILED, f"HTTP {response.status_code}"
+            return Credit.State.FAILED, f"HTTP {response.status_code}"
         reply = ElementTree.fromstring(response.content)
     except (httpx.HTTPError, ElementTree.ParseError) as error:
         return Credit.State.DUE, type(error).__name__
     errors = " ".join(text.strip() for node in reply.iterfind(".//{*}Errors") for text in node.itertext()).strip()
-    errors = errors.replace(dict(parse_qsl(urlsplit(url).query))["credit_token"], "…")[:300]
+    token = dict(parse_qsl(urlsplit(url).query))["credit_token"]
+    errors = errors.replace(token, "…")[:300]
     if reply.findtext(".//{*}credit_status") == "G" or re.search("already (received credit|participated)", errors):
         return Credit.State.GRANTED, errors
     return Credit.State.FAILED, errors

@@ -12,7 +12,7 @@ from django.test import Client
 
 from humanstudy import monitoring, responses, upkeep
 from humanstudy.models import Study
-from humanstudy.payments import ledger, transfers
+from humanstudy.payments import transfers
 from iwproject.actions import SHELL
 from tests.humanstudy.people import consent_form
 
@@ -40,6 +40,15 @@ def post(*request):
     return status
 
 
+def pay_the_first(key):
+    """Return how many people were recorded as paid."""
+    study = Study.objects.get()
+    try:
+        return len(transfers.paid_by_hand(SHELL, study, {1: study.fee}, "", key))
+    except transfers.Overpayment:
+        return 0
+
+
 def play(corpus):
     call_command("import_corpus", "c", corpus, "--language", "en")
     call_command("make_stimuli", "s", "--corpus", "c", "--preset", "human", "--items", "10")
@@ -53,9 +62,7 @@ def play(corpus):
     for step in range(1, 11):
         bodies = [{"step": step, "answer": f"tab {tab}"} for tab in range(4)]
         assert at_once([partial(post, path + "answer/", body, "application/json") for body in bodies]) == [200] * 4
-    paid = at_once(
-        [partial(transfers.mark_paid, SHELL, Study.objects.get(), ledger.entries(study), "") for _ in range(4)]
-    )
+    paid = at_once([partial(pay_the_first, key) for key in "abcd"])
     upkeep.tend()
     outcome = {
         "statuses": Counter(consents),

@@ -6,11 +6,13 @@ from datetime import timedelta
 from django.utils import timezone
 
 from humanstudy import upkeep
-from humanstudy.models import Earning, Participant
+from humanstudy.models import Participant, Transfer
+from humanstudy.models.participant import new_token
 from humanstudy.participation import answering, enrolment, progress
-from humanstudy.payments import ledger
+from humanstudy.payments import ledger, transfers
 from humanstudy.recruiters import Arrival
 from humanstudy.wording import texts
+from iwproject.actions import SHELL
 
 WORDS = {
     "zh": list("春夏秋冬东南西北山水"),
@@ -60,6 +62,12 @@ def go_idle(person):
     return person
 
 
-def states():
-    """Of every entry in the ledger, as the API gives them."""
-    return [ledger.Account(entry.participant).state_of(entry) for entry in Earning.objects.order_by("pk")]
+def pay_what_is_owed(person):
+    """Record a payment by hand of all that is neither paid nor on its way."""
+    owed = ledger.Account(person).owed
+    if owed > 0:
+        transfers.paid_by_hand(SHELL, person.study, {person.number: owed}, "cash", new_token())
+
+
+def transfer_states():
+    return list(Transfer.objects.order_by("pk").values_list("state", flat=True))

@@ -86,12 +86,12 @@ def test_a_researcher_creates_opens_and_watches_a_study(new_stimuli, as_member, 
 def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
     study = new_study(asks_payee=True)
     payees.store(finisher(study, "recruited-7"), method="alipay", name="Payee Name", account="0042")
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     arguments = {"settings": ["texts"], "person": [1], "account": [1], "sheet": [payouts.make_sheet(SHELL, study)]}
     allowed = {
         "owner": set(PAGES) - {"sheet", "import_sheet"},
         "analyst": {"consents", "copy", "preview", "qr", "people", "person", "prompts", "team"},
-        "finance": {"consents", "qr", "payments", "account", "add_entry", "sheet", "import_sheet", "team"},
+        "finance": {"consents", "qr", "payments", "account", "add_earning", "sheet", "import_sheet", "team"},
     }
     addresses = {name: url(study, name, *arguments.get(name, [])) for name in PAGES}
     for role, names in allowed.items():
@@ -213,14 +213,14 @@ def test_marking_people_paid_records_the_amount_that_the_page_showed(study, as_m
     tick = {"person": re.search(r'name="person" value="(.*?)"', page.text)[1], "key": page.context["key"]}
     bonus = {"key": "k" * 20, "people": "*", "kind": "bonus", "amount": "1", "note": "a delay"}
     for _click in range(2):
-        owner.post(url(study, "add_entry"), bonus)
+        owner.post(url(study, "add_earning"), bonus)
         marked = {"action": "mark-paid", "seen": page.context["seen"], "reference": "cash"} | tick
         told = owner.post(page.request["PATH_INFO"], marked, follow=True).text
         assert ("People marked as paid: 1." in told) == (not _click)
 
     assert list(Earning.objects.order_by("pk").values_list("amount", flat=True)) == [500, 500, 100, 100]
     assert Transfer.objects.values_list("amount", "settled_by", "reference").get() == (500, owner.user.username, "cash")
-    assert "no participant “9”" in owner.post(url(study, "add_entry"), bonus | {"people": "1, 9"}).text
+    assert "no participant “9”" in owner.post(url(study, "add_earning"), bonus | {"people": "1, 9"}).text
 
 
 def test_finance_pays_by_sheet_and_erases_the_details(new_study, as_member):

@@ -6,11 +6,11 @@ from django.core.management import call_command
 from humanstudy import responses, studies
 from humanstudy.models import Credential, Participant, Payee, Study
 from humanstudy.participation import enrolment, questions, simulated_people
-from humanstudy.payments import ledger, payees, transfers
+from humanstudy.payments import payees
 from humanstudy.wording import translating
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from tests.humanstudy.people import finisher, join
+from tests.humanstudy.people import finisher, join, pay_what_is_owed
 
 
 def test_the_command_prints_a_working_link_last(new_stimuli, capsys, client):
@@ -107,7 +107,7 @@ def test_identifiers_are_erased_only_when_everybody_is_paid(new_study):
     with pytest.raises(Refusal, match="still to be paid"):
         studies.erase_identifiers(SHELL, study)
 
-    transfers.mark_paid(SHELL, study, ledger.entries(study), "")
+    pay_what_is_owed(study.participants.get())
     studies.erase_identifiers(SHELL, study)
     assert Participant.objects.values_list("recruiter_id", "submission").get() == ("", "")
     assert (Payee.objects.count(), Credential.objects.count(), len(responses.responses(study))) == (0, 0, 10)

@@ -174,15 +174,20 @@ def test_money_moves_once_and_only_in_its_own_study(api, team):
         finisher(team.study)
     for _twice in range(2):
         api.post(f"{url}payments/", {"participant": 1, "kind": "bonus", "amount": 150, "note": "Late", "key": "fee"})
-    first, second, bonus = [entry["id"] for entry in api.get(f"{url}payments/").json()["results"]]
-    other = api.post(f"{url}copy/", {"name": "Other"}).json()["id"]
-    assert api.post(f"/api/studies/{other}/payments/mark-paid/", {"entries": [first]}).json() == {"count": 0}
-    assert api.post(f"{url}payments/mark-paid/", {"entries": [second]}).json() == {"count": 1}
+    first, second, bonus = [earning["id"] for earning in api.get(f"{url}payments/").json()["results"]]
+    other = f"/api/studies/{api.post(f'{url}copy/', {'name': 'Other'}).json()['id']}/"
+    fee = {"participant": 2, "amount": 500, "key": "cash"}
+    assert api.post(f"{other}transfers/", fee).status_code == 404
+    assert api.post(f"{other}payments/approve/", {"entries": [first]}).json() == {"count": 0}
+    assert api.post(f"{url}transfers/", fee).status_code == 204
     assert api.post(f"{url}payments/approve/", {"entries": [first, second, bonus]}).json() == {"count": 2}
 
     finance.post(f"{url}sheets/")
     assert finance.post(f"{url}sheets/").status_code == 400, "no money is on two sheets"
-    assert api.post(f"{url}payments/settle/", {"entries": [first, second, bonus], "paid": False}).json() == {"count": 2}
+    on_sheet = api.get(f"{url}payments/").json()["results"][0]["transfer"]
+    never_sent = {"paid": False, "bounced": False}
+    assert api.patch(f"{other}transfers/{on_sheet}/", never_sent).status_code == 404
+    assert api.patch(f"{url}transfers/{on_sheet}/", never_sent).status_code == 204
     batch = finance.post(f"{url}sheets/").json()["batch"]
     _header, row = openpyxl.load_workbook(io.BytesIO(finance.get(f"{url}sheets/{batch}/").content)).active.values
     marked = SimpleUploadedFile("paid.csv", f"payout,amount,paid\n{row[0]},6.50,yes\nP0-9,1,yes\n".encode())
@@ -196,6 +201,21 @@ def test_money_moves_once_and_only_in_its_own_study(api, team):
     assert ledger.totals(team.study) == (0, 0, 1150, 0)
     Payee.objects.create(participant=team.study.participants.first(), method="bank", name="A payee", account="1")
     assert finance.post(f"{url}payees/erase/").json() == {"count": 1}
+
+
+def test_a_transfer_for_a_named_earning_leaves_the_others_unapproved(api, team):
+    url = f"/api/studies/{team.study.pk}/"
+    finisher(team.study)
+    api.post(f"{url}payments/", {"participant": 1, "kind": "bonus", "amount": 600, "note": "Late", "key": "late"})
+    bonus_id = api.get(f"{url}payments/").json()["results"][1]["id"]
+    api.post(f"{url}transfers/", {"participant": 1, "amount": 600, "key": "cash", "entries": [bonus_id]})
+
+    fee, bonus = api.get(f"{url}payments/").json()["results"]
+    (transfer,) = api.get(f"{url}transfers/").json()["results"]
+    assert (fee["transfer"], fee["approved_at"]) == (None, None)
+    assert bonus["transfer"] == transfer["id"]
+    assert bonus["approved_at"] is not None
+    assert ledger.payable(team.study) == []
 
 
 def test_prolific_is_left_to_jobs_once_it_is_set_up(api, team):

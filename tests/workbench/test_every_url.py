@@ -67,7 +67,7 @@ def site(new_stimuli, settings, tmp_path):
     person.trials.update(answer="marmalade")
     Payee.objects.create(participant=person, method="bank", name="A payee", account="account-6217")
     Credential.objects.create(study=study, secret="recruiter-secret")
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     log(team.owner, study, "Opened")
 
     settings.EXPORTS_DIR, settings.UPLOADS_DIR = tmp_path, tmp_path / "uploads"

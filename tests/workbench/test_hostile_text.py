@@ -62,7 +62,7 @@ def study(db, admin_user):
         payees.store(person, method="bank", name=HOSTILE, account=HOSTILE, bank=HOSTILE)
         ledger.add(SHELL, person.study, [person], "bonus", 100, HOSTILE, key=str(number))
     progress.exclude(SHELL, person, HOSTILE)
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     study.batch = payouts.make_sheet(SHELL, study)
     # An imported answer need not start with a word.
     Trial.objects.filter(participant__number=1, step=1).update(answer=HOSTILE)

@@ -14,7 +14,7 @@ from humanstudy import responses, studies
 from humanstudy.imports import imported_answers
 from humanstudy.models import Trial
 from humanstudy.participation import simulated_people
-from humanstudy.payments import payouts
+from humanstudy.payments import marked_sheets
 from iwproject import jobs
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -178,4 +178,4 @@ def test_an_address_has_so_many_sign_ins_a_minute(client, monkeypatch):
 def test_a_sheet_of_strangers_is_refused_whole(new_stimuli):
     study = studies.create_study(SHELL, "study", new_stimuli("en", items=10))
     with pytest.raises(Refusal, match="Over 500 rows"):
-        payouts.import_sheet(SHELL, study, b"payout,amount,paid" + b"\nx,1,yes" * 501, "a.csv")
+        marked_sheets.import_sheet(SHELL, study, b"payout,amount,paid" + b"\nx,1,yes" * 501, "a.csv")

@@ -13,7 +13,7 @@ from workbench import activity
 
 
 def number(least: int = 1, **options: Any) -> serializers.IntegerField:
-    """No larger than any database takes."""
+    """A field for a whole number that every supported database can store."""
     return serializers.IntegerField(min_value=least, max_value=2**31 - 1, **options)
 
 
@@ -26,6 +26,10 @@ class ItemName(serializers.ReadOnlyField):
 class Problem(serializers.Serializer):
     detail = serializers.CharField()
     errors = serializers.DictField(required=False, help_text="By field.")  # type: ignore[assignment]
+
+
+class Counted(serializers.Serializer):
+    count = serializers.IntegerField()
 
 
 class Name(serializers.Serializer):

@@ -12,7 +12,7 @@ from workbench.api.shapes import JobSerializer
 from workbench.api.views import ViewSet, schema
 
 
-class EntrySerializer(serializers.Serializer):
+class LogLineSerializer(serializers.Serializer):
     time = serializers.DateTimeField()
     user = CharField(source="actor")
     kind = CharField()
@@ -25,7 +25,7 @@ class Jobs(ViewSet):
 
     @schema(JobSerializer(many=True))
     def list(self, request: Request) -> Response:
-        """Yours, the newest first."""
+        """Your jobs, the newest first."""
         return self.many(JobSerializer, jobs.visible_to(request.user))
 
     @schema(JobSerializer)
@@ -36,7 +36,7 @@ class Jobs(ViewSet):
 class Log(ViewSet):
     names = {"list": "list_log"}
 
-    @schema(EntrySerializer(many=True))
+    @schema(LogLineSerializer(many=True))
     def list(self, request: Request) -> Response:
-        """About your studies and what all researchers share, the newest first."""
-        return self.many(EntrySerializer, activity.entries_for(request.user))
+        """The log lines about your studies and about what all researchers share, the newest first."""
+        return self.many(LogLineSerializer, activity.log_lines_for(request.user))

@@ -8,7 +8,7 @@ from rest_framework.authentication import SessionAuthentication
 from rest_framework.permissions import IsAdminUser
 from rest_framework.routers import SimpleRouter
 
-from workbench.api import payments, people, results, runs, site, stimuli, studies
+from workbench.api import payments, payouts, people, results, runs, site, stimuli, studies, transfers
 from workbench.api.tokens import BearerAuthentication
 
 schema = SpectacularJSONAPIView.as_view(
@@ -26,14 +26,14 @@ router.register("studies/<int:pk>/participants", people.Participants, "participa
 router.register("studies/<int:pk>/responses", people.Responses, "response")
 router.register("studies/<int:pk>/invitations", people.Invitations, "invitation")
 router.register("studies/<int:pk>/payments", payments.Payments, "payment")
-router.register("studies/<int:pk>/transfers", payments.Transfers, "transfer")
-router.register("studies/<int:pk>/sheets", payments.Sheets, "sheet")
-router.register("studies/<int:pk>/payees", payments.Payees, "payee")
+router.register("studies/<int:pk>/transfers", transfers.Transfers, "transfer")
+router.register("studies/<int:pk>/sheets", payouts.Sheets, "sheet")
+router.register("studies/<int:pk>/payees", payouts.Payees, "payee")
 router.register("studies/<int:pk>/spellings", results.Spellings, "spelling")
 router.register("plans", results.Plans, "plan")
 router.register("exports", results.Exports, "export")
 router.register("jobs", site.Jobs, "job")
-router.register("log", site.Log, "entry")
+router.register("log", site.Log, "log")
 
 app_name = "api"
 urlpatterns = [

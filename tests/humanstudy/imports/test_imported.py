@@ -7,10 +7,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from humanstudy import jobs, monitoring, responses, studies
+from humanstudy import jobs, responses, studies
 from humanstudy.imports import imported_answers
 from humanstudy.models import Earning, Participant
 from humanstudy.participation import progress, simulated_people
+from humanstudy.payments import budget
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.files import sheets
@@ -44,7 +45,7 @@ def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_
     assert not Earning.objects.exists()
 
     studies.open_study(SHELL, study)
-    assert (study.is_complete, monitoring.spending(study).expected) == (False, study.size * study.fee)
+    assert (study.is_complete, budget.spending(study).expected) == (False, study.size * study.fee)
 
 
 def test_every_bad_row_is_named_and_nothing_is_stored(study):

@@ -459,7 +459,7 @@ def test_a_late_returner_is_told_and_can_stop_and_be_paid(new_study, new_phone):
         expect(page.locator("[name=account]")).to_have_value("•••0001")
         page.fill("[name=bank]", bank)
         if bank == "too late":
-            ledger.approve(SHELL, study, ledger.entries(study))
+            ledger.approve(SHELL, study, ledger.earnings(study))
             payouts.make_sheet(SHELL, study)
         page.get_by_test_id("save").click()
         page.wait_for_load_state()

@@ -20,7 +20,7 @@ from humanstudy.payments import ledger, payouts, transfers
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests import texts
-from tests.humanstudy.people import finisher, go_idle, join, work
+from tests.humanstudy.people import finisher, go_idle, join, pay_what_is_owed, work
 
 # The smallest design that can open: two windows under one condition.
 TWO_LISTS = {"windows": [9, 11], "statistic": "drop", "measure": "surprisal", "reference": "a/b", "shows_normal": False}
@@ -49,10 +49,10 @@ def test_any_history_ends_with_equal_lists_and_a_ledger_that_adds_up(new_study):
 
         def pay(person):
             handed_over[person.pk] += ledger.Account(person).owed
-            transfers.mark_paid(SHELL, study, person.earnings.all(), "")
+            pay_what_is_owed(person)
 
         def make_sheet(_person):
-            ledger.approve(SHELL, study, ledger.entries(study))
+            ledger.approve(SHELL, study, ledger.earnings(study))
             with suppress(Refusal):
                 payouts.make_sheet(SHELL, study)
 

@@ -145,7 +145,7 @@ def test_a_row_marked_no_needs_no_amount(study, amount):
     assert (outcome.failed, outcome.mismatches, ledger.totals(study)) == (1, [], (500, 0, 0, 0))
 
 
-@pytest.mark.parametrize("way", ["import", "page", "whole sheet", "api", "api by entry"])
+@pytest.mark.parametrize("way", ["import", "page", "whole sheet", "api"])
 def test_a_bounced_account_is_not_used_again_and_the_person_is_asked_for_another(study, client, admin_client, api, way):
     (person,) = payable_people(study, 1)
     (row,) = download(study, payouts.make_sheet(SHELL, study))
@@ -157,9 +157,6 @@ def test_a_bounced_account_is_not_used_again_and_the_person_is_asked_for_another
         admin_client.post(url(study, "account", 1), {"action": "bounced", "transfer": transfer.pk, "amount": "5"})
     elif way == "whole sheet":
         admin_client.post(url(study, "payments"), {"action": "bounced", "batch": transfer.batch})
-    elif way == "api by entry":
-        outcome = {"entries": [person.earnings.get().pk], "paid": False, "bounced": True}
-        api.post(f"/api/studies/{study.pk}/payments/settle/", outcome, format="json")
     else:
         api.patch(f"/api/studies/{study.pk}/transfers/{transfer.pk}/", {"paid": False}, format="json")
     payable_people(study, 1)
@@ -231,7 +228,7 @@ def test_whatever_the_order_nobody_gets_more_than_they_earned_except_on_purpose(
 
     def earn_a_bonus(person):
         ledger.add(SHELL, study, [person], "bonus", 300, "", key=new_token())
-        ledger.approve(SHELL, study, ledger.entries(study))
+        ledger.approve(SHELL, study, ledger.earnings(study))
 
     def make_a_sheet(_person):
         batches.append(payouts.make_sheet(SHELL, study))

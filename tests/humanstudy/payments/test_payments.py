@@ -8,13 +8,13 @@ import openpyxl
 import pytest
 from django.db import IntegrityError, connection
 
-from humanstudy import monitoring, studies
-from humanstudy.models import Earning, Participant, Payee, Study, Transfer
-from humanstudy.payments import ledger, payees, payouts, transfers
+from humanstudy import studies
+from humanstudy.models import Participant, Payee, Study, Transfer
+from humanstudy.payments import budget, ledger, marked_sheets, payees, payouts, transfers
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.files import sheets
-from tests.humanstudy.people import finisher, go_idle, join, states, work
+from tests.humanstudy.people import finisher, go_idle, join, pay_what_is_owed, transfer_states, work
 
 ACCOUNT = "006222020200112233445"
 
@@ -28,7 +28,7 @@ def payable_people(study, count):
     people = [finisher(study) for _ in range(count)]
     for person in people:
         payees.store(person, method="bank", name="=1+1", account=f"{ACCOUNT}{person.number}", bank="工商银行")
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     return people
 
 
@@ -39,14 +39,14 @@ def download(study, batch):
 
 def upload(study, rows):
     sheets.write_csv(file := io.StringIO(), list(rows[0]), [list(row.values()) for row in rows])
-    return payouts.import_sheet(SHELL, study, file.getvalue().encode(), "back.csv")
+    return marked_sheets.import_sheet(SHELL, study, file.getvalue().encode(), "back.csv")
 
 
 def test_a_sheet_holds_approved_money_once_with_ids_as_text(study):
     first, _ = payable_people(study, 2)
     ledger.add(SHELL, first.study, [first], "bonus", 125, "", key="approved")
     without_details = finisher(study)
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     ledger.add(SHELL, first.study, [first], "bonus", 900, "", key="not approved")
     batch = payouts.make_sheet(SHELL, study)
 
@@ -58,7 +58,8 @@ def test_a_sheet_holds_approved_money_once_with_ids_as_text(study):
     assert (name.value, name.data_type) == ("=1+1", "s")
     with pytest.raises(Refusal, match="nothing to put on a sheet"):
         payouts.make_sheet(SHELL, study)
-    assert transfers.mark_paid(SHELL, study, Earning.objects.filter(participant__number=2), "cash") == 0
+    with pytest.raises(transfers.Overpayment):
+        transfers.paid_by_hand(SHELL, study, {2: 500}, "cash", "a")
     assert not payees.is_asked(first)
     assert payees.is_asked(without_details)
 
@@ -92,7 +93,7 @@ def test_a_returned_sheet_is_recorded_once_and_every_mismatch_is_listed(study):
         ("11", "“P0-1” is on no open sheet of this study."),
         (None, f"{batch}-9 is missing from the file."),
     ]
-    assert states() == ["paid", "paid", "approved", "approved", *["on sheet"] * 5]
+    assert transfer_states() == ["paid", "paid", "not paid", "paid", *["on sheet"] * 5]
     assert Transfer.objects.values_list("settled_by", "reference").get(participant__number=2) == ("(command)", "0099")
     assert len(download(study, batch)) == 5
 
@@ -100,7 +101,11 @@ def test_a_returned_sheet_is_recorded_once_and_every_mismatch_is_listed(study):
     rest = download(study, payouts.make_sheet(SHELL, study))
     assert [(row["code"], row["amount"]) for row in rest] == [(c["code"], 5), (d["code"], 0.4)]
     again = upload(study, rows)
-    assert (again.paid, again.failed, states()) == (0, 0, ["paid", "paid", *["on sheet"] * 7])
+    assert (again.paid, again.failed, transfer_states()) == (
+        0,
+        0,
+        ["paid", "paid", "not paid", "paid", *["on sheet"] * 7],
+    )
     for changed in (b | {"paid": "yes", "reference": "0100"}, b | {"paid": "no"}, c | {"paid": "yes"}):
         assert "recorded otherwise" in str(upload(study, [changed]).mismatches[0])
 
@@ -109,9 +114,10 @@ def test_a_bounced_transfer_and_a_wrong_tick_can_be_reversed(study):
     (person,) = payable_people(study, 1)
     for amount, key in ((400, "a"), (400, "a"), (100, "b")):
         transfers.paid_by_hand(SHELL, study, {1: amount}, "", key)
-    assert (states(), ledger.totals(study)) == (["paid"], (0, 0, 500, 0))
+    assert (person.earnings.get().transfer.key, ledger.totals(study)) == ("b", (0, 0, 500, 0))
     transfers.correct(SHELL, person.transfers.get(key="a"), paid=False)
-    assert (states(), ledger.totals(study), payees.is_asked(person)) == (["approved"], (400, 0, 100, 0), True)
+    assert person.earnings.get().transfer is None
+    assert (ledger.totals(study), payees.is_asked(person)) == ((400, 0, 100, 0), True)
     assert [row["amount"] for row in download(study, payouts.make_sheet(SHELL, study))] == [4]
     transfers.correct(SHELL, person.transfers.get(key="a"), paid=True, amount=450, allow_overpayment=True)
     assert ledger.totals(study) == (0, 400, 550, 450)
@@ -123,7 +129,7 @@ def test_another_studys_sheet_pays_nobody(study, new_study):
     assert upload(new_study(), [row | {"paid": "yes"}]).paid == 0
 
 
-def test_a_correction_is_a_new_entry_and_counts_before_it_is_approved(study):
+def test_a_correction_is_a_new_earning_and_counts_before_it_is_approved(study):
     (person,) = payable_people(study, 1)
     ledger.add(SHELL, person.study, [person], "correction", -200, "entered twice", key="a")
     with pytest.raises(Refusal, match=r"Only £3\.00"):
@@ -141,7 +147,7 @@ def test_the_database_refuses_a_second_fee(study):
 
 def test_only_settled_peoples_details_are_erased(study):
     paid, on_sheet = payable_people(study, 2)
-    transfers.mark_paid(SHELL, study, paid.earnings.all(), "cash")
+    pay_what_is_owed(paid)
     payouts.make_sheet(SHELL, study)
     owed = payable_people(study, 1)[0]
     assert payees.erase_settled(SHELL, study) == 1
@@ -161,11 +167,11 @@ def test_spending_uses_the_median_time_and_warns(new_study):
         person = finisher(study)
         start = person.finished_at - timedelta(minutes=minutes)
         Participant.objects.filter(pk=person.pk).update(consented_at=start)
-    transfers.mark_paid(SHELL, study, person.earnings.all(), "")
-    assert monitoring.spending(study) == (1_000, 500, 5_000, 500, False, True)
+    pay_what_is_owed(person)
+    assert budget.spending(study) == (1_000, 500, 5_000, 500, False, True)
 
     ledger.add(SHELL, person.study, [person], "bonus", 1, "", key="a")
-    assert monitoring.money_warnings(study, monitoring.spending(study)) == [
+    assert budget.warnings(study, budget.spending(study)) == [
         "The pay is £5.00 an hour, below Prolific's minimum of £6.00.",
         "The study is set to cost £50.01, which is over its budget.",
     ]

@@ -14,14 +14,14 @@ from humanstudy import monitoring, responses, restoring, studies, upkeep
 from humanstudy.admin.tabs import url
 from humanstudy.models import Participant, Transfer
 from humanstudy.participation import progress
-from humanstudy.payments import ledger, transfers
+from humanstudy.payments import budget, ledger, transfers
 from humanstudy.recruiters import prolific, prolific_api, prolific_paying
 from iwproject import jobs
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests.dashboard import command, do_jobs
 from tests.humanstudy import services
-from tests.humanstudy.people import agree, go_idle, join, states, work
+from tests.humanstudy.people import agree, go_idle, join, transfer_states, work
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def hire(study, service):
 
 def pay(study):
     """Approve everything and pay; returns why it stopped, and why anybody was left out."""
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     try:
         prolific.pay(SHELL, study)
     except Refusal as refusal:
@@ -105,7 +105,7 @@ def test_the_dashboard_pays_fees_bonuses_and_parts_exactly_once(study, service, 
     go_idle(hire("c", "RETURNED", answers=3))
     work(go_idle(hire("late", answers=4)))
     hire("forged", status=None)
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     hire("unapproved")
     service.faults["transition"] = [429]
     for _ in range(2):
@@ -127,8 +127,9 @@ def test_an_unclear_bonus_waits_for_a_person_and_is_never_retried(study, service
     assert "no clear reply" in pay(study)[0]
     pay(study)
     upkeep.tend()
-    assert transfers.mark_paid(SHELL, study, ledger.entries(study), "") == 0
-    assert states() == ["paid", "unknown"]
+    with pytest.raises(transfers.Overpayment):
+        transfers.paid_by_hand(SHELL, study, {1: 150}, "", "by-hand")
+    assert transfer_states() == ["paid", "unknown"]
     assert sum("/pay/" in request for request in service.requests) == 1
 
     page = admin_client.get(url(study, "payments"))
@@ -136,7 +137,7 @@ def test_an_unclear_bonus_waits_for_a_person_and_is_never_retried(study, service
     found = {"action": "arrived" if arrived else "not-arrived", "batch": "b0", "seen": page.context["seen"]}
     admin_client.post(url(study, "payments"), found)
     pay(study)
-    assert (service.received, states()) == ({"a": 650}, ["paid", "paid"])
+    assert (service.received, paid(study)) == ({"a": 650}, {"a": 650})
 
 
 def test_a_worker_that_dies_while_paying_does_not_pay_again(study, service, hire, monkeypatch):
@@ -153,14 +154,14 @@ def test_a_worker_that_dies_while_paying_does_not_pay_again(study, service, hire
     pay(study)
     with time_machine.travel(timezone.now() + timedelta(minutes=11)):
         upkeep.tend()
-    assert (service.received, states()) == ({"a": 150}, ["paid", "unknown"])
+    assert (service.received, transfer_states()) == ({"a": 150}, ["paid", "unknown"])
 
 
 def test_a_bonus_that_prolific_turned_down_can_be_paid_later(study, service, hire):
     hire("a", "APPROVED", bonus=150)
     service.faults["/pay/"] = [429]
     assert "HTTP 429" in pay(study)[0]
-    assert (service.received, states()) == ({}, ["paid", "approved"])
+    assert (service.received, transfer_states()) == ({}, ["paid", "not paid"])
     assert (pay(study), service.received) == ([], {"a": 150})
 
 
@@ -181,7 +182,7 @@ def test_a_payment_that_fails_midway_says_what_it_paid(study, service, hire, mon
     monkeypatch.setattr(prolific_paying, "BONUSES_A_CALL", 1)
     hire("a", bonus=325)
     hire("b", bonus=100)
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     service.faults = faults
     job = prolific.start_payment(SHELL, study)
     jobs.run_next()
@@ -194,9 +195,9 @@ def test_an_approval_without_a_reply_is_settled_by_the_next_check(study, service
     hire("a")
     service.faults["transition"] = ["hang"]
     pay(study)
-    assert states() == ["unknown"]
+    assert transfer_states() == ["unknown"]
     pay(study)
-    assert (service.received, states()) == ({"a": 500}, ["paid"])
+    assert (service.received, transfer_states()) == ({"a": 500}, ["paid"])
 
 
 def test_no_bonus_pays_for_work_that_an_approval_covers_too(study, service, hire):
@@ -236,7 +237,7 @@ def test_trouble_is_reported_and_pays_nothing(study, service, hire, change, mess
     hire("a")
     vars(service).update(change)
     assert message in pay(study)[0]
-    assert (service.received, states()) == ({}, ["approved"])
+    assert (service.received, ledger.totals(study)) == ({}, (500, 0, 0, 0))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -248,7 +249,7 @@ def test_a_restored_site_pays_nothing_until_its_ledger_is_checked(study, service
         return page
 
     hire("a", "APPROVED", bonus=150)
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     client.force_login(admin_user)
     client.post(url(study, "payments"), {"action": "pay-prolific"})
     command("backup", tmp_path / "backup.zip")
@@ -285,7 +286,7 @@ def test_what_one_person_received_too_much_is_owed_to_nobody_else(study, service
     service.approve("shalf"), service.approve("sdocked")
     pay(study)
     assert paid(study) == service.received == {"half": 500, "docked": 500}
-    assert (ledger.totals(study), monitoring.spending(study).unpaid) == ((500, 0, 1_000, 450), 500)
+    assert (ledger.totals(study), budget.spending(study).unpaid) == ((500, 0, 1_000, 450), 500)
 
 
 def test_another_currency_is_told_before_opening_and_pays_nothing(new_study, service, admin_client):

@@ -76,10 +76,10 @@ def test_an_empty_site_gets_back_every_row_exactly_and_can_go_on(study, file, ke
 
 
 def test_a_restored_site_gives_out_no_payout_sheet_until_its_ledger_is_checked(study, tmp_path):
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     batch = payouts.make_sheet(SHELL, study)
     finisher(study)
-    ledger.approve(SHELL, study, ledger.entries(study))
+    ledger.approve(SHELL, study, ledger.earnings(study))
     backups.back_up(tmp_path / "backup.zip")
     restoring.restore(tmp_path / "backup.zip", replace=True)
     study.refresh_from_db()

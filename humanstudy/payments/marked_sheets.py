@@ -1,0 +1,157 @@
+"""Importing a payout sheet on which the finance office has marked each row as paid or not."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from django.db import transaction
+
+from humanstudy.access import FINANCE, action
+from humanstudy.models import Study, Transfer
+from humanstudy.payments import money, payees, payouts, transfers
+from humanstudy.payments.ledger import State
+from iwproject.actions import Actor, log
+from iwproject.errors import Refusal
+from iwproject.files import sheets
+from iwproject.storage import staging
+
+MAX_ROWS = 50_000
+MAX_UNKNOWN_OR_REPEATED_ROWS = 500
+# Recording one row takes about as long as inserting this many small rows.
+ROW_WEIGHT = 20
+YES = {"yes", "y", "true", "1", "x", "paid", "✓", "√", "是", "已付", "已支付", "成功"}
+NO = {"no", "n", "false", "0", "failed", "否", "未付", "未支付", "失败"}
+_AMOUNT = re.compile(r"[^\d\-−]*?(?P<whole>\d{1,3}(,\d{3})+|\d{1,12})([.,](?P<cents>\d{1,2}))?\D*")
+
+
+@dataclass
+class Outcome:
+    paid: int = 0
+    failed: int = 0
+    mismatches: list[Refusal] = field(default_factory=list)
+
+
+@action(FINANCE, locks=False)
+def import_sheet(actor: Actor, study: Study, data: bytes, name: str) -> Outcome:
+    """Record each row that is marked yes or no, and list whatever was not as planned. A second import adds nothing."""
+    rows, unread = sheets.read(data, name, ["payout", "amount", payouts.TO_FILL_IN], MAX_ROWS)
+    outcome = Outcome(mismatches=[Refusal("Not read: {what}.", what=sheet) for sheet in unread])
+    occurrences = Counter(_payout_id(row) for row in rows)
+    known_ids = occurrences.keys() & payouts.by_payout_id(study).keys()
+    if len(rows) - len(known_ids) > MAX_UNKNOWN_OR_REPEATED_ROWS:
+        raise Refusal(
+            "Over {most} rows of {name} are repeated, or on no sheet of this study.",
+            most=MAX_UNKNOWN_OR_REPEATED_ROWS,
+            name=name,
+        )
+
+    for some_rows in staging.batches(rows, lambda row: ROW_WEIGHT):
+        # A payout id is the sheet's name, a hyphen and the participant's number.
+        numbers = {_payout_id(row).rpartition("-")[2] for row in some_rows if _payout_id(row) in known_ids}
+        with transaction.atomic():
+            study.lock()
+            planned = payouts.by_payout_id(study, participant__number__in=numbers)
+            for row in some_rows:
+                try:
+                    transfer = _transfer_of(row, planned, occurrences)
+                    _record_row(row.cells, study, transfer, actor.username, outcome)
+                except Refusal as mismatch:
+                    values = mismatch.values | {"row": row.place}
+                    outcome.mismatches.append(Refusal(mismatch.template, **values))
+    log(actor, study, "Imported a payout sheet: {paid} paid, {failed} failed", paid=outcome.paid, failed=outcome.failed)
+
+    sheet_names = {payout_id.partition("-")[0] for payout_id in occurrences}
+    for payout_id, transfer in payouts.by_payout_id(study, state=State.ON_SHEET).items():
+        if transfer.batch in sheet_names and payout_id not in occurrences:
+            outcome.mismatches.append(Refusal("{payout} is missing from the file.", payout=payout_id))
+    return outcome
+
+
+def _payout_id(row: sheets.Row) -> str:
+    return row.cells["payout"].upper()
+
+
+def _transfer_of(row: sheets.Row, planned: dict[str, Transfer], occurrences: Counter[str]) -> Transfer:
+    payout_id = _payout_id(row)
+    if payout_id not in planned:
+        raise Refusal("“{payout}” is on no open sheet of this study.", payout=payout_id[:40])
+    if occurrences[payout_id] > 1:
+        raise Refusal("{payout} is there more than once; check that it was paid only once.", payout=payout_id)
+    return planned[payout_id]
+
+
+def _record_row(cells: dict[str, str], study: Study, transfer: Transfer, by: str, outcome: Outcome) -> None:
+    """Record one row. Whatever was not as planned is raised, even if the row has been recorded."""
+    planned = transfer.amount
+    reference = cells.get("reference", "")
+    is_paid = _is_marked_paid(cells)
+    amount = _paid_amount(cells, study, planned) if is_paid else None
+
+    if transfer.state != State.ON_SHEET:
+        _check_same_as_recorded(transfer, amount, reference, is_paid=is_paid)
+        return
+    _check_account(cells, transfer)
+    if not is_paid:
+        transfers.conclude(transfer, by, paid=False, reference=reference, bounced=True)
+        outcome.failed += 1
+        return
+    transfers.conclude(transfer, by, paid=True, amount=amount, reference=reference)
+    outcome.paid += 1
+    if transfer.amount != planned:
+        raise Refusal(
+            "{paid} is recorded as paid, where {planned} was planned.",
+            paid=money.written(transfer.amount, study.currency),
+            planned=money.written(planned, study.currency),
+        )
+
+
+def _is_marked_paid(cells: dict[str, str]) -> bool:
+    mark = cells.get("paid", "").casefold()
+    if mark not in YES | NO:
+        raise Refusal("It is not marked: write yes or no under “paid”.")
+    return mark in YES
+
+
+def _paid_amount(cells: dict[str, str], study: Study, planned: int) -> int:
+    amount = _hundredths(cells["amount"])
+    currency = cells.get("currency", "")
+    if not amount or amount > money.MAX_AMOUNT or currency.upper() not in ("", study.currency):
+        raise Refusal(
+            "The amount is “{found}”, but the ledger has {owed}.",
+            found=f"{cells['amount']} {currency}".strip()[:40],
+            owed=money.written(planned, study.currency),
+        )
+    return amount
+
+
+def _check_same_as_recorded(transfer: Transfer, amount: int | None, reference: str, *, is_paid: bool) -> None:
+    """A row whose outcome is recorded already may be imported again, as long as it says the same."""
+    if is_paid:
+        is_same_reference = reference[: transfers.REFERENCE_LENGTH] in ("", transfer.reference)
+        is_same = transfer.state == State.PAID and transfer.amount == amount and is_same_reference
+    else:
+        is_same = transfer.state == State.NOT_PAID
+    if not is_same:
+        raise Refusal(
+            "This was recorded otherwise before. If the sheet is right, change it on the page of participant {number}.",
+            number=transfer.participant.number,
+        )
+
+
+def _check_account(cells: dict[str, str], transfer: Transfer) -> None:
+    person = transfer.participant
+    payee = getattr(person, "payee", None)
+    account = payees.normalised(cells.get("account", ""))
+    if payee and account and account != payees.normalised(payee.account):
+        raise Refusal("The account is not the one that participant {number} gave.", number=person.number)
+
+
+def _hundredths(text: str) -> int | None:
+    """Read an amount such as 23, 23.5, 23,50 or ¥1,023.50."""
+    match = _AMOUNT.fullmatch(text)
+    if match is None:
+        return None
+    whole = match["whole"].replace(",", "")
+    cents = match["cents"] or "0"
+    return money.hundredths(Decimal(f"{whole}.{cents}"))
