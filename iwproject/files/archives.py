@@ -1,4 +1,4 @@
-"""Opening ZIP files, workbooks and other packed files, which may unpack to far more than they weigh."""
+"""Opening ZIP files, workbooks and other packed files, which may unpack to far more than their own size."""
 
 import io
 import json
@@ -24,6 +24,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError
 
 @contextmanager
 def intact(name: str, damage: Any = DAMAGE) -> Iterator[None]:
+    """Turn the errors that a damaged file raises into a refusal."""
     try:
         yield
     except damage as error:
@@ -123,10 +124,11 @@ def _oversized(name: str) -> Refusal:
 
 
 def chunks(opener: Opener, name: str) -> Iterator[bytes]:
-    """For looking a file over without holding it."""
+    """The file in pieces, for checking it without holding it all in memory."""
     size = 0
     with intact(name), opener() as file:
         while chunk := file.read(CHUNK):
-            if (size := size + len(chunk)) > MAX_BYTES:
+            size += len(chunk)
+            if size > MAX_BYTES:
                 raise too_large(name, MAX_BYTES)
             yield chunk

@@ -1,0 +1,30 @@
+"""Spreadsheets: reading CSV and XLSX files as people save them, and writing files that open safely."""
+
+from iwproject.files.sheets.cells import too_long
+from iwproject.files.sheets.tables import (
+    Row,
+    Table,
+    column_key,
+    columns,
+    read,
+    read_by_number,
+    refuse_faults,
+    width,
+)
+from iwproject.files.sheets.writing import escaped, unescaped, workbook, write_csv
+
+__all__ = [
+    "Row",
+    "Table",
+    "column_key",
+    "columns",
+    "escaped",
+    "read",
+    "read_by_number",
+    "refuse_faults",
+    "too_long",
+    "unescaped",
+    "width",
+    "workbook",
+    "write_csv",
+]
