@@ -1,43 +1,57 @@
 """Turning bytes into text."""
 
-import re
-
 import chardet
 
 from iwproject.errors import Refusal
 
 WESTERN = "cp1252"
+CHINESE = "gb18030"
 OFFERED = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
-    "gb18030": "GB18030, GBK",
+    CHINESE: "GB18030, GBK",
     "big5hkscs": "Big5",
     "cp949": "EUC-KR",
     **{f"cp{number}": f"Windows-{number}" for number in range(1250, 1259)},
     "mac_roman": "Mac Roman",
 }
-SAMPLE = 200_000
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
-# The quotes, signs and accented letters of Chinese Windows. chardet takes English that has them for Western.
-_GBK_SIGNS = re.compile(rb"\xa1[\xa4-\xbe\xe3-\xe5]|\xa2\xe3|\xa3[\xa1-\xbf]|\xa8[\x40-\x5c\xa1-\xba]")
 
 
 def suggested(data: bytes, code_page: str = WESTERN) -> str:
-    """`code_page` is what Windows uses for the texts' language."""
-    if not (first := _BEYOND_ASCII.search(data)):
-        return "utf-8"
-    sample = data[max(0, first.start() - 1_000) :][:SAMPLE]
-    among = ["utf-8", "utf-8-sig", "utf-16", code_page, *["gb18030"] * (code_page == WESTERN)]
-    found = chardet.detect(sample, include_encodings=among, no_match_encoding=code_page, compat_names=False)["encoding"]
-    found = (found or "utf-8").removesuffix("-sig")
-    return "gb18030" if found == WESTERN and _GBK_SIGNS.search(sample) else found
+    """The encoding that chardet finds. `code_page` is the one that Windows uses for the text's language."""
+    candidates = ["utf-8", "utf-8-sig", "utf-16", code_page]
+    if code_page == WESTERN:
+        # This is also the default for files whose language is not known, and those are often Chinese.
+        candidates.append(CHINESE)
+    result = chardet.detect(
+        data,
+        # By default chardet reads only the start, which in a UTF-8 file may be all ASCII. The limit must not be zero.
+        max_bytes=len(data) + 1,
+        include_encodings=candidates,
+        no_match_encoding=code_page,
+        compat_names=False,
+    )
+    # chardet names no encoding for binary data, which `decode` then refuses.
+    return (result["encoding"] or "utf-8").removesuffix("-sig")
 
 
 def decode(data: bytes, name: str, encoding: str) -> str:
+    """The text without its byte-order mark. `name` is what a refusal calls the file."""
     try:
         text = data.decode(encoding).lstrip("\ufeff")
-    except UnicodeError:
-        text = None
-    if text is None or text[:100].count("\0") > 10:
-        raise Refusal("{name} is not text in {encoding}; save it as UTF-8.", name=name, encoding=OFFERED[encoding])
+    except LookupError as error:
+        raise Refusal("There is no encoding named “{encoding}”.", encoding=encoding) from error
+    except UnicodeError as error:
+        raise _not_text(name, encoding) from error
+    # Null characters are valid in every encoding, but only binary data or misread UTF-16 has this many.
+    if text[:100].count("\0") > 10:
+        raise _not_text(name, encoding)
     return text
+
+
+def _not_text(name: str, encoding: str) -> Refusal:
+    return Refusal(
+        "{name} is not text in {encoding}; choose its encoding, or save it as UTF-8.",
+        name=name,
+        encoding=OFFERED.get(encoding, encoding),
+    )

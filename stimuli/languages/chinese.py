@@ -12,15 +12,26 @@ HAN = regex.compile(r"\p{Han}")
 
 
 class Chinese(Language):
-    name, label, locale, currency, place = "zh", noop("Chinese"), "zh-hans", "CNY", 1
-    joiner, wrap_width = "", 85
+    name = "zh"
+    label = noop("Chinese")
+    locale = "zh-hans"
+    currency = "CNY"
+    place = 1
+    joiner = ""
+    wrap_width = 85
+    code_page = "gb18030"
     other_script = regex.compile(r"(?V1)[\p{L}--\p{Han}--\p{Common}]")
-    length_unit, too_short = "characters", noop("under {length:,} characters")
+    length_unit = "characters"
+    too_short = noop("under {length:,} characters")
     target = regex.compile(r"\p{Han}+")
     conjunctions = ("而", "而且", "并", "并且", "和", "或", "或者", "但", "但是", "可是", "然而")
-    has_capitals, clear_comma_effect = False, True
-    unit_name, is_sampled, has_traditional_script = "first character", False, True
-    foreign_in_answer, counted_in_answer = regex.compile(r"(?V1)[[\p{L}\p{N}]--\p{Han}]"), HAN
+    has_capitals = False
+    clear_comma_effect = True
+    unit_name = "first character"
+    is_sampled = False
+    has_traditional_script = True
+    foreign_in_answer = regex.compile(r"(?V1)[[\p{L}\p{N}]--\p{Han}]")
+    counted_in_answer = HAN
     answer_length = "%s Chinese character", "%s Chinese characters"
     wrong_script = "Please use Chinese characters only, for numbers too: 二〇〇八年 for 2008年."
     wrong_start = "Please start with a Chinese character, not with a mark or a symbol."
@@ -38,11 +49,12 @@ class Chinese(Language):
         return line[:2]
 
     def ends_sentence(self, words: Sequence[Word], index: int, stop: str) -> bool:
-        """A half-width stop also numbers lists and parts foreign names, so it counts only in a text without 。"""
+        """A half-width stop also occurs in lists and foreign names, so it counts only in a text without 。"""
         if stop[0] != ".":
             return True
         around = words[max(0, index - 200) : index + 200]
         return bool(HAN.match(words[index].text[-1])) and not any("。" in word.trail for word in around)
 
     def unit(self, answer: str) -> str | None:
-        return first[0] if (first := HAN.match(answer.lstrip())) else None
+        first = HAN.match(answer.lstrip())
+        return first[0] if first else None

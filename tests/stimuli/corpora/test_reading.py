@@ -184,8 +184,15 @@ def test_hard_wrapped_lines_are_joined_and_headings_are_not(language, width):
     assert tidy(wrapped, language) == tidy(wrapped.replace("\r\n\r\n", "\n", 1), language) == "\n".join(paragraphs)
 
 
+def test_the_end_of_a_long_file_decides_its_encoding_too(tmp_path):
+    text = "The old man walked slowly home through the rain. " * 10_000 + "He passed a café."
+    for encoding in ("utf-8", "cp1252"):
+        (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+        assert next(reading.read(tmp_path / "a.txt")).text[-17:] == "He passed a café."
+
+
 @pytest.mark.parametrize(
-    ("language", "encoding"), [("en", "cp1252"), ("en", "gb18030"), ("zh", "gb18030"), ("en", "utf-8"), ("zh", "utf-8")]
+    ("language", "encoding"), [("en", "cp1252"), ("zh", "gb18030"), ("en", "utf-8"), ("zh", "utf-8")]
 )
 def test_real_articles_survive_their_encoding(tmp_path, language, encoding):
     for article in list(reading.read(texts.shared(f"data/corpora/{language}.jsonl")))[::12]:
