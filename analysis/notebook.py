@@ -45,9 +45,12 @@ class Measurement:
 
         It is `value`, with the `low` and `high` of a 95% interval and `p`; all None if the design has no step.
         """
-        asked = self._known(condition), "step"
-        row = next((row for row in self.tables["effects"] if (row["condition"], row["statistic"]) == asked), {})
-        return {name: row.get(name) for name in ("value", "low", "high", "p")}
+        condition = self._known(condition)
+        names = ("value", "low", "high", "p")
+        for row in self.tables["effects"]:
+            if row["condition"] == condition and row["statistic"] == "step":
+                return {name: row.get(name) for name in names}
+        return dict.fromkeys(names)
 
     def effect(self, condition: str) -> dict[str, float | None]:
         """The paper's own statistic (its appendix A), in the same form. A smooth decay has one too.
@@ -63,7 +66,8 @@ class Measurement:
 
     def save_figure(self, path: str | Path, name: str = "deficit-matrix") -> None:
         """Write the first figure whose name starts with `name` as SVG, PDF or PNG, as the path's suffix says."""
-        kind, drawn = Path(path).suffix.removeprefix(".").lower(), figures(self.tables)
+        kind = Path(path).suffix.removeprefix(".").lower()
+        drawn = figures(self.tables)
         figure = next((figure for figure in drawn if figure.name.startswith(name)), None)
         if figure is None or kind not in FORMATS:
             names = ", ".join(figure.name for figure in drawn)
@@ -106,18 +110,19 @@ def measure(
     `design` changes the preset's `Design`: `items` (a distance), `distances`, `windows`, `conditions`, `span` and
     so on. Deficits are Jensen-Shannon divergences between next-token distributions.
     """
-    if language not in LANGUAGES or preset not in PRESETS or not (isinstance(seeds, int) and seeds > 0):
+    has_seeds = isinstance(seeds, int) and seeds > 0
+    if language not in LANGUAGES or preset not in PRESETS or not has_seeds:
         raise Refusal(
             "Give a language of {codes}, a seed or more, and a preset of {names}.",
             codes=", ".join(LANGUAGES),
             names=", ".join(PRESETS),
         )
     is_loaded = not isinstance(model, str | Path)
-    if (
-        precision not in PRECISIONS
-        or is_loaded != (tokenizer is not None)
-        or (is_loaded and (untrained or precision != "auto"))
-    ):
+    if is_loaded:
+        has_valid_options = tokenizer is not None and not untrained and precision == "auto"
+    else:
+        has_valid_options = tokenizer is None and precision in PRECISIONS
+    if not has_valid_options:
         raise Refusal(
             "Give a model's name and a precision of {choices}, or a loaded model and its tokenizer alone.",
             choices=", ".join(PRECISIONS),
@@ -142,19 +147,30 @@ def measure(
         loaded = as_it_is(name or "own-model", _digest(model), model, tokenizer)
     else:
         loaded = load(model, untrained=untrained, precision=precision)
-    scores = list(score_items(loaded, tqdm(spans, unit=" items", disable=None, leave=False), chosen, drawn.pool, seeds))
-    distances, keys = np.array([span.distance for span in spans]), np.array([span.key for span in spans])
-    arrays = np.stack([score.deficits for score in scores]), distances, np.array([i.domain for i in drawn.items]), keys
-    scored = grid.Scored(0, f"{name or loaded.name}{UNTRAINED * untrained}", preset, language, chosen, *arrays)
+    progress = tqdm(spans, unit=" items", disable=None, leave=False)
+    scores = list(score_items(loaded, progress, chosen, drawn.pool, seeds))
+
+    label = name or loaded.name
+    if untrained:
+        label += UNTRAINED
+    deficits = np.stack([score.deficits for score in scores])
+    distances = np.array([span.distance for span in spans])
+    domains = np.array([item.domain for item in drawn.items])
+    keys = np.array([span.key for span in spans])
+    scored = grid.Scored(0, label, preset, language, chosen, deficits, distances, domains, keys)
+
     ordered = [scores[index] for index in in_turn(distances)]
-    public = name or (Path(loaded.name).name if Path(loaded.name).is_dir() else loaded.name)
-    request = Request(drawn.digest(chosen), public, "", untrained, seeds, asked_precision=precision)
+    # A scores file may be shared, so it names a model's folder without the path to it.
+    public_name = Path(loaded.name).name if Path(loaded.name).is_dir() else loaded.name
+    request = Request(drawn.digest(chosen), name or public_name, "", untrained, seeds, asked_precision=precision)
     return Measurement(scored, run_files.Part(request, settled_by(loaded), facts(loaded), 1, ordered))
 
 
 def _digest(network: Any) -> str:
-    """Tells its weights from any others' by a sample of each."""
+    """A digest that identifies a loaded model, from up to 4,096 evenly spaced values of each weight tensor."""
     whole = hashlib.sha256()
     for weight in network.parameters():
-        whole.update(weight.detach().flatten()[:: weight.numel() // 4_096 + 1].float().cpu().numpy().tobytes())
+        stride = weight.numel() // 4_096 + 1
+        sample = weight.detach().flatten()[::stride]
+        whole.update(sample.float().cpu().numpy().tobytes())
     return whole.hexdigest()

@@ -1,3 +1,3 @@
-"""The ground that every app stands on. It imports none of them."""
+"""Settings and shared infrastructure for the apps. This package imports none of them."""
 
 __version__ = "0.3.0"

@@ -14,6 +14,12 @@ SHELL = SimpleNamespace(pk=None, username=LogLine.COMMAND, is_active=True, is_st
 
 
 def log(actor: Actor, subject: Model, template: str, /, **values: object) -> None:
-    """Record who changed or exported what, without personal data. A list among `values` is of words to translate."""
-    about = {"kind": subject._meta.model_name, "subject_id": subject.pk, "subject": str(subject)[:200]}
-    LogLine.objects.create(user_id=actor.pk, template=template, values=values, **about)
+    """Record who changed or exported what, without personal data. A list in `values` holds words to translate."""
+    LogLine.objects.create(
+        user_id=actor.pk,
+        kind=str(subject._meta.model_name),
+        subject_id=subject.pk,
+        subject=str(subject)[:200],
+        template=template,
+        values=values,
+    )

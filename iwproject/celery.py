@@ -1,4 +1,4 @@
-"""The Celery application through which GPU hosts are called to work."""
+"""The Celery application that tells GPU hosts when there is work."""
 
 import os
 import sys
@@ -6,7 +6,8 @@ import sys
 from celery import Celery
 from django.conf import settings
 
-QUEUE, TAKE_TURN = "iwlab", "iwlab.take_turn"
+QUEUE = "iwlab"
+TAKE_TURN = "iwlab.take_turn"
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "iwproject.settings")
 _path = sys.path.copy()
@@ -19,7 +20,7 @@ app.conf.update(
     # A busy worker leaves the next message to an idle one.
     task_acks_late=True,
     worker_prefetch_multiplier=1,
-    # A message that cannot be sent is not waited for: the next upkeep sends another.
+    # Sending is not retried, because the next round of upkeep sends another message anyway.
     task_publish_retry=False,
     broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 5, "socket_keepalive": True},
     broker_connection_retry_on_startup=True,

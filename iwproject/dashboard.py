@@ -45,12 +45,13 @@ def form_page(
 
 
 def given_numbers(data: QueryDict, name: str) -> list[int]:
-    """The whole numbers sent under `name`, as far as a database can take them."""
+    """The whole numbers sent under `name`, except any that are too large for a database."""
     return [int(value) for value in data.getlist(name) if value.isdecimal() and len(value) < 18]
 
 
 def given_number(data: QueryDict, name: str, default: int = 0) -> int:
-    return next(iter(given_numbers(data, name)), default)
+    numbers = given_numbers(data, name)
+    return numbers[0] if numbers else default
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):
@@ -72,7 +73,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
         return False
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Only the filters on show: `?studies=7` would tell what somebody else's study uses."""
+        """Allow only the displayed filters: `?studies=7` would reveal what somebody else's study uses."""
         return lookup.partition("__")[0] in self.list_filter and super().lookup_allowed(lookup, value, request)
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
@@ -80,7 +81,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
 
 class PagedAdmin(ReadOnlyAdmin):
-    """The admin's list of rows, with pages of our own behind it: `add_page`, `object_page` and the action `remove`."""
+    """The admin's list of rows. A subclass may define the views `add_page` and `object_page`, and `remove`."""
 
     ordering = ["-pk"]
 
@@ -91,19 +92,22 @@ class PagedAdmin(ReadOnlyAdmin):
         return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self._part("add_page")(request)
+        add_page = self._method_or_404("add_page")
+        return add_page(request)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self._part("object_page")(request, self._row(request, object_id))
+        object_page = self._method_or_404("object_page")
+        return object_page(request, self._row(request, object_id))
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        remove, row = self._part("remove"), self._row(request, object_id)
+        remove = self._method_or_404("remove")
+        row = self._row(request, object_id)
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
         remove(request.user, row)
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
 
-    def _part(self, name: str) -> Callable[..., Any]:
+    def _method_or_404(self, name: str) -> Callable[..., Any]:
         if not hasattr(self, name):
             raise Http404
         return getattr(self, name)

@@ -1,4 +1,4 @@
-"""What iwlab needs from its machine: a private data folder, a secret, a sound public address, enough sockets."""
+"""What iwlab needs from its machine: a private data folder, a secret, a valid public address, enough sockets."""
 
 import re
 import secrets
@@ -15,18 +15,20 @@ _ORIGIN = re.compile(r"https?://([a-z0-9][a-z0-9.-]*|\[[0-9a-f:]+\])(:\d{1,5})?"
 
 
 def private_folder(path: str | Path) -> Path:
-    """Made if it is missing, and closed to other users. A folder for everybody, such as /tmp, is left as it is."""
+    """Create the folder if needed, and close it to other users. A shared folder, such as /tmp, is left as it is."""
     folder = Path(path).expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     mode = folder.stat().st_mode
-    if mode & 0o077 and not mode & stat.S_ISVTX:
+    is_open_to_others = mode & (stat.S_IRWXG | stat.S_IRWXO)
+    is_shared = mode & stat.S_ISVTX
+    if is_open_to_others and not is_shared:
         with suppress(PermissionError):
             folder.chmod(0o700)
     return folder
 
 
 def secret_key(folder: Path) -> str:
-    """Made at first use. The lock keeps two commands that start together from making one each."""
+    """Return the key, which is created at first use. The lock stops two commands from each creating one."""
     file = folder / "secret-key"
     with FileLock(folder / "secret-key.lock"):
         if not (file.exists() and file.stat().st_size):
@@ -36,18 +38,21 @@ def secret_key(folder: Path) -> str:
 
 
 def public_url(setting: str, name: str = "IWLAB_PUBLIC_URL") -> str:
-    """As a browser writes it in `Origin`, which the CSRF check compares letter by letter."""
+    """The address as a browser writes it in `Origin`, which the CSRF check compares exactly."""
     url = setting.strip().rstrip("/").lower()
     if url and not _ORIGIN.fullmatch(url):
         raise Refusal("Set {name} to an address without a path, such as https://study.example.edu.", name=name)
-    return url.removesuffix(":443" if url.startswith("https") else ":80")
+    default_port = ":443" if url.startswith("https") else ":80"
+    return url.removesuffix(default_port)
 
 
 def allow_open_files(count: int) -> None:
-    """macOS starts a process with 256, and Linux with 1,024."""
+    """Raise the limit on open files, which starts at 256 on macOS and at 1,024 on Linux."""
     if sys.platform != "win32":
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= soft < count:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < count else count, hard))
+        if hard != resource.RLIM_INFINITY:
+            count = min(count, hard)
+        if soft != resource.RLIM_INFINITY and soft < count:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (count, hard))

@@ -1,4 +1,4 @@
-"""The one exception that is meant for a user's eyes."""
+"""The exception whose message is shown to users."""
 
 from collections.abc import Callable
 
@@ -12,13 +12,16 @@ class Refusal(Exception):
 
     def __init__(self, template: str, /, **values: object) -> None:
         super().__init__(template)
-        self.template, self.values = template, values
+        self.template = template
+        self.values = values
 
     def __str__(self) -> str:
         return self.told(str)
 
     def told(self, translate: Callable[[str], str]) -> str:
-        return translate(self.template).format(**self.values) if self.values else translate(self.template)
+        """The sentence in the reader's language, with its values filled in."""
+        sentence = translate(self.template)
+        return sentence.format(**self.values) if self.values else sentence
 
 
 def noop(text: str) -> str:

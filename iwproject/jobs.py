@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db import InterfaceError, OperationalError
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.http import Http404
 from django.utils import timezone, translation
 from django.utils.module_loading import autodiscover_modules
@@ -27,12 +27,15 @@ from iwproject.errors import Refusal
 from iwproject.models import Job
 
 T = TypeVar("T")
-LANES = LONG, RESULTS, MONEY = "long", "results", "money"
+LONG = "long"
+RESULTS = "results"
+MONEY = "money"
+LANES = (LONG, RESULTS, MONEY)
 MAX_ATTEMPTS = 3
 RETRY_AFTER = timedelta(seconds=3)
 
 logger = logging.getLogger(__name__)
-_counting_on: ContextVar[Job | None] = ContextVar("job", default=None)
+_running_job: ContextVar[Job | None] = ContextVar("job", default=None)
 
 
 class Made(NamedTuple):
@@ -44,10 +47,10 @@ class Made(NamedTuple):
 
 
 class NotYet(Exception):
-    """Raised by work that needs something else first. A job steps aside for it, and a command can wait."""
+    """Raised by work that needs something else first. A job is then queued again, and a command can wait."""
 
     def hasten(self, *, again: bool) -> None:
-        """See that what is needed is on its way, or refuse. `again` says that this job has waited before."""
+        """Start the work that is needed, or raise a refusal. `again` says that this job has waited before."""
 
 
 class Task(NamedTuple):
@@ -59,8 +62,11 @@ class Task(NamedTuple):
     lane: str
 
     def enqueue(self, actor: Actor, subject: object = None, /, **arguments: Any) -> Job:
-        """Unless the same call is queued or running already. Only the actor sees it. The title may name `subject`."""
-        return self._same(actor, arguments, state__in=Job.PENDING) or Job.objects.create(
+        """Queue a job, or return the actor's identical job that is queued or running. The title may name `subject`."""
+        pending = self._same(actor, arguments, state__in=Job.PENDING)
+        if pending is not None:
+            return pending
+        return Job.objects.create(
             task=self.name,
             title=translation.gettext(self.title).format(name=subject),
             arguments=arguments,
@@ -69,11 +75,10 @@ class Task(NamedTuple):
         )
 
     def ensure(self, actor: Actor, /, **arguments: Any) -> Job:
-        """For a page that asks at every look: a job that has just failed is shown, not tried again."""
-        lately = timezone.now() - timedelta(minutes=1)
-        return self._same(actor, arguments, state=Job.State.FAILED, due_at__gt=lately) or self.enqueue(
-            actor, **arguments
-        )
+        """Queue a job, unless it failed in the last minute. A page that reloads itself then shows the failure."""
+        a_minute_ago = timezone.now() - timedelta(minutes=1)
+        failed = self._same(actor, arguments, state=Job.State.FAILED, due_at__gt=a_minute_ago)
+        return failed or self.enqueue(actor, **arguments)
 
     def _same(self, actor: Actor, arguments: dict[str, Any], **where: Any) -> Job | None:
         candidates = Job.objects.filter(task=self.name, owner=actor.pk, **where)
@@ -85,11 +90,16 @@ _tasks: dict[str, Task] = {}
 
 def task(name: str, title: str, lane: str = LONG) -> Callable[[Callable[..., Made | None]], Task]:
     """Make a task of a function, which is called with its actor and the job's arguments."""
-    return lambda function: _tasks.setdefault(name, Task(name, title, function, lane))
+
+    def register(function: Callable[..., Made | None]) -> Task:
+        return _tasks.setdefault(name, Task(name, title, function, lane))
+
+    return register
 
 
 def visible_to(actor: Actor) -> QuerySet[Job]:
-    return Job.objects.filter(Q() if actor.is_superuser else Q(owner=actor)).order_by("-pk")
+    jobs = Job.objects.order_by("-pk")
+    return jobs if actor.is_superuser else jobs.filter(owner=actor)
 
 
 @cache
@@ -97,28 +107,34 @@ def load_tasks() -> None:
     autodiscover_modules("jobs")
 
 
-def _in(lanes: Collection[str]) -> QuerySet[Job]:
+def _in_lanes(lanes: Collection[str]) -> QuerySet[Job]:
     load_tasks()
     return Job.objects.filter(task__in=[name for name, one in _tasks.items() if one.lane in lanes])
 
 
 def run_next(lanes: Collection[str] = LANES) -> bool:
     """Do the job that has waited longest, and say whether there was one."""
-    waiting = _in(lanes).filter(state=Job.State.WAITING)
+    waiting = _in_lanes(lanes).filter(state=Job.State.WAITING)
     job = waiting.filter(due_at__lte=timezone.now()).order_by("due_at").first()
-    if not job or not waiting.filter(pk=job.pk).update(state=Job.State.RUNNING, attempts=F("attempts") + 1):
+    if job is None:
         return False
-    token = _counting_on.set(job)
+    # The update matches no row if another process has claimed the job in the meantime.
+    claimed = waiting.filter(pk=job.pk).update(state=Job.State.RUNNING, attempts=F("attempts") + 1)
+    if not claimed:
+        return False
+    token = _running_job.set(job)
     try:
         with translation.override(job.language):
             outcome = _perform(job)
     finally:
-        _counting_on.reset(token)
-    Job.objects.filter(pk=job.pk).update(attempts=0, **{"due_at": timezone.now()} | outcome)
+        _running_job.reset(token)
+    outcome.setdefault("due_at", timezone.now())
+    Job.objects.filter(pk=job.pk).update(attempts=0, **outcome)
     return True
 
 
 def _perform(job: Job) -> dict[str, Any]:
+    """Run the job's task, and return the new values of the job's fields."""
     try:
         try:
             made = _tasks[job.task].perform(job.owner or SHELL, **job.arguments)
@@ -136,8 +152,9 @@ def _perform(job: Job) -> dict[str, Any]:
     except Exception as error:
         logger.exception("Job %s failed", job.pk)
         return _failure(job, f"{type(error).__name__}; the server's log has the details.")
-    told = {"message": made.message, "made": f"{made.kind}/{made.key}"} if made else {"message": ""}
-    return {"state": Job.State.DONE} | told
+    if not made:
+        return {"state": Job.State.DONE, "message": ""}
+    return {"state": Job.State.DONE, "message": made.message, "made": f"{made.kind}/{made.key}"}
 
 
 def _failure(job: Job, reason: str) -> dict[str, Any]:
@@ -150,8 +167,11 @@ def _failure(job: Job, reason: str) -> dict[str, Any]:
 
 
 def recover(lanes: Collection[str] = LANES) -> None:
-    """Queue again what was interrupted, but give up on a job that always is. Only the runner may, between jobs."""
-    running = _in(lanes).filter(state=Job.State.RUNNING)
+    """Queue interrupted jobs again, and fail those that were interrupted `MAX_ATTEMPTS` times.
+
+    Only the runner of these lanes may call this, and only between jobs: any running job counts as interrupted.
+    """
+    running = _in_lanes(lanes).filter(state=Job.State.RUNNING)
     if running.exists():
         for job in running.filter(attempts__gte=MAX_ATTEMPTS):
             with translation.override(job.language):
@@ -166,7 +186,7 @@ def tally(sentence: str, amount: int | Decimal, /, **values: str) -> None:
     Call it inside the transaction that stores the work, so that the two are committed together. Mark the sentence with
     `noop`. Each set of `values` has a total of its own, and a total of zero is not shown.
     """
-    job = _counting_on.get()
+    job = _running_job.get()
     if job is None or not amount:
         return
     job.refresh_from_db(fields=["tally"])
@@ -180,8 +200,8 @@ def tally(sentence: str, amount: int | Decimal, /, **values: str) -> None:
 
 
 def progress(things: Iterable[T], unit: str, total: int | None = None) -> Iterator[T]:
-    """Count `things` off on the running job's page or, in a command, on the terminal."""
-    job = _counting_on.get()
+    """Yield `things`, and show how many are done on the job's page or the terminal."""
+    job = _running_job.get()
     if job is None:
         yield from tqdm(things, total=total, unit=f" {unit}", disable=None, leave=False)
         return

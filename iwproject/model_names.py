@@ -12,7 +12,7 @@ _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}(@\w[\w./-]{0,95})?", re.
 
 
 def is_hub_id(model: str) -> bool:
-    """With or without @REVISION."""
+    """Whether this has the form of a Hugging Face id, with or without @REVISION."""
     return bool(_HUB_ID.fullmatch(model)) and ".." not in model
 
 

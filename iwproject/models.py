@@ -1,7 +1,6 @@
 """What belongs to the site as a whole: names, the queue of slow work, researchers, their tokens and the log."""
 
 from datetime import timedelta
-from itertools import count
 from typing import Any, ClassVar, Self
 
 from django.conf import settings
@@ -43,8 +42,12 @@ class Named(models.Model):
     @classmethod
     def unused_name(cls, name: str) -> str:
         """`name`, numbered if it is taken."""
-        names = (f"{name[: NAME_LENGTH - 8]} ({n})" if n > 1 else name[:NAME_LENGTH] for n in count(1))
-        return next(name for name in names if not cls._default_manager.filter(name=name).exists())
+        candidate = name[:NAME_LENGTH]
+        number = 1
+        while cls._default_manager.filter(name=candidate).exists():
+            number += 1
+            candidate = f"{name[: NAME_LENGTH - 8]} ({number})"
+        return candidate
 
     @classmethod
     def check_new_name(cls, name: str) -> None:
@@ -57,12 +60,14 @@ class Named(models.Model):
 
 
 class Whole(models.Manager):
+    """Leaves out the rows whose parts are still being written or deleted."""
+
     def get_queryset(self) -> models.QuerySet:
         return super().get_queryset().filter(is_staged=False)
 
 
 class Staged(Named):
-    """It has too many parts for one transaction, and is hidden while they are written or deleted."""
+    """A row with too many parts for one transaction. It is hidden while they are written or deleted."""
 
     is_staged = models.BooleanField(default=False)
 
@@ -133,7 +138,7 @@ class Token(models.Model):
 
 
 class LogLine(models.Model):
-    """A line of the log. It outlives its subject, and is worded where it is shown."""
+    """A line of the log. It is kept after its subject is deleted, and is translated when it is shown."""
 
     COMMAND = "(command)"
 
@@ -151,7 +156,10 @@ class LogLine(models.Model):
         verbose_name_plural = _("log entries")
 
     def __str__(self) -> str:
-        values = {k: ", ".join(map(gettext, v)) if isinstance(v, list) else v for k, v in self.values.items()}
+        values = dict(self.values)
+        for name, value in self.values.items():
+            if isinstance(value, list):
+                values[name] = ", ".join(gettext(word) for word in value)
         return Refusal(self.template, **values).told(gettext)
 
     @property

@@ -52,7 +52,7 @@ if _url := env("DATABASE_URL", default=""):
     _database = env.db("DATABASE_URL")
 if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
-        # A writer that began as a reader fails at once instead of waiting for its turn.
+        # Otherwise a transaction that reads and then writes fails at once if another is writing, instead of waiting.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
@@ -123,7 +123,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword")
 ]
-# One account rests for a while; a lock by address would shut out a whole campus.
+# After ten failed sign-ins, the account is locked for 15 minutes. Locking an address would shut out a whole campus.
 AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -141,7 +141,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "DEFAULT_SCHEMA_CLASS": "workbench.api.schema.Schema",
     "PAGE_SIZE": 1000,
-    # An error may quote its input, and JSON can hold half a character, which UTF-8 cannot.
+    # An error may quote its input, which in JSON can hold a lone surrogate that UTF-8 cannot encode.
     "UNICODE_JSON": False,
 }
 SPECTACULAR_SETTINGS = {

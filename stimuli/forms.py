@@ -87,7 +87,8 @@ class ImportForm(forms.Form):
         column.widget.choices = [("", _("(found by its name)")), *((name, name) for name in shown.get("columns", []))]
         if not shown.get("columns"):
             column.widget = forms.HiddenInput()
-        if found := ", ".join(shown.get("encodings", [])):
+        if shown.get("encodings"):
+            found = ", ".join(shown["encodings"])
             self.fields["encoding"].help_text = gettext("Read as {encodings}.").format(encodings=found)
 
 
@@ -128,8 +129,17 @@ class StimuliForm(forms.Form):
     )
     seed = forms.IntegerField(label=_("Seed"), required=False, help_text=_("Another number draws other items."))
     advanced = (
-        *("distances", "windows", "conditions", "manipulation", "with_intact", "boundary", "mark", "conjunctions"),
-        *("span", "start_at_sentence", "seed"),
+        "distances",
+        "windows",
+        "conditions",
+        "manipulation",
+        "with_intact",
+        "boundary",
+        "mark",
+        "conjunctions",
+        "span",
+        "start_at_sentence",
+        "seed",
     )
 
     def clean_conjunctions(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""This app's slow actions as jobs. What can be refused at once is, while its form is still there."""
+"""This app's slow actions as jobs. Quick checks come before queuing, so that the form can show a refusal."""
 
 from typing import Any
 
@@ -27,7 +27,8 @@ def import_upload(actor: Actor, name: str, **choices: Any) -> Job:
 
 @task("import_corpus", "Importing the corpus")
 def _import(actor: Actor, **choices: Any) -> Made:
-    return Made("corpus", (corpus := uploads.import_corpus(actor, **choices)).pk, storage.added(corpus))
+    corpus = uploads.import_corpus(actor, **choices)
+    return Made("corpus", corpus.pk, storage.added(corpus))
 
 
 def make_stimuli(actor: Actor, corpus: Corpus, **choices: Any) -> Job:
@@ -37,13 +38,15 @@ def make_stimuli(actor: Actor, corpus: Corpus, **choices: Any) -> Job:
 
 @task("make_stimuli", "Drawing the items")
 def _make(actor: Actor, corpus: int, **choices: Any) -> Made:
-    return Made("stimuli", sets.make_stimuli(actor, corpus=Corpus.objects.get(pk=corpus), **choices).pk)
+    stimuli = sets.make_stimuli(actor, corpus=Corpus.objects.get(pk=corpus), **choices)
+    return Made("stimuli", stimuli.pk)
 
 
 def strike(actor: Actor, stimuli: StimulusSet, **which: Any) -> Job:
-    """`which` filters the items as they are now."""
+    """Queue the replacement of the items that match the filter `which` at this moment."""
     sets.check_unused(stimuli)
-    if not (articles := list(stimuli.items.filter(**which).values_list("article", flat=True))):
+    articles = list(stimuli.items.filter(**which).values_list("article", flat=True))
+    if not articles:
         raise Refusal("The set has no such item; it may have been struck out already.")
     return _strike.enqueue(actor, pk=stimuli.pk, articles=articles)
 
@@ -55,11 +58,12 @@ def _strike(actor: Actor, pk: int, articles: list[int]) -> Made:
 
 
 def kept_items(file: UploadedFile | None = None, random_from: Corpus | None = None, **choices: Any) -> dict[str, Any]:
-    """The choices as a job takes them."""
+    """Keep the uploaded file, if there is one, and return the form's choices as a job's JSON arguments."""
     StimulusSet.check_new_name(choices["name"])
-    return (
-        choices | {"random_from": random_from and random_from.pk} | ({"upload": uploads.keep([file])} if file else {})
-    )
+    arguments = choices | {"random_from": random_from.pk if random_from else None}
+    if file:
+        arguments["upload"] = uploads.keep([file])
+    return arguments
 
 
 @task("preview_items", "Reading the upload")
@@ -70,4 +74,5 @@ def preview_items(actor: Actor, upload: str, **choices: Any) -> Made:
 
 @task("import_items", "Importing the items")
 def import_items(actor: Actor, **choices: Any) -> Made:
-    return Made("stimuli", (stimuli := uploads.import_items(actor, **choices)).pk, own_items.added(stimuli.design))
+    stimuli = uploads.import_items(actor, **choices)
+    return Made("stimuli", stimuli.pk, own_items.added(stimuli.design))

@@ -40,14 +40,15 @@ def _warn(what: str) -> None:
 def read(path: str | Path, text_column: str = "", unread: Unread = _warn, encoding: str = "") -> Iterator[Article]:
     """A text file is one article, with its folder as its domain; a row has its sheet's name, if there are several.
 
-    `unread` is told of each file, sheet or part of a JSON file that is passed over.
+    `unread` is called with the name of each file, sheet or part of a JSON file that is skipped. Without an `encoding`,
+    each file's own is detected.
     """
     return Reader(Path(path), text_column, unread, encoding).articles()
 
 
 @dataclass
 class Reader:
-    """Without an `encoding`, each file gets the one that fits it, and `encodings` counts them."""
+    """Without an `encoding`, each file's own is detected. `encodings` counts the files beyond ASCII by encoding."""
 
     path: Path
     text_column: str = ""
@@ -59,25 +60,31 @@ class Reader:
     def articles(self) -> Iterator[Article]:
         count = 0
         for name, data, encoding in self._files(self.unread):
-            self.encodings[encoding] += bool(encoding) and not data.isascii()
+            if encoding and not data.isascii():
+                self.encodings[encoding] += 1
             for article in self._in_file(name, data, encoding):
-                if (count := count + 1) > MAX_TEXTS:
+                count += 1
+                if count > MAX_TEXTS:
                     raise _too_many(self.path.name)
                 yield article
 
     def columns(self) -> list[str]:
         """Those of the first table, by name and then by number, for the researcher to choose the text from."""
-        for name, data, encoding in self._files(str):
+        for name, data, encoding in self._files(unread=lambda name: None):
             if name.suffix.lower() in TABLES:
-                numbers = map(str, range(1, min(sheets.width(data, name.name, encoding), 30) + 1))
+                width = min(sheets.width(data, name.name, encoding), 30)
+                numbers = [str(number) for number in range(1, width + 1)]
                 return [*sheets.columns(data, name.name, encoding), *numbers]
             if name.suffix.lower() in RECORDS:
-                return records.text_fields(next(iter(_values(name, data, encoding)), None))
+                values = _values(name, data, encoding)
+                return records.text_fields(values[0]) if values else []
         return []
 
     def _files(self, unread: Unread) -> Iterator[tuple[PurePath, bytes, str]]:
+        """Each readable file's name, bytes and encoding. The encoding is "" for a format that is not text."""
         for name, opener in folders.files(self.path, self.code_page):
-            if (suffix := name.suffix.lower()) not in READABLE:
+            suffix = name.suffix.lower()
+            if suffix not in READABLE:
                 if self.path.is_file() and self.path.suffix.lower() != ".zip":
                     raise Refusal(
                         "{name} is not a JSONL, JSON, Parquet, CSV, TSV, XLSX, DOCX, TXT or ZIP file.",
@@ -85,31 +92,34 @@ class Reader:
                     )
                 unread(name.as_posix())
                 continue
-            values = 0
-            for chunk in archives.chunks(opener, name.name):
-                if suffix in JSON and (values := values + sum(map(chunk.count, (b"\n", b"{", b"[")))) > MAX_VALUES:
-                    raise _too_many(name.name)
+            _check_size(name, opener)
             with opener() as file:
                 data = file.read()
-            yield name, data, "" if suffix in NOT_TEXT else self.encoding or decoding.suggested(data, self.code_page)
+            if suffix in NOT_TEXT:
+                yield name, data, ""
+            else:
+                yield name, data, self.encoding or decoding.suggested(data, self.code_page)
 
     def _in_file(self, name: PurePath, data: bytes, encoding: str) -> Iterable[Article]:
         wanted = (sheets.column_key(self.text_column),) if self.text_column else TEXT_COLUMNS
-        if (suffix := name.suffix.lower()) in TABLES:
+        suffix = name.suffix.lower()
+        if suffix in TABLES:
             return self._in_table(name.name, data, encoding, wanted)
         if suffix not in RECORDS:
             text = _word_text(data, name.name) if suffix == ".docx" else decoding.decode(data, name.name, encoding)
             return [Article(text, name.stem, folders.domain_of(name))]
         found = list(records.texts(_values(name, data, encoding), name.name, wanted, TEXT_COLUMNS, self.unread))
         # WikiText comes with a record for each line.
-        if any(text.startswith("= ") and text.endswith(" =") and "\n" not in text for text, _ in found[:10]):
+        if any(_is_wikitext_heading(text) for text, _ in found[:10]):
             return [Article("\n".join(text for text, _ in found), name.stem)]
         return (_article(text, record, f"{name.name}:{number}") for number, (text, record) in enumerate(found, 1))
 
     def _in_table(self, name: str, data: bytes, encoding: str, wanted: tuple[str, ...]) -> Iterator[Article]:
-        if wanted[0].isdecimal() and len(wanted[0]) < 5 and wanted[0] not in sheets.columns(data, name, encoding):
-            table = sheets.read_by_number(data, name, int(wanted[0]), MAX_TEXTS, encoding)
-            wanted = (str(int(wanted[0])),)
+        is_number = wanted[0].isdecimal() and len(wanted[0]) < 5
+        if is_number and wanted[0] not in sheets.columns(data, name, encoding):
+            number = int(wanted[0])
+            table = sheets.read_by_number(data, name, number, MAX_TEXTS, encoding)
+            wanted = (str(number),)
         else:
             table = sheets.read(data, name, [wanted], MAX_TEXTS, encoding)
         for sheet in table.unread:
@@ -123,42 +133,65 @@ def _too_many(name: str) -> Refusal:
     return Refusal("{name} has more than {most:,} texts, or millions of parts; split it.", name=name, most=MAX_TEXTS)
 
 
+def _check_size(name: PurePath, opener: archives.Opener) -> None:
+    """Refuse a file that unpacks to too many bytes, or JSON with too many values, before it is held in memory."""
+    values = 0
+    for chunk in archives.chunks(opener, name.name):
+        if name.suffix.lower() in JSON:
+            values += chunk.count(b"\n") + chunk.count(b"{") + chunk.count(b"[")
+            if values > MAX_VALUES:
+                raise _too_many(name.name)
+
+
+def _is_wikitext_heading(text: str) -> bool:
+    return text.startswith("= ") and text.endswith(" =") and "\n" not in text
+
+
 def _values(name: PurePath, data: bytes, encoding: str) -> list[Any]:
-    is_json = name.suffix.lower() in JSON
-    found = (
-        records.in_json(decoding.decode(data, name.name, encoding), name.name) if is_json else _rows(data, name.name)
-    )
-    if len(values := list(islice(found, MAX_TEXTS + 1))) > MAX_TEXTS:
+    """The records of a JSON or Parquet file."""
+    if name.suffix.lower() in JSON:
+        found = records.in_json(decoding.decode(data, name.name, encoding), name.name)
+    else:
+        found = _parquet_rows(data, name.name)
+    values = list(islice(found, MAX_TEXTS + 1))
+    if len(values) > MAX_TEXTS:
         raise _too_many(name.name)
     return values
 
 
-def _rows(data: bytes, name: str) -> Iterator[Any]:
+def _parquet_rows(data: bytes, name: str) -> Iterator[Any]:
     import pyarrow
     from pyarrow import parquet
 
     with archives.intact(name, (*archives.DAMAGE, pyarrow.ArrowException)):
-        file, size = parquet.ParquetFile(pyarrow.BufferReader(data)), 0
+        file = parquet.ParquetFile(pyarrow.BufferReader(data))
         if file.metadata.num_rows > MAX_TEXTS:
             raise _too_many(name)
-        # A text that is repeated is stored once, so the size shows only in reading.
+        # Parquet stores a repeated text only once, so the unpacked size is known only after reading the file.
+        size = 0
         for batch in file.iter_batches(batch_size=64, use_threads=False):
-            if (size := size + batch.nbytes) > archives.MAX_BYTES:
+            size += batch.nbytes
+            if size > archives.MAX_BYTES:
                 raise archives.too_large(name, archives.MAX_BYTES)
         for batch in file.iter_batches(use_threads=False):
             yield from batch.to_pylist()
 
 
 def _word_text(data: bytes, name: str) -> str:
-    """Its paragraphs, with headings marked as in Markdown. Tables, notes and comments are no running text."""
+    """A Word file's paragraphs, with headings marked as in Markdown. Tables, notes and comments are left out."""
     import docx
 
     archives.unpack(data, name, MAX_WORD_BYTES)
-    # A Word file has very many ways to be broken.
+    # python-docx raises errors of many types for a damaged file.
     with archives.intact(name, Exception):
         document = docx.Document(io.BytesIO(data))
         headings = {style.style_id for style in document.styles if (style.name or "").startswith(("Heading", "Title"))}
-        return "\n\n".join("## " * (one._p.style in headings) + one.text for one in document.paragraphs)
+        paragraphs = []
+        for paragraph in document.paragraphs:
+            # `paragraph.style` would search all the document's styles again for each paragraph.
+            is_heading = paragraph._p.style in headings
+            paragraphs.append(f"## {paragraph.text}" if is_heading else paragraph.text)
+        return "\n\n".join(paragraphs)
 
 
 def _article(text: str, cells: Mapping[str, str], place: str, domain: str = "") -> Article:

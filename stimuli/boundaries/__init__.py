@@ -13,10 +13,13 @@ class Boundary(kinds.Kind):
     method: str
     mark: str
     precedes_capital: bool
-    keeps_break, is_drawn = False, True
+    keeps_break = False
+    is_drawn = True
 
     def __init__(self, language: Language, conjunctions: Collection[str] = (), chosen: str = "") -> None:
-        self.language, self.conjunctions, self.chosen = language, conjunctions or language.conjunctions, chosen
+        self.language = language
+        self.conjunctions = conjunctions or language.conjunctions
+        self.chosen = chosen
 
     def marker(self, words: Sequence[Word], index: int) -> str:
         """The punctuation after `words[index]` if such a boundary follows it, else ""."""

@@ -8,8 +8,12 @@ from stimuli.science.words import Word
 
 
 class Comma(Boundary):
-    name, label, place = "comma", noop("A comma before a conjunction"), 2
-    method, mark, precedes_capital = "a comma followed by a conjunction", "comma", False
+    name = "comma"
+    label = noop("A comma before a conjunction")
+    place = 2
+    method = "a comma followed by a conjunction"
+    mark = "comma"
+    precedes_capital = False
 
     def marker(self, words: Sequence[Word], index: int) -> str:
         if not self.conjunctions:

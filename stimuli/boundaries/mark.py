@@ -8,8 +8,12 @@ from stimuli.science.words import Word
 
 
 class Mark(Boundary):
-    name, label, place = "mark", noop("A mark of your choice"), 4
-    method, mark, precedes_capital = "a chosen punctuation mark", "mark", False
+    name = "mark"
+    label = noop("A mark of your choice")
+    place = 4
+    method = "a chosen punctuation mark"
+    mark = "mark"
+    precedes_capital = False
 
     def marker(self, words: Sequence[Word], index: int) -> str:
         return self.chosen if words[index].trail.endswith(self.chosen) and not words[index].ends_line else ""

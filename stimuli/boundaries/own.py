@@ -8,8 +8,13 @@ from stimuli.science.words import Word
 
 
 class Own(Boundary):
-    name, label, place = "own", noop("Your own"), 9
-    method, mark, precedes_capital, is_drawn = "the boundary that the researchers marked", "mark", False, False
+    name = "own"
+    label = noop("Your own")
+    place = 9
+    method = "the boundary that the researchers marked"
+    mark = "mark"
+    precedes_capital = False
+    is_drawn = False
 
     def marker(self, words: Sequence[Word], index: int) -> str:
         raise Refusal("These items came from a sheet; change the sheet and import it again.")

@@ -8,8 +8,12 @@ from stimuli.science.words import Word
 
 
 class Paragraph(Sentence):
-    name, label, place = "paragraph", noop("The end of a paragraph"), 3
-    method, mark, keeps_break = "the start of its paragraph", "break", True
+    name = "paragraph"
+    label = noop("The end of a paragraph")
+    place = 3
+    method = "the start of its paragraph"
+    mark = "break"
+    keeps_break = True
 
     def marker(self, words: Sequence[Word], index: int) -> str:
         return super().marker(words, index) if words[index].ends_line else ""

@@ -1,4 +1,4 @@
-"""Where sentences end. A doubtful stop is no boundary: a lost item costs less than a wrong one."""
+"""Where sentences end. A doubtful stop does not count, because losing an item is better than using a wrong one."""
 
 from collections.abc import Sequence
 
@@ -8,15 +8,19 @@ from iwproject.errors import noop
 from stimuli.boundaries import Boundary
 from stimuli.science.words import Word
 
-# 》 closes a title, and a question in a title ends no sentence.
+# 》 closes a title, and a question mark in a title does not end a sentence.
 _CLOSERS = r"""(?: ?[)\]}”’"'»›）］】」』〕〉＂＇]|[“‘«])*"""
 _MARKER = regex.compile(rf"(?<![.!?。！？｡।؟۔])[.!?。！？｡।؟۔]+{_CLOSERS}$")
 _ELLIPSIS = regex.compile(r"\. ?\.|… ?\.")
 
 
 class Sentence(Boundary):
-    name, label, place = "sentence", noop("The end of a sentence"), 1
-    method, mark, precedes_capital = "the start of its sentence", "marker", True
+    name = "sentence"
+    label = noop("The end of a sentence")
+    place = 1
+    method = "the start of its sentence"
+    mark = "marker"
+    precedes_capital = True
 
     def marker(self, words: Sequence[Word], index: int) -> str:
         """The stop, with its closing quotes and brackets."""

@@ -9,6 +9,7 @@ from iwproject.errors import Refusal
 from iwproject.files import sheets
 
 MAX_DEPTH = 20
+_START_OF_VALUE = re.compile(r"[^\s,]")
 
 Record = dict[str, str]
 
@@ -22,26 +23,39 @@ def texts(
     """
 
     def search(value: Any, names: Sequence[str], around: Record, path: tuple[Any, ...]) -> list[tuple[str, Record]]:
-        """What has no text, beside something that has, is reported."""
+        """The texts in an object or a list. `around` has the enclosing objects' fields, and `path` leads here."""
         if len(path) > MAX_DEPTH:
             return []
-        inner: dict[Any, Any] = _by_key(value) if isinstance(value, dict) else dict(enumerate(value))
+        children: dict[Any, Any]
         if isinstance(value, dict):
-            around = around | {key: _as_text(field) for key, field in inner.items() if field and _is_text(field)}
-            if key := next((key for key in names if key in inner), None):
-                field = inner[key]
-                return [(_as_text(field), around)] if _is_text(field) else search(field, usual, around, (*path, key))
-        parts = {key: search(field, names, around, (*path, key)) for key, field in inner.items() if not _is_text(field)}
-        if any(parts.values()):
-            for key, field in inner.items():
-                if field and not parts.get(key) and (key in parts or isinstance(value, list)):
-                    unread(f"{name} ({'.'.join(map(str, (*path, key)))})")
-        return [text for found in parts.values() for text in found]
+            children = _by_key(value)
+            around = around | {key: _as_text(child) for key, child in children.items() if child and _is_text(child)}
+            text_key = next((key for key in names if key in children), None)
+            if text_key:
+                child = children[text_key]
+                if _is_text(child):
+                    return [(_as_text(child), around)]
+                return search(child, usual, around, (*path, text_key))
+        else:
+            children = dict(enumerate(value))
+        nested = {
+            key: search(child, names, around, (*path, key)) for key, child in children.items() if not _is_text(child)
+        }
+        if any(nested.values()):
+            # A part without texts is reported when its neighbours have some. An object's plain fields are no parts.
+            for key, child in children.items():
+                is_part = key in nested or isinstance(value, list)
+                if is_part and child and not nested.get(key):
+                    place = ".".join(map(str, (*path, key)))
+                    unread(f"{name} ({place})")
+        return [text for found in nested.values() for text in found]
 
     for number, record in enumerate(values, 1):
-        if found := [(_as_text(record), {})] if _is_text(record) else search(record, wanted, {}, ()):
-            yield from found
-        else:
+        if _is_text(record):
+            yield _as_text(record), {}
+            continue
+        found = search(record, wanted, {}, ())
+        if not found:
             raise Refusal(
                 "Record {number} of {name} has no field named {field} with text in it (its fields: {found}).",
                 number=number,
@@ -49,29 +63,38 @@ def texts(
                 field=wanted[0],
                 found=", ".join(text_fields(record)[:20]),
             )
+        yield from found
 
 
 def text_fields(value: Any, depth: int = 0) -> list[str]:
     """The names under which a record has text, at any depth."""
     if _is_text(value) or depth > MAX_DEPTH:
         return []
-    inner = _by_key(value).items() if isinstance(value, dict) else [("", part) for part in value[:20]]
-    names = (name for key, part in inner for name in ([key] if _is_text(part) else text_fields(part, depth + 1)))
+    children = _by_key(value).items() if isinstance(value, dict) else [("", child) for child in value[:20]]
+    names = []
+    for key, child in children:
+        if _is_text(child):
+            names.append(key)
+        else:
+            names += text_fields(child, depth + 1)
     return [name for name in dict.fromkeys(names) if name]
 
 
 def in_json(text: str, name: str) -> Iterator[Any]:
     """The file's values, whether they stand one a line or in an array."""
-    decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[^\s,]")
-    start = gap.search(text)
+    decoder = json.JSONDecoder(strict=False)
+    start = _START_OF_VALUE.search(text)
     while start:
         try:
             value, end = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
             line = getattr(error, "lineno", 1)
             raise Refusal("{name} is not valid JSON at line {line}.", name=name, line=line) from error
-        yield from value if isinstance(value, list) else [value]
-        start = gap.search(text, end)
+        if isinstance(value, list):
+            yield from value
+        else:
+            yield value
+        start = _START_OF_VALUE.search(text, end)
 
 
 def _by_key(value: dict[str, Any]) -> dict[str, Any]:
@@ -79,7 +102,7 @@ def _by_key(value: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_text(value: Any, depth: int = 0) -> bool:
-    """Whether it holds no object: a list stands for its lines."""
+    """Whether the value holds no object. A list of plain values counts as the lines of one text."""
     if isinstance(value, list | tuple):
         return depth < MAX_DEPTH and all(_is_text(part, depth + 1) for part in value)
     return not isinstance(value, dict)

@@ -41,7 +41,7 @@ def create_corpus(
     filters: articles.Filters,
     unread: Sequence[str] = (),
 ) -> Corpus:
-    """`unread` is complete once `read` has ended."""
+    """`unread` may be filled while `read` is consumed, so it is used only afterwards."""
     Corpus.check_new_name(name)
     kept, dropped = articles.select(jobs.progress(read, _("articles")), language, filters)
     corpus = Corpus(name=name, language=language, filters=asdict(filters), dropped=dropped, unread=printable(unread))
@@ -96,19 +96,22 @@ def printable(unread: Sequence[str]) -> list[str]:
 
 
 def summary(corpus: Corpus) -> str:
-    told = ", ".join(f"{count:,} {reason}" for reason, count in dropped(corpus).items()) or _("none")
+    text = ", ".join(f"{count:,} {reason}" for reason, count in dropped(corpus).items()) or _("none")
     if corpus.unread:
-        named = ", ".join(corpus.unread[:NAMED_AT_MOST]) + ", …" * (len(corpus.unread) > NAMED_AT_MOST)
-        told += "; " + _("not read ({count:,}): {what}").format(count=len(corpus.unread), what=named)
-    return told
+        names = ", ".join(corpus.unread[:NAMED_AT_MOST])
+        if len(corpus.unread) > NAMED_AT_MOST:
+            names += ", …"
+        text += "; " + _("not read ({count:,}): {what}").format(count=len(corpus.unread), what=names)
+    return text
 
 
 def language_warning(corpus: Corpus) -> str:
-    """If its words are more those of another language; "" otherwise."""
-    words = " ".join(text[:2_000] for text in corpus.articles.values_list("text", flat=True)[:50]).lower().split()
+    """A warning if the corpus has many frequent words of another language, and otherwise ""."""
+    texts = corpus.articles.values_list("text", flat=True)[:50]
+    words = " ".join(text[:2_000] for text in texts).lower().split()
     counts = {language: sum(word in language.telltales for word in words) for language in LANGUAGES.values()}
-    likeliest = max(counts, key=counts.__getitem__)
+    likeliest = max(counts, key=lambda language: counts[language])
     if likeliest.name == corpus.language or counts[likeliest] <= len(words) / 12:
         return ""
-    told = _("These texts look like {found}, not {given}. Sentence ends would be misjudged; import them again.")
-    return told.format(found=_(likeliest.label), given=_(LANGUAGES[corpus.language].label))
+    warning = _("These texts look like {found}, not {given}. Sentence ends would be misjudged; import them again.")
+    return warning.format(found=_(likeliest.label), given=_(LANGUAGES[corpus.language].label))

@@ -44,23 +44,29 @@ def _dictionary() -> dict[str, str]:
 
 
 def tags(texts: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Clause by clause. It is quick only with many texts at once."""
+    """Texts are tagged clause by clause, which is fast only with many texts at once."""
     clauses = [pieces(written, "。！？，；：,;”") for written in texts]
-    tagged = chinese_tagger.tag(clause for own in clauses for clause in own)
-    return [[tag for clause in own for tag in tagged[clause]] for own in clauses]
+    tagged = chinese_tagger.tag(clause for text in clauses for clause in text)
+    return [[tag for clause in text for tag in tagged[clause]] for text in clauses]
 
 
 def can_stand_in(slot: Slot) -> bool:
-    """A word on whose kind the dictionary agrees."""
-    tag, listed = slot.frame[0], _dictionary().get(slot.stem, "x")
-    return _SAME_KIND.get(listed, listed) in (("v", "vn") if tag[0] == "v" else (tag,))
+    """Only a word whose tag agrees with jieba's dictionary may replace another."""
+    tag = slot.frame[0]
+    listed = _dictionary().get(slot.stem, "x")
+    listed = _SAME_KIND.get(listed, listed)
+    if tag[0] == "v":
+        return listed in ("v", "vn")
+    return listed == tag
 
 
 def slots(words: Sequence[str], tagged: Sequence[str]) -> Iterator[Slot]:
-    """A stand-in has as many characters, since one that has a single character is often no word by itself."""
+    """A frame includes the word's length, since a single character is often not a word by itself."""
     for place, (word, tag) in enumerate(zip(words, tagged, strict=True)):
-        # The network errs most on old prose and on words cut wrongly, so jieba's dictionary has a veto.
-        if _WORD.fullmatch(word) and _dictionary().get(word, "n" if tag.isupper() else "x")[0] in "nv":
+        # The network often mistags old prose and wrongly cut words, so jieba's dictionary must also list the word as a
+        # noun or verb. Names, whose tags are in capitals, need not be listed.
+        listed = _dictionary().get(word, "n" if tag.isupper() else "x")
+        if _WORD.fullmatch(word) and listed[0] in "nv":
             length = min(len(word), 4)
             is_adverb = place + 1 < len(words) and words[place + 1][0] == "地" and tagged[place + 1] in ("u", "phrase")
             if tag in chinese_tagger.NOUNS:
@@ -73,11 +79,13 @@ def slots(words: Sequence[str], tagged: Sequence[str]) -> Iterator[Slot]:
 def _verb_use(words: Sequence[str], tagged: Sequence[str], place: int) -> tuple[str, str]:
     """The complement, and the particle or preposition that follows."""
     aspect = "".join(_ASPECTS.intersection(words[place + 1 : place + 2]))
-    after = place + 1 + bool(aspect)
+    after = place + 2 if aspect else place + 1
     if {"被", "把", "所"}.intersection(words[max(0, place - 3) : place]):
         return "fronted object", aspect
     if after == len(words) or tagged[after] in ("xc", "c"):
         return "none", aspect
     if tagged[after] in ("u", "p", "f") or _AUXILIARIES.fullmatch(words[after]):
         return "none", aspect or words[after]
-    return "clause" if tagged[after] in ("v", "d", "ad", "vd") else "object", aspect
+    if tagged[after] in ("v", "d", "ad", "vd"):
+        return "clause", aspect
+    return "object", aspect

@@ -28,7 +28,8 @@ def tag(clauses: Iterable[Clause]) -> dict[Clause, list[str]]:
     tagged = {}
     for length, alike in by_length.items():
         size = 1 + BATCH_CHARACTERS // length
-        for batch in (alike[start : start + size] for start in range(0, len(alike), size)):
+        for start in range(0, len(alike), size):
+            batch = alike[start : start + size]
             for clause, labels in zip(batch, _labels(["".join(clause) for clause in batch]), strict=True):
                 tagged[clause] = list(_word_tags(clause, labels))
     return tagged
@@ -42,10 +43,11 @@ def _word_tags(clause: Clause, labels: list[str]) -> Iterator[str]:
     start = 0
     for word in clause:
         lead, text, _ = parts(word)
-        first, end = start + len(lead), start + len(lead) + len(text)
-        own = {label[:-2] for label in labels[first:end]}
+        first = start + len(lead)
+        end = start + len(lead) + len(text)
+        tags = {label[:-2] for label in labels[first:end]}
         is_whole = not any(label.endswith("-I") for label in [labels[first], *labels[end : end + 1]])
-        tag = own.pop() if len(own) == 1 else "phrase"
+        tag = tags.pop() if len(tags) == 1 else "phrase"
         yield tag if is_whole or (tag in NOUNS and len(text) > 1) else "part"
         start += len(word)
 
@@ -53,14 +55,17 @@ def _word_tags(clause: Clause, labels: list[str]) -> Iterator[str]:
 def _labels(texts: list[str]) -> list[list[str]]:
     """The likeliest sequence of labels for each text (Viterbi)."""
     scores = _scores(texts)
+    # The weights' first two rows score a label at the start and at the end; the others score each label after another.
     (first, last), moves = np.split(_weights("crfw").reshape(-1, scores.shape[-1]), [2])
     best = [scores[0] + first]
-    for own in scores[1:]:
-        best.append((best[-1].T[:, :, None] + moves[:, None]).max(0) + own)
+    for character_scores in scores[1:]:
+        best.append((best[-1].T[:, :, None] + moves[:, None]).max(0) + character_scores)
     path = [(best.pop() + last).argmax(1)]
     while best:
         path.append((best.pop() + moves.T[path[-1]]).argmax(1))
-    return np.array(list(_listed("tag.dic")))[np.array(path[::-1]).T].tolist()
+    label_names = np.array(list(_listed("tag.dic")))
+    label_numbers = np.array(path[::-1]).T  # [text, character]
+    return label_names[label_numbers].tolist()
 
 
 def _scores(texts: list[str]) -> np.ndarray:
@@ -80,7 +85,8 @@ def _gru(inputs: np.ndarray, layer: int) -> np.ndarray:
     for step in steps:
         state = states[-1]
         gates = 0.5 + 0.5 * np.tanh(0.5 * (step[:, : 2 * WIDTH] + state @ to_gates))  # The logistic function.
-        update, reset = gates[:, :WIDTH], gates[:, WIDTH:]
+        update = gates[:, :WIDTH]
+        reset = gates[:, WIDTH:]
         states.append(state + update * (np.tanh(step[:, 2 * WIDTH :] + (reset * state) @ to_new) - state))
     return np.stack(states[1:])
 
@@ -93,7 +99,7 @@ def _linear(inputs: np.ndarray, name: str) -> np.ndarray:
 
 @cache
 def _code(character: str) -> int:
-    """The network reads punctuation rightly only in its half-width forms."""
+    """The network recognizes punctuation only in its half-width forms."""
     known = _listed("word.dic")
     return known.get(normalize("NFKC", character).translate(str.maketrans("。“”", '.""')), known["OOV"])
 

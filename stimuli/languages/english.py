@@ -9,7 +9,10 @@ from stimuli.science.words import Word
 
 
 class English(Spaced):
-    name, label, currency, place = "en", noop("English"), "GBP", 2
+    name = "en"
+    label = noop("English")
+    currency = "GBP"
+    place = 2
     conjunctions = ("and", "or", "but")
     telltales = frozenset({"the", "and", "of", "that", "with", "it", "he", "is"})
     tags = staticmethod(english_grammar.tags)
@@ -17,8 +20,11 @@ class English(Spaced):
     can_stand_in = staticmethod(english_grammar.can_stand_in)
 
     def ends_sentence(self, words: Sequence[Word], index: int, stop: str) -> bool:
-        is_short_for = words[index].trail[0] == "." and english_grammar.is_abbreviation(words[index].text)
-        return not is_short_for and not (index + 1 < len(words) and words[index + 1].text[0].islower())
+        word = words[index]
+        if word.trail[0] == "." and english_grammar.is_abbreviation(word.text):
+            return False
+        is_last_word = index + 1 == len(words)
+        return is_last_word or not words[index + 1].text[0].islower()
 
     def fold(self, word: str) -> str:
         return word.casefold()

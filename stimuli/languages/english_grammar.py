@@ -34,14 +34,14 @@ _COMPLEMENT = regex.compile(
     | (?P<question> DTQ | AVQ | PNQ)
     | (?P<infinitive> TO0)
     | (?P<gerund> V.G, (?!NN))
-    | (?P<particle_object> (?P<small>AVP), {_NOUN_PHRASE})
-    | (?P<object_particle> {_NOUN_PHRASE} (?P<small>AVP))
+    | (?P<particle_object> (?P<particle>AVP), {_NOUN_PHRASE})
+    | (?P<object_particle> {_NOUN_PHRASE} (?P<particle>AVP))
     | (?P<object_infinitive> {_NOUN_PHRASE} TO0)
     | (?P<object_verb> {_NOUN_PHRASE} V.[IB])
     | (?P<two_objects> PNP, (?:AT0|DPS|DT0|AJ.|NN.|CJT|DTQ))
     | (?P<object> (?:V.[GN],)? {_NOUN_PHRASE})
     | (?P<linking> AJ. | VVN)
-    | (?P<none> (?P<small>PRP|PRF|AVP)?)
+    | (?P<none> (?P<particle>PRP|PRF|AVP)?)
     )"""
 )
 _SUBJECTS = {"i", "he", "she", "we", "they"}
@@ -50,7 +50,7 @@ _COUNTING = {"a", "an", "one", "each", "every", "another"}
 
 
 def is_abbreviation(text: str) -> bool:
-    """Also an initial, `U.S` or `Ph.D`."""
+    """Whether a word, without its final stop, is a listed abbreviation, an initial, or dotted like `Ph.D`."""
     last = _LAST_PIECE.search(text)[0]
     if last in _ABBREVIATIONS or (last.isupper() and last.capitalize() in _ABBREVIATIONS):
         return True
@@ -71,8 +71,10 @@ def _tags(sentence: tuple[str, ...]) -> list[str]:
         places.append(len(tokens))
         if clitic == "t" and len(stem) > 1:
             tokens += [stem[:-1], "n't"]
+        elif clitic:
+            tokens += [stem, apostrophe + clitic]
         else:
-            tokens += [stem, apostrophe + clitic] if clitic else [text]
+            tokens.append(text)
         tokens += [mark for mark in trail if mark in ".,;:!?"][:1]
     # The tagger's time grows with the square of a word's length.
     tagged = _tagger().tag_sent([token[-30:] for token in tokens], taglevel=0)
@@ -89,7 +91,7 @@ def _tagger() -> Any:
 
 
 def can_stand_in(slot: Slot) -> bool:
-    """A word as it is in mid-sentence."""
+    """Only a word that is capitalized as it would be in mid-sentence may replace another."""
     return slot.stem.istitle() if slot.frame[0] == "NP0" else slot.stem.islower()
 
 
@@ -97,24 +99,41 @@ def slots(words: Sequence[str], tagged: Sequence[str]) -> Iterator[Slot]:
     lower = [word.lower() for word in words]
     tagged = ["SUB" if word in _SUBJECTS else tag for word, tag in zip(lower, tagged, strict=True)]
     for place, tag in enumerate(tagged):
-        found = tag[:2] in ("NN", "NP", "VV") and _WORD.fullmatch(words[place])
-        if found and not is_abbreviation(found[0]) and not _AUXILIARIES.fullmatch(" ".join(lower[place:][:2])):
-            use = _verb_use if tag[0] == "V" else _noun_use
-            yield Slot(place, found[1], ("NN1",) if found[2] and tag != "NP0" else use(lower, tagged, place))
+        if tag[:2] not in ("NN", "NP", "VV"):
+            continue
+        found = _WORD.fullmatch(words[place])
+        with_next_word = " ".join(lower[place : place + 2])
+        if not found or is_abbreviation(found[0]) or _AUXILIARIES.fullmatch(with_next_word):
+            continue
+        stem, possessive = found.groups()
+        if possessive and tag != "NP0":
+            yield Slot(place, stem, ("NN1",))
+        elif tag[0] == "V":
+            yield Slot(place, stem, _verb_use(lower, tagged, place))
+        else:
+            yield Slot(place, stem, _noun_use(lower, tagged, place))
 
 
 def _verb_use(words: Sequence[str], tagged: Sequence[str], place: int) -> Frame:
     """The voice, the complement, and the preposition or particle."""
     after = "".join(f"{tag}," for tag in tagged[place + 1 : place + 12])
-    found, tag = _COMPLEMENT.match(after), tagged[place]
-    small = words[place + 1 + after.count(",", 0, found.start("small"))] if found["small"] else ""
-    before = [own[:2] for own in reversed(tagged[:place]) if own not in ("AV0", "XX0")]
+    found = _COMPLEMENT.match(after)
+    tag = tagged[place]
+    particle = ""
+    if found["particle"]:
+        words_between = after.count(",", 0, found.start("particle"))
+        particle = words[place + 1 + words_between]
+    # The kinds of the words before the verb, nearest first, without adverbs and negations.
+    before = [earlier[:2] for earlier in reversed(tagged[:place]) if earlier not in ("AV0", "XX0")]
     # The tagger takes `run` in `does not usually run` for a participle.
     if tag == "VVB" or (tag == "VVN" and before[:1] in (["VD"], ["VM"])):
         tag = "VVI"
-    is_passive = tag == "VVN" and next((own for own in before if own[0] == "V"), "") != "VH"
-    complement = next(name for name, text in found.groupdict().items() if text is not None and name != "small")
-    return tag, "passive " * is_passive + complement, small
+    previous_verb = next((kind for kind in before if kind[0] == "V"), "")
+    complement = next(name for name, text in found.groupdict().items() if text is not None and name != "particle")
+    # A past participle is passive unless it follows a form of `have`.
+    if tag == "VVN" and previous_verb != "VH":
+        complement = f"passive {complement}"
+    return tag, complement, particle
 
 
 def _noun_use(words: Sequence[str], tagged: Sequence[str], place: int) -> Frame:
@@ -125,6 +144,9 @@ def _noun_use(words: Sequence[str], tagged: Sequence[str], place: int) -> Frame:
     if tagged[place + 1 : place + 2] in (["NN0"], ["NN1"], ["NN2"]):
         return tag, "modifier"
     before = next((i for i in reversed(range(place)) if tagged[i][:2] not in ("AJ", "AV", "NN", "NP")), None)
-    if before is not None and words[before] in _COUNTING:
+    if before is None:
+        return tag, "bare"
+    if words[before] in _COUNTING:
         return tag, "counted"
-    return (tag,) if before is not None and tagged[before] in ("AT0", "DPS", "DT0", "ORD") else (tag, "bare")
+    has_determiner = tagged[before] in ("AT0", "DPS", "DT0", "ORD")
+    return (tag,) if has_determiner else (tag, "bare")

@@ -4,6 +4,8 @@ from stimuli.languages.spaced import Spaced
 
 
 class German(Spaced):
-    name, label, place = "de", "German", 3
+    name = "de"
+    label = "German"
+    place = 3
     conjunctions = ("und", "oder", "aber")
     telltales = frozenset({"der", "und", "das", "ist", "mit", "von", "nicht", "sich", "ein", "auf"})

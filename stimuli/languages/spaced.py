@@ -1,4 +1,4 @@
-"""Any language that is written with spaces between its words. One with more to it has a file of its own."""
+"""Any language that is written with spaces between its words. One that needs more rules has a file of its own."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from iwproject.errors import Refusal, noop
 from stimuli.languages import Language
 from stimuli.science.words import ALNUM, Slot, Word
 
-# A single quote opens nothing here: `'s` goes on with the word before.
+# A single quote is not among the opening marks, because `'s` continues the word before it.
 _FIRST_WORD = regex.compile(rf"""["“„«»¿¡(\[]?([\p{{L}}\p{{N}}]{ALNUM}*(?:['.\-]{ALNUM}+|(?<=\d),\d+)*)""")
 _SPELLING = str.maketrans(dict.fromkeys("’ʼ´`‘′", "'") | {"‐": "-"})
 # Ordinals, initials and dotted abbreviations: “im 19. | Jahrhundert”, “Karl V.”, “z.B.”
@@ -45,21 +45,28 @@ CASED = ("Latin", "Cyrillic", "Greek")
 
 
 class Spaced(Language):
-    script, currency = "Latin", "EUR"
-    joiner, wrap_width = " ", 135
-    length_unit, too_short = "words", noop("under {length:,} words")
+    script = "Latin"
+    currency = "EUR"
+    joiner = " "
+    wrap_width = 135
+    length_unit = "words"
+    too_short = noop("under {length:,} words")
     target = regex.compile(r"[\p{L}\p{M}]+")
     conjunctions: tuple[str, ...] = ()
     clear_comma_effect = False
-    unit_name, is_sampled = "first word", True
+    unit_name = "first word"
+    is_sampled = True
     counted_in_answer = regex.compile(rf"{ALNUM}\S*")
     answer_length = "%s word", "%s words"
     wrong_script = "Please write in English."
     wrong_start = "Please start with a word or a number, not with a mark or a symbol: 5 dollars for $5."
 
     def __init__(self) -> None:
-        self.locale, self.has_capitals = getattr(self, "locale", self.name), self.script in CASED
-        self.code_page = next((page for page, own in CODE_PAGES.items() if self.name in own.split()), self.code_page)
+        self.locale = getattr(self, "locale", self.name)
+        self.has_capitals = self.script in CASED
+        for code_page, languages in CODE_PAGES.items():
+            if self.name in languages.split():
+                self.code_page = code_page
         foreign = regex.compile(rf"(?V1)[\p{{L}}--\p{{{self.script}}}--\p{{Common}}]")
         self.other_script = self.foreign_in_answer = foreign
 
@@ -73,7 +80,7 @@ class Spaced(Language):
         return line.partition(" ")[0]
 
     def ends_sentence(self, words: Sequence[Word], index: int, stop: str) -> bool:
-        """sentencex knows the language's abbreviations; on top of that, a doubtful stop is no boundary."""
+        """sentencex knows the language's abbreviations. A stop that may end an ordinal or an initial never counts."""
         import sentencex
 
         if index + 1 == len(words):
@@ -87,7 +94,7 @@ class Spaced(Language):
         return word.lower()
 
     def unit(self, answer: str) -> str | None:
-        """The first word, in small letters."""
+        """The first word, in lower case."""
         word = _FIRST_WORD.match(unicodedata.normalize("NFKC", answer.lstrip().translate(_SPELLING)))
         return self.fold(word[1]) if word and not self.other_script.search(word[1]) else None
 
@@ -105,6 +112,7 @@ class Spaced(Language):
 
 
 def listed() -> Iterator[type[Spaced]]:
+    """A class for each language in `BY_SCRIPT`."""
     for script, languages in BY_SCRIPT.items():
         for name, label in map(str.split, languages.split(", ")):
             yield type(label, (Spaced,), {"name": name, "label": label, "script": script, "place": 200})

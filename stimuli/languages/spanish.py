@@ -4,6 +4,8 @@ from stimuli.languages.spaced import Spaced
 
 
 class Spanish(Spaced):
-    name, label, place = "es", "Spanish", 4
+    name = "es"
+    label = "Spanish"
+    place = 4
     conjunctions = ("y", "e", "o", "u", "pero")
     telltales = frozenset({"el", "y", "los", "las", "del", "por", "pero", "su"})

@@ -9,9 +9,9 @@ from stimuli.science.words import Word
 
 
 class Manipulation(kinds.Kind):
-    """This one changes nothing. `method` is its sentence in a report, `short` its name in a figure.
+    """The base class changes nothing. `method` is a sentence for the report, and `short` is the name in figures.
 
-    One that leaves items out says which in `leaves_out`.
+    A manipulation that does not admit every item says which it leaves out in `leaves_out`.
     """
 
     name = label = method = leaves_out = ""
@@ -19,7 +19,8 @@ class Manipulation(kinds.Kind):
     needs_capitals = False
 
     def __init__(self, language: Language, seed: int = 0) -> None:
-        self.language, self.seed = language, seed
+        self.language = language
+        self.seed = seed
 
     def learn(self, digest: str, words: Sequence[Word]) -> None:
         """Called with each article of the corpus, before anything else."""

@@ -13,9 +13,13 @@ from stimuli.science.words import Word
 
 
 class NoCue(NoMarker):
-    name, label, place = "no-cue", noop("The stop and the capital after it are removed"), 2
-    method, short = "The boundary's stop and the capital after it were removed.", "no marker, no capital"
-    needs_capitals, leaves_out = True, noop("Items that start with a name or “I” are left out.")
+    name = "no-cue"
+    label = noop("The stop and the capital after it are removed")
+    place = 2
+    method = "The boundary's stop and the capital after it were removed."
+    short = "no marker, no capital"
+    needs_capitals = True
+    leaves_out = noop("Items that start with a name or “I” are left out.")
 
     def __init__(self, language: Language, seed: int = 0) -> None:
         super().__init__(language, seed)
@@ -27,7 +31,7 @@ class NoCue(NoMarker):
         )
 
     def admits(self, span: Span) -> bool:
-        """Unless its first word has a capital anywhere: `Kocher`, `I`, `NASA`, `French`."""
+        """A sentence is left out if its first word has a capital in any position: `Kocher`, `I`, `NASA`, `French`."""
         sentence = span.words[-span.distance :]
         first = sentence[0].replace("’", "'").partition("'")[0]
         if first == "I" or not first[0].isupper() or first != first.capitalize():

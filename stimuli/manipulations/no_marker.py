@@ -9,11 +9,15 @@ from stimuli.science.spans import Span
 
 
 class NoMarker(Manipulation):
-    name, label, place = "no-marker", noop("The boundary's punctuation is removed"), 1
-    method, short = "The boundary's punctuation was removed.", "no {boundary.mark}"
+    name = "no-marker"
+    label = noop("The boundary's punctuation is removed")
+    place = 1
+    method = "The boundary's punctuation was removed."
+    short = "no {boundary.mark}"
 
     def apply(self, spans: Sequence[Span]) -> Iterable[Span]:
         for span in spans:
-            words, last = list(span.words), -span.distance - 1
+            words = list(span.words)
+            last = -span.distance - 1
             words[last] = words[last].removesuffix(span.marker).rstrip()
             yield replace(span, words=tuple(words), marker="")

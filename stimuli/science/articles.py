@@ -1,4 +1,4 @@
-"""Articles as the study needs them: one paragraph a line, past the paper's filters."""
+"""Articles as the study needs them: with one paragraph a line, and passing the paper's filters."""
 
 import hashlib
 import unicodedata
@@ -34,7 +34,7 @@ class Article:
 
     @cached_property
     def digest(self) -> str:
-        """Of the words alone, so that layout changes neither which articles are duplicates nor what is drawn."""
+        """It ignores white space, so layout affects neither which articles are duplicates nor what is drawn."""
         return hashlib.sha256("".join(self.text.split()).encode()).hexdigest()
 
 
@@ -54,9 +54,9 @@ class Filters:
 def select(
     articles: Iterable[Article], language: str, filters: Filters, examples: dict[str, list[str]] | None = None
 ) -> tuple[list[Article], dict[str, int]]:
-    """The tidied passages that pass, in an order of their own, and how many were dropped for each reason.
+    """The tidied passages that pass the filters, ordered by digest, and how many were dropped for each reason.
 
-    `examples` is filled with the title and the telling words of a few for each reason.
+    `examples` is filled for each reason with the titles of a few dropped passages and the words that were at fault.
     """
     kept: dict[str, Article] = {}
     dropped: Counter[str] = Counter()
@@ -74,17 +74,23 @@ def select(
 
 
 def _judged(raw: Article, code: str, filters: Filters) -> Iterator[tuple[Article, Fault | None]]:
-    title, domain, credit = (_one_line(label) for label in (raw.title, raw.domain.casefold(), raw.credit))
-    language, (book, frame) = LANGUAGES[code], passages.without_frame(raw.text)
+    """Each tidied passage of an article, with the reason to drop it if there is one."""
+    title = _one_line(raw.title)
+    domain = _one_line(raw.domain.casefold())
+    credit = _one_line(raw.credit)
+    language = LANGUAGES[code]
+    book, frame = passages.without_frame(raw.text)
     if frame:
         yield Article(frame, title), ("licence", 0)
-    whole = Article(passages.respaced(tidy(passages.without_signs(book), code)), title, domain, credit)
+    tidied = tidy(passages.without_signs(book), code)
+    whole = Article(passages.respaced(tidied), title, domain, credit)
     if filters.marked:
         found = [_take_mark(whole, language) if whole.text else whole]
     else:
         cut = passages.cut(whole.text, language.length, filters.min_length)
         found = [replace(whole, text=text, title=title + part) for part, text in cut]
-    yield from ((article, _fault(article.text, language, filters)) for article in found)
+    for article in found:
+        yield article, _fault(article.text, language, filters)
 
 
 def _take_mark(article: Article, language: Language) -> Article:
@@ -99,11 +105,17 @@ def _fault(text: str, language: Language, filters: Filters) -> Fault | None:
         return "empty", 0
     if len(text) > MAX_CHARACTERS:
         return "long", 0
-    if not filters.keep_markup and (found := passages.MARKUP.search(text)):
-        return "markup", found.start()
-    if not filters.keep_other_scripts and (found := language.other_script.search(text)):
-        return "script", found.start()
-    return ("short", 0) if language.length(text) < filters.min_length and not filters.marked else None
+    if not filters.keep_markup:
+        markup = passages.MARKUP.search(text)
+        if markup:
+            return "markup", markup.start()
+    if not filters.keep_other_scripts:
+        foreign_letter = language.other_script.search(text)
+        if foreign_letter:
+            return "script", foreign_letter.start()
+    if not filters.marked and language.length(text) < filters.min_length:
+        return "short", 0
+    return None
 
 
 def tidy(text: str, language: str) -> str:
@@ -119,10 +131,12 @@ def _one_line(text: str) -> str:
 def _unwrap(lines: list[str], language: Language) -> list[str]:
     """Join hard-wrapped lines: in a narrow text, those that had no room left for the next word."""
     lengths = sorted(len(line) for line in lines if line)
+    # The text's width is the 90th percentile of its lines' lengths.
     width = lengths[len(lengths) * 9 // 10] if lengths else 0
     full = [line for line in lines if len(line) >= 0.8 * width]
     # A text with one sentence a line is narrow too, but its lines end where sentences do.
-    if width > language.wrap_width or 2 * sum(bool(_ENDS_IN_STOP.search(line)) for line in full) > len(full):
+    ending_in_stop = [line for line in full if _ENDS_IN_STOP.search(line)]
+    if width > language.wrap_width or len(ending_in_stop) > len(full) / 2:
         return lines
     paragraphs: list[list[str]] = []
     for previous, line in zip(["", *lines], lines, strict=False):

@@ -14,7 +14,9 @@ class Search:
     """The rules of an item, applied to one article. An `onset` is the index of the first word after a boundary."""
 
     def __init__(self, words: Sequence[Word], language: Language, design: Design) -> None:
-        self.words, self.language, self.design = words, language, design
+        self.words = words
+        self.language = language
+        self.design = design
         self.stops = self._markers(Sentence.name)
         self.markers = self.stops if design.boundary == Sentence.name else self._markers(design.boundary)
 
@@ -41,12 +43,17 @@ class Search:
         return False
 
     def _plain_words(self, onset: int) -> int:
-        """How many words pass without punctuation. The sentence's own stop ends them at the latest."""
-        return next(index for index in range(onset, len(self.words)) if not self.words[index].is_plain) - onset
+        """How many words in a row, from `onset` on, have no punctuation. The sentence's last word has some."""
+        first_punctuated = next(index for index in range(onset, len(self.words)) if not self.words[index].is_plain)
+        return first_punctuated - onset
 
     def _is_target(self, index: int) -> bool:
         return not self.words[index].lead and bool(self.language.target.fullmatch(self.words[index].text))
 
     def _has_span(self, target: int) -> bool:
         start = target - self.design.span
-        return start == 0 or (start > 0 and (not self.design.start_at_sentence or bool(self.stops[start - 1])))
+        if start < 0:
+            return False
+        if start == 0 or not self.design.start_at_sentence:
+            return True
+        return bool(self.stops[start - 1])

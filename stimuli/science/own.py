@@ -12,7 +12,7 @@ from stimuli.science.spans import Span
 
 
 def span_of(label: str, text: str, code: str) -> Span:
-    """Without a |, its distance is 0. Versions have one label, and so share their randomness."""
+    """A text without a | has distance 0. An item's versions have one label, so they share their randomness."""
     language = LANGUAGES[code]
     text = unicodedata.normalize("NFC", "\n".join(" ".join(line.split()) for line in text.strip().splitlines()))
     if not text.replace("\n", "").isprintable() or len(text) > 50 * MAX_SPAN:
@@ -29,7 +29,7 @@ def span_of(label: str, text: str, code: str) -> Span:
 
 
 def around_mark(key: str, code: str, before: Sequence[str], after: Sequence[str] = ()) -> Span:
-    """The researcher's mark is trusted anywhere. Whatever signs stand just before it are the marker."""
+    """The researcher's | may stand anywhere. Any punctuation just before it is the marker."""
     marker = re.search(r"\W*\Z", before[-1])[0].lstrip(" ") if after else ""  # type: ignore[index]
     return Span(key, code, (*before, *after), len(after), marker)
 

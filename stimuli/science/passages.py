@@ -1,12 +1,14 @@
-"""Books and text dumps as passages of running text: without their frame, and cut at headings and paragraphs."""
+"""Books and text dumps as passages of running text: without their licence, and cut at headings and paragraphs."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
 
 import regex
 
-# A passage is closed at the first paragraph's end from this length on, and a text is long at ten times that.
-USUAL_LENGTH, LONG = 400, 10
+# A passage ends with the first paragraph that brings it to this length.
+USUAL_LENGTH = 400
+# A text is cut only if it is at least this many passages long.
+LONG = 10
 _GUTENBERG = regex.compile(r"\*{3} ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG.{0,300}?\*{3}", regex.DOTALL)
 _NOTE = regex.compile(r"\[(?:Illustration|Footnote|Sidenote)[^\[\]]{0,3000}\]")
 _ITALICS = regex.compile(r"_(?<!\w_)(?!\s)([^_]{1,3000}+)(?<!\s)_")
@@ -28,22 +30,26 @@ _SPACED_OUT = {
 
 
 def without_frame(text: str) -> tuple[str, str]:
-    """A Project Gutenberg book and, apart from it, its licence. Any other text is all book."""
+    """Split a Project Gutenberg book into its text, and its header and licence. Other texts have no second part."""
     marks = {mark[1]: mark for mark in _GUTENBERG.finditer(text)} if "GUTENBERG" in text else {}
     if not marks:
         return text, ""
-    start, end = marks["START"].end() if "START" in marks else 0, marks["END"].start() if "END" in marks else len(text)
+    start = marks["START"].end() if "START" in marks else 0
+    end = marks["END"].start() if "END" in marks else len(text)
     return text[start:end], text[:start] + text[end:]
 
 
 def without_signs(text: str) -> str:
-    """Those of a plain-text book, which a chapter that was copied out of one has too."""
+    """Remove a plain-text book's bracketed notes, and the underscores that mark its italics."""
     return _ITALICS.sub(r"\1", _NOTE.sub("", text))
 
 
 def respaced(text: str) -> str:
-    """WikiText and its like have a space before every sign, which no reader has ever seen."""
-    if 2 * (text.count(" . ") + text.count(" .\n") + text.endswith(" .")) > text.count("."):
+    """Restore normal spacing in a text that has a space before every punctuation mark, as WikiText does."""
+    spaced_stops = text.count(" . ") + text.count(" .\n")
+    if text.endswith(" ."):
+        spaced_stops += 1
+    if spaced_stops > text.count(".") / 2:
         for pattern, mended in _SPACED_OUT.items():
             text = regex.sub(pattern, mended, text)
     return text
@@ -58,26 +64,32 @@ def cut(text: str, length: Callable[[str], int], least: int) -> Iterator[tuple[s
     if length(text) < LONG * size and len(_TITLE.findall(text)) < 2:
         yield "", text
         return
-    numbers, heading = count(1), ""
+    numbers = count(1)
+    heading = ""
     passages: list[tuple[str, list[str]]] = []
     lengths: list[int] = []
     is_open = False
 
     def closed() -> Iterator[tuple[str, str]]:
-        """What is left over joins the passage before it."""
+        """Yield the passages so far. A last one that is too short joins the one before it."""
         if len(passages) > 1 and lengths[-1] < least:
             passages[-2][1].extend(passages.pop()[1])
-        yield from ((f" · {next(numbers)} {name}".rstrip(), "".join(parts).strip()) for name, parts in passages)
+        for name, parts in passages:
+            yield f" · {next(numbers)} {name}".rstrip(), "".join(parts).strip()
         passages.clear()
 
     for line in text.splitlines():
         if found := _HEADING.fullmatch(line):
-            heading, is_open = next(filter(None, found.groups())), is_open and lengths[-1] < least
+            heading = next(group for group in found.groups() if group)
+            if is_open and lengths[-1] >= least:
+                is_open = False
             if _TITLE.fullmatch(line):
                 yield from closed()
                 is_open = False
             continue
-        for part in _SENTENCE_END.split(line + "\n") if length(line) > 3 * size else [line + "\n"]:
+        is_long_paragraph = length(line) > 3 * size
+        line_parts = _SENTENCE_END.split(line + "\n") if is_long_paragraph else [line + "\n"]
+        for part in line_parts:
             if not is_open:
                 passages.append((heading, []))
                 lengths.append(0)

@@ -43,23 +43,30 @@ def damaged(span: Span, condition: str, windows: Sequence[int], seed: int, pool:
     One permutation, or one list of random words from `pool`, serves all windows.
     """
     length = len(span.words)
-    order = np.array(randomness.permutation(length, span.key, seed, SHUFFLED) if condition == SHUFFLED else [], int)
+    if condition == SHUFFLED:
+        order = np.array(randomness.permutation(length, span.key, seed, SHUFFLED), int)
+        shuffled = np.array(span.words, object)[order]
     drawn = []
     if condition == RANDOM:
-        drawn = [pool[i] for i in (randomness.numbers(length, span.key, seed, RANDOM) % len(pool)).tolist()]
-
-    shuffled = np.array(span.words, object)[order]
+        places = randomness.numbers(length, span.key, seed, RANDOM) % len(pool)
+        drawn = [pool[place] for place in places.tolist()]
 
     prompts = []
     for window in windows:
         cut = length - window
+        # A window that starts at the boundary begins with the marker, so the context must not show it too.
         takes_marker = window == span.distance and span.marker
         if condition == WINDOW_ONLY:
             context = ""
         else:
-            words = shuffled[order < cut].tolist() if condition == SHUFFLED else drawn[:cut]
-            if takes_marker and condition == SHUFFLED:
-                words[order[order < cut].argmax()] = span.words[cut - 1].removesuffix(span.marker).rstrip()
+            if condition == SHUFFLED:
+                is_context = order < cut
+                words = shuffled[is_context].tolist()
+                if takes_marker:
+                    place_of_last_word = order[is_context].argmax()
+                    words[place_of_last_word] = span.words[cut - 1].removesuffix(span.marker).rstrip()
+            else:
+                words = drawn[:cut]
             context = without_trail(span.joined(words)) if takes_marker else span.joined([*words, ""])
         prompts.append(Text(condition, window, context + span.window(window), len(context)))
     return prompts

@@ -1,4 +1,4 @@
-"""Cutting an article into words, each with the punctuation that travels with it."""
+"""Cutting an article into words, each with the punctuation that belongs to it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,10 @@ Frame = tuple[str, ...]
 
 
 class Slot(NamedTuple):
-    """A noun or verb: its place, the part of it to swap, and its frame, which is its tag and then ever finer uses."""
+    """A noun or verb: its place, the part of it to swap, and its frame.
+
+    A frame is the word's tag, followed by increasingly detailed descriptions of how the word is used.
+    """
 
     place: int
     stem: str
@@ -43,7 +46,7 @@ class Slot(NamedTuple):
 
 
 def segment(text: str, tokens: Callable[[str], Iterable[str]], joiner: str) -> list[Word]:
-    """From each line's tokens. Punctuation is never a word."""
+    """Cut a text into words. A token that is only punctuation is attached to the word before or after it."""
     words: list[Word] = []
     lead = ""
     for line in text.splitlines():
@@ -71,7 +74,7 @@ def parts(word: str) -> tuple[str, str, str]:
 
 
 def without_trail(word: str) -> str:
-    """A written word less the marks after it."""
+    """A written word without the marks after it."""
     return word[: _TRAIL.search(word).start()]
 
 

@@ -11,7 +11,7 @@ class Command(migrate.Command):
     help = "Create the database's tables, or back them up and bring them up to date. `serve` and `demo` do this too."
 
     def get_check_kwargs(self, options: dict[str, Any]) -> Any:
-        """The check of addresses would import every page."""
+        """Skip the URL checks, which would import every view."""
         return {"databases": [options["database"]], "tags": ["models", "database"]}
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -21,12 +21,13 @@ class Command(migrate.Command):
                 schema.record_interrupted_migration()
             loader = MigrationLoader(connection)
             applied = schema.applied(loader)
-            changes = options["app_label"] or len(applied) < len(loader.graph.nodes)
-            if only_looks or not changes:
+            may_change_tables = options["app_label"] or len(applied) < len(loader.graph.nodes)
+            if only_looks or not may_change_tables:
                 super().handle(*args, **options)
                 return
             if applied:
-                self.stdout.write(f"The database is backed up in {backups.back_up_automatically('before-migration')}.")
+                backup = backups.back_up_automatically("before-migration")
+                self.stdout.write(f"The database is backed up in {backup}.")
                 scrubbing.request()
             with schema.one_transaction():
                 super().handle(*args, **options)
