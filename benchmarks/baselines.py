@@ -59,7 +59,7 @@ def plain(model: str) -> tuple[Any, Predict]:
 
 
 def install_minicons() -> Path:
-    """Into a cache folder of its own: it is no dependency of iwlab."""
+    """Install minicons into a cache folder of its own, since it is not a dependency of iwlab."""
     folder = platformdirs.user_cache_path("iwlab") / MINICONS[0].replace("==", "-")
     if not (folder / "minicons").is_dir():
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", str(folder)]

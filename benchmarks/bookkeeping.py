@@ -20,7 +20,9 @@ MEMORY_LIMIT = 2e9
 
 
 def peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # macOS reports bytes, and Linux kilobytes.
+    return peak if sys.platform == "darwin" else peak * 1024
 
 
 @contextmanager
@@ -60,7 +62,9 @@ def measure(shard_items: int) -> None:
     from modelruns.workers.lifecycle import ThisWorker
 
     call_command("migrate", verbosity=0)
-    stimuli, client, rng = paper_sized_set(), Client(SERVER_NAME="localhost"), np.random.default_rng(0)
+    stimuli = paper_sized_set()
+    client = Client(SERVER_NAME="localhost")
+    rng = np.random.default_rng(0)
     client.force_login(User.objects.create_superuser("admin"))
     client.get("/admin/modelruns/run/")
     facts = dict.fromkeys(["device", "path", "iwlab", "torch", "transformers"], "stand-in")

@@ -18,7 +18,7 @@ from iwproject.files import sheets
 from stimuli.languages import LANGUAGES
 
 MODELS = ("openai-community/gpt2", "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct")
-# As many as any context has answers.
+# No context has more answers than this.
 SAMPLES = 60
 ENGLISH = LANGUAGES["en"]
 
@@ -54,7 +54,8 @@ def through_iwlab(contexts: list[dict], scratch: Path) -> Path:
 
 
 def cloze_error(contexts: list[dict], out: Path) -> float:
-    ours, source = {(row["item"], row["unit"]): float(row["cloze"]) for row in table(out, "cloze")}, Counter()
+    ours = {(row["item"], row["unit"]): float(row["cloze"]) for row in table(out, "cloze")}
+    source = Counter()
     for one in contexts:
         usable = {word: count for word, count in one["responses"].items() if ENGLISH.unit(word)}
         for word, count in usable.items():
@@ -65,9 +66,10 @@ def cloze_error(contexts: list[dict], out: Path) -> float:
 def beside_minicons(
     name: str, contexts: list[dict], exported: dict[tuple[str, str], float]
 ) -> tuple[float, float, float]:
-    """For targets. minicons ends a word only at a space, where people's words also end at a comma or a stop.
+    """Compare the targets' log probabilities with those of minicons.
 
-    So: the most by which log probabilities differ under minicons' rule, then the median difference and r under ours.
+    minicons ends a word only at a space, whereas iwlab also ends it at a comma or a stop. This returns the largest
+    difference under minicons' rule, and then the median difference and the correlation under iwlab's rule.
     """
     import torch
 
@@ -78,14 +80,18 @@ def beside_minicons(
     from minicons.scorer import IncrementalLMScorer
 
     network, tokenizer = baselines._load(name)
-    scorer, model = IncrementalLMScorer(network, "cpu", tokenizer), loading.load(name, precision="float32")
+    scorer = IncrementalLMScorer(network, "cpu", tokenizer)
+    model = loading.load(name, precision="float32")
     ruled = first_words.FirstWords(model, ENGLISH)
     ruled._may_start = np.isin(np.arange(model.vocabulary.rows), scorer.bow_subword_idx)
     ruled._ends_word = torch.tensor(ruled._may_start).float()
     rows = []
     for one in contexts:
-        word, prompt = ENGLISH.unit(one["target"]), model.encode([one["context"]])
-        forms = {word, word.capitalize(), *[word.upper()] * (len(word) <= first_words.MAX_CAPITALS)}
+        word = ENGLISH.unit(one["target"])
+        prompt = model.encode([one["context"]])
+        forms = {word, word.capitalize()}
+        if len(word) <= first_words.MAX_CAPITALS:
+            forms.add(word.upper())
         # Summed over the whole text, its corrections for the word's start and end are both in the difference.
         texts = [one["context"], *(f"{one['context']} {form}" for form in forms)]
         before, *whole = (scorer.sequence_score(text, reduction=sum, bow_correction=True)[0].item() for text in texts)
@@ -99,7 +105,7 @@ def beside_minicons(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--every", type=int, default=12, help="take every so-manyth of the 2,686 contexts")
+    parser.add_argument("--every", type=int, default=12, help="take one in this many of the 2,686 contexts")
     parser.add_argument("--data", help="a data folder to keep")
     arguments = parser.parse_args()
     lines = (DATA / "cloze/provo.jsonl").read_text(encoding="utf-8").splitlines()

@@ -25,7 +25,7 @@ MEGABYTE = 2**20
 
 
 def backup_with(member: str, pieces: Iterable[bytes]) -> bytes:
-    """A real backup with one member replaced. The cases below weigh 3 to 5 MB."""
+    """A real backup with one member replaced. The cases below are files of 3 to 5 MB."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in unzipped(BACKUP.read_bytes()).items():
@@ -94,9 +94,11 @@ def read(case: str, path: Path, data: str) -> None:
         from stimuli.science.articles import Filters
         from workbench import design_files
 
-        started, told = time.process_time(), "not refused"
+        started = time.process_time()
+        told = "not refused"
         try:
-            if (reader := CASES[case][0]) == "corpus":
+            reader = CASES[case][0]
+            if reader == "corpus":
                 storage.import_corpus(SHELL, "other", path, "en", Filters())
             elif reader == "backup":
                 restoring.restore(path, replace=True)
@@ -109,7 +111,8 @@ def read(case: str, path: Path, data: str) -> None:
                 marked_sheets.import_sheet(SHELL, Study.objects.get(), path.read_bytes(), path.name)
         except Refusal as refusal:
             told = str(refusal)
-        seconds, peak = time.process_time() - started, peak_megabytes()
+        seconds = time.process_time() - started
+        peak = peak_megabytes()
         print(f"| {case} | {seconds:.1f} | {peak:.0f} | {told} |", flush=True)
         sys.exit(seconds > 5 or peak > 500 or told == "not refused")
 
@@ -122,7 +125,9 @@ def peak_megabytes() -> float:
 
 
 def apart(function, *arguments) -> int:
-    (process := get_context("spawn").Process(target=function, args=arguments)).start()
+    """Call the function in a new process, and return its exit code."""
+    process = get_context("spawn").Process(target=function, args=arguments)
+    process.start()
     process.join()
     return process.exitcode
 
@@ -138,7 +143,8 @@ def main() -> None:
             if sys.argv[1:] and reader not in sys.argv[1:]:
                 continue
             apart(make, case, scratch / name)
-            missed |= bool(apart(read, case, scratch / name, str(scratch)))
+            if apart(read, case, scratch / name, str(scratch)) != 0:
+                missed = True
     sys.exit(missed)
 
 

@@ -16,11 +16,13 @@ def main(step: str, name: str, corpus: str, language: str, count: str) -> None:
     with open(corpus, encoding="utf-8") as lines:  # noqa: PTH123
         texts = [json.loads(line)["text"] for line in lines][::6]
     drawn = drawing.draw((articles.Article(articles.tidy(text, language)) for text in texts), language, design)
-    items = drawn.items[len(drawn.items) // int(count) // 2 :: len(drawn.items) // int(count)][: int(count)]
-    model, is_new = loading.load(name, precision="float32"), hasattr(grid, "_Lot")
+    stride = len(drawn.items) // int(count)
+    items = drawn.items[stride // 2 :: stride][: int(count)]
+    model = loading.load(name, precision="float32")
+    is_new = hasattr(grid, "_Lot")
 
     def build(item):
-        model.budget = 32_768  # A GPU's.
+        model.budget = 32_768  # The budget that a GPU has.
         prepared = grid._prepare(model, item.span, design, drawn.pool, 10)
         return grid._Lot.of(model, [prepared]) if is_new else prepared
 
@@ -38,9 +40,11 @@ def main(step: str, name: str, corpus: str, language: str, count: str) -> None:
     elif step == "people":
         scorer = import_module("modelruns.science.frozen").Respondent(model, language)
     import_module("modelruns.science.devices").keep_freed_memory()
+    steps = {"build": build, "score": score, "people": people}
+    timed_step = steps[step]
     started = time.process_time()
     for item in items:
-        {"build": build, "score": score, "people": people}[step](item)
+        timed_step(item)
     print((time.process_time() - started) / len(items))
 
 

@@ -1,6 +1,6 @@
 """The power of 5,000 answers on real text, with GPT-2 standing in for people and another model as the reference.
 
-Run by `make bench-stats`. It takes about 45 minutes of one core, and goes on where it was if given `--data`.
+Run by `make bench-stats`. It takes about 45 minutes of one core, and can be resumed if it is given `--data`.
 """
 
 import argparse
@@ -12,8 +12,11 @@ from django.core.management import call_command
 from benchmarks.site import DATA, site
 
 CORPUS = DATA / "corpora/en.jsonl"
-PEOPLE, REFERENCE = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
-ITEMS, ANSWERS, SCORED_ITEMS = 250, 5_000, 350
+PEOPLE = "openai-community/gpt2"
+REFERENCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ITEMS = 250
+ANSWERS = 5_000
+SCORED_ITEMS = 350
 
 
 def measure(scored_items: int, reference: str) -> bool:
@@ -28,9 +31,8 @@ def measure(scored_items: int, reference: str) -> bool:
     if not Corpus.objects.exists():
         call_command("import_corpus", "en", CORPUS, "--language", "en")
         call_command("make_stimuli", "s", "--corpus", "en", "--preset", "human-scored", "--items", scored_items)
-    run = needed_runs.patiently(
-        needed_runs.scored, stimuli := StimulusSet.objects.get(), PEOPLE, samples=SCORED_ANSWERS
-    )
+    stimuli = StimulusSet.objects.get()
+    run = needed_runs.patiently(needed_runs.scored, stimuli, PEOPLE, samples=SCORED_ANSWERS)
     offer = Offer(results.predictions(run), dict(stimuli.items.values_list("number", "distance")), (3, 4), "random")
     offer.items = {distance: items[:scored_items] for distance, items in offer.items.items()}
     offer.probabilities = needed_runs.patiently(
@@ -39,11 +41,13 @@ def measure(scored_items: int, reference: str) -> bool:
         )
     )
     print(f"d = 4 against 10, w = 3 and 4; each study draws its items from {scored_items} a distance")
-    power.STUDIES, found = 10_000, {}
+    power.STUDIES = 10_000
+    found = {}
     for measure, items in [*product(SCORES, (ITEMS, 625, 1_250)), (JS, 125)]:
         plan = Plan((4, 10), (3, 4), measure)
         row = offer.simulator(plan, ANSWERS // (2 * items * plan.cells)).run(items, fresh=True)
-        found[measure, items], step = row["power_step"], f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"
+        found[measure, items] = row["power_step"]
+        step = f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"
         print(f"  {measure:<10}{items:>6} items a distance: power {row['power_step']:.1%}, step {step}")
     return found["log_odds", ITEMS] >= WANTED_POWER
 

@@ -7,8 +7,12 @@ from scipy.special import expit, softmax
 
 from analysis.science import scores as offered
 
-UNITS, LAGS = 40, np.arange(1, 13)
-BOUNDARY, CONTROL, SHORTEST, WINDOWS = 4, 10, 2, [3, 4]
+UNITS = 40
+LAGS = np.arange(1, 13)
+BOUNDARY = 4
+CONTROL = 10
+SHORTEST = 2
+WINDOWS = [3, 4]
 # At each distance.
 ITEMS = 250
 SHAPES = {
@@ -34,7 +38,7 @@ class Bank:
 def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: float = 1, items: int = 40_000) -> Bank:
     """Only the reference is gated. What a word suggests to it correlates by 0.8 with what it suggests to people.
 
-    With a `boost`, it gives a young sentence's own words so much more weight.
+    With a `boost`, it multiplies the weight of a new sentence's first words by that factor.
     """
 
     def suggestions() -> np.ndarray:
@@ -45,9 +49,14 @@ def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: fl
     people = suggestions()
 
     def reader(words: np.ndarray, window: int, is_gated: bool) -> np.ndarray:
-        kept = weights * np.where(is_gated & (window >= distance) & (distance < LAGS), GATE, 1)
-        kept = kept * np.where(is_gated & (window >= distance) & (distance >= LAGS) & (distance == BOUNDARY), boost, 1)
-        real, random = ((kept * side).astype(np.float32) for side in (window >= LAGS, window < LAGS))
+        kept = weights.copy()
+        if is_gated and window >= distance:
+            kept[distance < LAGS] *= GATE
+            if distance == BOUNDARY:
+                kept[distance >= LAGS] *= boost
+        is_in_window = window >= LAGS
+        real = np.where(is_in_window, kept, 0).astype(np.float32)
+        random = np.where(is_in_window, 0, kept).astype(np.float32)
         return softmax(usual + strength * (real @ words[0] + random @ words[1]), axis=-1)
 
     reference = 0.8 * people + 0.6 * suggestions()
@@ -59,7 +68,9 @@ def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: fl
 def study(banks: list[Bank], differ: bool, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Cell means [item, window] of 100 people on 20 lists. If they `differ`, some guess and some read two words."""
     means = {name: [] for name in SCORES}
-    guesses, skims = rng.beta(1, 3, (2, 5, 20)) * differ
+    # Each person's chances of guessing and of skimming.
+    chances = rng.beta(1, 3, (2, 5, 20))
+    guesses, skims = chances if differ else np.zeros_like(chances)
     item = np.arange(ITEMS)[:, None]
     lists = item % 10 * 2 + (item // 10 + np.arange(2)) % 2
     for own in banks:

@@ -80,7 +80,9 @@ def count_flops(network: Any) -> list[int]:
 def peak_bytes() -> int:
     if devices.kind() == "cuda":
         return torch.cuda.max_memory_allocated()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # macOS reports bytes, and Linux kilobytes.
+    return peak if sys.platform == "darwin" else peak * 1024
 
 
 @torch.inference_mode()
@@ -90,7 +92,9 @@ def time_baseline(work: Work, name: str) -> Result:
     transformers.logging.disable_progress_bar()
     network, predict = BASELINES[name](work.model)
     predict([work.spans[0].text] * 2)
-    flops, design, items = count_flops(network), work.design, len(work.spans)
+    flops = count_flops(network)
+    design = work.design
+    items = len(work.spans)
     values = np.empty((items, len(design.conditions), len(design.windows), work.seeds), np.float32)
 
     def score(condition: str, seed: int) -> None:
@@ -105,8 +109,8 @@ def time_baseline(work: Work, name: str) -> Result:
         )
 
     intact = [span.text for span in work.spans]
-    lots = [intact[start : start + baselines.BATCH] for start in range(0, items, baselines.BATCH)]
-    normal, unseeded = work.timed(lambda: torch.cat([predict(lot) for lot in lots]))
+    batches = [intact[start : start + baselines.BATCH] for start in range(0, items, baselines.BATCH)]
+    normal, unseeded = work.timed(lambda: torch.cat([predict(batch) for batch in batches]))
     unseeded += work.timed(lambda: score(WINDOW_ONLY, 0))[1]
     seeded = [(condition, seed) for condition in design.conditions[1:] for seed in range(work.seeds)]
     whole = unseeded + work.timed(lambda: [score(*cell) for cell in seeded])[1]
@@ -154,7 +158,8 @@ def read_work() -> Work:
     texts = [articles.tidy(json.loads(line)["text"], options.language) for line in lines if line.strip()]
     design = Design(items=options.items, distances=(2, 4, 6, 8, 10))
     drawn = drawing.draw((articles.Article(text, "", "") for text in texts), options.language, design)
-    spans = [item.span for item in drawn.items][:: max(1, len(drawn.items) // options.items)][: options.items]
+    stride = max(1, len(drawn.items) // options.items)
+    spans = [item.span for item in drawn.items[::stride][: options.items]]
     clock = time.process_time if options.cpu_time else time.perf_counter
     return Work(options.model, spans, design, drawn.pool, options.seeds, clock)
 
@@ -175,11 +180,11 @@ def main() -> None:
     print("Matrix products:", ", ".join(f"{rate / 1e9:,.0f} GFLOP/s in {name}" for name, rate in rates.items()))
 
     def ten_seeds(name: str) -> float:
+        """Seconds an item for ten seeds. The paper's procedure repeats the unseeded conditions for each seed."""
         result = results[name]
         repeats = FULL_SEEDS if BASELINES.get(name) is baselines.paper else 1
-        return (repeats * result.unseeded + FULL_SEEDS * (result.whole - result.unseeded) / work.seeds) / len(
-            work.spans
-        )
+        per_seed = (result.whole - result.unseeded) / work.seeds
+        return (repeats * result.unseeded + FULL_SEEDS * per_seed) / len(work.spans)
 
     exact = results["(b) plain batches"].deficits
     print(

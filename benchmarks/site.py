@@ -14,7 +14,7 @@ DATA = Path(__file__).parents[2] / "shared/data"
 
 @contextmanager
 def site(folder: str | None = None) -> Iterator[Path]:
-    """Given a data `folder`, it goes on where it was. Yields a folder for scratch files."""
+    """Yield a folder for scratch files. With a data `folder`, the site is kept there and can be used again."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"IWLAB_DATA_DIR": folder or scratch, "DJANGO_SETTINGS_MODULE": "iwproject.settings"}
         os.environ |= {"DATABASE_URL": "", "CELERY_BROKER_URL": ""}

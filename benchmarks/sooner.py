@@ -16,8 +16,10 @@ from django.core.management import call_command
 
 from benchmarks.site import DATA, site
 
-ROOT, RELEASE = Path(__file__).parents[1], "a058917"
-MODEL, MARGIN = "openai-community/gpt2", 0.005
+ROOT = Path(__file__).parents[1]
+RELEASE = "a058917"
+MODEL = "openai-community/gpt2"
+MARGIN = 0.005
 # It writes most Chinese characters byte by byte, which makes the search for them long.
 SPELLER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -56,8 +58,11 @@ def until(old: Path) -> None:
     call_command("make_stimuli", "grid", "--corpus", "en", "--preset", "exp1")
     started = time.process_time()
     call_command("run_model", "grid", "--model", MODEL, "--until", str(MARGIN), "--precision=float32", "--wait")
-    taken, run = time.process_time() - started, Run.objects.get()
-    design, distances, values = run.stimuli.design, run.order[1], results.scores(run).deficits
+    taken = time.process_time() - started
+    run = Run.objects.get()
+    design = run.stimuli.design
+    distances = run.order[1]
+    values = results.scores(run).deficits
     counts = np.isfinite(values[:, :, 0, 0]).sum(0)
 
     margins = stopping.margins(design, distances, values)

@@ -20,7 +20,9 @@ from stimuli.science.design import RANDOM, Design
 
 WINDOWS = [8, 9, 10, 11, 12]
 UNITS = [str(n) for n in range(200)]
-MOST_FALSE, NOT_OFFERED, LIMIT = 0.06, "not offered", "a stated limit"
+MOST_FALSE = 0.06
+NOT_OFFERED = "not offered"
+LIMIT = "a stated limit"
 CURVES = {
     "power law": lambda w: w**-0.7,
     "exponential": lambda w: np.exp(-w / 6),
@@ -54,7 +56,8 @@ def papers_design(count: int, rng: np.random.Generator) -> Results:
     for shape, curve in CURVES.items():
         layout, model = population(tuple(0.5 * curve(np.array(WINDOWS, float)) / curve(8.0)), 4_000, rng)
         bank = power.pooled_bank(power.StandIn(model, layout.items), WINDOWS, "random", 10)
-        chosen, repeats = rng.integers(len(bank), size=(count, 50)), bank.shape[1]
+        chosen = rng.integers(len(bank), size=(count, 50))
+        repeats = bank.shape[1]
         values = bank[chosen, rng.integers(repeats, size=chosen.shape)]
         step = contrasts.drop_and_step(values, WINDOWS, np.full(50, 10), 10)["step"]
         yield f"yes or no, pooled answers, {shape}", decided(step)
@@ -75,7 +78,10 @@ def scored_design(count: int, rng: np.random.Generator) -> Results:
                 values = np.stack([study[measure] for study in studies])
                 step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
                 what = f"yes or no, {measure}" if measure in scores.SCORES else f"{measure} ({NOT_OFFERED})"
-                yield f"{what}, {shape}{', people differ' * differ}", decided(step)
+                what += f", {shape}"
+                if differ:
+                    what += ", people differ"
+                yield what, decided(step)
 
 
 def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
@@ -95,18 +101,23 @@ def stopped_runs(count: int, rng: np.random.Generator) -> Results:
     """Runs with a margin, which stop at the first stage, later, or for lack of items. Cells are skewed."""
     for levels, margin in ((20, 0.018), (20, 0.013), (20, 0.011), (20, 0.006), (6, 0.06), (6, 0.03), (6, 0.02)):
         design = Design(distances=range(1, levels + 1), windows=range(1, levels + 1), conditions=(RANDOM,))
-        distances, lengths = np.tile(design.distances, 2_000 // levels), np.array(design.windows, float)
-        means = 0.4 * CURVES["power law"](lengths) + 0.03 * (lengths < distances[:, None])
-        missed, used = 0, []
+        distances = np.tile(design.distances, 2_000 // levels)
+        lengths = np.array(design.windows, float)
+        true_step = np.where(lengths < distances[:, None], 0.03, 0)
+        means = 0.4 * CURVES["power law"](lengths) + true_step
+        missed = 0
+        used = []
         for _ in range(count):
-            values, stage = np.empty((0, 1, levels, 1)), stopping.first_stage(design, distances, margin)
+            values = np.empty((0, 1, levels, 1))
+            stage = stopping.first_stage(design, distances, margin)
             while stage:
                 own = means[stage.first - 1 : stage.last]
                 drawn = own * rng.gamma(3, 1 / 3, (len(own), 1)) * rng.gamma(4, 1 / 4, own.shape)
                 values = np.concatenate([values, drawn[:, None, :, None]])
                 stage = stopping.next_stage(design, distances, values, margin)
             step = steps.on_grid(values[:, 0, :, 0], design.windows, distances[: len(values)])["step"]
-            missed += bool(abs(step.value - 0.03) > step.margin())
+            if abs(step.value - 0.03) > step.margin():
+                missed += 1
             used.append(len(values))
         yield (
             f"the interval holds the step, {levels} × {levels} until ± {margin} ({np.mean(used):.0f} items)",
@@ -117,8 +128,10 @@ def stopped_runs(count: int, rng: np.random.Generator) -> Results:
 def grid_steps(count: int, curve, grid, rng: np.random.Generator, planted: float = 0) -> Estimate:
     """Items differ much in level, and cells are skewed."""
     levels, windows, items = grid
-    distances, lengths = np.repeat(levels, items), np.array(windows, float)
-    means = 0.4 * curve(lengths) + 0.05 / distances[:, None] + planted * (lengths < distances[:, None])
+    distances = np.repeat(levels, items)
+    lengths = np.array(windows, float)
+    true_step = np.where(lengths < distances[:, None], planted, 0)
+    means = 0.4 * curve(lengths) + 0.05 / distances[:, None] + true_step
     values = means * rng.gamma(3, 1 / 3, (count, len(distances), 1)) * rng.gamma(4, 1 / 4, (count, *means.shape))
     return steps.on_grid(values, windows, distances)["step"]
 
@@ -132,7 +145,8 @@ def grids(count: int, rng: np.random.Generator) -> Results:
 
 def reproductions(count: int, rng: np.random.Generator) -> Results:
     """Each claim of `reproduce` where it is just false: no step, or a third of the step left on either side."""
-    curve, grid = CURVES["exponential"], GRIDS[1]
+    curve = CURVES["exponential"]
+    grid = GRIDS[1]
     cases = {
         "a boundary effect": ("exp1", 0, 0),
         "it nearly vanishes": ("exp2-no-marker", 0.3, 0.1),
@@ -140,7 +154,9 @@ def reproductions(count: int, rng: np.random.Generator) -> Results:
         "as with 100 words": ("long-context", 0.3, 0.2),
     }
     for claim, (experiment, *planted) in cases.items():
-        runs = {"exp1": 0, experiment: int(experiment != "exp1")}
+        runs = {"exp1": 0}
+        if experiment != "exp1":
+            runs[experiment] = 1
         steps = {
             (run, c): grid_steps(count, curve, grid, rng, planted[run])
             for run in (0, 1)
@@ -154,7 +170,8 @@ def reproductions(count: int, rng: np.random.Generator) -> Results:
                 for (run, condition), step in steps.items()
             ]
             found = (one for one in findings.findings({"effects": rows}, runs, "", "en") if one.paper == claim)
-            wrong += next(found).verdict in (findings.AGREES, findings.PARTLY)
+            if next(found).verdict in (findings.AGREES, findings.PARTLY):
+                wrong += 1
         yield f"reproduce agrees, wholly or partly, with “{claim}”", wrong / count
 
 
@@ -167,12 +184,17 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--studies", type=int, default=4_000, help="a case")
-    arguments, missed = parser.parse_args(), False
+    parser.add_argument("--studies", type=int, default=4_000, help="how many to simulate for each case")
+    arguments = parser.parse_args()
+    missed = False
     for name in arguments.parts or PARTS:
         for what, share in PARTS[name](arguments.studies, np.random.default_rng(0)):
-            missed |= (is_missed := share > MOST_FALSE and NOT_OFFERED not in what and LIMIT not in what)
-            print(f"{what:<84}{share:>7.1%}{'  MISSED' * is_missed}", flush=True)
+            line = f"{what:<84}{share:>7.1%}"
+            has_target = NOT_OFFERED not in what and LIMIT not in what
+            if has_target and share > MOST_FALSE:
+                missed = True
+                line += "  MISSED"
+            print(line, flush=True)
     sys.exit(missed)
 
 

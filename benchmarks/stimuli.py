@@ -18,7 +18,8 @@ CASES = [("exp1", 1_875), ("exp1", 7_500), ("exp2-meaningless", 7_500)]
 def grown(articles: list[Article], size: int) -> list[Article]:
     def joined(number: int) -> Article:
         turn, index = divmod(number, len(articles))
-        a, b = articles[index], articles[(index + turn) % len(articles)]
+        a = articles[index]
+        b = articles[(index + turn) % len(articles)]
         return Article(a.text[: len(a.text) // 2] + b.text[len(b.text) // 2 :], a.title, a.domain)
 
     return [joined(number) for number in range(size)]
@@ -31,7 +32,8 @@ def main() -> None:
     options = parser.parse_args()
     real, _ = select(reading.read(options.corpus), options.language, Filters())
     for preset, size in CASES:
-        given, started = grown(real, size), time.process_time()
+        given = grown(real, size)
+        started = time.process_time()
         articles, _ = select(given, options.language, Filters())
         items = draw(articles, options.language, PRESETS[preset]).items
         seconds = time.process_time() - started
