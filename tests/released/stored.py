@@ -39,6 +39,16 @@ def opened(release, request, tmp_path_factory):
     return lab
 
 
+def with_transfer_fields(earning, transfers):
+    """Add the fields that earnings had up to 0.3.0, in the way that the changelog tells programs to."""
+    if earning["transfer"] is None:
+        state = "approved" if earning["approved_at"] else "owed"
+        return earning | {"state": state, "batch": "", "reference": "", "paid_at": None}
+    transfer = next(transfer for transfer in transfers if transfer["id"] == earning["transfer"])
+    fields = {name: transfer[name] for name in ("state", "batch", "reference")}
+    return earning | fields | {"paid_at": transfer["settled_at"]}
+
+
 def assert_same_rows(expected, found):
     """Of the API's lists by address. Later releases may add fields, and the log goes on."""
     for address, rows in expected.items():

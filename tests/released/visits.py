@@ -35,7 +35,14 @@ class Visitor:
     def lists(self):
         """The log comes first, since reading answers is logged."""
         addresses = sorted(json.loads(stored.unzipped(self.release, "expected.json"))["api"])
-        return {address: self.api.get(f"/api/{address}/").json()["results"] for address in addresses}
+        return {address: self.rows(address) for address in addresses}
+
+    def rows(self, address):
+        rows = self.api.get(f"/api/{address}/").json()["results"]
+        if address.endswith("/payments"):
+            transfers = self.rows(address.replace("/payments", "/transfers"))
+            return [stored.with_transfer_fields(earning, transfers) for earning in rows]
+        return rows
 
     def pages(self, *more):
         pages = [row.get_absolute_url() for model in (Corpus, StimulusSet, Run, Study) for row in model.objects.all()]
