@@ -20,20 +20,20 @@ recruiters.by_name()  # Their modules define tasks too.
 
 
 @action(*imported_answers.import_responses.roles, locks=False)
-def import_responses(actor: Actor, study: Study, file: UploadedFile) -> Job:
+def import_responses(actor: Actor, study: Study, file: UploadedFile, encoding: str = "") -> Job:
     upload = f"responses-{secrets.token_hex(16)}"
     settings.UPLOADS_DIR.mkdir(exist_ok=True)
     (settings.UPLOADS_DIR / upload).write_bytes(file.read(imported_answers.MAX_BYTES + 1))
-    return _import.enqueue(actor, study_id=study.pk, upload=upload, name=file.name)
+    return _import.enqueue(actor, study_id=study.pk, upload=upload, name=file.name, encoding=encoding)
 
 
 @task("import_responses", "Importing answers")
-def _import(actor: Actor, study_id: int, upload: str, name: str) -> Made:
+def _import(actor: Actor, study_id: int, upload: str, name: str, encoding: str = "") -> Made:
     study, path = Study.objects.filter(pk=study_id).first(), settings.UPLOADS_DIR / upload
     try:
         if not (study and path.exists()):
             raise Refusal("The study or the upload is gone, so nothing was imported.")
-        outcome = imported_answers.import_responses(actor, study, path.read_bytes(), name)
+        outcome = imported_answers.import_responses(actor, study, path.read_bytes(), name, encoding)
     except Refusal:
         path.unlink(missing_ok=True)
         raise

@@ -19,6 +19,7 @@ from humanstudy.templatetags.studies import condition_label
 from humanstudy.wording import translating
 from iwproject.model_names import allowed_model
 from iwproject.models import NAME_LENGTH
+from stimuli.forms import encoding_field
 from stimuli.models import StimulusSet
 
 SECTIONS = {
@@ -236,6 +237,7 @@ class InvitationForm(forms.Form):
 
 class SheetForm(forms.Form):
     file = forms.FileField(label=_("CSV or XLSX file"), help_text=_("At most 50 MB."))
+    encoding = encoding_field()
 
     def clean_file(self) -> UploadedFile:
         if self.cleaned_data["file"].size > imported_answers.MAX_BYTES:

@@ -19,8 +19,8 @@ def sheet(request: HttpRequest, study: Study, batch: str) -> HttpResponse:
 
 @for_roles(*marked_sheets.import_sheet.roles)
 def import_sheet(request: HttpRequest, study: Study) -> HttpResponse:
-    def read(file: Any) -> HttpResponse:
-        outcome = marked_sheets.import_sheet(request.user, study, file.read(), file.name)
+    def read(file: Any, encoding: str) -> HttpResponse:
+        outcome = marked_sheets.import_sheet(request.user, study, file.read(), file.name, encoding)
         mismatches = [(mismatch.values.get("row"), mismatch.told(_)) for mismatch in outcome.mismatches]
         return tabs.page(request, study, "payments", "imported_sheet", outcome=outcome, mismatches=mismatches)
 

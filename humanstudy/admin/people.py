@@ -104,8 +104,8 @@ def prompts(request: HttpRequest, study: Study) -> HttpResponse:
 
 @for_roles(*jobs.import_responses.roles)
 def import_responses(request: HttpRequest, study: Study) -> HttpResponse:
-    def start(file: Any) -> HttpResponse:
-        return redirect(jobs.import_responses(request.user, study, file))
+    def start(file: Any, encoding: str) -> HttpResponse:
+        return redirect(jobs.import_responses(request.user, study, file, encoding))
 
     intro = _(
         "Upload one row per answer, with the columns participant, item and answer, and version, window and condition "

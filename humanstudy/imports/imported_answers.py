@@ -68,7 +68,7 @@ def prompts_by_list(actor: Actor, study: Study) -> bytes:
 
 
 @action(OWNER, locks=False)
-def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Imported:
+def import_responses(actor: Actor, study: Study, data: bytes, name: str, encoding: str = "") -> Imported:
     """Store nothing unless every row is sound. Rows that are stored already are passed over.
 
     People are stored a few at a time, each of them whole, so an import that was cut short is finished by another.
@@ -76,7 +76,7 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Impo
     layout = Layout(study)
     if len(data) > MAX_BYTES:
         raise Refusal("{name} has more than 50 MB or 500,000 rows; split it.", name=name)
-    if not (table := _table(layout, data, name)).rows:
+    if not (table := _table(layout, data, name, encoding)).rows:
         raise Refusal("{name} has no answers under its header.", name=name)
     problems: Problems = defaultdict(list)
     given = _read(layout, table.rows, problems)
@@ -106,12 +106,12 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str) -> Impo
     return Imported(added, table.unread, unusable)
 
 
-def _table(layout: Layout, data: bytes, name: str) -> sheets.Table:
+def _table(layout: Layout, data: bytes, name: str, encoding: str) -> sheets.Table:
     """A row an answer. Version, window and condition are needed only where they vary."""
     design = layout.study.stimuli.design
     levels = {"version": design.versions, "window": layout.study.windows, "condition": layout.conditions}
     varying = [column for column, own in levels.items() if len(own) > 1]
-    encoding = decoding.suggested(data, layout.study.stimuli.language_rules.code_page)
+    encoding = encoding or decoding.suggested(data, layout.study.stimuli.language_rules.code_page)
     if not varying and (
         wide := survey_exports.read(data, name, layout.study.stimuli.item_names().values(), MAX_ROWS, encoding)
     ):

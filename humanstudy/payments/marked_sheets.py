@@ -33,9 +33,9 @@ class Outcome:
 
 
 @action(FINANCE, locks=False)
-def import_sheet(actor: Actor, study: Study, data: bytes, name: str) -> Outcome:
+def import_sheet(actor: Actor, study: Study, data: bytes, name: str, encoding: str = "") -> Outcome:
     """Record each row that is marked yes or no, and list whatever was not as planned. A second import adds nothing."""
-    rows, unread = sheets.read(data, name, ["payout", "amount", payouts.TO_FILL_IN], MAX_ROWS)
+    rows, unread = sheets.read(data, name, ["payout", "amount", payouts.TO_FILL_IN], MAX_ROWS, encoding)
     outcome = Outcome(mismatches=[Refusal("Not read: {what}.", what=sheet) for sheet in unread])
     occurrences = Counter(_payout_id(row) for row in rows)
     known_ids = occurrences.keys() & payouts.by_payout_id(study).keys()
