@@ -152,8 +152,8 @@ class LogLine(models.Model):
 
     class Meta:
         ordering = ["-pk"]
-        verbose_name = _("log entry")
-        verbose_name_plural = _("log entries")
+        verbose_name = _("log line")
+        verbose_name_plural = _("log lines")
 
     def __str__(self) -> str:
         values = dict(self.values)
