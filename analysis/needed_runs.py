@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.utils.translation import gettext as _
 
 from analysis import word_sources
-from analysis.science.scores import Probabilities
+from analysis.science.reference import Probabilities
 from humanstudy.models import Study
 from iwproject.errors import Refusal
 from iwproject.jobs import NotYet

@@ -158,6 +158,8 @@ def measure(
     domains = np.array([item.domain for item in drawn.items])
     keys = np.array([span.key for span in spans])
     scored = grid.Scored(0, label, preset, language, chosen, deficits, distances, domains, keys)
+    if chosen.versions:
+        scored = replace(scored, versions=drawn.versions())
 
     ordered = [scores[index] for index in in_turn(distances)]
     # A scores file may be shared, so it names a model's folder without the path to it.

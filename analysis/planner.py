@@ -1,6 +1,5 @@
 """The planner: which design reaches 80% power for the least money."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,13 +8,14 @@ from typing import Any
 
 from analysis import cache as store
 from analysis import needed_runs
+from analysis.measures.deficit import Deficit
+from analysis.measures.scores import SCORED_ANSWERS
+from analysis.paradigms.boundary import Boundary
 from analysis.science.comparison import Row
-from analysis.science.designs import SCORED_ANSWERS, Offer, Plan
-from analysis.science.scores import JS
+from analysis.science.designs import PLANNED_MEASURES, Offer, Plan
+from analysis.science.main_question import DROP, MIN_ITEMS, STEP, StudyDesign
 from humanstudy.payments import money
 from humanstudy.science import lists
-from humanstudy.science.main_question import DROP, MIN_ITEMS, STEP, StudyDesign
-from humanstudy.studies import planned_for
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from modelruns import results
@@ -25,8 +25,6 @@ from stimuli.items import sets
 from stimuli.models import StimulusSet
 
 WANTED_POWER = 0.8
-ANSWERS_A_CELL = (3, 5, 10, 20, 40, 80)
-SCORES_A_CELL = (1, 2, 3, 5, 10, 20)
 BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16)
 MAX_PARTICIPANTS = 20_000
 STATISTICS = (STEP, DROP)
@@ -50,16 +48,19 @@ def plan(
     With a `reference` model, scores for each answer are tried too. With `control`, so is a second set.
     """
     own = _own_plan(stimuli)
-    reference = reference or ("" if own.measure == JS else model)
+    if own.measure.needs_reference:
+        reference = reference or model
     trials, size, list_count = lists.balance(stimuli.items.count(), own.cells, None, participants)
     if size > MAX_PARTICIPANTS:
         raise Refusal("The planner goes up to {most:,} participants.", most=MAX_PARTICIPANTS)
     answers = size // list_count
-    if own.measure != JS and answers > SCORED_ANSWERS:
-        raise Refusal("The planner goes up to {most:,} participants.", most=SCORED_ANSWERS * list_count)
+    if answers > own.measure.most_planned_answers:
+        most = own.measure.most_planned_answers * list_count
+        raise Refusal("The planner goes up to {most:,} participants.", most=most)
 
-    pooled = max(DEFAULT_SAMPLES, answers * len(own.windows) * stimuli.is_sampled)
-    runs = [needed_runs.scored(stimuli, model, samples=pooled if own.measure == JS else SCORED_ANSWERS)]
+    # A model that gives whole distributions can answer any number of times.
+    sampled_answers = answers if stimuli.is_sampled else 0
+    runs = [needed_runs.scored(stimuli, model, samples=own.measure.samples_needed(sampled_answers, len(own.windows)))]
     if control and (reference or len(own.distances) == 1):
         second = _second_set(actor, stimuli, own.distances[0], is_search=bool(reference))
         runs.append(needed_runs.scored(second, model, samples=SCORED_ANSWERS if reference else DEFAULT_SAMPLES))
@@ -71,13 +72,18 @@ def plan(
     )
 
 
+def can_plan(stimuli: StimulusSet) -> bool:
+    """The planner knows the boundary test, and draws further items from the set's corpus."""
+    return stimuli.for_people and stimuli.corpus is not None and Boundary().suits(stimuli)
+
+
 def _own_plan(stimuli: StimulusSet) -> Plan:
     """The set's own step or, if it has none, its drop: with a second set, the planner may still find a step."""
-    if stimuli.design.is_own or stimuli.design.versions:
-        raise Refusal("The planner needs items that were drawn from a corpus, in one version.")
     if not stimuli.for_people:
         raise Refusal("The planner needs a set for people, with a window on either side of its distance.")
-    planned = planned_for(stimuli)
+    if not can_plan(stimuli):
+        raise Refusal("The planner needs items that were drawn from a corpus, in one version.")
+    planned = Boundary().defaults(stimuli)
     found = {distance: count for distance, count in sets.found(stimuli).items() if count >= MIN_ITEMS}
     windows = tuple(planned.get("windows", stimuli.design.windows))
     design = StudyDesign(sets.found(stimuli), windows, stimuli.design.conditions, DROP)
@@ -86,7 +92,8 @@ def _own_plan(stimuli: StimulusSet) -> Plan:
     question = replace(design, statistic=STEP).question() or design.question()
     assert question is not None
     at = question.distance
-    return Plan((at, *(other for other in found if other > at + 1)), windows, planned.get("measure", JS))
+    controls = [other for other in found if other > at + 1]
+    return Plan((at, *controls), windows, PLANNED_MEASURES[planned["measure"]])
 
 
 def _second_set(actor: Actor, stimuli: StimulusSet, at: int, *, is_search: bool) -> StimulusSet:
@@ -96,7 +103,7 @@ def _second_set(actor: Actor, stimuli: StimulusSet, at: int, *, is_search: bool)
     if is_search:
         changes = SEARCH | {"items": min(design.items, SEARCH_ITEMS)}
     design = replace(design, conditions=design.conditions[-1:], **changes)
-    return sets.find_or_make(actor, f"{stimuli.name} (control)", stimuli.corpus, stimuli.preset, design)
+    return sets.find_or_make(actor, f"{stimuli.name} (control)", stimuli.source_corpus(), stimuli.preset, design)
 
 
 def frontier(options: list[Row], statistic: str) -> list[Row]:
@@ -160,33 +167,40 @@ class Planner:
         everything = replace(run.stimuli.design, items=lists.USUAL_TRIALS * BLOCKS[-1], for_people=False)
         available: Counter[int] = Counter()
         with suppress(Refusal):  # A corpus that came with a design file has no text to draw from.
-            available.update(item.span.distance for item in sets.draw(self.stimuli.corpus, everything).items)
+            available.update(item.span.distance for item in sets.draw(self.stimuli.source_corpus(), everything).items)
         samples = run.samples if self.stimuli.is_sampled else MAX_PARTICIPANTS
         for plan in offer.plans(statistic):
             most, groups = min(available[distance] for distance in plan.distances), len(plan.distances)
-            unit = math.lcm(plan.cells, groups) if plan.measure != JS else plan.cells * groups
+            unit = plan.measure.trial_multiple(plan.cells, groups)
             trials = min(lists.USUAL_TRIALS, most * groups) // unit * unit
-            sizes = [n for n in ANSWERS_A_CELL if n * len(plan.windows) <= samples]
-            for answers in (sizes if plan.measure == JS else SCORES_A_CELL) if trials else ():
+            if not trials:
+                continue
+            for answers in plan.measure.planned_answers(samples, len(plan.windows)):
                 simulator = offer.simulator(plan, answers)
                 for blocks in BLOCKS:
                     items, size = blocks * trials // groups, blocks * plan.cells * answers
                     if items > most:
                         break
-                    yield (option := self._row(offer, plan, items, trials, size) | simulator.run(items))
+                    option = self._row(offer, plan, items, trials, size) | simulator.run(items)
+                    yield option
                     if option[f"power_{statistic}"] > 0.99:
                         break
 
     def _row(self, offer: Offer, plan: Plan, items: int, trials: int, size: int) -> Row:
-        fee, is_scored = money.usual_fee(money.usual_minutes(trials), self.currency), plan.measure != JS
+        fee = money.usual_fee(money.usual_minutes(trials), self.currency)
         windows, distances = (", ".join(map(str, levels)) for levels in (plan.windows, plan.distances))
+        design, shortest_window = f"w = {windows} · d = {distances}", plan.windows[0]
+        if plan.measure.needs_reference:
+            design += f" · {plan.measure.name}"
+            # The reference scored the answers after the set's shortest window, which people need not see.
+            shortest_window = offer.windows[0]
         return {
-            "design": f"w = {windows} · d = {distances}" + f" · {plan.measure}" * is_scored,
+            "design": design,
             "distances": list(plan.distances),
             "windows": list(plan.windows),
-            "shortest_window": offer.windows[0] if is_scored else plan.windows[0],
+            "shortest_window": shortest_window,
             "condition": offer.condition,
-            "measure": plan.measure,
+            "measure": plan.measure.name,
             "reference": self.reference,
             "items": items,
             "trials": trials,
@@ -197,11 +211,13 @@ class Planner:
 
 def draw(actor: Actor, stimuli: StimulusSet, option: Row, name: str) -> StimulusSet:
     """The items for one of a plan's options, to be read and struck out. Their study has that design and question."""
-    measure, windows = option.get("measure", JS), option["windows"]
+    measure, windows = PLANNED_MEASURES[option.get("measure", Deficit.name)], option["windows"]
     changes = {"distances": option["distances"], "items": option["items"], "conditions": [option["condition"]]}
     changes["windows"] = [option.get("shortest_window", windows[0]), *windows]
-    drawn = sets.make_stimuli(actor, name, stimuli.corpus, stimuli.preset, **stimuli.design.to_json() | changes)
-    drawn.planned = {"windows": windows, "measure": measure, "shows_normal": measure == JS}
+    drawn = sets.make_stimuli(
+        actor, name, stimuli.source_corpus(), stimuli.preset, **stimuli.design.to_json() | changes
+    )
+    drawn.planned = {"windows": windows, "measure": measure.name, "shows_normal": measure.needs_intact_texts}
     # A plan that an earlier release stored names no statistic.
     drawn.planned["statistic"] = option.get("statistic", STEP)
     drawn.planned["reference"] = option.get("reference", "")

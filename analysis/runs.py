@@ -46,7 +46,9 @@ def scored(run: Run) -> grid.Scored:
     stimuli, deficits = run.stimuli, results.item_deficits(run)
     domains, keys = np.array(stimuli.items.values_list("domain", "key"))[deficits.items - 1].T
     arrays = deficits.values, deficits.distances, domains, keys + "-" + deficits.distances.astype(str)
-    return grid.Scored(run.pk, run.source, stimuli.name, stimuli.language, stimuli.design, *arrays, run.parameters)
+    names = run.pk, run.source, stimuli.name, stimuli.language
+    versions = stimuli.versions().only(deficits.items.tolist())
+    return grid.Scored(*names, stimuli.design, *arrays, run.parameters, versions if versions.factors else None)
 
 
 def _inputs(runs: Sequence[Run]) -> tuple[str, str]:

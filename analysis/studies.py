@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 from analysis import cache as store
 from analysis import needed_runs, simulation
 from analysis.figures.names import short_names
-from analysis.science import cells, scores
+from analysis.measures import MEASURES
+from analysis.paradigms import PARADIGMS, targets_of
+from analysis.science import cells, reference
 from analysis.science.cells import Codes, Layout
-from analysis.science.designs import Offer
 from analysis.science.matching import answers_per_prompt
-from analysis.science.scores import JS
+from analysis.science.reference import Probabilities
 from analysis.science.study import Answer, Material, Model, Options
 from humanstudy import responses
 from humanstudy.models import INCLUDED, Study
@@ -50,8 +51,8 @@ def _subject(study: Study, options: Options) -> str:
 def _inputs(study: Study) -> str:
     runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
-    question = [study.shows_normal, study.measure, study.reference, study.excludes_flagged, study.spellings]
-    return store.digest(responses.fingerprint(study), runs, design, question, study.statistic)
+    question = [study.paradigm, study.statistic, study.measure, study.reference, study.excludes_flagged]
+    return store.digest(responses.fingerprint(study), runs, design, study.shows_normal, question, study.spellings)
 
 
 def stored(study: Study, options: Options) -> tuple[dict[str, Any] | None, bool]:
@@ -73,10 +74,7 @@ def compute(study: Study, options: Options) -> dict[str, Any]:
 
 def layout_of(study: Study) -> Layout:
     items = dict(study.stimuli.items.filter(distance__in=study.distances).values_list("number", "distance"))
-    levels = study.conditions, study.windows or [0]
-    return Layout(
-        list(items), np.array(list(items.values())), *levels, like_windows=study.like_windows, statistic=study.statistic
-    )
+    return Layout(list(items), np.array(list(items.values())), study.conditions, study.windows or [0])
 
 
 def reference_of(study: Study) -> str:
@@ -85,7 +83,8 @@ def reference_of(study: Study) -> str:
 
 
 def _askable(study: Study) -> list[str]:
-    if study.measure == JS and not are_scored_here() and study.stimuli.is_sampled:
+    """The models that may be asked about the participants' words."""
+    if not MEASURES[study.measure].needs_reference and not are_scored_here() and study.stimuli.is_sampled:
         return []
     trained = (run for run in needed_runs.finished_runs(study.stimuli) if not run.untrained)
     return [run.model for run in sorted(trained, key=lambda run: run.pk)]
@@ -100,19 +99,28 @@ def answers_of(study: Study) -> list[Answer]:
     ]
 
 
-def targets_of(study: Study) -> dict[int, str]:
-    rows = study.stimuli.items.values_list("number", "target")
-    return {item: own for item, target in rows if (own := unit(target, study.language))}
-
-
-def material(study: Study, answers: list[Answer], runs: list[Run], probabilities: scores.Probabilities) -> Material:
+def material(study: Study, answers: list[Answer], runs: list[Run], probabilities: Probabilities) -> Material:
     models = [
         Model(run.source, randomness.number(run.source), results.scores(run), run.provenance()["unknown_tokens"])
         for run in runs
     ]
-    question = study.measure, study.shows_normal, study.excludes_flagged
-    design = source_of(study), study.language, study.stimuli.design, layout_of(study)
-    return Material(*design, *question, answers, models, study.spellings, probabilities, targets_of(study))
+    layout = layout_of(study)
+    return Material(
+        name=source_of(study),
+        language=study.language,
+        design=study.stimuli.design,
+        layout=layout,
+        versions=study.stimuli.versions().only(layout.items),
+        measure=study.measure,
+        shows_normal=study.shows_normal,
+        excludes_flagged=study.excludes_flagged,
+        answers=answers,
+        models=models,
+        spellings=study.spellings,
+        probabilities=probabilities,
+        targets=targets_of(study.stimuli),
+        statistic=study.statistic,
+    )
 
 
 def await_scores(study: Study) -> None:
@@ -126,40 +134,44 @@ class Analysis:
     """A study's answers and runs, read once."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.reference = study, reference_of(study)
+        self.study, self.paradigm = study, PARADIGMS[study.paradigm]
+        self.reference = reference_of(study)
+        self.compared_models = self.paradigm.compared_models(_askable(study))
         self.people = list(study.participants.filter(INCLUDED).values_list("pk", flat=True))
         self.is_complete = study.is_complete
         self.asked = progress.unless_withdrawn(study, self._read, self._ask)
         self.runs = [self._with_enough_samples(run) for run in needed_runs.finished_runs(study.stimuli)]
 
     def _read(self) -> None:
-        self.answers, alike = answers_of(self.study), scores.alike(self.study.spellings)
+        """Read the answers, and work out for each item the units whose probabilities are `wanted`."""
+        study = self.study
+        self.answers = answers_of(study)
         self.wanted: dict[int, set[str]] = defaultdict(set)
+        alike = reference.alike(study.spellings)
         for answer in self.answers:
             self.wanted[answer.cell[0]].update(alike.get(answer.unit, [answer.unit]))
-        for item, target in {} if self.study.conditions else targets_of(self.study).items():
-            self.wanted[item].add(target)
-        if self.study.measure != JS and self.study.conditions and not self.study.stimuli.design.versions:
-            for run in needed_runs.finished_runs(self.study.stimuli):
-                for item, units in Offer.in_study(results.predictions(run), layout_of(self.study)).wanted().items():
-                    self.wanted[item] |= units
-        if self.study.stimuli.language_rules.has_traditional_script:
+        runs = needed_runs.finished_runs(study.stimuli)
+        for item, units in self.paradigm.further_units(study, layout_of(study), runs):
+            self.wanted[item] |= units
+        if study.stimuli.language_rules.has_traditional_script:
             # A folded answer has the probability of all its forms, including those that nobody gave.
-            forms = scores.alike(scores.merges(self.study.spellings, fold_traditional=True))
+            forms = reference.alike(reference.merges(study.spellings, fold_traditional=True))
             for units in self.wanted.values():
                 units.update([form for one in units for form in forms.get(one, [])])
 
     def _ask(self, _read: None) -> dict[str, list[Run]]:
-        """The reference for its probabilities and, for cloze norms, every model."""
-        models = [self.reference, *([] if self.study.conditions else _askable(self.study))]
-        chosen = filter(None, dict.fromkeys(models if self.answers else []))
+        """The runs that give each model's probabilities of the wanted units."""
+        if not self.answers:
+            return {}
         study = self.study
-        return {model: needed_runs.reference_runs(study.stimuli, model, self.wanted, study) for model in chosen}
+        models = filter(None, dict.fromkeys([self.reference, *self.compared_models]))
+        return {model: needed_runs.reference_runs(study.stimuli, model, self.wanted, study) for model in models}
 
-    def _probabilities(self, model: str) -> scores.Probabilities:
-        """Pooled answers do without them until the model has run."""
+    def _probabilities(self, model: str) -> Probabilities:
+        """A measure that needs no reference does without them until the model has run."""
         asked = self.asked.get(model, [])
-        if not asked or (self.study.measure == JS and any(run.state != Run.State.DONE for run in asked)):
+        is_ready = all(run.state == Run.State.DONE for run in asked)
+        if not asked or not (is_ready or MEASURES[self.study.measure].needs_reference):
             return {}
         return needed_runs.probabilities(asked, self.wanted)
 
@@ -167,19 +179,24 @@ class Analysis:
         if not (run.stimuli.is_sampled and self.study.shows_normal):
             return run
         given = cells.gather(layout_of(self.study), ((answer.cell, answer.unit) for answer in self.answers), Codes())
-        if run.samples >= (needed := max(answers_per_prompt(cells.sizes_of(given)).values())):
+        needed = max(answers_per_prompt(cells.sizes_of(given)).values())
+        if run.samples >= needed:
             return run
         needed = max(needed, simulation.samples_needed(self.study))
         return needed_runs.scored(run.stimuli, run.model, untrained=run.untrained, samples=needed)
 
     def content(self, options: Options) -> dict[str, Any]:
-        whole = material(self.study, self.answers, self.runs, probabilities := self._probabilities(self.reference))
-        if not self.study.conditions:
-            whole = replace(
-                whole, models=[m._replace(probabilities=self._probabilities(m.source)) for m in whole.models]
-            )
+        probabilities = self._probabilities(self.reference)
+        whole = material(self.study, self.answers, self.runs, probabilities)
+        models = [
+            model._replace(probabilities=self._probabilities(model.source))
+            if model.source in self.compared_models
+            else model
+            for model in whole.models
+        ]
+        whole = replace(whole, models=models)
         scorer = self.asked[self.reference][0] if probabilities else None
-        return whole.results(options) | {
+        return self.paradigm.results(whole, options) | {
             "people": self.people,
             "numbers": sorted({answer.participant for answer in self.answers}),
             "is_complete": self.is_complete,

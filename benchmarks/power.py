@@ -21,10 +21,10 @@ SCORED_ITEMS = 350
 
 def measure(scored_items: int, reference: str) -> bool:
     from analysis import needed_runs
+    from analysis.measures.scores import SCORED_ANSWERS, every_score
     from analysis.planner import WANTED_POWER
     from analysis.science import power
-    from analysis.science.designs import SCORED_ANSWERS, Offer, Plan
-    from analysis.science.scores import JS, SCORES
+    from analysis.science.designs import PLANNED_MEASURES, Offer, Plan
     from modelruns import results
     from stimuli.models import Corpus, StimulusSet
 
@@ -43,8 +43,8 @@ def measure(scored_items: int, reference: str) -> bool:
     print(f"d = 4 against 10, w = 3 and 4; each study draws its items from {scored_items} a distance")
     power.STUDIES = 10_000
     found = {}
-    for measure, items in [*product(SCORES, (ITEMS, 625, 1_250)), (JS, 125)]:
-        plan = Plan((4, 10), (3, 4), measure)
+    for measure, items in [*product(every_score(), (ITEMS, 625, 1_250)), ("js", 125)]:
+        plan = Plan((4, 10), (3, 4), PLANNED_MEASURES[measure])
         row = offer.simulator(plan, ANSWERS // (2 * items * plan.cells)).run(items, fresh=True)
         found[measure, items] = row["power_step"]
         step = f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, softmax
 
-from analysis.science import scores as offered
+from analysis.measures.scores import every_score
 
 UNITS = 40
 LAGS = np.arange(1, 13)
@@ -24,7 +24,8 @@ SHAPES = {
 # What a gated reader keeps of the words before a boundary that it can see.
 GATE = 0.2
 # The share q / (q + p) is measured to show why iwlab does not offer it.
-SCORES = offered.SCORES | {"share": lambda intact, damaged: expit(offered.SCORES["log_odds"](intact, damaged))}
+OFFERED = {name: score.formula for name, score in every_score().items()}
+SCORES = OFFERED | {"share": lambda intact, damaged: expit(OFFERED["log_odds"](intact, damaged))}
 
 
 @dataclass

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.science import comparison, contrasts, findings, power, scores, verdicts
+from analysis.measures.scores import every_score
+from analysis.science import comparison, contrasts, findings, power, verdicts
 from analysis.science.cells import Codes, Layout
 from analysis.science.matching import Respondent
 from benchmarks import readers
@@ -77,7 +78,7 @@ def scored_design(count: int, rng: np.random.Generator) -> Results:
             for measure in studies[0]:
                 values = np.stack([study[measure] for study in studies])
                 step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
-                what = f"yes or no, {measure}" if measure in scores.SCORES else f"{measure} ({NOT_OFFERED})"
+                what = f"yes or no, {measure}" if measure in every_score() else f"{measure} ({NOT_OFFERED})"
                 what += f", {shape}"
                 if differ:
                     what += ", people differ"
@@ -91,7 +92,7 @@ def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
     for boost in (1.1, 1.5):
         banks = [readers.bank(readers.SHAPES["power law"], distance, rng, boost) for distance in levels]
         studies = [readers.study(banks, False, rng) for _ in range(count)]
-        for measure in scores.SCORES:
+        for measure in every_score():
             values = np.stack([study[measure] for study in studies])
             step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
             yield f"yes or no, {measure}, the reference weighs a young sentence × {boost} ({LIMIT})", decided(step)

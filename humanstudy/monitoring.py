@@ -46,9 +46,11 @@ def checklist(study: Study) -> list[Check]:
         return reverse("admin:humanstudy_settings", args=[study.pk, name])
 
     checks = []
-    if obstacle := study.question_design().obstacle():
+    if obstacle := study.paradigm_rules.obstacle(study):
         checks.append(Check("question", obstacle.told(_), section("question")))
-    if study.information.split() == translating.template("information", study.language).split():
+    if study.information.split() in [
+        text.split() for text in translating.every_template("information", study.language)
+    ]:
         text = _("The information sheet is still the template. Put in the text that your ethics board approved.")
         checks.append(Check("consent", text, section("texts")))
     if count := len(translating.left(study)):

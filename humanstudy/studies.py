@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import recruiters
+from humanstudy import paradigms, recruiters
 from humanstudy.access import OWNER, READERS, action
 from humanstudy.erasure import erase_identifiers
 from humanstudy.models import Credential, Participant, Study
@@ -25,22 +25,16 @@ from stimuli.models import StimulusSet
 State = Study.State
 OPENED = noop("Opened")
 
-FACTORS = ("distances", "windows", "conditions")
+# Of each of these, a study uses some or all that its stimulus set has.
+SELECTED = ("distances", "windows", "conditions")
 # Fixed once the study has opened or holds anybody's answers.
 TASK = ("shows_normal", "trials", "shortest", "longest", "practice", "checks", "questions")
-LOCKED = (*FACTORS, *TASK, "currency", "recruiter")
+LOCKED = ("paradigm", *SELECTED, *TASK, "currency", "recruiter")
 # Declared at opening. A later change is allowed, and stays on record.
 QUESTION = ("statistic", "measure", "reference", "excludes_flagged")
 PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
 SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes", "translations")
-
-
-def planned_for(stimuli: StimulusSet) -> dict[str, Any]:
-    """The settings that a set was drawn for. The shortest window of `human-scored` is for the reference alone."""
-    if stimuli.planned or stimuli.preset != "human-scored":
-        return stimuli.planned
-    return {"measure": Study.Measure.LOG_ODDS, "shows_normal": False, "windows": list(stimuli.design.windows[-2:])}
 
 
 @transaction.atomic
@@ -49,16 +43,25 @@ def create_study(actor: Actor, name: str, stimuli: StimulusSet, deed: str = "Cre
     Study.check_new_name(name)
     if not stimuli.for_people:
         raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
-    defaults = {text: translating.template(text, stimuli.language) for text in texts.TEXTS}
-    study = Study(name=name, stimuli=stimuli, size=None, **defaults)  # type: ignore[misc]
-    planned = planned_for(stimuli)
-    _set(study, settings | {name: value for name, value in planned.items() if settings.get(name) is None})
+    paradigm = _paradigm(stimuli, settings.pop("paradigm", None))
+    study = Study(name=name, stimuli=stimuli, paradigm=paradigm.name, size=None)  # type: ignore[misc]
+    _set(study, {text: translating.template(text, stimuli.language, paradigm.texts) for text in texts.TEXTS})
+    defaults = paradigm.defaults(stimuli)
+    _set(study, settings | {name: value for name, value in defaults.items() if settings.get(name) is None})
     study.currency = study.currency or study.recruitment.currency or stimuli.language_rules.currency
     _complete(study)
     if actor.pk:
         study.members.create(user=actor, role=OWNER)
     log(actor, study, deed)
     return study
+
+
+def _paradigm(stimuli: StimulusSet, name: str | None) -> paradigms.Procedure:
+    """The paradigm of that name or, without a name, the first that suits the set."""
+    suiting = paradigms.suiting(stimuli)
+    if name and name not in suiting:
+        raise Refusal("Choose a kind of study that suits this stimulus set: {names}.", names=", ".join(suiting))
+    return paradigms.PARADIGMS[name or suiting[0]]
 
 
 @action(OWNER)
@@ -87,6 +90,10 @@ def change_study(
         Study.check_new_name(settings["name"])
     if "recruiter" in changed:
         Credential.objects.filter(study=study).delete()
+    if "paradigm" in changed:
+        paradigm = _paradigm(study.stimuli, settings["paradigm"])
+        if study.measure not in paradigm.measure_labels():
+            settings = {"measure": paradigm.defaults(study.stimuli)["measure"]} | settings
     if "currency" in changed:
         # A sum means nothing in another currency.
         settings = {"fee": None, "budget": None} | settings
@@ -119,7 +126,7 @@ def translate(actor: Actor, study: Study, sentences: dict[str, str]) -> None:
 
 
 def _check_question(study: Study) -> None:
-    if obstacle := study.question_design().obstacle():
+    if obstacle := study.paradigm_rules.obstacle(study):
         raise obstacle
 
 
@@ -129,8 +136,7 @@ def _has_opened(study: Study) -> bool:
 
 
 def _declare(study: Study) -> None:
-    if study.measure != Study.Measure.JS and not study.reference:
-        raise Refusal("Name the reference model under Question first.")
+    study.paradigm_rules.check_declaration(study)
     question = {name: getattr(study, name) for name in (*QUESTION, "size")}
     when = {"at": f"{timezone.now():%Y-%m-%d %H:%M} UTC", "before_answers": not is_locked(study)}
     study.declared = [*study.declared, question | when]
@@ -169,23 +175,20 @@ def digests(study: Study, settings: Iterable[str]) -> dict[str, str]:
 def _complete(study: Study) -> None:
     """Fill in what was left to follow from the rest, check the whole, and store it."""
     design = study.stimuli.design
-    for factor in FACTORS:
-        offered = getattr(design, factor)
-        chosen = offered if design.is_own and factor == "distances" else getattr(study, factor) or offered
-        if set(chosen) - set(offered):
+    for name in SELECTED:
+        offered = getattr(design, name)
+        chosen = getattr(study, name) if name in design.selectable else offered
+        if set(chosen or ()) - set(offered):
             raise Refusal(
                 "Choose {factor} among those of the stimulus set: {offered}.",
-                factor=_label(factor),
+                factor=_label(name),
                 offered=", ".join(map(str, offered)),
             )
-        setattr(study, factor, [level for level in offered if level in chosen])
-    items = study.stimuli.items.filter(distance__in=study.distances).count() // design.forms
+        setattr(study, name, [level for level in offered if not chosen or level in chosen])
+    items = len(set(study.stimuli.items.filter(distance__in=study.distances).values_list("identity")))
     if not items:
         raise Refusal("The stimulus set has no item at these distances.")
-    if study.measure == Study.Measure.JS and not study.shows_normal:
-        raise Refusal("The paper's deficit needs intact texts too; show them, or choose another measure.")
-    if study.measure != Study.Measure.JS and not study.conditions:
-        raise Refusal("A score for each answer needs windows and a damaged condition.")
+    study.paradigm_rules.check_settings(study)
     study.trials, study.size, study.lists = lists.balance(items, study.cells, study.trials, study.size)
     study.minutes = study.minutes or money.usual_minutes(study.trials + study.practice + study.checks)
     if study.fee is None:

@@ -125,11 +125,11 @@ class StimulusSetAdmin(PagedAdmin):
             rows.append((item, span.text.removesuffix(sentence), sentence, matches.get(item.number)))
         settings = {
             _("Language"): stimuli.get_language_display(),
-            _("Items"): stimuli.items.count() // design.forms,
+            _("Items"): stimuli.item_count(),
             _("Versions"): ", ".join(design.versions),
             _("Distances"): any(design.distances) and f"d = {format_lengths(design.distances)}",
             _("Windows"): design.windows and f"w = {format_lengths(design.windows)}",
-            _("Span"): not design.is_own and design.span,
+            _("Span"): design.is_drawn and design.span,
         }
         return page(
             request,
@@ -141,7 +141,7 @@ class StimulusSetAdmin(PagedAdmin):
             manipulation=labels.MANIPULATIONS.get(design.manipulation),
             shortfall=sets.shortfall(stimuli),
             frozen=stimuli.is_used,
-            may_strike=not (stimuli.is_used or design.is_own),
+            may_strike=design.is_drawn and not stimuli.is_used,
             shown=shown,
             rows=rows,
             query=query,
@@ -155,6 +155,6 @@ class StimulusSetAdmin(PagedAdmin):
             for prompt in sets.prompts_of(stimuli, item)
             if not prompt.window or request.GET.get("window", str(prompt.window)) == str(prompt.window)
         ]
-        title = _("Item {number}").format(number=number)
+        title = _("Item {number}").format(number=item.title)
         has_next = stimuli.items.filter(number=number + 1).exists()
         return page(request, "stimuli/item.html", title, stimuli=stimuli, item=item, prompts=prompts, has_next=has_next)

@@ -44,7 +44,7 @@ def _make(actor: Actor, corpus: int, **choices: Any) -> Made:
 
 def strike(actor: Actor, stimuli: StimulusSet, **which: Any) -> Job:
     """Queue the replacement of the items that match the filter `which` at this moment."""
-    sets.check_unused(stimuli)
+    sets.check_replaceable(stimuli)
     articles = list(stimuli.items.filter(**which).values_list("article", flat=True))
     if not articles:
         raise Refusal("The set has no such item; it may have been struck out already.")
@@ -75,4 +75,4 @@ def preview_items(actor: Actor, upload: str, **choices: Any) -> Made:
 @task("import_items", "Importing the items")
 def import_items(actor: Actor, **choices: Any) -> Made:
     stimuli = uploads.import_items(actor, **choices)
-    return Made("stimuli", stimuli.pk, own_items.added(stimuli.design))
+    return Made("stimuli", stimuli.pk, own_items.added(stimuli))

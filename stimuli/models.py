@@ -1,4 +1,4 @@
-"""Corpora, and the frozen stimulus sets drawn from them."""
+"""Corpora, and frozen stimulus sets: drawn from a corpus, or made of the researcher's own items."""
 
 from functools import cached_property
 
@@ -6,10 +6,12 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from iwproject.errors import Refusal
 from iwproject.models import Staged
 from stimuli.labels import language_choices
 from stimuli.languages import LANGUAGES, Language
 from stimuli.science.design import Design
+from stimuli.science.factors import Versions, version_name
 from stimuli.science.spans import Span
 
 
@@ -48,7 +50,17 @@ class Article(models.Model):
 
 
 class StimulusSet(Staged):
-    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="stimulus_sets", verbose_name=_("corpus"))
+    corpus = models.ForeignKey(
+        Corpus,
+        models.PROTECT,
+        null=True,
+        related_name="stimulus_sets",
+        verbose_name=_("corpus"),
+        help_text="None for the researcher's own items.",
+    )
+    random_from = models.TextField(
+        blank=True, help_text="The name of the corpus that gave own items their random words."
+    )
     language = models.CharField(_("language"), max_length=20, choices=language_choices)
     preset = models.CharField(_("experiment"), max_length=30)
     settings = models.JSONField()
@@ -79,13 +91,23 @@ class StimulusSet(Staged):
         """Whether a model's answers to it are samples. For a grid, and for characters, it gives distributions."""
         return self.for_people and self.language_rules.is_sampled
 
-    def item_names(self) -> dict[int, tuple[str | int, str]]:
-        """By number, what files call each item and its version. Versions of one item follow each other."""
-        rows = self.items.values_list("number", "label", "version")
-        return {number: (self.item_name(number, label), version) for number, label, version in rows}
+    def versions(self) -> Versions:
+        return Versions.from_json(self.items.values_list("number", "identity", "levels"))
 
-    def item_name(self, number: int, label: str) -> str | int:
-        return label or (number - 1) // self.design.forms + 1
+    def item_count(self) -> int:
+        """The versions of an item count as one."""
+        return self.items.values("identity").distinct().order_by().count()
+
+    def item_names(self) -> dict[int, tuple[str | int, str]]:
+        """By number, what files call each item and its version."""
+        items = self.items.only("stimuli", "number", "label", "identity", "levels")
+        return {item.number: (item.name, item.version) for item in items}
+
+    def source_corpus(self) -> Corpus:
+        """The corpus, for work that draws further items from it."""
+        if self.corpus is None:
+            raise Refusal("These items came from a sheet; change the sheet and import it again.")
+        return self.corpus
 
     @property
     def is_used(self) -> bool:
@@ -108,9 +130,13 @@ class WordPool(models.Model):
 
 
 class Item(models.Model):
+    """One text of a set: an item, or one version of it."""
+
     stimuli = models.ForeignKey(StimulusSet, models.CASCADE, related_name="items")
     number = models.PositiveIntegerField(help_text="From 1, in order of distance or of the sheet.")
-    article = models.ForeignKey(Article, models.PROTECT, related_name="items")
+    identity = models.PositiveIntegerField(help_text="From 1. The versions of one item share it.")
+    levels = models.JSONField(default=dict, help_text="Its level of each factor.")
+    article = models.ForeignKey(Article, models.PROTECT, null=True, related_name="items")
     domain = models.TextField(blank=True)
     key = models.CharField(max_length=32)
     distance = models.PositiveSmallIntegerField()
@@ -118,7 +144,6 @@ class Item(models.Model):
     marker = models.TextField(blank=True)
     target = models.TextField()
     label = models.CharField(max_length=100, blank=True, help_text="The researcher's, in a set of their own items.")
-    version = models.CharField(max_length=100, blank=True)
     columns = models.JSONField(default=dict, help_text="What else items.csv says of it.")
 
     class Meta:
@@ -131,7 +156,16 @@ class Item(models.Model):
     @property
     def name(self) -> str | int:
         """What the export and the API call it. Its versions share this name."""
-        return self.stimuli.item_name(self.number, self.label)
+        return self.label or self.identity
+
+    @property
+    def version(self) -> str:
+        return version_name(self.levels)
+
+    @property
+    def title(self) -> str:
+        """Its name with its version, for pages."""
+        return f"{self.name} {self.version}".strip()
 
     def span(self, language: str) -> Span:
         return Span(self.key, language, tuple(self.words), self.distance, self.marker)

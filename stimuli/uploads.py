@@ -27,7 +27,7 @@ from stimuli.languages import LANGUAGES
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.articles import Filters, select
 from stimuli.science.design import Design
-from stimuli.science.drawing import Item
+from stimuli.science.drawing import Draw, Item
 from stimuli.science.prompts import item_prompts
 
 MAX_BYTES = 200 * 2**20
@@ -99,10 +99,12 @@ def preview_items(upload: str, choices: dict[str, Any]) -> None:
         design, items, corpus = _items(upload, choices)
         pool = own_items.pool_of(corpus)
         shown |= {"count": design.items, "versions": design.versions, "columns": list(items[0].columns)}
+        shown["incomplete"] = own_items.incomplete(Draw(items, pool).versions())
         shown["rows"] = [
             {"name": f"{item.label} {item.version}", "target": item.target, "condition": prompt.condition}
             | {"window": prompt.window, "context": prompt.context, "shown": prompt.shown}
-            for item in items[: SHOWN * design.forms]
+            for item in items
+            if item.identity <= SHOWN
             for prompt in item_prompts(item.span, design, sets.FROZEN_SEED, pool)
             if prompt.window in (None, *design.windows[:1])
         ]

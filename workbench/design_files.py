@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import asdict
 from itertools import product
 from typing import IO, Any
@@ -31,18 +31,19 @@ from stimuli.items import sets
 from stimuli.languages import LANGUAGES
 from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
 from stimuli.science.articles import Filters
-from stimuli.science.design import DAMAGED, MAX_SPAN, NORMAL, PRESETS, Design
+from stimuli.science.design import DAMAGED, MAX_ITEMS, MAX_SPAN, NORMAL, PRESETS, Design
+from stimuli.science.factors import levels_of, version_name
 
 FORMAT, VERSION = "iwlab design", 2
-# Format 1 has no statistic, and its studies test the step.
+# Give the format a new version with each release that changes it, and upgrade the older ones when they are read.
 READABLE_VERSIONS = (1, VERSION)
 # The server takes uploads of 250 MB. Each word of an item is a value, and so is each field of a prompt.
 MAX_BYTES, MAX_VALUES = 200 * 2**20, 10_000_000
 # Whom participants write to is the business of the lab that runs the study.
 SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
-OPTIONAL = ("shows_normal", "translations", *studies.QUESTION)
-RARE = ("label", "version", "columns")
-ITEM = (*RARE, "number", "key", "distance", "words", "marker", "target", "domain")
+OPTIONAL = ("paradigm", "shows_normal", "translations", *studies.QUESTION)
+RARE = ("label", "levels", "columns", "article")
+ITEM = ("label", "levels", "columns", "number", "identity", "key", "distance", "words", "marker", "target", "domain")
 
 
 def lengths(least: int = 1, **options: Any) -> ListField:
@@ -106,10 +107,11 @@ class _Item(Serializer):
     marker = _verbatim(allow_blank=True)
     target = CharField(allow_blank=True)
     label = CharField(max_length=100, required=False)  # type: ignore[assignment]
-    version = CharField(max_length=100, required=False)
+    identity = IntegerField(min_value=1, max_value=MAX_ITEMS)
+    levels = serializers.DictField(child=CharField(max_length=100), required=False)
     columns = serializers.DictField(required=False)
     domain = CharField(allow_blank=True)
-    article = _Article()
+    article = _Article(required=False)
     prompts = _Prompt(many=True)
 
     def to_representation(self, item: Item) -> dict[str, Any]:
@@ -120,7 +122,7 @@ class _Stimuli(Serializer):
     language = ChoiceField(list(LANGUAGES))
     preset = ChoiceField([*PRESETS, "own"])
     digest = CharField(max_length=64)
-    corpus_digest = CharField(max_length=64)
+    corpus_digest = CharField(max_length=64, allow_null=True)
     design = _Design()
     items = _Item(many=True, allow_empty=False)
 
@@ -130,6 +132,36 @@ class _File(Serializer):
     settings = Settings()
     stimuli = _Stimuli()
     checksum = CharField()
+
+
+class _ItemOfFormat1(_Item):
+    identity = None  # type: ignore[assignment]
+    version = CharField(max_length=100, required=False)
+
+
+class _StimuliOfFormat1(_Stimuli):
+    items = _ItemOfFormat1(many=True, allow_empty=False)
+
+
+class _FileOfFormat1(_File):
+    stimuli = _StimuliOfFormat1()
+
+
+def _upgrade_format_1(content: dict[str, Any]) -> None:
+    """In 0.2.0 and 0.3.0 every item had all versions in turn, own items had a corpus, and all studies had a measure
+    of damaged contexts."""
+    stimuli = content["stimuli"]
+    design = Design.from_json(stimuli["design"])
+    for index, item in enumerate(stimuli["items"]):
+        item["identity"] = index // max(1, len(design.versions)) + 1
+        if "version" in item:
+            item["levels"] = levels_of(item.pop("version"))
+        if not design.is_drawn:
+            item.pop("article", None)
+    if not design.is_drawn:
+        stimuli["corpus_digest"] = None
+    if not design.conditions:
+        content["settings"].pop("measure", None)
 
 
 @action(*READERS, locks=False)
@@ -166,8 +198,14 @@ def _too_large() -> Refusal:
 def _described(stimuli: StimulusSet) -> dict[str, Any]:
     items = stimuli.items.select_related("article").defer("article__text")
     items = items.prefetch_related(Prefetch("prompts", Prompt.objects.order_by("pk")))
-    about = {"corpus_digest": stimuli.corpus.digest, "design": stimuli.settings, "items": _Item(items, many=True).data}
-    return {"language": stimuli.language, "preset": stimuli.preset, "digest": stimuli.digest} | about
+    return {
+        "language": stimuli.language,
+        "preset": stimuli.preset,
+        "digest": stimuli.digest,
+        "corpus_digest": stimuli.corpus.digest if stimuli.corpus else None,
+        "design": stimuli.settings,
+        "items": _Item(items, many=True).data,
+    }
 
 
 def _checksum(stimuli: dict[str, Any]) -> str:
@@ -196,7 +234,8 @@ def _read(data: bytes) -> dict[str, Any]:
         raise Refusal(
             "This design file is in a format that iwlab {ours} does not know; update iwlab.", ours=__version__
         )
-    file = _File(data=content)
+    is_format_1 = content["version"] == 1
+    file = _FileOfFormat1(data=content) if is_format_1 else _File(data=content)
     if not file.is_valid():
         place, problem = next(_problems(file.errors))
         printable = "".join(filter(str.isprintable, problem[:200]))
@@ -204,6 +243,8 @@ def _read(data: bytes) -> dict[str, Any]:
     content = file.validated_data
     if _checksum(content["stimuli"]) != content["checksum"]:
         raise Refusal("The items in this design file were changed after it was saved; ask for the original.")
+    if is_format_1:
+        _upgrade_format_1(content)
     _check_items(content["stimuli"])
     return content
 
@@ -219,53 +260,74 @@ def _problems(errors: Any, *place: str) -> Iterator[tuple[str, str]]:
 def _check_items(stimuli: dict[str, Any]) -> None:
     design = Design.from_json(stimuli["design"])
     cells = Counter([(NORMAL, None), *product(design.conditions, design.windows)])
+    if design.is_drawn != (stimuli["corpus_digest"] is not None):
+        raise Refusal("Item {number} of the design file does not fit its design.", number=1)
+    seen = set()
     for number, item in enumerate(stimuli["items"], 1):
         span = Item(**_columns(item)).span(stimuli["language"])
         prompts = item["prompts"]
+        version = version_name(item.get("levels", {}))
         if not (
             item["number"] == number
             and span.distance in design.distances
-            and (design.is_own or len(span.words) == design.span)
-            and item.get("version", "") == (design.versions or [item.get("version", "")])[(number - 1) % design.forms]
+            and ("article" in item) == design.is_drawn
+            and (not design.is_drawn or len(span.words) == design.span)
+            and (not design.versions or version in design.versions)
+            and (item["identity"], version) not in seen
             and Counter((prompt["condition"], prompt["window"]) for prompt in prompts) == cells
             and all(p["text"].endswith(span.window(p["window"]) if p["window"] else span.text) for p in prompts)
         ):
             raise Refusal("Item {number} of the design file does not fit its design.", number=number)
+        seen.add((item["identity"], version))
 
 
 @contextmanager
 def _stored(described: dict[str, Any]) -> Iterator[StimulusSet]:
     """The block runs in the transaction in which the set appears, and leaves nothing if it fails.
 
-    Articles do not travel, so the corpus holds their titles and credits alone, and nothing can be drawn from it.
+    Articles do not travel, so a drawn set's corpus holds their titles and credits alone, and nothing can be drawn
+    from it.
     """
     language, items = described["language"], described["items"]
-    corpus = Corpus(language=language, digest=described["corpus_digest"], filters=asdict(Filters()), dropped={})
     stimuli = StimulusSet(
-        corpus=corpus,
         language=language,
         preset=described["preset"],
         settings=Design.from_json(described["design"]).to_json(),
         for_people=True,
         digest=described["digest"],
     )
-    with staging.unseen(corpus), staging.unseen(stimuli):
+    with ExitStack() as unseen:
+        articles: dict[int, Article] = {}
+        if described["corpus_digest"]:
+            corpus = Corpus(language=language, digest=described["corpus_digest"], filters=asdict(Filters()), dropped={})
+            unseen.enter_context(staging.unseen(corpus))
+            stimuli.corpus = corpus
+            articles = _stored_credits(corpus, items)
+        unseen.enter_context(staging.unseen(stimuli))
         # No prompt is made from this pool, but a model run tries its precision on texts that are.
         WordPool.objects.create(stimuli=stimuli, words=items[0]["words"])
-        articles = {i["article"]["digest"]: Article(corpus=corpus, domain=i["domain"], **i["article"]) for i in items}
-        storage.store(articles.values())
         sets.store(
             (
-                Item(stimuli=stimuli, article=articles[item["article"]["digest"]], **_columns(item)),
+                Item(stimuli=stimuli, article=articles.get(item["number"]), **_columns(item)),
                 [Prompt(**prompt) for prompt in item["prompts"]],
             )
             for item in items
         )
         with transaction.atomic():
             name = f"Loaded design {described['digest'][:8]}"
-            staging.reveal(corpus, Corpus.unused_name(f"{name} (credits only)"))
+            if stimuli.corpus:
+                staging.reveal(stimuli.corpus, Corpus.unused_name(f"{name} (credits only)"))
             staging.reveal(stimuli, StimulusSet.unused_name(name))
             yield stimuli
+
+
+def _stored_credits(corpus: Corpus, items: list[dict[str, Any]]) -> dict[int, Article]:
+    """Returns each item's article, by the item's number."""
+    articles = {
+        item["article"]["digest"]: Article(corpus=corpus, domain=item["domain"], **item["article"]) for item in items
+    }
+    storage.store(articles.values())
+    return {item["number"]: articles[item["article"]["digest"]] for item in items}
 
 
 def _columns(item: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.template.loader import render_to_string
 from django.utils import translation
 
 from analysis import needed_runs, report, studies
@@ -20,11 +19,11 @@ from analysis.exports import results as derived
 from analysis.exports.codebook import TABLES
 from analysis.exports.folder import Export
 from analysis.figures import models as model_figures
-from analysis.figures import people as people_figures
 from analysis.figures.names import public_name
-from analysis.science import scores, verdicts
+from analysis.measures.scores import every_score
+from analysis.paradigms import PARADIGMS, targets_of
+from analysis.science import reference
 from analysis.science.comparison import EXACT, Row
-from analysis.science.scores import JS
 from humanstudy import responses
 from humanstudy.access import READERS, action
 from humanstudy.models import Study
@@ -48,6 +47,7 @@ def export_study(
     actor: Actor, study: Study, folder: Path, *, detail: bool = False, options: studies.Options | None = None
 ) -> None:
     options = options or studies.Options()
+    paradigm = PARADIGMS[study.paradigm]
     content = studies.compute(study, options)
     tables, stimuli, source = content["tables"], study.stimuli, studies.source_of(study)
     runs = [Run.objects.get(pk=pk) for pk in content["runs"]]
@@ -56,9 +56,9 @@ def export_study(
     with Export(folder, study.name, models, notice) as export, unchanged(runs, [stimuli], study):
         export.items = stimuli.item_names()
         whole = studies.material(study, [], runs, {})
-        reference = content["reference"] and content["reference"] | {
-            "model": public_name(content["reference"]["model"])
-        }
+        scorer = content["reference"]
+        if scorer:
+            scorer = scorer | {"model": public_name(scorer["model"])}
         export.manifest["study"] = {
             "name": study.name,
             "simulated_from": export.names[study.simulated_from] or None,
@@ -67,7 +67,7 @@ def export_study(
             "analysis": asdict(options),
             "settings": _public(settings_of(study)),
             "declared": list(map(_public, study.declared)),
-            "reference": reference,
+            "reference": scorer,
         }
         export.add("responses", _responses(study, content, options))
         export.add("reference", (dict(zip(PROBABILITIES, row, strict=True)) for row in content["probabilities"]))
@@ -81,18 +81,14 @@ def export_study(
 
         about = {"unit_type": stimuli.language_rules.unit_name, "stimuli": stimuli.name}
         derived.add_study(export, tables, about)
-        _add_models(export, [stimuli], runs, inputs.study_inputs(whole, options, about | {"items": export.items}))
+        study_inputs = inputs.study_inputs(paradigm.name, whole, options, about | {"items": export.items})
+        _add_models(export, [stimuli], runs, study_inputs)
         if detail:
             _add_detail(export, stimuli, runs, (row | about for row in tables.get("items", [])))
-        if not stimuli.design.versions and (question := verdicts.main_question(whole.layout)):
-            script = {"question": question, "without_flagged": study.excludes_flagged or options.without_flagged}
-            script |= {
-                "is_pooled": study.measure == JS,
-                "measure": "surprisal" if study.measure == JS else study.measure,
-            }
-            export.write("analysis.R", render_to_string("analysis/analysis.R", script).encode())
+        for name, text in paradigm.files(whole, options).items():
+            export.write(name, text.encode())
 
-        figures = people_figures.figures(tables, notice)
+        figures = paradigm.figures(tables, notice)
         export.write(
             "report.html", report.render(study, content, options, figures, export.add_figures(figures)).encode()
         )
@@ -109,14 +105,16 @@ def _responses(study: Study, content: Row, options: studies.Options) -> Iterator
     known: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for item, one, intact, damaged in content["probabilities"]:
         known[item][one] = intact, damaged
-    merges = scores.merges(study.spellings, fold_traditional=options.fold_traditional)
-    score, targets, merged = scores.Scorer(known, merges), studies.targets_of(study), merges.get
+    merges = reference.merges(study.spellings, fold_traditional=options.fold_traditional)
+    scorer = reference.Reference(known, merges)
+    scores, targets = every_score(), targets_of(study.stimuli)
     for trial in responses.responses(study):
-        own: Row = {"unit": (one := unit(trial.answer, study.language)), "included": trial.participant in analysed}
-        own |= {"source": studies.source_of(study), "distance": distances[trial.item] or None}
+        given = unit(trial.answer, study.language)
+        row = trial._asdict() | {"unit": given, "included": trial.participant in analysed}
+        row |= {"source": studies.source_of(study), "distance": distances[trial.item] or None}
         if target := targets.get(trial.item):
-            own["matches_target"] = one is not None and merged(one, one) == merged(target, target)
-        yield trial._asdict() | own | {name: score(name, trial.item, one or trial.answer) for name in scores.SCORES}
+            row["matches_target"] = given is not None and merges.get(given, given) == merges.get(target, target)
+        yield row | {name: score.of_answer(scorer, trial.item, given or trial.answer) for name, score in scores.items()}
 
 
 @translation.override("en")
@@ -200,12 +198,13 @@ def _provenance(export: Export, run: Run) -> Row:
 
 def _items(stimuli: StimulusSet) -> Iterator[Row]:
     """A column of the researcher's that has the name of one of ours gets `own_` before it."""
-    names, ours = stimuli.item_names(), TABLES["items"].split()
+    ours = TABLES["items"].split()
     for item in stimuli.items.select_related("article").defer("words", "article__text"):
-        row = {"stimuli": stimuli.name, "item": names[item.number][0], "distance": item.distance or None}
+        row: Row = {"stimuli": stimuli.name, "item": item.name, "distance": item.distance or None}
         row |= {"domain": item.domain, "target": item.target, "version": item.version}
-        row |= {"article": item.article.title, "credit": item.article.credit}
-        yield row | {"own_" * (name in ours) + name: cell for name, cell in item.columns.items()}
+        if item.article:
+            row |= {"article": item.article.title, "credit": item.article.credit}
+        yield row | {f"own_{name}" if name in ours else name: cell for name, cell in item.columns.items()}
 
 
 def _described(stimuli: StimulusSet) -> dict[str, Any]:
@@ -217,7 +216,8 @@ def _described(stimuli: StimulusSet) -> dict[str, Any]:
         "settings": stimuli.settings,
         "digest": stimuli.digest,
         "items_by_distance": sets.found(stimuli),
-        "corpus": {"name": corpus.name, "digest": corpus.digest, "filters": corpus.filters, "dropped": corpus.dropped},
+        "corpus": corpus and {name: getattr(corpus, name) for name in ("name", "digest", "filters", "dropped")},
+        "random_from": stimuli.random_from or None,
     }
 
 

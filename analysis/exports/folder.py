@@ -100,7 +100,8 @@ class Export:
         return {**row, **dict(zip(("item", "version"), self.items[row["item"]], strict=True))}
 
     def _columns(self, table: str) -> list[str]:
-        return TABLES[table].split() + self.own_columns * (table == "items")
+        columns = TABLES[table].split()
+        return columns + self.own_columns if table == "items" else columns
 
     def _cells(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
         columns = self._columns(table)

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from analysis.exports import destination, results
+from analysis.exports import destination, older_formats, results
 from analysis.exports.folder import Export
 from analysis.exports.source import Source, opened
 from analysis.figures import models as model_figures
-from analysis.figures import people as people_figures
+from analysis.paradigms import PARADIGMS
 from analysis.science import grid
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
@@ -25,8 +25,8 @@ from iwproject.files import sheets
 from modelruns.science.predictions import Scores
 from stimuli.science.answers import unit
 from stimuli.science.design import MAX_FROZEN_PROMPTS, Design
+from stimuli.science.factors import Versions
 
-# Format 1, of 0.3.0, differs only in its tables: a text such as `'-a` was written without a second apostrophe.
 FORMAT = 2
 # Estimates of the memory that the results take for a cell of a grid, each seed of that cell, and a pair of runs.
 PER_CELL, PER_SEED, PER_PAIR = 2_000, 400, 2_000
@@ -36,21 +36,24 @@ MAX_STUDY_CELLS = 2 * MAX_FROZEN_PROMPTS
 MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError, csv.Error)
 LABELS = ("run", "stimuli", "language", "parameters")
 ARRAYS = ("distances", "domains", "keys")
-QUESTION = ("name", "language", "measure", "shows_normal", "excludes_flagged")
+QUESTION = ("name", "language", "measure", "statistic", "shows_normal", "excludes_flagged")
 
 
 def write_run(export: Export, run: grid.Scored, scores: Scores, unit_type: str) -> Row:
     with export.open(f"inputs/run-{run.run}.zip") as file, zipfile.ZipFile(file, "w") as archive:
         for first, packed in scores.parts:
             archive.writestr(zipfile.ZipInfo(f"{first}.npz"), packed)
-    about = {"source": export.names[run.source], "design": run.design.to_json(), "unit_type": unit_type}
+    about: Row = {"source": export.names[run.source], "design": run.design.to_json(), "unit_type": unit_type}
+    about["versions"] = run.versions and run.versions.to_json()
     return about | {name: getattr(run, name) for name in LABELS} | {k: getattr(run, k).tolist() for k in ARRAYS}
 
 
-def study_inputs(study: Material, options: Options, about: Row) -> Row:
+def study_inputs(paradigm: str, study: Material, options: Options, about: Row) -> Row:
     """Its answers, spellings and their probabilities are in the tables, and its models are the export's runs."""
     return {name: getattr(study, name) for name in QUESTION} | {
+        "paradigm": paradigm,
         "design": study.design.to_json(),
+        "versions": study.versions.to_json(),
         "layout": asdict(study.layout) | {"distances": study.layout.distances.tolist()},
         "models": [{"seed": model.seed, "unknown_tokens": model.unknown_tokens} for model in study.models],
         "options": asdict(options),
@@ -82,6 +85,8 @@ def _reanalyse(source: Source, out: Path) -> None:
     inputs = source.json("inputs/analysis.json")
     if inputs["format"] > FORMAT:
         raise Refusal("This export is in a newer format; update iwlab.")
+    if inputs["format"] == 1:
+        older_formats.upgrade_format_1(inputs)
     if len({int(run["run"]) for run in inputs["runs"]}) < len(inputs["runs"]):
         raise ValueError("A run is listed twice.")
     source.reserve(PER_PAIR * len(inputs["runs"]) ** 2)
@@ -97,9 +102,10 @@ def _reanalyse(source: Source, out: Path) -> None:
         export.items = names
         tables = grid.analyse(runs)
         if study:
-            found = material.results(Options(**study["options"]))["tables"]
+            paradigm = PARADIGMS[study["paradigm"]]
+            found = paradigm.results(material, Options(**study["options"]))["tables"]
             results.add_study(export, found, study["about"])
-            export.add_figures(people_figures.figures(found, inputs["notice"]))
+            export.add_figures(paradigm.figures(found, inputs["notice"]))
         elif runs:
             export.add_figures(model_figures.figures(tables))
         results.add_runs(export, tables, {run["run"]: run["unit_type"] for run in inputs["runs"]})
@@ -118,6 +124,8 @@ def _scored(source: Source, run: Row, scores: Scores) -> grid.Scored:
         # NumPy gives every text the room of the longest, at four bytes a character.
         source.reserve(4 * items * max(len(str(value)) for value in run[name]))
         fields[name] = np.array(run[name])
+    if run["versions"]:
+        fields["versions"] = Versions.from_json(run["versions"])
     return grid.Scored(design=design, values=scores.deficits, **fields)
 
 
@@ -131,6 +139,7 @@ def _item_finder(names: Mapping[int, Sequence[Any]], version_of_format: int) -> 
     numbers = {}
     for number, (label, version) in names.items():
         name = str(label), version
+        # Format 1 wrote a text such as `'-a` without a second apostrophe.
         if version_of_format == 1:
             name = sheets.unescaped(str(label)), sheets.unescaped(version)
         if name in numbers:
@@ -169,6 +178,7 @@ def _material(source: Source, study: Row, models: list[Model], item: Callable[[R
         **{name: study[name] for name in QUESTION},
         design=Design.from_json(study["design"]),
         layout=layout,
+        versions=Versions.from_json(study["versions"]),
         answers=answers,
         models=[model._replace(probabilities=said[model.source]) for model in models],
         targets={int(number): target for number, target in study["targets"].items()},

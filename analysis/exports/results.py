@@ -43,9 +43,8 @@ def add_runs(export: Export, tables: Tables, unit_types: Mapping[int, str]) -> N
         seeds: dict[tuple[Any, ...], Row] = {}
         for statistic, column in (("effect", "value"), ("step", "step")):
             for row in _by_seed(only(statistic, tables["effects"]), column):
-                seeds.setdefault((row["run"], row["condition"], row["seed"]), row | {"value": None})[column] = row[
-                    column
-                ]
+                of_seed = seeds.setdefault((row["run"], row["condition"], row["seed"]), row | {"value": None})
+                of_seed[column] = row[column]
         export.add("seed_effects", seeds.values())
         export.add("fits", _by_seed(tables["fits"], "r2"))
         export.add("residuals", tables["cells"])

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from analysis.figures.figure import CONDITION_COLOURS, Figure, Point, distinct
 from analysis.figures.names import in_numeric_order, short_names
-from analysis.figures.people import DEFICIT, DROP_AND_STEP, PAPERS, SCALED, WINDOW, only, version_figures
+from analysis.figures.people import only, version_figures
+from analysis.figures.windows import DEFICIT, DROP_AND_STEP, PAPERS, SCALED, WINDOW
 from analysis.science.comparison import Row, Tables
 from analysis.science.grid import FEW_ITEMS
 from iwproject.errors import noop

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath, PureWindowsPath
 
+from iwproject.errors import noop
 from modelruns.science.predictions import UNTRAINED
 
-_PEOPLE = ("human", "simulated")
+PEOPLE_NAMES = {"human": noop("people"), "simulated": noop("simulated participants")}
 
 
 def short_names(sources: Iterable[str]) -> dict[str, str]:
     """Each model by the fewest last parts of its id or path that tell it from the others."""
     models = {source: source.removesuffix(UNTRAINED) for source in sources}
-    paths = {model: model.replace("\\", "/").split("/") for model in [*models.values(), *_PEOPLE]}
+    paths = {model: model.replace("\\", "/").split("/") for model in [*models.values(), *PEOPLE_NAMES]}
 
     def shortest(model: str) -> str:
         own, others = paths[model], [path for other, path in paths.items() if other != model]

@@ -1,7 +1,7 @@
 """The planner's figures: power, precision and cost against the size of a study."""
 
 from analysis.figures.figure import Figure, Point
-from analysis.figures.people import MEASURES
+from analysis.measures import MEASURES
 from analysis.science.comparison import Row
 from iwproject.errors import noop
 
@@ -27,7 +27,13 @@ def figures(options: list[Row], statistic: str, currency: str) -> list[Figure]:
         ),
         *(
             Figure(
-                f"width-{name}", "lines", width, "", PARTICIPANTS, MEASURES[name], points(f"width_{statistic}", of=name)
+                f"width-{name}",
+                "lines",
+                width,
+                "",
+                PARTICIPANTS,
+                MEASURES[name].axis,
+                points(f"width_{statistic}", of=name),
             )
             for name in dict.fromkeys(row["measure"] for row in options)
         ),

@@ -8,7 +8,6 @@ from itertools import product
 import numpy as np
 
 from analysis.science import pooling
-from humanstudy.science.main_question import STEP
 from stimuli.science.design import NORMAL
 
 REPEATS = 200
@@ -39,7 +38,7 @@ class Layout:
     """`distances` go with `items`, and `conditions` are the damaged ones.
 
     The `normal` text is the same at every window, so its answers are pooled unless kept `apart`.
-    `like_windows` is for `main_question.step_at`, and `statistic` is the one that the study declared.
+    Where every text is intact, there are no conditions and the one window 0.
     """
 
     items: list[int]
@@ -47,8 +46,11 @@ class Layout:
     conditions: list[str]
     windows: list[int]
     apart: bool = False
-    like_windows: bool = True
-    statistic: str = STEP
+
+    @property
+    def measured_conditions(self) -> list[str]:
+        """Those that a measure gives values for."""
+        return self.conditions or [NORMAL]
 
     def cells(self) -> list[Cell]:
         return list(product(self.items, [NORMAL, *self.conditions], self.windows))
@@ -91,7 +93,8 @@ def evened(layout: Layout, sizes: Sizes) -> Sizes:
     Otherwise each item's cells shrink to its smallest filled one.
     """
     even = {cell: sizes[cell] for cell in layout.cells()}
-    for condition in [NORMAL] * layout.apart + layout.conditions:
+    compared = [NORMAL, *layout.conditions] if layout.apart else layout.conditions
+    for condition in compared:
         table = np.array([[sizes[item, condition, window] for window in layout.windows] for item in layout.items])
         started = np.sort(table[table.any(1)], axis=0)
         if not (started.all() and (started == started[:, :1]).all()):
@@ -104,3 +107,16 @@ def evened(layout: Layout, sizes: Sizes) -> Sizes:
 def thinned(answers: Answers, sizes: Sizes, rng: np.random.Generator) -> Answers:
     """Random subsets of the given sizes, one a repeat."""
     return {cell: pooling.shuffled(answers[cell], REPEATS, rng)[:, :size] for cell, size in sizes.items()}
+
+
+def means(layout: Layout, scored: Iterable[tuple[Cell, float | None]]) -> np.ndarray:
+    """The mean score [condition, item, window] of each damaged cell; NaN for an empty one."""
+    axes: list[list] = [layout.conditions, layout.items, layout.windows]
+    conditions, items, windows = ({level: index for index, level in enumerate(axis)} for axis in axes)
+    sums, counts = np.zeros((2, *map(len, axes)))
+    for (item, condition, window), score in scored:
+        if score is not None and condition in conditions and item in items and window in windows:
+            sums[conditions[condition], items[item], windows[window]] += score
+            counts[conditions[condition], items[item], windows[window]] += 1
+    with np.errstate(invalid="ignore"):
+        return sums / counts

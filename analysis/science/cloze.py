@@ -2,37 +2,90 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
-from analysis.science.cells import Cell
-from analysis.science.comparison import Row
+import numpy as np
+
+from analysis.science import cells, comparison, likeness
+from analysis.science.comparison import Row, Tables
 from analysis.science.matching import PromptKey, prompt_of
+from analysis.science.study import Material, Options, Pool
+from stimuli.science.design import NORMAL
 
 
-def counted(given: Iterable[tuple[Cell, str]]) -> dict[PromptKey, Counter[str]]:
+def tables(material: Material, options: Options) -> Tables:
+    """The people's counts and norms for each prompt, and each model's probability of their answers."""
+    people = {"source": material.name}
+    return {
+        "cloze": [people | row for row in cloze_rows(material, options)],
+        "norms": [people | row for row in norm_rows(material, options)],
+        "model_cloze": list(model_rows(material, options)),
+    }
+
+
+def _counted(material: Material, options: Options) -> dict[PromptKey, Counter[str]]:
+    merges = material.merges(options)
+    given = sorted((answer.cell, merges.get(answer.unit, answer.unit)) for answer in material.used(options))
     counts: dict[PromptKey, Counter[str]] = defaultdict(Counter)
-    for cell, unit in sorted(given):
+    for cell, unit in given:
         counts[prompt_of(cell)][unit] += 1
     return counts
+
+
+def _targets(material: Material, options: Options) -> dict[int, str]:
+    merges = material.merges(options)
+    return {item: merges.get(unit, unit) for item, unit in material.targets.items()}
 
 
 def _place(prompt: PromptKey) -> Row:
     return dict(zip(("item", "condition", "window"), prompt, strict=True))
 
 
-def cloze_rows(counts: Mapping[PromptKey, Counter[str]]) -> Iterator[Row]:
-    for prompt, own in counts.items():
-        total = own.total()
-        yield from (_place(prompt) | {"unit": unit, "count": n, "cloze": n / total} for unit, n in own.most_common())
+def cloze_rows(material: Material, options: Options) -> Iterator[Row]:
+    for prompt, counts in _counted(material, options).items():
+        total = counts.total()
+        for unit, count in counts.most_common():
+            yield _place(prompt) | {"unit": unit, "count": count, "cloze": count / total}
 
 
-def norm_rows(counts: Mapping[PromptKey, Counter[str]], targets: Mapping[int, str]) -> Iterator[Row]:
+def norm_rows(material: Material, options: Options) -> Iterator[Row]:
     """The entropy is that of the answers given, in nats; fewer answers give less."""
-    for prompt, own in counts.items():
-        total, target = own.total(), targets.get(prompt[0])
+    targets = _targets(material, options)
+    for prompt, counts in _counted(material, options).items():
+        total = counts.total()
+        target = targets.get(prompt[0])
         yield _place(prompt) | {
             "n": total,
-            "entropy": sum(n * math.log(total / n) for n in own.values()) / total,
-            "predictability": own[target] / total if target else None,
-            "unit": own.most_common(1)[0][0],
+            "entropy": sum(count * math.log(total / count) for count in counts.values()) / total,
+            "predictability": counts[target] / total if target else None,
+            "unit": counts.most_common(1)[0][0],
         }
+
+
+def model_rows(material: Material, options: Options) -> Iterator[Row]:
+    """Each model's probability of each answer and target, beside its cloze probability."""
+    models = [model for model in material.models if model.probabilities]
+    if not models:
+        return
+    merges = material.merges(options)
+    counted = _counted(material, options)
+    # A model is also asked about the other script's forms of each answer, which matter only when they are folded.
+    given = {(answer.cell[0], merges.get(answer.unit, answer.unit)) for answer in material.answers}
+    given.update(_targets(material, options).items())
+    for model in models:
+        for item, probabilities in model.probabilities.items():
+            counts = counted.get((item, NORMAL, None))
+            for unit, (intact, _damaged) in probabilities.items():
+                if counts and (item, merges.get(unit, unit)) in given:
+                    about = {"source": model.source, "item": item, "unit": unit}
+                    yield about | {"probability": intact, "cloze": counts[unit] / counts.total()}
+
+
+def likeness_rows(pool: Pool) -> Iterator[Row]:
+    """How far half of the people agree with the other half, and with each model."""
+    half, other_half = likeness.halves(pool.people, comparison.generator(pool.name))
+    others = {pool.name: other_half}
+    for source, model in pool.models.items():
+        others[source] = model.answer(cells.sizes_of(half), np.random.default_rng(model.seed))
+    for source, answers in others.items():
+        yield {"source": source, "statistic": "agreement"} | likeness.agreement(pool.layout, half, answers).columns()

@@ -12,8 +12,8 @@ import numpy as np
 
 from analysis.science import boundary, cells, contrasts, likeness, pooling
 from analysis.science.cells import REPEATS, Answers, Layout
+from analysis.science.main_question import across
 from analysis.science.matching import Respondent
-from humanstudy.science.main_question import across
 from modelruns.science.intervals import Estimate, Resampled, mean, over_items, plain
 from stimuli.science import randomness
 
@@ -65,7 +65,7 @@ class Source:
 
 
 def _contrasts(layout: Layout, values: np.ndarray, at: int) -> dict[str, Estimate]:
-    return contrasts.drop_and_step(values, layout.windows, layout.distances, at, like_windows=layout.like_windows)
+    return contrasts.drop_and_step(values, layout.windows, layout.distances, at)
 
 
 def boundaries(layout: Layout) -> list[tuple[int, int]]:
@@ -122,14 +122,17 @@ def paired_rows(
     yield from _fall_rows(layout, values, tests)
 
 
-def sources(name: str, layout: Layout, people: Answers, models: Mapping[str, Respondent]) -> list[Source]:
-    return [Source(name, layout, people), *(Source(key, layout, people, model) for key, model in models.items())]
+def sources(name: str, layout: Layout, people: Answers, models: Mapping[str, Respondent]) -> Iterator[Source]:
+    """The people, then each model. A source is computed when it is asked for."""
+    yield Source(name, layout, people)
+    for model_name, model in models.items():
+        yield Source(model_name, layout, people, model)
 
 
 def compare(name: str, layout: Layout, people: Answers, models: Mapping[str, Respondent]) -> Tables:
     """`name` is the people's source."""
     tables: Tables = defaultdict(list)
-    everybody = sources(name, layout, people, models)
+    everybody = list(sources(name, layout, people, models))
     human = everybody[0]
     half, other_half = likeness.halves(people, human.rng)
 

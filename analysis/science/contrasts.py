@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from humanstudy.science.main_question import drop_at, step_at
+from analysis.science.main_question import drop_at, step_at
 from modelruns.science.intervals import Estimate, over_items
 
 
@@ -14,14 +14,12 @@ def contrast(values: np.ndarray, windows: Sequence[int], weights: Mapping[int, f
     return over_items(values[..., [windows.index(window) for window in weights]] @ np.array(list(weights.values())))
 
 
-def drop_and_step(
-    values: np.ndarray, windows: Sequence[int], distances: np.ndarray, at: int, *, like_windows: bool = True
-) -> dict[str, Estimate]:
+def drop_and_step(values: np.ndarray, windows: Sequence[int], distances: np.ndarray, at: int) -> dict[str, Estimate]:
     """The statistics for the boundary at distance `at`, from `values[..., item, window]`."""
     own, found = values[..., distances == at, :], {}
     if drop := drop_at(windows, at):
         found["drop"] = contrast(own, windows, drop.weights)
-    if step := step_at(windows, np.unique(distances).tolist(), at, like_windows=like_windows):
+    if step := step_at(windows, np.unique(distances).tolist(), at):
         found["step"] = contrast(own, windows, step.weights)
         if step.controls:
             controls = values[..., np.isin(distances, step.controls), :]

@@ -8,15 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.science import power, scores
+from analysis.measures import MEASURES
+from analysis.measures.scores import SCORED_ANSWERS
+from analysis.measures.windowed import WindowedMeasure
+from analysis.science import power
 from analysis.science.cells import Codes, Layout
 from analysis.science.comparison import generator
+from analysis.science.main_question import MIN_ITEMS, StudyDesign
 from analysis.science.matching import Respondent
-from analysis.science.scores import JS
-from humanstudy.science.main_question import MIN_ITEMS, StudyDesign
+from analysis.science.reference import Probabilities
 
-# A reference scores this many of the stand-in's answers in each cell.
-SCORED_ANSWERS = 20
+PLANNED_MEASURES = {name: measure for name, measure in MEASURES.items() if isinstance(measure, WindowedMeasure)}
 
 
 class Plan(NamedTuple):
@@ -24,11 +26,11 @@ class Plan(NamedTuple):
 
     distances: tuple[int, ...]
     windows: tuple[int, ...]
-    measure: str
+    measure: WindowedMeasure
 
     @property
     def cells(self) -> int:
-        return len(self.windows) * (2 if self.measure == JS else 1)
+        return len(self.windows) * self.measure.conditions
 
 
 class Offer:
@@ -42,8 +44,8 @@ class Offer:
             self.items[distance].append(item)
         samples = (int(said.weights.sum()) for said in predictions.values() if said.sampled)
         self.size = min([SCORED_ANSWERS, *samples])
-        self.probabilities: scores.Probabilities = {}
-        self._scores: dict[tuple[str, int], np.ndarray] = {}
+        self.probabilities: Probabilities = {}
+        self._probabilities_at: dict[int, np.ndarray] = {}
 
     @classmethod
     def in_study(cls, predictions: Mapping, layout: Layout) -> "Offer":
@@ -73,21 +75,23 @@ class Offer:
             shapes += [((at,), (at - 1, at + 1)), ((at,), (at - 1, at))]
         for at, control in combinations(usable, 2):
             shapes += [((at, control), (at - 1, after)) for after in (at + 1, at) if control > at + 1]
-        for (distances, windows), measure in product(shapes, [JS, *(scores.SCORES if self.probabilities else ())]):
+        measures = [one for one in PLANNED_MEASURES.values() if self.probabilities or not one.needs_reference]
+        for (distances, windows), measure in product(shapes, measures):
             items = {distance: len(self.items[distance]) for distance in distances}
             design = StudyDesign(items, windows, [self.condition], statistic)
             if set(windows) <= set(self.windows) and design.obstacle() is None:
                 yield Plan(distances, windows, measure)
 
     def simulator(self, plan: Plan, answers: int) -> power.Simulator:
-        return power.Simulator({at: self._bank(plan, at, answers) for at in plan.distances}, plan.windows)
+        banks = {distance: plan.measure.bank(self, distance, plan.windows, answers) for distance in plan.distances}
+        return power.Simulator(banks, plan.windows)
 
-    def _bank(self, plan: Plan, distance: int, answers: int) -> np.ndarray:
-        items = self.items[distance]
-        if plan.measure == JS:
-            return power.pooled_bank(power.StandIn(self.model, items), plan.windows, self.condition, answers)
-        if (plan.measure, distance) not in self._scores:
-            both = [[[self.probabilities[i][unit] for unit in self.answers[i, w]] for w in self.windows] for i in items]
-            self._scores[plan.measure, distance] = scores.SCORES[plan.measure](*np.moveaxis(np.array(both), -1, 0))
-        columns = [self.windows.index(window) for window in plan.windows]
-        return power.scored_bank(self._scores[plan.measure, distance][:, columns], answers)
+    def probabilities_at(self, distance: int) -> np.ndarray:
+        """The reference's probabilities of the `answers`: [intact or damaged, item, window, answer]."""
+        if distance not in self._probabilities_at:
+            found = [
+                [[self.probabilities[item][unit] for unit in self.answers[item, window]] for window in self.windows]
+                for item in self.items[distance]
+            ]
+            self._probabilities_at[distance] = np.moveaxis(np.array(found), -1, 0)
+        return self._probabilities_at[distance]

@@ -13,6 +13,7 @@ from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_ro
 from modelruns.science import steps
 from modelruns.science.intervals import Estimate, Resampled, mean, plain
 from stimuli.science.design import WINDOW_ONLY, Design
+from stimuli.science.factors import Versions
 
 FEW_ITEMS = 10
 
@@ -22,6 +23,7 @@ class Scored:
     """One model on one stimulus set. `values` is [item, condition, window, seed]; the other arrays go with items.
 
     A run with a margin has NaN where it scored nothing. The paper's effect and fits need the whole grid.
+    `versions` are given, in the order of the items, if the set has a factor.
     """
 
     run: int
@@ -34,6 +36,7 @@ class Scored:
     domains: np.ndarray
     keys: np.ndarray
     parameters: int | None = None
+    versions: Versions | None = None
 
     @property
     def label(self) -> Row:
@@ -78,10 +81,10 @@ def analyse(runs: Sequence[Scored]) -> Tables:
     tables: Tables = defaultdict(list, effects=[], cells=[], fits=[])
     for run in runs:
         tables["runs"].append(run.label | _description(run))
-        if run.design.versions:
-            tables["versions"] += (run.label | row for row in _version_rows(run))
+        if run.versions:
+            tables["versions"] += (run.label | row for row in _version_rows(run, run.versions))
     # Versions are no independent items, and intact texts have no deficits.
-    runs = [run for run in runs if run.design.conditions and not run.design.versions]
+    runs = [run for run in runs if run.design.conditions and not run.versions]
     for run in runs:
         for name, row in [*_matrix_rows(run), *_effect_rows(run)]:
             tables[name].append(run.label | row)
@@ -96,11 +99,9 @@ def analyse(runs: Sequence[Scored]) -> Tables:
     return dict(tables)
 
 
-def _version_rows(run: Scored) -> Iterator[Row]:
+def _version_rows(run: Scored, compared: Versions) -> Iterator[Row]:
     for index, condition in enumerate(run.design.conditions):
-        rows = versions.contrast_rows(
-            run.values[:, index].mean(-1, dtype=float), run.design.versions, run.design.windows
-        )
+        rows = versions.contrast_rows(run.values[:, index].mean(-1, dtype=float), compared, run.design.windows)
         yield from ({"measure": "js", "condition": condition} | row for row in rows)
 
 

@@ -1,24 +1,14 @@
 """When a page or report may claim something. Every printed claim is decided here, or in `findings`."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from analysis.science.cells import Layout
 from analysis.science.comparison import Row
-from humanstudy.science.main_question import Question, StudyDesign
 from iwproject.errors import noop
 from modelruns.science.intervals import ALPHA
 from stimuli.science.design import WINDOW_ONLY
 
 ABOVE, BELOW, UNDECIDED, UNTESTED = "above", "below", "undecided", "untested"
 COMPARED = ("step", "drop", noop("mean deficit"))
-
-
-def main_question(layout: Layout) -> Question | None:
-    """The test of a layout without versions, or of one version's."""
-    items = Counter(layout.distances.tolist())
-    design = StudyDesign(items, layout.windows, layout.conditions, layout.statistic, like_windows=layout.like_windows)
-    return design.question()
 
 
 def side(row: Row | None) -> str:

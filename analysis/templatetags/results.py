@@ -4,12 +4,13 @@ from typing import Any
 
 from django import template
 
-from analysis import needed_runs, partial
+from analysis import needed_runs, partial, planner
 from analysis.figures.names import public_name
 from stimuli.models import StimulusSet
 
 register = template.Library()
 register.filter("model_name", public_name)
+register.filter("can_be_planned", planner.can_plan)
 register.simple_tag(partial.so_far, name="partial_results")
 
 

@@ -9,10 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from analysis import jobs, question, report, studies, word_sources
+from analysis import jobs, report, studies, word_sources
+from analysis.display import variant_names
 from analysis.figures import people
-from analysis.figures.names import short_names
+from analysis.figures.names import PEOPLE_NAMES, short_names
 from analysis.forms import SimulateForm
+from analysis.paradigms import PARADIGMS
 from analysis.science.matching import prompt_of
 from analysis.views.shared import on_screen, plotting
 from humanstudy import access, responses
@@ -38,29 +40,30 @@ def options_of(request: HttpRequest) -> studies.Options:
 @plotting
 @for_roles(*READERS)
 def results(request: HttpRequest, study: Study) -> HttpResponse:
-    options = options_of(request)
+    options, paradigm = options_of(request), PARADIGMS[study.paradigm]
     content, is_current = studies.stored(study, options)
     runs = visible_to(request.user).filter(word_sources.usable_by(study), stimuli=study.stimuli)
     shown = {
         "study": study,
         "options": options,
+        "offered_options": {name: variant_names()[name] for name in paradigm.options(study)},
         "job": None if is_current else jobs.analyse_study.ensure(request.user, study=study.pk, **asdict(options)),
         "unfinished": runs.exclude(state__in=[Run.State.DONE, Run.State.CANCELLED]),
     }
     if content:
         shown |= report.context(study, content, options)
-        shown["figures"] = figures = on_screen(people.figures(content["tables"], str(shown["notice"])))
+        shown["figures"] = figures = on_screen(paradigm.figures(content["tables"], str(shown["notice"])))
         shown["main_figures"] = [one for one in figures if one["figure"].name == people.MAIN]
         shown["other_figures"] = [one for one in figures if one["figure"].name != people.MAIN]
-        shown["items"] = study.stimuli.items.filter(distance__in=study.distances).values_list(
-            "number", "label", "version"
-        )
+        shown["items"] = study.stimuli.items.filter(distance__in=study.distances).defer("words", "columns")
     return page(request, "analysis/study.html", _("Results"), **shown)
 
 
 @for_roles(*READERS)
 def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
-    shown = {"study": study, "question": question.described(study), "obstacle": question.obstacle(study)}
+    paradigm = PARADIGMS[study.paradigm]
+    obstacle = paradigm.obstacle(study)
+    shown = report.question_context(study) | {"obstacle": obstacle and obstacle.told(_), "facts": paradigm.facts(study)}
     return page(request, "analysis/preregistration.html", _("Preregistration"), **shown)
 
 
@@ -95,12 +98,12 @@ def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
             models = content["likeliest"].get(str(key), {})
             names = short_names(models)
             own = [(first, count / len(typed[key])) for first, count in counts]
-            sources = {_(people.NAMES[studies.source_of(study)]): own} | {names[k]: v for k, v in models.items()}
+            sources = {_(PEOPLE_NAMES[studies.source_of(study)]): own} | {names[k]: v for k, v in models.items()}
             rows.append({"prompt": prompt, "typed": Counter(typed[key]).most_common(), "sources": sources})
     return page(
         request,
         "analysis/item.html",
-        _("Item {number}").format(number=f"{item.label or number} {item.version}".strip()),
+        _("Item {number}").format(number=item.title),
         study=study,
         item=item,
         rows=rows,

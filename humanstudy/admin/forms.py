@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import access, recruiters, studies
+from humanstudy import access, paradigms, recruiters, studies
 from humanstudy.imports import imported_answers
 from humanstudy.models import Credential, Earning, Member, Study
 from humanstudy.models.study import MAX_SIZE
@@ -23,7 +23,7 @@ from stimuli.forms import encoding_field
 from stimuli.models import StimulusSet
 
 SECTIONS = {
-    "design": ["name", "size", *studies.FACTORS, *studies.TASK],
+    "design": ["name", "paradigm", "size", *studies.SELECTED, *studies.TASK],
     "question": list(studies.QUESTION),
     "texts": ["title", "contact", "information", "statements", "instructions", "debriefing"],
     "pay": ["minutes", "currency", "fee", "budget", "pays_part", "asks_payee"],
@@ -33,10 +33,7 @@ HELP: dict[str, Any] = {
     "size": _("People whose answers count. Drop-outs and excluded people are replaced."),
     "trials": _("With more items than trials, each person sees a part of them. Empty: as near 50 as can be balanced."),
     "shows_normal": _("The paper's deficit needs them. A score for each answer does not, and gains power without."),
-    "statistic": _(
-        "Only the step is evidence for a boundary effect, since a smooth decay has a drop too. A study of versions or "
-        "of cloze norms uses neither."
-    ),
+    "statistic": _("Only the step is evidence for a boundary effect, since a smooth decay has a drop too."),
     "measure": _("Fixed when the study opens. You can change it later, and the report then says so."),
     "reference": _("A Hugging Face id or a folder. It scores each answer; the paper's deficit needs none."),
     "longest": _("In words, or in characters for Chinese."),
@@ -77,18 +74,34 @@ class MoneyField(forms.DecimalField):
         return None if amount is None else money.hundredths(amount)
 
 
+def _applies(study: Study, setting: str) -> bool:
+    """Whether this study has anything to choose there."""
+    if setting == "paradigm":
+        return len(paradigms.suiting(study.stimuli)) > 1
+    if setting in studies.SELECTED:
+        return setting in study.stimuli.design.selectable
+    return setting not in study.paradigm_rules.unused_settings
+
+
 class SettingsForm(forms.Form):
     """One section of a study's settings. What is locked is shown but cannot be changed."""
 
     def __init__(
         self, study: Study, user: Any, section: str, data: Any = None, files: Any = None, **unused: Any
     ) -> None:
-        names = SECTIONS[section]
+        names = [name for name in SECTIONS[section] if _applies(study, name)]
         super().__init__(data, files, initial=forms.model_to_dict(study, names) | study.recruiter_codes)
         self.study, locked = study, studies.is_locked(study)
         self.fields.update(forms.fields_for_model(Study, names, help_texts=HELP))
+        offered = {
+            "paradigm": {name: paradigms.PARADIGMS[name].label for name in paradigms.suiting(study.stimuli)},
+            "measure": study.paradigm_rules.measure_labels(),
+        }
         for name, field in self.fields.items():
-            if name in studies.FACTORS:
+            if name in offered:
+                choices = [(value, _(label)) for value, label in offered[name].items()]
+                field = forms.ChoiceField(label=field.label, help_text=field.help_text, choices=choices)
+            elif name in studies.SELECTED:
                 levels = getattr(study.stimuli.design, name)
                 field = forms.TypedMultipleChoiceField(
                     label=field.label,
@@ -101,8 +114,6 @@ class SettingsForm(forms.Form):
                 field = MoneyField(label=field.label, help_text=field.help_text, most=most)
             field.required &= name not in ("trials", "minutes", "fee", "budget")
             field.disabled = locked and name in studies.LOCKED
-            if name in studies.FACTORS and (not levels or (name == "distances" and study.stimuli.design.is_own)):
-                field.disabled, field.required, field.widget = True, False, forms.MultipleHiddenInput()
             if isinstance(field.widget, forms.Textarea):
                 field.widget.attrs["rows"] = {"information": 18, "statements": 4}.get(name, 9)
             self.fields[name] = field

@@ -38,6 +38,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "overview",
         "overview",
         link=link,
+        facts=study.paradigm_rules.facts(study),
         troubles=monitoring.troubles(study),
         checklist=monitoring.checklist(study) if launching else [],
         included=flow["included"],

@@ -41,13 +41,13 @@ class Imported(NamedTuple):
 
     def __str__(self) -> str:
         told = gettext("Added {count:,} answers.") if self.added else gettext("All these answers were there already.")
-        unread = gettext("Not read: {what}.").format(what=", ".join(self.unread))
-        unusable = gettext("Of the file's answers, {count:,} are empty or start with no word.").format(
-            count=self.unusable
-        )
-        return " ".join(
-            [told.format(count=self.added), *[unusable] * bool(self.unusable), *[unread] * bool(self.unread)]
-        )
+        sentences = [told.format(count=self.added)]
+        if self.unusable:
+            told = gettext("Of the file's answers, {count:,} are empty or start with no word.")
+            sentences.append(told.format(count=self.unusable))
+        if self.unread:
+            sentences.append(gettext("Not read: {what}.").format(what=", ".join(self.unread)))
+        return " ".join(sentences)
 
 
 @action(*READERS, locks=False)
@@ -55,16 +55,18 @@ def prompts_by_list(actor: Actor, study: Study) -> bytes:
     """An XLSX table with a row for each trial of each list."""
     layout = Layout(study)
     texts = dict(Prompt.objects.filter(item__stimuli=study.stimuli_id).values_list("pk", "text"))
-    names, has_versions = study.stimuli.item_names(), bool(study.stimuli.design.versions)
-    rows = (
-        [number, names[cell.item][0], *cell[1:], texts[layout.prompt_id(cell)], *names[cell.item][1:] * has_versions]
-        for number in range(1, study.lists + 1)
-        for cell in layout.cells(number)
-    )
+    names = study.stimuli.item_names()
+    columns = ["list", "item", "window", "condition", "text"]
+    if study.stimuli.versions().factors:
+        columns.append("version")
+
+    def row(list_number: int, cell: Cell) -> list[str | int | None]:
+        item, version = names[cell.item]
+        return [list_number, item, cell.window, cell.condition, texts[layout.prompt_id(cell)], version][: len(columns)]
+
+    rows = (row(number, cell) for number in range(1, study.lists + 1) for cell in layout.cells(number))
     log(actor, study, "Exported the prompts by list")
-    return sheets.workbook(
-        {"prompts": (["list", "item", "window", "condition", "text", *["version"] * has_versions], rows)}
-    )
+    return sheets.workbook({"prompts": (columns, rows)})
 
 
 @action(OWNER, locks=False)
@@ -108,8 +110,8 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str, encodin
 
 def _table(layout: Layout, data: bytes, name: str, encoding: str) -> sheets.Table:
     """A row an answer. Version, window and condition are needed only where they vary."""
-    design = layout.study.stimuli.design
-    levels = {"version": design.versions, "window": layout.study.windows, "condition": layout.conditions}
+    versions = list(layout.study.stimuli.versions().by_name)
+    levels = {"version": versions, "window": layout.study.windows, "condition": layout.conditions}
     varying = [column for column, own in levels.items() if len(own) > 1]
     encoding = encoding or decoding.suggested(data, layout.study.stimuli.language_rules.code_page)
     if not varying and (
@@ -125,12 +127,14 @@ def _read(layout: Layout, rows: list[sheets.Row], problems: Problems) -> Answers
     numbers = {
         (str(item).casefold(), version.casefold()): n for n, (item, version) in study.stimuli.item_names().items()
     }
-    forms, seen = study.stimuli.design.forms, set()
-    only_version = next(iter(numbers))[1]
+    versions = study.stimuli.versions()
+    first_version = next(iter(versions.by_name))
+    seen = set()
     for row in rows:
         label, answer = row.cells["participant"], row.cells["answer"]
         condition = row.cells.get("condition", layout.conditions[0]).casefold()
-        named, version = row.cells["item"].casefold(), row.cells["version"].casefold() if forms > 1 else only_version
+        named = row.cells["item"].casefold()
+        version = (row.cells["version"] if versions.factors else first_version).casefold()
         item = numbers.get((named, version)) or numbers.get((str(_whole(named)), version), 0)
         typed = row.cells.get("window", str(study.windows[0]) if study.windows else "")
         window = _whole(typed)
@@ -144,11 +148,11 @@ def _read(layout: Layout, rows: list[sheets.Row], problems: Problems) -> Answers
             problem = gettext("a condition that the study does not have")
         elif not answers.is_storable(answer):
             problem = gettext("an answer of over 200 characters, or with control characters")
-        elif (label, (item - 1) // forms) in seen:
+        elif (label, versions.by_number[item].identity) in seen:
             problem = gettext("a second answer of one participant to one item")
         else:
             given[label][item] = Cell(item, window or None, condition), answer, row
-            seen.add((label, (item - 1) // forms))
+            seen.add((label, versions.by_number[item].identity))
             continue
         problems[problem].append(row)
     return {label: dict(sorted(given[label].items())) for label in sorted(given, key=_in_natural_order)}

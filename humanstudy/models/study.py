@@ -1,7 +1,6 @@
 """A study: its design, its texts, its team and its recruiter."""
 
 import secrets
-from collections import Counter
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -9,10 +8,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy import recruiters
+from humanstudy import paradigms, recruiters
 from humanstudy.models.participant import INCLUDED
 from humanstudy.payments import money
-from humanstudy.science import main_question
 from iwproject.models import Named
 from stimuli.models import StimulusSet
 from stimuli.science.design import NORMAL
@@ -37,13 +35,8 @@ class Study(Named):
         CLOSED = "closed", _("closed")
 
     class Statistic(models.TextChoices):
-        STEP = main_question.STEP, _("step: the deficit falls faster at the boundary than elsewhere")
-        DROP = main_question.DROP, _("drop: the deficit falls at the boundary at all")
-
-    class Measure(models.TextChoices):
-        JS = "js", _("the paper's deficit (JS divergence between pooled answers)")
-        SURPRISAL = "surprisal", _("surprisal of each answer under the reference model")
-        LOG_ODDS = "log_odds", _("log odds that each answer owes nothing to the context")
+        STEP = "step", _("step: the deficit falls faster at the boundary than elsewhere")
+        DROP = "drop", _("drop: the deficit falls at the boundary at all")
 
     stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="studies", verbose_name=_("stimulus set"))
     key = models.CharField(max_length=32, unique=True, default=new_key)
@@ -51,6 +44,7 @@ class Study(Named):
     simulated_from = models.CharField(_("simulated from"), max_length=500, blank=True)
     size = models.PositiveIntegerField(_("participants"), validators=between(1, MAX_SIZE))
 
+    paradigm = models.CharField(_("kind of study"), max_length=30, choices=paradigms.choices)
     distances = models.JSONField(_("distances"))
     windows = models.JSONField(_("windows"), blank=True)
     conditions = models.JSONField(_("damaged conditions"), blank=True)
@@ -64,12 +58,9 @@ class Study(Named):
     questions = models.TextField(_("screening and background questions"), max_length=MAX_TEXT, blank=True)
 
     statistic = models.CharField(_("statistic"), max_length=10, choices=Statistic, default=Statistic.STEP)
-    measure = models.CharField(_("measure"), max_length=10, choices=Measure, default=Measure.JS)
+    measure = models.CharField(_("measure"), max_length=30, choices=paradigms.measure_choices)
     reference = models.CharField(_("reference model"), max_length=500, blank=True)
     excludes_flagged = models.BooleanField(_("leave out everybody who is flagged"), default=False)
-    like_windows = models.BooleanField(
-        default=True, help_text="Off in studies whose step took the outer windows first."
-    )
     declared = models.JSONField(default=list, blank=True, help_text="The question at opening, and after each change.")
     spellings = models.JSONField(default=dict, blank=True, help_text="The unit that each variant counts as.")
 
@@ -117,6 +108,10 @@ class Study(Named):
         return recruiters.by_name()[self.recruiter](self)
 
     @property
+    def paradigm_rules(self) -> paradigms.Procedure:
+        return paradigms.PARADIGMS[self.paradigm]
+
+    @property
     def language(self) -> str:
         return self.stimuli.language
 
@@ -131,12 +126,12 @@ class Study(Named):
 
     @property
     def shown_conditions(self) -> list[str]:
-        return [NORMAL] * self.shows_normal + self.conditions
+        return [NORMAL, *self.conditions] if self.shows_normal else self.conditions
 
     @property
     def cells(self) -> int:
-        """The ways in which one item can be shown."""
-        return (len(self.windows) or 1) * len(self.shown_conditions) * self.stimuli.design.forms
+        """The number of lists over which every item is shown equally often in each way that it can be."""
+        return (len(self.windows) or 1) * len(self.shown_conditions) * self.stimuli.versions().rotation
 
     @property
     def quota(self) -> int:
@@ -153,17 +148,6 @@ class Study(Named):
         if self.state in (self.State.OPEN, self.State.PAUSED):
             included = included.exclude(slot=None)
         return included.count() >= self.size
-
-    def question_design(self) -> main_question.StudyDesign:
-        distances = self.stimuli.items.filter(distance__in=self.distances).values_list("distance", flat=True)
-        return main_question.StudyDesign(
-            items=Counter(distances),
-            windows=self.windows,
-            conditions=self.conditions,
-            statistic=self.statistic,
-            versions=self.stimuli.design.forms,
-            like_windows=self.like_windows,
-        )
 
     def lock(self) -> None:
         """Take turns with whoever else changes this study's slots or money, until the transaction ends.

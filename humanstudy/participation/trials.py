@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,17 +13,28 @@ from humanstudy.science import lists
 from humanstudy.wording import translating
 from iwproject.errors import Refusal
 from iwproject.storage import staging
-from stimuli.models import Prompt
+from stimuli.models import Prompt, StimulusSet
 from stimuli.science import randomness
 from stimuli.science.design import NORMAL
 
 
+class _Frozen(NamedTuple):
+    """Each text's distance by its number, each item's numbers, and each prompt's id."""
+
+    distances: dict[int, int]
+    items: list[list[int]]
+    prompt_ids: dict[tuple[int, str, int | None], int]
+
+
 @lru_cache(maxsize=8)
-def _frozen(stimuli: int, created: object, digest: str, distances: tuple[int, ...]) -> tuple[dict, dict]:
-    """Each item's distance and each prompt's id. A set that a study uses never changes."""
-    prompts = Prompt.objects.filter(item__stimuli=stimuli, item__distance__in=distances)
-    rows = list(prompts.values_list("item__number", "item__distance", "condition", "window", "pk"))
-    return {item: distance for item, distance, *_ in rows}, {(item, c, w): pk for item, _, c, w, pk in rows}
+def _frozen(stimuli: StimulusSet, created: object, digest: str, distances: tuple[int, ...]) -> _Frozen:
+    """A set that a study uses never changes. Its creation time and digest tell it from an earlier one with its id."""
+    used = stimuli.items.filter(distance__in=distances)
+    distance_of = dict(used.values_list("number", "distance"))
+    versions = stimuli.versions().only(distance_of)
+    items = sorted(versions.items.values(), key=lambda numbers: (distance_of[numbers[0]], numbers[0]))
+    prompts = Prompt.objects.filter(item__in=used).values_list("item__number", "condition", "window", "pk")
+    return _Frozen(distance_of, items, {(number, condition, window): pk for number, condition, window, pk in prompts})
 
 
 class Layout:
@@ -32,11 +44,11 @@ class Layout:
         self.study = study
         self.conditions = study.shown_conditions
         stimuli = study.stimuli
-        self.distances, self._prompt_ids = _frozen(stimuli.pk, stimuli.created_at, stimuli.digest, (*study.distances,))
+        frozen = _frozen(stimuli, stimuli.created_at, stimuli.digest, tuple(study.distances))
+        self.distances, self._items, self._prompt_ids = frozen
 
     def cells(self, list_number: int) -> list[lists.Cell]:
-        study, versions = self.study, self.study.stimuli.design.forms
-        return lists.one(list_number, self.distances, study.windows or [None], self.conditions, study.trials, versions)
+        return lists.one(list_number, self._items, self.study.windows or [None], self.conditions, self.study.trials)
 
     def order(self, person: Participant) -> list[lists.Cell]:
         return lists.shuffled(self.cells(person.list or 1), self.study.stimuli.digest, person.number or person.token)
@@ -58,7 +70,8 @@ class Layout:
 
 def check_apart(study: Study) -> None:
     """No list may hold two items of which one shows the other's target. A key ends in its target's place."""
-    layout, rows = Layout(study), study.stimuli.items.values_list("number", "article", "key")
+    layout = Layout(study)
+    rows = study.stimuli.items.exclude(article=None).values_list("number", "article", "key")
     places = {item: (article, int(found[1])) for item, article, key in rows if (found := re.search(r"-(\d+)$", key))}
     for number in range(1, study.lists // study.cells + 1):
         shown = sorted((*places[cell.item], cell.item) for cell in layout.cells(number) if cell.item in places)

@@ -1,10 +1,10 @@
 """Counterbalancing: which item each list shows at which window and under which condition.
 
 A cell is a version, a window and a condition. The items are dealt into blocks of one person's trials, and each block is
-rotated through the cells, so that over all lists every item meets every cell exactly once.
+rotated through the cells, so that over all lists every item meets each of its cells equally often.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -16,30 +16,29 @@ USUAL_SIZE = 100
 
 
 class Cell(NamedTuple):
+    """`item` is the number of one version of an item."""
+
     item: int
     window: int | None
     condition: str
 
 
 def one(
-    number: int,
-    distances: Mapping[int, int],
-    windows: Sequence[int | None],
-    conditions: Sequence[str],
-    trials: int | None,
-    versions: int = 1,
+    number: int, items: Sequence[Sequence[int]], windows: Sequence[int | None], conditions: Sequence[str], trials: int
 ) -> list[Cell]:
     """The trials of the list with this number, from 1. Neighbours show different blocks, to cover all items early.
 
-    `distances` gives each item number's distance, and an item's further `versions` have the numbers after its own.
-    `trials` is per person (all items if None).
+    Each of the `items` is given as the numbers of its versions. They should be in order of distance, so that every
+    block gets its share of each.
     """
-    items = sorted((item for item in distances if (item - 1) % versions == 0), key=lambda item: (distances[item], item))
-    cells = list(product(windows, conditions, range(versions)))
-    blocks = len(items) // (trials or len(items))
+    blocks = len(items) // trials
     turn, block = divmod(number - 1, blocks)
-    dealt = ((item, *cells[(index + turn) % len(cells)]) for index, item in enumerate(items[block::blocks]))
-    return [Cell(item + version, window, condition) for item, window, condition, version in dealt]
+    cells = []
+    for index, versions in enumerate(items[block::blocks]):
+        ways = list(product(windows, conditions, versions))
+        window, condition, version = ways[(index + turn) % len(ways)]
+        cells.append(Cell(version, window, condition))
+    return cells
 
 
 def shuffled(cells: Sequence[Cell], *key: object) -> list[Cell]:

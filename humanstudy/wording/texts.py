@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from humanstudy.models import Consent, Study
 from humanstudy.payments import money
-from humanstudy.wording.translating import is_needed, left, spoken, template, translate, translate_plural
+from humanstudy.wording.translating import every_template, is_needed, left, spoken, translate, translate_plural
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
 
@@ -77,9 +77,10 @@ def current_consent(study: Study) -> Consent:
 def check_translated(study: Study) -> None:
     if not is_needed(study.language):
         return
-    english = {line for name in (*TEXTS, "questions") for line in template(name, "en").splitlines() if len(line) > 20}
     for name in (*TEXTS, "questions"):
-        if english & set(getattr(study, name).splitlines()) or getattr(study, name) == template(name, "en"):
+        text, defaults = getattr(study, name), every_template(name, "en")
+        english = {line for default in defaults for line in default.splitlines() if len(line) > 20}
+        if text in defaults or english & set(text.splitlines()):
             label = study._meta.get_field(name).verbose_name  # type: ignore[union-attr]
             raise Refusal("“{setting}” is still in English, wholly or in part; translate it first.", setting=label)
     if count := len(left(study)):

@@ -24,9 +24,23 @@ def is_needed(language: str) -> bool:
 
 
 @cache
-def template(name: str, language: str) -> str:
-    """In English, where it is still to be translated."""
-    return (WORDING / ("en" if is_needed(language) else language) / f"{name}.md").read_text(encoding="utf-8").strip()
+def template(name: str, language: str, folder: str = "") -> str:
+    """A default text: the one in a paradigm's `folder`, or else the common one.
+
+    It is in English where it is still to be translated.
+    """
+    own = _texts_of(language) / folder / f"{name}.md"
+    file = own if own.is_file() else _texts_of(language) / f"{name}.md"
+    return file.read_text(encoding="utf-8").strip()
+
+
+def every_template(name: str, language: str) -> list[str]:
+    """That default text as any paradigm has it."""
+    return [file.read_text(encoding="utf-8").strip() for file in _texts_of(language).rglob(f"{name}.md")]
+
+
+def _texts_of(language: str) -> Path:
+    return WORDING / ("en" if is_needed(language) else language)
 
 
 def lines(study: Study, name: str) -> list[str]:

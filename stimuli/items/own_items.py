@@ -1,27 +1,25 @@
 """A stimulus set from the researcher's own sheet of items."""
 
-import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from django.utils.translation import gettext as _
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from iwproject.files import decoding, sheets
-from iwproject.storage import staging
-from stimuli.corpora import storage
 from stimuli.items import sets
 from stimuli.languages import LANGUAGES
-from stimuli.models import Article, Corpus, StimulusSet
+from stimuli.models import Corpus, StimulusSet
 from stimuli.science import drawing, own
-from stimuli.science.articles import Filters
 from stimuli.science.design import RANDOM, SHUFFLED, Design
+from stimuli.science.factors import VERSION, Versions, levels_of
 
 MAX_BYTES, MAX_ROWS = 10 * 2**20, 20_000
 LABEL_LENGTH = 100
-KNOWN = ("item", "text", "version", "target", "")
+KNOWN = ("item", "text", VERSION, "target", "")
+
+Faults = dict[str, list[sheets.Row]]
 
 
 def read(
@@ -33,8 +31,9 @@ def read(
     random_from: Corpus | None = None,
     encoding: str = "",
 ) -> tuple[Design, list[drawing.Item]]:
-    """Each item's versions follow each other. All faults of the sheet are refused at once, by row."""
-    conditions = conditions or ([RANDOM if random_from else SHUFFLED] if windows else [])
+    """All faults of the sheet are refused at once, by row."""
+    if windows and not conditions:
+        conditions = [RANDOM if random_from else SHUFFLED]
     if conditions and (not windows or min(windows) < 1):
         raise Refusal("A damaged condition needs windows of a word or more.")
     if RANDOM in conditions and not (random_from and random_from.language == language):
@@ -45,79 +44,122 @@ def read(
     if table.unread:
         raise Refusal("{name} lacks the columns item and text; mend or remove that sheet.", name=table.unread[0])
 
-    faults: dict[str, list[sheets.Row]] = defaultdict(list)
-    found: dict[str, dict[str, tuple[sheets.Row, drawing.Item | None]]] = defaultdict(dict)
-    spelt: dict[str, str] = {}
-    for row in table.rows:
-        label, typed = row.cells["item"], " ".join(row.cells.get("version", "").split())
-        version, item = spelt.setdefault(typed.casefold(), typed), None
-        try:
-            if version in found[label.casefold()]:
-                raise Refusal("an item and version that an earlier row has")
-            item = _item(row, label, version, language, max(windows, default=0))
-        except Refusal as fault:
-            faults[fault.told(_)].append(row)
-        found[label.casefold()].setdefault(version, (row, item))
-    versions = list(spelt.values())
-    for forms in (forms for forms in found.values() if len(forms) < len(versions)):
-        faults[_("an item that lacks a version which others have")] += (row for row, _item in forms.values())
+    faults: Faults = defaultdict(list)
+    rows = _rows_by_item(table.rows, faults)
+    versions = list(dict.fromkeys(_versions(table.rows).values()))
+    _check_versions(rows, faults)
+    items = []
+    for identity, by_version in enumerate(rows, 1):
+        for version in sorted(by_version, key=versions.index):
+            try:
+                items.append(_item(by_version[version], identity, version, language, max(windows, default=0)))
+            except Refusal as fault:
+                faults[fault.told(_)].append(by_version[version])
     sheets.refuse_faults(name, faults)
 
-    items = [item for forms in found.values() for version in versions if (item := forms[version][1])]
-    lengths = {"distances": [item.span.distance for item in items], "windows": windows, "conditions": conditions}
-    longest = max(len(item.span.words) for item in items) + 1
-    about = {"items": len(found), "span": longest, "versions": versions if len(versions) > 1 else []}
-    return Design.from_json(lengths | about | {"boundary": "own", "for_people": True}), items
+    design = Design(
+        distances=tuple(item.span.distance for item in items),
+        windows=tuple(windows),
+        conditions=tuple(conditions),
+        items=len(rows),
+        span=max(len(item.span.words) for item in items) + 1,
+        for_people=True,
+        boundary="own",
+        versions=tuple(versions) if len(versions) > 1 else (),
+    )
+    return design, items
 
 
-def _item(row: sheets.Row, label: str, version: str, language: str, longest_window: int) -> drawing.Item:
+def _version_key(row: sheets.Row) -> str:
+    return _typed_version(row).casefold()
+
+
+def _typed_version(row: sheets.Row) -> str:
+    return " ".join(row.cells.get(VERSION, "").split())
+
+
+def _versions(rows: list[sheets.Row]) -> dict[str, str]:
+    """Each version as it is first spelt, by its key."""
+    spellings: dict[str, str] = {}
+    for row in rows:
+        spellings.setdefault(_version_key(row), _typed_version(row))
+    return spellings
+
+
+def _rows_by_item(rows: list[sheets.Row], faults: Faults) -> list[dict[str, sheets.Row]]:
+    """Each item's rows, by version."""
+    spellings = _versions(rows)
+    items: dict[str, dict[str, sheets.Row]] = defaultdict(dict)
+    for row in rows:
+        by_version, version = items[row.cells["item"].casefold()], spellings[_version_key(row)]
+        if version in by_version:
+            faults[_("an item and version that an earlier row has")].append(row)
+        else:
+            by_version[version] = row
+    return list(items.values())
+
+
+def _check_versions(items: list[dict[str, sheets.Row]], faults: Faults) -> None:
+    """An item may lack a version. But a version of just one item cannot be compared, and is most likely mistyped."""
+    counts = Counter(version for by_version in items for version in by_version)
+    for by_version in items:
+        for version, row in by_version.items():
+            if counts[version] == 1 and len(items) > 1:
+                faults[_("a version that no other item has")].append(row)
+
+
+def _item(row: sheets.Row, identity: int, version: str, language: str, longest_window: int) -> drawing.Item:
+    label = row.cells["item"]
     if not label or max(len(label), len(version)) > LABEL_LENGTH or not (label + version).isprintable():
         raise Refusal("no usable name of the item or its version")
     span = own.span_of(label.casefold(), row.cells["text"], language)
     if len(span.words) <= longest_window:
         raise Refusal("a text that is no longer than the longest window")
     cells = {name.replace("\0", ""): cell.replace("\0", "") for name, cell in row.cells.items()}
-    digest = hashlib.sha256(repr((label, version, span.text)).encode()).hexdigest()
-    columns = {name: cell for name, cell in cells.items() if name not in KNOWN}
-    return drawing.Item(0, span, cells.get("target", ""), digest, "", label, version, columns)
+    return drawing.Item(
+        rank=0,
+        span=span,
+        target=cells.get("target", ""),
+        article="",
+        domain="",
+        label=label,
+        identity=identity,
+        levels=levels_of(version),
+        columns={name: cell for name, cell in cells.items() if name not in KNOWN},
+    )
 
 
 def pool_of(corpus: Corpus | None) -> list[str]:
+    """The words that the condition `random` draws from."""
+    if corpus is None:
+        return []
     pool = drawing.Pool()
-    for digest, text in corpus.articles.order_by("digest").values_list("digest", "text") if corpus else ():
-        pool.add(digest, list(map(str, LANGUAGES[corpus.language].segment(text))))  # type: ignore[union-attr]
+    for digest, text in corpus.articles.order_by("digest").values_list("digest", "text"):
+        pool.add(digest, [str(word) for word in LANGUAGES[corpus.language].segment(text)])
     return pool.words
 
 
 def import_items(
     actor: Actor, name: str, language: str, design: Design, items: list[drawing.Item], random_from: Corpus | None = None
 ) -> StimulusSet:
-    """Its texts are kept as a corpus of their own."""
     StimulusSet.check_new_name(name)
-    drawn = drawing.Draw(items, pool_of(random_from))
-    corpus = Corpus(
-        language=language,
-        filters=asdict(Filters(min_length=0)) | {"random_from": random_from.name if random_from else ""},
-        dropped={},
-        digest=hashlib.sha256("".join(item.article for item in items).encode()).hexdigest(),
-    )
-    stimuli = StimulusSet(name=name, corpus=corpus, language=language, preset="own")
-
-    def tell() -> None:
-        staging.reveal(corpus, Corpus.unused_name(name))
-        log(actor, stimuli, "Created")
-
-    with staging.unseen(corpus):
-        titles = (f"{item.label} {item.version}".strip() for item in items)
-        storage.store(
-            Article(corpus=corpus, digest=i.article, title=t, text=i.span.text)
-            for i, t in zip(items, titles, strict=True)
-        )
-        stimuli.corpus = corpus
-        sets.freeze(stimuli, design, drawn, tell)
+    stimuli = StimulusSet(name=name, language=language, preset="own")
+    if random_from:
+        stimuli.random_from = random_from.name
+    sets.freeze(stimuli, design, drawing.Draw(items, pool_of(random_from)), lambda: log(actor, stimuli, "Created"))
     return stimuli
 
 
-def added(design: Design) -> str:
-    told = _("Imported {count:,} items in {forms} versions.") if design.versions else _("Imported {count:,} items.")
-    return told.format(count=design.items, forms=design.forms)
+def added(stimuli: StimulusSet) -> str:
+    versions = stimuli.versions()
+    if not versions.factors:
+        return _("Imported {count:,} items.").format(count=len(versions.items))
+    told = _("Imported {count:,} items in {versions} versions.")
+    told = told.format(count=len(versions.items), versions=len(versions.by_name))
+    return f"{told} {incomplete(versions)}".strip()
+
+
+def incomplete(versions: Versions) -> str:
+    """Say how many items lack a version, since a row may have been forgotten. Empty if none does."""
+    count = sum(len(numbers) < len(versions.by_name) for numbers in versions.items.values())
+    return _("Items that lack a version: {count:,}.").format(count=count) if count else ""

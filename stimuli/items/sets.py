@@ -47,10 +47,11 @@ def _check_unpaired(drawn: drawing.Draw) -> None:
     """Texts that end alike, but for their punctuation, are versions of one item, not independent ones."""
     texts = (item.span.words[-PAIRED_WORDS:] for item in drawn.items if item.version == drawn.items[0].version)
     endings = Counter(tuple(parts(word)[1].lower() for word in words) for words in texts)
-    if (most := endings.most_common(1)[0])[1] > 1:
+    ending, count = endings.most_common(1)[0]
+    if count > 1:
         raise Refusal(
             "Several texts end in “{words}”. If they are versions of one item, import them as a sheet of items.",
-            words=" ".join(most[0]),
+            words=" ".join(ending),
         )
 
 
@@ -66,30 +67,42 @@ def strike(actor: Actor, stimuli: StimulusSet, articles: Collection[int]) -> Non
     A number would not do to name an item: it passes to the replacement.
     """
     check_unused(stimuli)
-    digests = stimuli.corpus.articles.filter(pk__in=articles).values_list("digest", flat=True)
+    corpus = stimuli.source_corpus()
+    digests = corpus.articles.filter(pk__in=articles).values_list("digest", flat=True)
     design = replace(stimuli.design, struck=(*stimuli.design.struck, *digests))
-    drawn = draw(stimuli.corpus, design)
-
-    stored = {(item.distance, item.key, item.version): item for item in stimuli.items.all()}
-    before = {place: item.number for place, item in stored.items()}
-    after = [(item.span.distance, item.span.key, item.version) for item in drawn.items]
-    freed = defaultdict(list)
-    for place in sorted(before.keys() - set(after), key=before.__getitem__):
-        freed[place[0]].append(before[place])
-    order = [(place[0], before.get(place) or (freed[place[0]] or [len(before) + 1]).pop(0)) for place in after]
-    # The items that stay have been read, so they keep their words even if a manipulation would now choose others.
-    kept = [
-        replace(item, span=stored[place].span(stimuli.language)) if place in stored else item
-        for place, item in zip(after, drawn.items, strict=True)
-    ]
-    items = [item for _place, item in sorted(zip(order, kept, strict=True))]
-    numbers = [item.number for item in stored.values() if item.article_id in articles]
+    drawn = draw(corpus, design)
+    items = _in_stored_order(stimuli, drawn.items)
+    numbers = list(stimuli.items.filter(article__in=articles).values_list("number", flat=True))
     _redraw(
         stimuli,
         design,
         replace(drawn, items=items),
         lambda: log(actor, stimuli, "Struck out items {numbers}", numbers=str(numbers)),
     )
+
+
+def _in_stored_order(stimuli: StimulusSet, drawn: list[drawing.Item]) -> list[drawing.Item]:
+    """Put each item that stays where it was, and each new one in the place of one that goes."""
+    stored = {(item.distance, item.key, item.version): item for item in stimuli.items.all()}
+    new = {(item.span.distance, item.span.key, item.version): item for item in drawn}
+    free_numbers = defaultdict(list)
+    for place, old in stored.items():
+        if place not in new:
+            free_numbers[old.distance].append(old.number)
+
+    placed = []
+    for place, item in new.items():
+        distance = item.span.distance
+        if place in stored:
+            # It has been read, so it keeps its words even if a manipulation would now choose others.
+            item = replace(item, span=stored[place].span(stimuli.language))
+            number = stored[place].number
+        elif free_numbers[distance]:
+            number = free_numbers[distance].pop(0)
+        else:
+            number = len(stored) + 1
+        placed.append((distance, number, item))
+    return [item for _distance, _number, item in sorted(placed)]
 
 
 def _redraw(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Callable[[], None]) -> None:
@@ -124,6 +137,12 @@ def _release(stimuli: StimulusSet) -> None:
         rows.delete()
 
 
+def check_replaceable(stimuli: StimulusSet) -> None:
+    """Refuse unless the set's items can be struck out, and others drawn from its corpus."""
+    check_unused(stimuli)
+    stimuli.source_corpus()
+
+
 def check_unused(stimuli: StimulusSet) -> None:
     if stimuli.is_used:
         raise Refusal("“{name}” is frozen, since a study or a run uses it; make a new set.", name=stimuli.name)
@@ -150,8 +169,10 @@ def freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Call
         _write_items(stimuli, design, drawn)
 
 
-def _hold(corpus: Corpus) -> None:
-    """Deleting a corpus renames it first."""
+def _hold(corpus: Corpus | None) -> None:
+    """Keep the corpus from being deleted. Deleting a corpus renames it first."""
+    if corpus is None:
+        return
     if not Corpus._base_manager.select_for_update().filter(pk=corpus.pk, name=corpus.name).exists():
         raise Refusal("The corpus “{name}” was deleted meanwhile.", name=corpus.name)
 
@@ -162,23 +183,24 @@ def _describe(stimuli: StimulusSet, design: Design, digest: str) -> None:
 
 
 def _write_items(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
-    article_ids = dict(stimuli.corpus.articles.values_list("digest", "pk"))
-    store(
-        (
-            Item(
-                stimuli=stimuli,
-                number=number,
-                article_id=article_ids[item.article],
-                **{name: getattr(item, name) for name in ("domain", "target", "label", "version", "columns")},
-                **{name: getattr(item.span, name) for name in ("key", "distance", "words", "marker")},
-            ),
-            [
-                Prompt(condition=prompt.condition, window=prompt.window, text=prompt.text)
-                for prompt in (item_prompts(item.span, design, FROZEN_SEED, drawn.pool) if design.for_people else ())
-            ],
+    store(_rows(stimuli, design, drawn))
+
+
+def _rows(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> Iterator[tuple[Item, list[Prompt]]]:
+    """Items get their numbers and identities in the order in which they stand."""
+    article_ids = dict(stimuli.corpus.articles.values_list("digest", "pk")) if stimuli.corpus else {}
+    identities: dict[int, int] = {}
+    for number, item in enumerate(drawn.items, 1):
+        row = Item(
+            stimuli=stimuli,
+            number=number,
+            identity=identities.setdefault(item.identity, len(identities) + 1),
+            article_id=article_ids.get(item.article),
+            **{name: getattr(item, name) for name in ("domain", "target", "label", "levels", "columns")},
+            **{name: getattr(item.span, name) for name in ("key", "distance", "words", "marker")},
         )
-        for number, item in enumerate(drawn.items, 1)
-    )
+        texts = item_prompts(item.span, design, FROZEN_SEED, drawn.pool) if design.for_people else []
+        yield row, [Prompt(condition=text.condition, window=text.window, text=text.text) for text in texts]
 
 
 def store(items: Iterable[tuple[Item, list[Prompt]]]) -> None:
@@ -213,15 +235,15 @@ def search(stimuli: StimulusSet, query: str) -> dict[int, str]:
 
 def found(stimuli: StimulusSet) -> dict[int, int]:
     """The number of items at each distance of the design."""
-    counts = dict(stimuli.items.order_by().values_list("distance").annotate(Count("pk")))
-    return {distance: counts.get(distance, 0) // stimuli.design.forms for distance in stimuli.design.distances}
+    counts = dict(stimuli.items.order_by().values_list("distance").annotate(Count("identity", distinct=True)))
+    return {distance: counts.get(distance, 0) for distance in stimuli.design.distances}
 
 
 def shortfall(stimuli: StimulusSet) -> str:
     """Which distances have fewer items than were asked for and what would give more; "" if none has."""
     design = stimuli.design
     short = [f"{count:,} (d = {distance})" for distance, count in found(stimuli).items() if count < design.items]
-    if design.is_own or not short:
+    if stimuli.corpus is None or not short:
         return ""
     told = _("Fewer than the {wanted:,} items asked for: {short}.").format(wanted=design.items, short=", ".join(short))
     return f"{told} {_advice(stimuli.corpus, design)}"

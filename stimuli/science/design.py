@@ -19,12 +19,12 @@ MAX_FROZEN_PROMPTS = 50_000
 
 @dataclass(frozen=True)
 class Design:
-    """`items` is per distance. `conditions` are the damaged ones: `normal` is always there.
+    """`items` is per distance if they are drawn. `conditions` are the damaged ones: `normal` is always there.
 
     A set `for_people` has its prompts frozen under seed 0; any other is a grid, which models score under
     many seeds. No `conjunctions` means the language's own list. `struck` are digests of articles to pass over.
 
-    With `versions`, every item is there once in each, one after the other. `mark` is for the boundary of that name.
+    `versions` names those that its items come in, if there are several. `mark` is for the boundary of that name.
     A set of the researcher's own items may have no windows and no conditions: every text is then shown intact.
     """
 
@@ -47,7 +47,11 @@ class Design:
         for name in ("distances", "windows", "conjunctions", "struck"):
             object.__setattr__(self, name, tuple(sorted(set(getattr(self, name)))))
         object.__setattr__(self, "versions", tuple(self.versions))
-        if not (self.conditions or (self.is_own and not self.windows)) or set(self.conditions) - set(DAMAGED):
+        if self.boundary not in BOUNDARIES or self.manipulation not in ("", *MANIPULATIONS):
+            offered = {"boundaries": ", ".join(BOUNDARIES), "manipulations": ", ".join(MANIPULATIONS)}
+            raise Refusal("The boundaries are {boundaries}; the manipulations are {manipulations}.", **offered)
+        needs_conditions = self.is_drawn or self.windows
+        if (needs_conditions and not self.conditions) or set(self.conditions) - set(DAMAGED):
             raise Refusal("Choose conditions among {names}; normal is always there.", names=", ".join(DAMAGED))
         object.__setattr__(self, "conditions", tuple(name for name in DAMAGED if name in self.conditions))
 
@@ -55,31 +59,37 @@ class Design:
             raise Refusal("The span takes 2 to {most:,} words.", most=MAX_SPAN)
         if not 1 <= self.items <= MAX_ITEMS:
             raise Refusal("Ask for 1 to {most:,} items a distance.", most=MAX_ITEMS)
-        if self.versions and not (self.for_people and (self.is_own or self.manipulation)):
-            raise Refusal("Versions need a set for people and a manipulation.")
         if (self.boundary == "mark") != bool(self.mark):
             raise Refusal("Name a mark, such as a semicolon, for the boundary `mark` and for no other.")
-        if not self.is_own and not all(
-            lengths and lengths[0] > 0 and lengths[-1] < self.span for lengths in (self.distances, self.windows)
-        ):
-            raise Refusal("Distances and windows go from 1 to {most}, one less than the span.", most=self.span - 1)
-        if self.boundary not in BOUNDARIES or self.manipulation not in ("", *MANIPULATIONS):
-            offered = {"boundaries": ", ".join(BOUNDARIES), "manipulations": ", ".join(MANIPULATIONS)}
-            raise Refusal("The boundaries are {boundaries}; the manipulations are {manipulations}.", **offered)
+        if self.is_drawn:
+            self._check_drawable()
         if self.change.needs_capitals and not BOUNDARIES[self.boundary].precedes_capital:
             raise Refusal("No capital follows a comma, so no-cue has nothing to remove; use no-marker.")
-        texts = self.items * (1 if self.is_own else len(self.distances)) * self.forms
+        self._check_size()
+
+    def _check_drawable(self) -> None:
+        if self.versions and not (self.for_people and self.manipulation):
+            raise Refusal("Versions need a set for people and a manipulation.")
+        for lengths in (self.distances, self.windows):
+            if not lengths or lengths[0] < 1 or lengths[-1] >= self.span:
+                raise Refusal("Distances and windows go from 1 to {most}, one less than the span.", most=self.span - 1)
+
+    def _check_size(self) -> None:
+        items = self.items * len(self.distances) if self.is_drawn else self.items
+        texts = items * max(1, len(self.versions))
         if self.for_people and texts * self.prompts_per_item > MAX_FROZEN_PROMPTS:
             raise Refusal("A set for people holds at most {most:,} prompts; ask for fewer.", most=MAX_FROZEN_PROMPTS)
 
     @property
-    def is_own(self) -> bool:
-        return self.boundary == "own"
+    def is_drawn(self) -> bool:
+        """Whether its items are drawn from a corpus. Otherwise they are the researcher's own."""
+        return BOUNDARIES[self.boundary].is_drawn
 
     @property
-    def forms(self) -> int:
-        """How many versions of each item there are."""
-        return len(self.versions) or 1
+    def selectable(self) -> tuple[str, ...]:
+        """The settings of which a study may use a part. An own item's distance is a fact about it, not a choice."""
+        names = ("distances", "windows", "conditions") if self.is_drawn else ("windows", "conditions")
+        return tuple(name for name in names if getattr(self, name))
 
     @property
     def change(self) -> type[Manipulation]:

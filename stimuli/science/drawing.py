@@ -15,6 +15,7 @@ from stimuli.languages import LANGUAGES
 from stimuli.science import randomness
 from stimuli.science.articles import Article
 from stimuli.science.design import Design
+from stimuli.science.factors import Version, Versions, levels_of, version_name
 from stimuli.science.items import Search
 from stimuli.science.own import around_mark
 from stimuli.science.spans import Span
@@ -27,14 +28,21 @@ GAP = ""
 
 @dataclass(frozen=True, order=True)
 class Item:
+    """One text of a set. `article` is the digest of its source, and the versions of an item share an `identity`."""
+
     rank: int
     span: Span = field(compare=False)
     target: str = field(compare=False)
     article: str = field(compare=False)
     domain: str = field(compare=False)
     label: str = field(default="", compare=False)
-    version: str = field(default="", compare=False)
+    identity: int = field(default=0, compare=False)
+    levels: dict[str, str] = field(default_factory=dict, compare=False)
     columns: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def version(self) -> str:
+        return version_name(self.levels)
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,9 @@ class Draw:
 
     items: list[Item]
     pool: list[str]
+
+    def versions(self) -> Versions:
+        return Versions({number: Version(item.identity, item.levels) for number, item in enumerate(self.items, 1)})
 
     def digest(self, design: Design) -> str:
         content = [design.to_json(), [vars(item.span) for item in self.items], self.pool]
@@ -92,7 +103,10 @@ def draw(
         change.learn(article.digest, words)
         for item in _candidates(article, words, written, language, design):
             heap = best[item.span.distance][item.domain]
-            (heapq.heappush if len(heap) < wanted else heapq.heappushpop)(heap, item)
+            if len(heap) < wanted:
+                heapq.heappush(heap, item)
+            else:
+                heapq.heappushpop(heap, item)
 
     items: list[Item] = []
     for by_domain in best.values():
@@ -100,9 +114,13 @@ def draw(
         items += islice((item for item in ranked if change.admits(item.span)), design.items)
     changed = change.apply([item.span for item in items])
     drawn: list[Item] = []
-    for item, span in zip(progress(items), changed, strict=True):
-        forms = zip(design.versions, (item.span, span), strict=True) if design.versions else [("", span)]
-        drawn += (replace(item, span=form, version=version) for version, form in forms)
+    for identity, (item, changed_span) in enumerate(zip(progress(items), changed, strict=True), 1):
+        if design.versions:
+            spans = dict(zip(design.versions, (item.span, changed_span), strict=True))
+        else:
+            spans = {"": changed_span}
+        for version, span in spans.items():
+            drawn.append(replace(item, span=span, identity=identity, levels=levels_of(version)))
     return Draw(drawn, _filled(pool.words))
 
 
@@ -128,9 +146,11 @@ def _candidates(
             continue
         onset = onsets[randomness.number(design.seed, article.digest, distance, "place") % len(onsets)]
         target = onset + distance
-        shown += [target] * design.for_people
+        if design.for_people:
+            shown.append(target)
         key = f"{article.digest[:16]}-{target}"
-        own, ending = written[target - design.span : target], "\n" * BOUNDARIES[design.boundary].keeps_break
+        own = written[target - design.span : target]
+        ending = "\n" if BOUNDARIES[design.boundary].keeps_break else ""
         own[-distance - 1] += ending
         span = Span(key, language, tuple(own), distance, search.markers[onset - 1] + ending)
         if article.onset is not None:

@@ -17,11 +17,11 @@ from scipy import stats
 from analysis import planner
 from analysis.needed_runs import patiently
 from analysis.science import contrasts
+from analysis.science.main_question import StudyDesign
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import monitoring, studies
 from humanstudy.models import Study
-from humanstudy.science.main_question import StudyDesign
 from iwproject.actions import SHELL, log
 from iwproject.errors import Refusal
 from tests import texts
@@ -171,17 +171,16 @@ def test_the_planner_recommends_nothing_under_window_only_alone(new_stimuli, tin
     distances=st.lists(st.integers(3, 8), min_size=1, max_size=10),
     missing=st.sets(st.integers(1, 10)),
     statistic=st.sampled_from(["step", "drop"]),
-    like_windows=st.booleans(),
 )
-def test_a_design_has_a_question_just_if_its_data_give_a_p_value(distances, missing, statistic, like_windows):
+def test_a_design_has_a_question_just_if_its_data_give_a_p_value(distances, missing, statistic):
     windows = [window for window in range(1, 11) if window not in missing]
     values = np.random.default_rng(0).normal(size=(len(distances), len(windows)))
     tested = []
     for at in sorted(set(distances)):
-        found = contrasts.drop_and_step(values, windows, np.array(distances), at, like_windows=like_windows)
+        found = contrasts.drop_and_step(values, windows, np.array(distances), at)
         if statistic in found and found[statistic].columns()["p"] is not None:
             tested.append(at)
-    design = StudyDesign(Counter(distances), windows, ["random"], statistic, like_windows=like_windows)
+    design = StudyDesign(Counter(distances), windows, ["random"], statistic)
     assert (design.obstacle() is None) == bool(tested)
     if tested:
         assert design.question().distance == tested[0]

@@ -24,7 +24,8 @@ from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.files import sheets
 from stimuli.items import own_items, sets
-from stimuli.models import Prompt, StimulusSet
+from stimuli.models import Corpus, Prompt, StimulusSet
+from stimuli.science.factors import Version, Versions
 from tests import texts
 from tests.analysis.exports.test_export import lines, table
 from tests.dashboard import command, follow_job
@@ -62,7 +63,7 @@ def test_all_faults_of_a_sheet_are_listed_at_once():
     ]
     with pytest.raises(Refusal) as refusal:
         own_set(["Item", "Version", "Text"], rows, windows=[2])
-    for fault in ("side of it (2, 5)", "earlier row has (3)", "longest window (4)", "others have (2)"):
+    for fault in ("side of it (2, 5)", "earlier row has (3)", "longest window (4)", "no other item has (5)"):
         assert fault in str(refusal.value)
 
 
@@ -117,6 +118,65 @@ def test_versions_are_a_factor_from_the_sheet_to_the_report(new_stimuli, admin_c
     assert {admin_client.get(page).status_code for page in [*pages, f"/admin/results/runs/?run={run.pk}"]} == {200}
     command("export", "--stimuli=pairs", "--out", tmp_path / "models")
     assert table(tmp_path / "models", "version_differences", window="")
+
+
+def test_own_items_have_no_corpus_here_or_in_the_lab_that_loads_their_design(admin_client):
+    study = studies.create_study(SHELL, "study", own_set(["item", "version", "text", "verb"], pairs()))
+    saved = design_files.save(SHELL, study)
+    studies.delete_study(SHELL, study)
+    sets.delete_stimuli(SHELL, study.stimuli)
+    loaded = design_files.load(SHELL, io.BytesIO(saved)).stimuli
+    assert (loaded.corpus, Corpus.objects.count(), loaded.item_names()[4]) == (None, 0, ("g1", "no comma"))
+    assert "Item g1 no comma" in admin_client.get(loaded.get_absolute_url()).text
+
+
+def test_items_may_have_different_versions(tmp_path, no_drawing):
+    # Of the four answers to each version of an item, so many are its target.
+    matching = {
+        "tea": {"high": 4, "low": 1, "odd": 0},
+        "dog": {"high": 3, "low": 2, "odd": 1},
+        "post": {"high": 4, "low": 0},
+        "rain": {"low": 2, "odd": 2},
+    }
+    rows = [[item, version, f"{item} {version} and the", "cup"] for item in matching for version in matching[item]]
+    (tmp_path / "items.csv").write_bytes(sheet(["item", "version", "text", "target"], rows))
+    told = command("import_items", "own", tmp_path / "items.csv", "--language=en")
+    assert told.strip() == "Imported 4 items in 3 versions. Items that lack a version: 2."
+    study = studies.create_study(SHELL, "study", StimulusSet.named("own"))
+    assert (study.paradigm, study.measure, study.trials, study.lists) == ("factors", "predictability", 4, 6)
+    assert design_files.load(SHELL, io.BytesIO(design_files.save(SHELL, study))).stimuli == study.stimuli
+
+    answers = [
+        [f"{version}{person}", item, version, "cup" if person < matching[item][version] else "hat"]
+        for item, version, *_ in rows
+        for person in range(4)
+    ]
+    imported_answers.import_responses(
+        SHELL, study, sheet(["participant", "item", "version", "answer"], answers), "a.csv"
+    )
+    command("export", "--study=study", "--out", out := tmp_path / "out")
+    low, odd = table(out, "version_differences", measure="predictability")
+    assert (low["n_items"], odd["n_items"], odd["against"]) == ("3", "2", "high")
+    assert (float(low["value"]), float(odd["value"])) == pytest.approx((-2 / 3, -3 / 4))
+    assert float(low["p"]) == pytest.approx(2 * stats.ttest_rel([1, 2, 0], [4, 3, 4]).pvalue)
+    command("reanalyse", out, "--out", tmp_path / "again")
+    assert table(tmp_path / "again", "version_differences") == table(out, "version_differences")
+
+
+def test_versions_that_no_items_share_cannot_be_compared():
+    rows = [[item, version, "She opened the"] for item, version in zip("abcd", "xxyy", strict=True)]
+    study = studies.create_study(SHELL, "study", own_set(["item", "version", "text"], rows))
+    with pytest.raises(Refusal, match="“y” cannot be compared with “x”"):
+        studies.open_study(SHELL, study)
+
+
+def test_each_of_two_crossed_factors_is_compared_over_the_other():
+    levels = [{"verb": verb, "link": link} for verb in ("NP1", "NP2") for link in ("because", "so")]
+    crossed = Versions({4 * item + n: Version(item, own) for item in range(3) for n, own in enumerate(levels)})
+    values = np.array([[1, 2, 5, 8], [0, 2, 3, 3], [4, 4, 6, 9]]).reshape(-1, 1)
+    link, verb = versions.contrast_rows(values, crossed, [0])
+    assert (link["version"], link["value"]) == ("so", pytest.approx((2 + 1 + 1.5) / 3))
+    assert (verb["version"], verb["value"]) == ("NP2", pytest.approx((5 + 2 + 3.5) / 3))
 
 
 def test_a_manipulation_can_be_one_of_two_versions(new_stimuli):
@@ -181,12 +241,13 @@ def test_real_peoples_cloze_probabilities_are_the_sources():
 def test_more_answers_to_one_version_are_no_difference():
     layout, rng = Layout(list(range(1, 401)), np.zeros(400), [], [0]), np.random.default_rng(0)
     people = {cell: rng.integers(50, size=(1, 5 if cell[0] % 2 else 20)) for cell in layout.cells()}
+    pairs = Versions({number: Version((number + 1) // 2, {"version": "ba"[number % 2]}) for number in layout.items})
 
     def difference(answers):
         entropies = np.array([[pooling.entropy(group).mean()] for group in answers.values()])
-        return next(versions.contrast_rows(entropies, ["a", "b"], [0]))["value"]
+        return next(versions.contrast_rows(entropies, pairs, [0]))["value"]
 
-    assert abs(difference(versions.evened(layout, people, 2, rng))) < 0.05 < difference(people)
+    assert abs(difference(versions.evened(layout, people, pairs, rng))) < 0.05 < difference(people)
 
 
 @pytest.mark.parametrize(
@@ -195,8 +256,8 @@ def test_more_answers_to_one_version_are_no_difference():
 )
 def test_the_shared_sheets_of_items(name, expected):
     command("import_items", "own", texts.shared(f"inputs/{name}"), "--language", "en")
-    design = StimulusSet.named("own").design
-    assert (design.items, design.forms, Prompt.objects.filter(text__contains="\n").exists()) == expected
+    stimuli, has_breaks = StimulusSet.named("own"), Prompt.objects.filter(text__contains="\n").exists()
+    assert (stimuli.item_count(), len(stimuli.versions().by_name), has_breaks) == expected
 
 
 def test_the_shared_survey_export():

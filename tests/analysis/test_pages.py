@@ -82,7 +82,7 @@ def test_an_archive_is_kept_for_an_hour(admin_client, study, settings):
 
 def sheet(answer, participants=10):
     design = {
-        n: lists.one(n, dict.fromkeys(range(1, 11), 10), WINDOWS, ["normal", "random"], None) for n in range(1, 11)
+        n: lists.one(n, [[item] for item in range(1, 11)], WINDOWS, ["normal", "random"], 10) for n in range(1, 11)
     }
     rows = [
         f"p{n},{cell.item},{cell.window},{cell.condition},{answer(cell)}\n"

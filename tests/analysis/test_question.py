@@ -11,13 +11,13 @@ from scipy import stats
 from analysis import planner
 from analysis.needed_runs import patiently
 from analysis.science import findings, verdicts
+from analysis.science.main_question import step_at
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import studies
 from humanstudy.coding import spellings
 from humanstudy.models import Study
 from humanstudy.participation import progress
-from humanstudy.science.main_question import step_at
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from modelruns import word_runs
@@ -48,7 +48,6 @@ def test_a_grids_step_is_what_was_planted_whatever_curve_the_distances_share(pla
 def test_a_shorter_distance_is_no_control():
     assert step_at([9, 11], [4, 10], 10) is None
     assert step_at(range(8, 13), [10, 13], 10).controls == [13]
-    assert step_at(range(8, 13), [10, 13], 10, like_windows=False).controls == []
 
 
 @pytest.mark.parametrize(("left", "verdict"), [(0.01, "agrees"), (-0.5, "disagrees"), (0.1, "undecided")])

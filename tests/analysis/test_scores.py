@@ -5,8 +5,9 @@ import math
 import pytest
 from django.urls import reverse
 
+from analysis.measures import MEASURES
 from analysis.needed_runs import patiently
-from analysis.science import scores
+from analysis.science.reference import Reference, merges
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import studies
@@ -19,6 +20,10 @@ from tests.analysis.populations import find
 from tests.dashboard import command
 
 LN_2, LN_10 = 0.693147, 2.302585
+
+
+def both_scores(reference, unit):
+    return tuple(MEASURES[name].of_answer(reference, 1, unit) for name in ("surprisal", "log_odds"))
 
 
 @pytest.mark.parametrize(
@@ -34,9 +39,8 @@ LN_2, LN_10 = 0.693147, 2.302585
     ],
 )
 def test_scores_are_those_worked_by_hand(intact, damaged, surprisal, log_odds):
-    score = scores.Scorer({1: {"road": (intact, damaged)}}, {})
-    assert score("surprisal", 1, "road") == pytest.approx(surprisal, abs=1e-5)
-    assert score("log_odds", 1, "road") == pytest.approx(log_odds, abs=1e-5)
+    reference = Reference({1: {"road": (intact, damaged)}}, {})
+    assert both_scores(reference, "road") == pytest.approx((surprisal, log_odds), abs=1e-5)
 
 
 @pytest.mark.parametrize("unit", ["发", "發", "髮", "法"])
@@ -48,8 +52,8 @@ def test_folded_and_merged_forms_share_their_summed_probability(unit):
         "法": (1 / 32, 1 / 16),
         "们": (0.5, 0.5),
     }
-    score = scores.Scorer({1: known}, scores.merges({"法": "發"}, fold_traditional=True))
-    assert (score("surprisal", 1, unit), score("log_odds", 1, unit)) == pytest.approx((2 * LN_2, LN_2), abs=1e-5)
+    reference = Reference({1: known}, merges({"法": "發"}, fold_traditional=True))
+    assert both_scores(reference, unit) == pytest.approx((2 * LN_2, LN_2), abs=1e-5)
 
 
 @pytest.fixture
@@ -62,7 +66,7 @@ def in_two_scripts(transactional_db, new_stimuli, tiny):
         distances = dict(stimuli.items.values_list("number", "distance"))
         rows = ["participant,item,window,condition,answer"]
         for person in (1, 2):
-            for item, window, condition in lists.one(person, distances, [3, 4], ["random"], None):
+            for item, window, condition in lists.one(person, [[item] for item in distances], [3, 4], ["random"], 8):
                 answer = short if (distances[item], window) == (4, 3) else elsewhere
                 rows.append(f"p{person},{item},{window},{condition},{answer}")
         imported_answers.import_responses(SHELL, study, "\n".join(rows).encode(), "answers.csv")
@@ -126,4 +130,4 @@ def test_the_methods_count_an_item_once_whatever_its_versions(
     stimuli = new_stimuli("zh", items=4, span=20, manipulation="no-marker", with_intact=True)
     command("run_model", stimuli.name, "--model", tiny["zh"], "--wait")
     command("export", "--stimuli", stimuli.name, "--out", out := tmp_path / "out")
-    assert "</strong> 4 items were drawn" in (out / "report.html").read_text("utf-8")
+    assert "\n4 items were drawn" in (out / "report.html").read_text("utf-8")

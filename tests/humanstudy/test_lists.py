@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from humanstudy.science import lists
 from humanstudy.science.flags import Answer, flags
 from iwproject.errors import Refusal
+from stimuli.science.factors import Version, Versions
 
 
 def spread(counts, levels):
@@ -22,7 +23,7 @@ def test_every_possible_design_is_balanced(per_distance, distance_count, window_
     trials = data.draw(st.sampled_from(lists.possible_trials(len(distances), len(cells))))
 
     count = lists.list_count(len(distances), len(windows) * len(conditions), trials or len(distances))
-    built = {n: lists.one(n, distances, windows, conditions, trials) for n in range(1, count + 1)}
+    built = {n: lists.one(n, [[item] for item in distances], windows, conditions, trials) for n in range(1, count + 1)}
 
     assert list(built) == list(range(1, len(built) + 1))
     assert sorted(cell for one in built.values() for cell in one) == list(product(distances, windows, conditions))
@@ -30,6 +31,22 @@ def test_every_possible_design_is_balanced(per_distance, distance_count, window_
         assert len({cell.item for cell in one}) == len(one) == trials
         assert spread(Counter(cell[1:] for cell in one), cells) == (trials % len(cells) > 0)
         assert spread(Counter(distances[cell.item] for cell in one), range(distance_count)) <= 1
+
+
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=8), st.integers(1, 3))
+def test_items_with_any_numbers_of_versions_are_balanced(version_counts, window_count):
+    identities = [identity for identity, count in enumerate(version_counts, 1) for _version in range(count)]
+    versions = Versions({number: Version(identity, {}) for number, identity in enumerate(identities, 1)})
+    items, windows = list(versions.items.values()), range(window_count)
+
+    count = versions.rotation * window_count
+    built = [lists.one(n, items, windows, ["normal"], len(items)) for n in range(1, count + 1)]
+
+    for one in built:
+        assert [identities[cell.item - 1] for cell in one] == list(versions.items)
+    shown = Counter((cell.item, cell.window) for one in built for cell in one)
+    for numbers in items:
+        assert {shown[cell] for cell in product(numbers, windows)} == {count // len(numbers) // window_count}
 
 
 @pytest.mark.parametrize(

@@ -56,10 +56,11 @@ def assert_same_rows(expected, found):
         assert [{name: new[name] for name in old} for old, new in zip(rows, now, strict=True)] == rows, address
 
 
-def assert_same_tables(expected, found):
+def assert_same_tables(expected, found, ignored=()):
     """Of CSV texts by file name. Later releases may add columns."""
     for name, text in expected.items():
         old, new = (list(csv.DictReader(io.StringIO(table))) for table in (text, found[name]))
         for before, now in zip(old, new, strict=True):
-            for column, value in before.items():
+            for column in before.keys() - set(ignored):
+                value = before[column]
                 assert now[column] == value or float(now[column]) == pytest.approx(float(value), abs=1e-6), name

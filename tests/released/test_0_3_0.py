@@ -33,9 +33,27 @@ def test_every_list_has_the_same_trials(lab):
     assert lab.found["lists"] == EXPECTED["lists"]
 
 
+def test_each_study_has_its_paradigm_and_a_true_debriefing(lab):
+    assert lab.found["paradigms"] == {
+        "Paper": ["boundary", "js"],
+        "Scored": ["boundary", "log_odds"],
+        "Versions": ["windowed-factors", "js"],
+        "Constraint": ["factors", "predictability"],
+        "Both": ["windowed-factors", "js"],
+        "Cloze": ["norms", "cloze"],
+    }
+    assert lab.found["told of damage"] == ["Paper", "Scored", "Versions", "Both"]
+
+
+def test_own_items_are_no_corpus(lab):
+    assert (lab.found["corpora"], lab.found["random from"]) == (["short (model-written)"], "short (model-written)")
+
+
 @pytest.mark.parametrize("subject", EXPECTED["export"])
 def test_the_export_has_the_same_answers_and_results(lab, subject):
-    stored.assert_same_tables(EXPECTED["export"][subject], lab.found["export"][subject])
+    """But for `article`, in which an own item repeated its name."""
+    ignored = ["article"] if subject in ("Versions", "Constraint", "Cloze") else []
+    stored.assert_same_tables(EXPECTED["export"][subject], lab.found["export"][subject], ignored)
 
 
 def test_a_waiting_export_is_made(lab):

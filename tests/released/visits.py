@@ -100,7 +100,11 @@ def exported(*subject):
 def visit_0_3_0():
     visitor = Visitor("0.3.0")
     found = {"api": visitor.lists()}
-    studies = list(Study.objects.all())
+    studies = list(Study.objects.order_by("pk"))
+    found["paradigms"] = {study.name: [study.paradigm, study.measure] for study in studies}
+    found["told of damage"] = [study.name for study in studies if "changed or removed" in study.debriefing]
+    found["corpora"] = list(Corpus.objects.values_list("name", flat=True))
+    found["random from"] = StimulusSet.named("pairs").random_from
     found["lists"] = {study.name: [Layout(study).cells(n) for n in range(1, study.lists + 1)] for study in studies}
     found["export"] = {study.name: exported("--study", study.name) for study in studies}
     found["export"]["grid"] = exported("--stimuli", "grid")

@@ -85,12 +85,25 @@ class OwnItems(Name, Upload):
 
 class ItemSerializer(serializers.ModelSerializer):
     item = ItemName(source="name")
-    article = CharField(source="article.title")
-    credit = CharField(source="article.credit")
+    version = CharField()
+    article = CharField(source="article.title", default="")
+    credit = CharField(source="article.credit", default="")
 
     class Meta:
         model = Item
-        fields = ["number", "item", "label", "version", "distance", "words", "target", "domain", "article", "credit"]
+        fields = [
+            "number",
+            "item",
+            "label",
+            "version",
+            "levels",
+            "distance",
+            "words",
+            "target",
+            "domain",
+            "article",
+            "credit",
+        ]
 
 
 class PromptSerializer(serializers.Serializer):

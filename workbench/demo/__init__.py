@@ -5,6 +5,7 @@ from pathlib import Path
 from django.db import transaction
 
 from analysis import jobs
+from analysis.paradigms.boundary import Boundary
 from humanstudy.models import Study
 from humanstudy.studies import create_study, open_study
 from humanstudy.wording import translating
@@ -44,7 +45,7 @@ def _add_language(language: str, name: str) -> None:
     passages = reading.read(Path(__file__).with_name(f"{language}.jsonl"))
     corpus = storage.create_corpus(SHELL, name, passages, language, Filters(min_length=100))
     stimuli = sets.make_stimuli(SHELL, name, corpus, "human", items=corpus.articles.count())
-    information = f"**{NOTICES[language]}**\n\n{translating.template('information', language)}"
+    information = f"**{NOTICES[language]}**\n\n{translating.template('information', language, Boundary.texts)}"
     study = create_study(SHELL, SHORT[language], stimuli, trials=10, title=TITLES[language], information=information)
     open_study(SHELL, study)
 

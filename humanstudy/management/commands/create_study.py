@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.db import transaction
 
+from humanstudy import paradigms
 from humanstudy.models import Study
 from humanstudy.payments import money
 from humanstudy.studies import create_study, open_study
@@ -27,7 +28,10 @@ class Command(BaseCommand):
         parser.add_argument("--participants", type=int, help="included participants wanted (default: 100)")
         parser.add_argument("--trials", type=int, help="trials per person (default: as near 50 as can be balanced)")
         parser.add_argument(
-            "--measure", choices=Study.Measure.values, help="of the main question (default: the preset's)"
+            "--paradigm", choices=list(paradigms.choices()), help="the kind of study (default: follows from the set)"
+        )
+        parser.add_argument(
+            "--measure", choices=list(paradigms.measure_choices()), help="of the main question (default: the preset's)"
         )
         parser.add_argument(
             "--statistic", choices=Study.Statistic.values, help="that the study tests (default: as planned, or step)"
@@ -36,9 +40,8 @@ class Command(BaseCommand):
         parser.add_argument("--open", action="store_true", help="admit participants at once")
 
     def handle(self, *args: Any, name: str, stimuli: str, **options: Any) -> None:
-        settings = {
-            key: options[key] for key in ("trials", "measure", "statistic", "reference") if options[key] is not None
-        }
+        names = ("trials", "paradigm", "measure", "statistic", "reference")
+        settings = {key: options[key] for key in names if options[key] is not None}
         with transaction.atomic():
             study = create_study(SHELL, name, StimulusSet.named(stimuli), size=options["participants"], **settings)
             if options["open"]:
@@ -47,7 +50,7 @@ class Command(BaseCommand):
             f"“{name}” takes {study.size} participants on {study.lists} lists, with {study.trials} trials each, "
             f"for {money.written(study.fee, study.currency)} a person."
         )
-        if obstacle := study.question_design().obstacle():
+        if obstacle := study.paradigm_rules.obstacle(study):
             self.stdout.write(f"It cannot be opened as it is. {obstacle}")
         self.stdout.write(f"{'Watch' if options['open'] else 'Open'} it at {links.absolute(study.get_absolute_url())}")
         self.stdout.write(f"Participant link:\n{links.absolute(study.entry_path)}")

@@ -31,5 +31,5 @@ class Command(BaseCommand):
         design, items = own_items.read(
             data, path.name, language, options["windows"], options["conditions"], corpus, options["encoding"]
         )
-        own_items.import_items(SHELL, name, language, design, items, corpus)
-        self.stdout.write(own_items.added(design))
+        stimuli = own_items.import_items(SHELL, name, language, design, items, corpus)
+        self.stdout.write(own_items.added(stimuli))

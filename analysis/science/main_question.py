@@ -1,4 +1,4 @@
-"""Which test a study's design allows. The planner, the opening of a study and its results all ask here."""
+"""Which test of a boundary a study's design allows. The planner, the opening and the results all ask here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -42,7 +42,7 @@ def drop_at(windows: Sequence[int], at: int) -> Contrast | None:
     return Contrast({pair[0]: 1, pair[1]: -1}, [])
 
 
-def step_at(windows: Sequence[int], distances: Sequence[int], at: int, *, like_windows: bool = True) -> Contrast | None:
+def step_at(windows: Sequence[int], distances: Sequence[int], at: int) -> Contrast | None:
     """The drop less that over the same windows at longer distances, where both lie inside the sentence.
 
     Without such distances, it is the drop less the two falls beside it: zero for any straight or quadratic trend.
@@ -53,7 +53,7 @@ def step_at(windows: Sequence[int], distances: Sequence[int], at: int, *, like_w
         return None
     controls = sorted({int(distance) for distance in distances if distance > at + 1})
     beside = {at - 2: -1, at - 1: 2, at + 1: -2, at + 2: 1}
-    if beside.keys() <= set(windows) and not (controls and like_windows):
+    if beside.keys() <= set(windows) and not controls:
         return Contrast(beside, [])
     return Contrast(drop.weights, controls) if controls else None
 
@@ -62,28 +62,20 @@ def step_at(windows: Sequence[int], distances: Sequence[int], at: int, *, like_w
 class StudyDesign:
     """What decides a study's test.
 
-    `items` is the number of items at each distance, with every version counted, and `conditions` are the damaged
-    ones. A study with several `versions` asks whether they differ, whatever its `statistic`.
+    `items` is the number of items at each distance, and `conditions` are the damaged ones.
     """
 
     items: Mapping[int, int]
     windows: Sequence[int]
     conditions: Sequence[str]
     statistic: str = STEP
-    versions: int = 1
-    like_windows: bool = True
 
     def question(self) -> Question | None:
         """The statistic under the most thorough damage, at the shortest distance where it can be tested."""
-        if not self.conditions:
-            return None
         condition = max(self.conditions, key=DAMAGED.index)
         distances = sorted(self.items)
         for at in distances:
-            if self.statistic == DROP:
-                contrast = drop_at(self.windows, at)
-            else:
-                contrast = step_at(self.windows, distances, at, like_windows=self.like_windows)
+            contrast = drop_at(self.windows, at) if self.statistic == DROP else step_at(self.windows, distances, at)
             if contrast is None or self.items[at] < MIN_ITEMS:
                 continue
             if contrast.controls and sum(self.items[control] for control in contrast.controls) < MIN_ITEMS:
@@ -93,13 +85,6 @@ class StudyDesign:
 
     def obstacle(self) -> Refusal | None:
         """Why no number of participants could answer the study's question, or None if enough of them could."""
-        if self.versions > 1:
-            if sum(self.items.values()) < MIN_ITEMS * self.versions:
-                return Refusal("Versions cannot be compared on a single item. Use at least two items.")
-            return None
-        if not self.conditions:
-            # Cloze norms are counted, not tested.
-            return None
         if not any(self.items):
             return Refusal(
                 "These items have no boundary to test. Mark it with | in each text, or import the items without "

@@ -1,0 +1,34 @@
+"""Arranging result rows for the tables of pages and reports."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from analysis.science import verdicts
+from analysis.science.comparison import Row
+
+# Rows that agree in all of these share a line.
+LINE = ("variant", "run", "other_run", "source", "version", "domain", "condition", "distance")
+
+
+def variant_names() -> dict[str, str]:
+    """The departures from the declared analysis, in the reader's language."""
+    return {
+        "without_flagged": _("Without flagged participants"),
+        "normal_apart": _("normal kept apart by window"),
+        "fold_traditional": _("Traditional characters folded to simplified"),
+        "spellings_apart": _("Without merging spellings"),
+        "without_split_items": _("Without items that end inside a token"),
+    }
+
+
+def side_by_side(rows: Sequence[Row], is_bold: Callable[[Row], bool] = verdicts.is_evidence) -> dict[str, Any]:
+    """One line for the rows that differ only in their statistic."""
+    statistics = list(dict.fromkeys(row["statistic"] for row in rows))
+    lines: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for row in rows:
+        key = tuple(row.get(part) for part in LINE)
+        line = lines.setdefault(key, row | {"cells": [None] * len(statistics)})
+        line["cells"][statistics.index(row["statistic"])] = row | {"bold": is_bold(row)}
+    return {"statistics": statistics, "lines": list(lines.values())}

@@ -1,0 +1,38 @@
+"""Bringing the `inputs/analysis.json` of an earlier release's export into today's format."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from stimuli.science.factors import levels_of
+
+
+def upgrade_format_1(inputs: dict[str, Any]) -> None:
+    """Format 1, of 0.3.0, names no paradigm and no statistic, and its items have no identities."""
+    for run in inputs["runs"]:
+        names = run["design"].get("versions", [])
+        run["versions"] = _versions(range(1, len(run["keys"]) + 1), names) if names else None
+
+    study = inputs["study"]
+    if not study:
+        return
+    names = study["design"].get("versions", [])
+    study["versions"] = _versions(study["layout"]["items"], names)
+    study["statistic"] = "step"
+    del study["layout"]["like_windows"]
+    if study["layout"]["conditions"]:
+        study["paradigm"] = "windowed-factors" if names else "boundary"
+    elif names:
+        study["paradigm"] = "factors"
+        study["measure"] = "predictability" if study["targets"] else "entropy"
+    else:
+        study["paradigm"] = "norms"
+        study["measure"] = "cloze"
+
+
+def _versions(numbers: Iterable[int], names: Sequence[str]) -> list[list[Any]]:
+    """Every item had all versions, one after the other."""
+    rows = []
+    for number in numbers:
+        item, version = divmod(number - 1, len(names) or 1)
+        rows.append([number, item + 1, levels_of(names[version]) if names else {}])
+    return rows

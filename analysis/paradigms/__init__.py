@@ -1,0 +1,181 @@
+"""The kinds of study. Each is a class in a file of this package, and nothing else asks which one a study has."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from analysis.figures.figure import Figure
+from analysis.figures.names import PEOPLE_NAMES, short_names
+from analysis.measures import MEASURES, Facts
+from analysis.science import cloze
+from analysis.science.cells import Layout
+from analysis.science.comparison import Row, Tables
+from analysis.science.study import Material, Options
+from humanstudy.models import Study
+from humanstudy.paradigms import Procedure
+from iwproject import kinds
+from iwproject.errors import Refusal
+from stimuli.models import StimulusSet
+from stimuli.science.answers import unit
+
+if TYPE_CHECKING:
+    from modelruns.models import Run
+
+
+@dataclass(frozen=True)
+class Question:
+    """A study's question in the reader's language.
+
+    `test` says how it is decided, `column` heads its numbers, and `example` is for the paradigm's `example_template`.
+    """
+
+    heading: str
+    test: str = ""
+    column: str = ""
+    example: Mapping[str, Any] | None = None
+
+
+class Paradigm(Procedure):
+    """A kind of study, from its settings to its export.
+
+    `measures` are those that a study can declare; the first that its set allows is the default. `task` completes the
+    Methods' “We ran …”, and `introduction` opens the report. The results page and the report both include the three
+    templates: below the answer, and before and after the exploratory figures. They are given `page_context`.
+    """
+
+    measures: tuple[str, ...]
+    task: str
+    introduction = ""
+    summary_template = ""
+    exploratory_template = ""
+    details_template = ""
+    # The template that shows the question by an example, in the preregistration.
+    example_template = ""
+
+    # Settings
+
+    def measure_labels(self) -> dict[str, str]:
+        return {name: MEASURES[name].label for name in self.measures}
+
+    def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
+        possible = (name for name in self.measures if not MEASURES[name].needs_targets or targets_of(stimuli))
+        return {"measure": next(possible, self.measures[0])} | stimuli.planned
+
+    def check_settings(self, study: Study) -> None:
+        if study.measure not in self.measures:
+            raise Refusal("Choose a measure that suits this study: {names}.", names=", ".join(self.measures))
+        measure = MEASURES[study.measure]
+        if measure.needs_intact_texts and not study.shows_normal:
+            raise Refusal("This measure needs intact texts too; show them, or choose another measure.")
+        if measure.needs_targets and not targets_of(study.stimuli):
+            raise Refusal("This measure needs items with targets; choose another measure.")
+
+    def check_declaration(self, study: Study) -> None:
+        if MEASURES[study.measure].needs_reference and not study.reference:
+            raise Refusal("Name the reference model under Question first.")
+
+    # The question
+
+    def question(self, study: Study) -> Question:
+        raise NotImplementedError
+
+    def declaration(self, declared: Mapping[str, Any]) -> str:
+        """What one entry of `Study.declared` committed the study to."""
+        return declared["measure"]
+
+    def answer(self, study: Study, main: Sequence[Row]) -> str:
+        """The answer in words, from the rows of the table `main`."""
+        return ""
+
+    def row_label(self, row: Row) -> str:
+        """What a row of the table `main` is about."""
+        return row["name"][:1].upper() + row["name"][1:]
+
+    # Results
+
+    def options(self, study: Study) -> list[str]:
+        """The fields of `Options` that can change this study's results."""
+        if study.stimuli.language_rules.has_traditional_script:
+            return ["without_flagged", "fold_traditional"]
+        return ["without_flagged"]
+
+    def further_units(self, study: Study, layout: Layout, runs: Sequence["Run"]) -> Iterator[tuple[int, set[str]]]:
+        """The items and units, besides the answers, whose probabilities the results need."""
+        return iter(())
+
+    def compared_models(self, available: Sequence[str]) -> Sequence[str]:
+        """The models, besides the reference, that are asked for those probabilities."""
+        return []
+
+    def tables(self, material: Material, options: Options) -> Tables:
+        """The tables of a study that has answers. `main` holds the tests of its question."""
+        raise NotImplementedError
+
+    def results(self, material: Material, options: Options) -> dict[str, Any]:
+        """Everything that is computed from the answers. It uses no database, so an export can be analysed again."""
+        options = material.with_declared(options)
+        used = material.used(options)
+        tables: Tables = {"models": list(_model_rows(material))}
+        if used:
+            tables |= cloze.tables(material, options)
+            tables |= self.tables(material, options)
+        cells = set(material.layout.cells())
+        return {
+            "participants": len({answer.participant for answer in used}),
+            "answers": sum(answer.cell in cells for answer in used),
+            "items": len(material.versions.items),
+            "tables": tables,
+        }
+
+    def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
+        """What its templates show. The rows of the `tables` have their source's `name`."""
+        return {}
+
+    def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
+        """The figures of a study that has answers. `names` are those of the sources."""
+        return []
+
+    def figures(self, tables: Tables, notice: str) -> list[Figure]:
+        """Those that have something to show, each with the notice that its readers must see."""
+        if "cloze" not in tables:
+            return []
+        names = short_names(row["source"] for row in tables["models"]) | PEOPLE_NAMES
+        drawn = self.draw(tables, names)
+        filled = (figure for figure in drawn if any(point.value is not None for point in figure.points))
+        return [replace(figure, notice=notice) for figure in filled]
+
+    # The export
+
+    def procedure_method(self, study: Study) -> list[str]:
+        """The sentences of the Methods that say how the items were shown."""
+        return []
+
+    def analysis_method(self, study: Study, facts: Facts, models: Sequence[str]) -> list[str]:
+        """The sentences of the Methods that say how the answers were analysed. `models` describe the runs."""
+        return [MEASURES[study.measure].method(facts)]
+
+    def files(self, material: Material, options: Options) -> dict[str, str]:
+        """Further files of the export, such as an R script, by name."""
+        return {}
+
+
+def targets_of(stimuli: StimulusSet) -> dict[int, str]:
+    """The unit of each item's target, where it has one."""
+    units = {item: unit(target, stimuli.language) for item, target in stimuli.items.values_list("number", "target")}
+    return {item: target for item, target in units.items() if target}
+
+
+def _model_rows(material: Material) -> Iterator[Row]:
+    """What each model could not answer."""
+    for model in material.models:
+        yield {
+            "source": model.source,
+            "left_out": float(np.mean([said.left_out for said in model.scores.predictions.values()])),
+            "split_items": len(model.scores.split),
+            "unknown_tokens": model.unknown_tokens,
+        }
+
+
+PARADIGMS = {name: kind() for name, kind in kinds.find(Paradigm).items()}

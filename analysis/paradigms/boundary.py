@@ -1,0 +1,177 @@
+"""The paper's test: does a boundary limit how far back people look? (Liu & Ding 2025)"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from analysis.figures import windows as window_figures
+from analysis.figures.figure import Figure
+from analysis.measures import MEASURES
+from analysis.paradigms import Question
+from analysis.paradigms.windowed import WindowedParadigm
+from analysis.science import cells, main_question, verdicts, windows
+from analysis.science.cells import Layout
+from analysis.science.comparison import Row, Tables
+from analysis.science.designs import PLANNED_MEASURES, Offer
+from analysis.science.main_question import DROP, StudyDesign
+from analysis.science.study import Material, Options
+from humanstudy.models import Study
+from iwproject.errors import Refusal, noop
+from modelruns import results
+from modelruns.models import Run
+from stimuli.items import sets
+from stimuli.models import StimulusSet
+from stimuli.science.design import format_lengths
+
+CONTEXT_SHOWN = 60
+
+
+class Boundary(WindowedParadigm):
+    name, label, place = "boundary", noop("Boundary test"), 1
+    summary_template = "analysis/paradigms/boundary.html"
+    example_template = "analysis/paradigms/boundary_example.html"
+
+    def suits(self, stimuli: StimulusSet) -> bool:
+        return bool(stimuli.design.conditions) and not stimuli.versions().factors
+
+    def obstacle(self, study: Study) -> Refusal | None:
+        return _design(study).obstacle()
+
+    def question(self, study: Study) -> Question:
+        if study.statistic == DROP:
+            heading = _("Does the deficit fall across the boundary?")
+            test = _(
+                "The drop under {condition}, computed for each item and tested over items with a two-sided t test "
+                "at the 0.05 level. Everything else is exploratory."
+            )
+        else:
+            heading = _("Does a boundary shut out what lies before it?")
+            test = _(
+                "The step under {condition}, computed for each item and tested over items with a two-sided t test "
+                "at the 0.05 level. Everything else is exploratory."
+            )
+        asked = _design(study).question()
+        if asked is None or self.obstacle(study):
+            return Question(heading, column=_(study.statistic))
+        return Question(heading, test.format(condition=_(asked.condition)), _(study.statistic), _example(study, asked))
+
+    def declaration(self, declared: Mapping[str, Any]) -> str:
+        return f"{declared['statistic']}, {declared['measure']}"
+
+    def answer(self, study: Study, main: Sequence[Row]) -> str:
+        if obstacle := self.obstacle(study):
+            return obstacle.told(_)
+        side = verdicts.side(main[0] if main else None)
+        if side == verdicts.UNTESTED:
+            return _("There are too few answers to test the boundary.")
+        return _of_drop(side) if study.statistic == DROP else _of_step(side)
+
+    def further_units(self, study: Study, layout: Layout, runs: Sequence[Run]) -> Iterator[tuple[int, set[str]]]:
+        """The models' own answers, whose scores say what to expect of a study of this size."""
+        if MEASURES[study.measure].needs_reference:
+            for run in runs:
+                yield from Offer.in_study(results.predictions(run), layout).wanted().items()
+
+    def results(self, material: Material, options: Options) -> dict[str, Any]:
+        pool = material.pool(material.with_declared(options))
+        sizes = cells.sizes_of(pool.people)
+        is_evened = material.shows_normal and cells.evened(pool.layout, sizes) != sizes
+        return super().results(material, options) | {"is_evened": is_evened}
+
+    def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
+        def place(row: Row) -> tuple[str, int, str]:
+            return row["condition"], row["distance"], row["statistic"]
+
+        tested = {place(row) for row in tables.get("main", [])}
+        expected = tables.get("expected_scores" if MEASURES[study.measure].needs_reference else "expected", [])
+        return super().page_context(study, tables) | {"expected": [row for row in expected if place(row) in tested]}
+
+    def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
+        main = [window_figures.main_curve(answer, tables["main_curve"]) for answer in tables["main"]]
+        return [*main, *super().draw(tables, names)]
+
+    def files(self, material: Material, options: Options) -> dict[str, str]:
+        question = windows.question_of(material)
+        if question is None:
+            return {}
+        column = PLANNED_MEASURES[material.measure].script_column
+        context = {
+            "question": question,
+            "without_flagged": material.with_declared(options).without_flagged,
+            "measure": column,
+            "is_pooled": column != material.measure,
+        }
+        return {"analysis.R": render_to_string("analysis/paradigms/boundary.R", context)}
+
+
+def _design(study: Study) -> StudyDesign:
+    distances = study.stimuli.items.filter(distance__in=study.distances).values_list("distance", flat=True)
+    return StudyDesign(Counter(distances), study.windows, study.conditions, study.statistic)
+
+
+def _example(study: Study, asked: main_question.Question) -> dict[str, Any]:
+    """The question in full, with one item at the two windows that it is about."""
+    before, after = main_question.across(study.windows, asked.distance)  # type: ignore[misc]
+    if asked.statistic == DROP:
+        text = _(
+            "Do the answers move towards those for the intact text from window {before} to {after}, across the "
+            "boundary {distance} words back?"
+        )
+    elif asked.contrast.controls:
+        text = _(
+            "From window {before} to {after}, do the answers move further towards those for the intact text when the "
+            "sentence began {distance} words back than when it began {controls} words back?"
+        )
+    else:
+        text = _(
+            "Do the answers move further towards those for the intact text from window {before} to {after}, across "
+            "the boundary {distance} words back, than in the one-word steps on either side together?"
+        )
+    controls = format_lengths(tuple(asked.contrast.controls))
+    item = study.stimuli.items.filter(distance=asked.distance).earliest("number")
+    prompts = [
+        (prompt.window, prompt.context[-CONTEXT_SHOWN:], prompt.shown)
+        for prompt in sets.prompts_of(study.stimuli, item)
+        if prompt.condition == asked.condition and prompt.window in (before, after)
+    ]
+    return {
+        "text": text.format(before=before, after=after, distance=asked.distance, controls=controls),
+        "prompts": prompts,
+        "names_reference": MEASURES[study.measure].needs_reference,
+    }
+
+
+def _of_drop(side: str) -> str:
+    told = {
+        verdicts.ABOVE: _(
+            "Yes: the answers move towards those for the intact text as the window crosses the boundary. A smooth "
+            "decay does that too, so this alone is no evidence for a boundary effect."
+        ),
+        verdicts.BELOW: _(
+            "No: the answers move away from those for the intact text as the window crosses the boundary."
+        ),
+        verdicts.UNDECIDED: _(
+            "The data do not show that the answers move towards those for the intact text as the window crosses the "
+            "boundary. A drop within the interval is not ruled out."
+        ),
+    }
+    return told[side]
+
+
+def _of_step(side: str) -> str:
+    told = {
+        verdicts.ABOVE: _(
+            "Yes: the answers change faster at the boundary than elsewhere. That is evidence for a boundary effect."
+        ),
+        verdicts.BELOW: _(
+            "No: the answers change more slowly at the boundary than elsewhere, the opposite of a boundary effect."
+        ),
+        verdicts.UNDECIDED: _(
+            "The data do not show that the answers change faster at the boundary than elsewhere. That neither "
+            "supports a boundary effect nor rules out one within the interval."
+        ),
+    }
+    return told[side]

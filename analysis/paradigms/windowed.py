@@ -1,0 +1,129 @@
+"""What the paradigms with windows and damaged contexts have in common."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from analysis.display import side_by_side, variant_names
+from analysis.figures import windows as window_figures
+from analysis.figures.figure import Figure
+from analysis.figures.names import PEOPLE_NAMES
+from analysis.measures import MEASURES, Facts
+from analysis.measures.deficit import Deficit
+from analysis.measures.scores import LogOdds, every_score
+from analysis.paradigms import Paradigm
+from analysis.science import verdicts, windows
+from analysis.science.cells import REPEATS
+from analysis.science.comparison import MATCHED, Row, Tables
+from analysis.science.designs import PLANNED_MEASURES
+from analysis.science.study import Material, Options
+from humanstudy.models import Study
+from stimuli.models import StimulusSet
+from stimuli.science.design import format_lengths
+
+
+class WindowedParadigm(Paradigm):
+    measures = tuple(PLANNED_MEASURES)
+    texts = "windows"
+    task = "the windowed prediction test of Liu and Ding (2025)"
+    introduction = (
+        "Participants continued texts whose last few words, the window, were intact, while the words before were "
+        "intact or damaged. The deficit is how far that damage moved their answers. If a boundary shuts out what "
+        "lies before it, the deficit falls fastest where the window reaches the boundary."
+    )
+    exploratory_template = "analysis/paradigms/windows_exploratory.html"
+    details_template = "analysis/paradigms/windows_details.html"
+
+    def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
+        if stimuli.preset == "human-scored" and not stimuli.planned:
+            # The shortest window of this preset is for the reference model alone.
+            return {"measure": LogOdds.name, "shows_normal": False, "windows": list(stimuli.design.windows[-2:])}
+        return super().defaults(stimuli)
+
+    def facts(self, study: Study) -> dict[str, str]:
+        return {
+            _("Distances"): ", ".join(map(str, study.distances)),
+            _("Windows"): ", ".join(map(str, study.windows)),
+            _("Conditions"): ", ".join(_(condition) for condition in study.shown_conditions),
+        }
+
+    def options(self, study: Study) -> list[str]:
+        options = super().options(study)
+        return [*options, "normal_apart"] if study.shows_normal else options
+
+    def tables(self, material: Material, options: Options) -> Tables:
+        return windows.tables(material, options)
+
+    def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
+        main_analysis = {"variant": _("Main analysis")}
+        effects = [row | main_analysis for row in tables.get("effects", []) if row["estimator"] != MATCHED]
+        scores = [_named_by_score(row) | main_analysis for row in tables.get("scores", [])]
+        checks = [
+            _named_by_score(row) | {"variant": variant_names()[row["variant"]]}
+            for row in tables.get("robustness", [])
+            if row.get("estimator") != MATCHED
+        ]
+        declared_scores = scores if MEASURES[study.measure].needs_reference else []
+        differences = tables.get("differences", [])
+        significant = {
+            model["source"]: verdicts.differences([row for row in differences if row["source"] == model["source"]])
+            for model in tables["models"]
+        }
+        return {
+            "several": len(study.conditions) > 1 or len(study.distances) > 1,
+            "effects": side_by_side(effects),
+            "scores": side_by_side(scores),
+            "differences": side_by_side(differences, lambda row: row in (significant[row["source"]] or [])),
+            "robustness": side_by_side([*effects, *declared_scores, *checks]),
+            "squared": side_by_side([r for r in tables.get("squared_effects", []) if r["source"] in PEOPLE_NAMES]),
+            "reading": list(_reading(study, tables["models"], significant)),
+        }
+
+    def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
+        return window_figures.exploratory(tables, names)
+
+    def procedure_method(self, study: Study) -> list[str]:
+        damaged = f"damaged ({', '.join(study.conditions)})"
+        before = f"intact (normal) or {damaged}" if study.shows_normal else damaged
+        lengths = format_lengths(tuple(study.windows))
+        return [f"The last {lengths} words (the window) were left intact, and the words before them were {before}."]
+
+    def analysis_method(self, study: Study, facts: Facts, models: Sequence[str]) -> list[str]:
+        # The deficit is reported whenever intact texts were shown, even if a score was declared.
+        reported = [study.measure, Deficit.name] if study.shows_normal else [study.measure]
+        sentences = [MEASURES[name].method(facts) for name in dict.fromkeys(reported)]
+        if study.shows_normal and models:
+            sentences += [
+                f"The same strings were scored by {', '.join(models)}.",
+                "Each model answered as often as the participants had in every cell, and each statistic was averaged "
+                f"over {REPEATS} such repeats.",
+                "Differences from the participants were paired over items and corrected for the number of models "
+                "(Bonferroni).",
+            ]
+        sentences.append(
+            "Drop and step were computed for each item and tested over items with two-sided t tests (Welch's against "
+            "a control distance)."
+        )
+        return sentences
+
+
+def _named_by_score(row: Row) -> Row:
+    """A row of a score is named after the score, since all of them have the same source."""
+    if row["measure"] not in every_score():
+        return row
+    return row | {"name": _(row["measure"]), "source": row["measure"]}
+
+
+def _reading(study: Study, models: list[Row], significant: Mapping[str, list[Row] | None]) -> Iterator[str]:
+    """How the participants compare with each model."""
+    for model in models:
+        rows = significant[model["source"]]
+        if rows:
+            what = ", ".join(dict.fromkeys(_(row["statistic"]) for row in rows))
+            yield _("The participants differ from {model} in: {what}.").format(model=model["name"], what=what)
+            if model["source"] == study.simulated_from:
+                yield _("They were sampled from that very model, so this is chance, as in up to one study in twenty.")
+        elif rows is not None:
+            told = _("No difference from {model} shows in drop, step or mean deficit; one may still exist.")
+            yield told.format(model=model["name"])

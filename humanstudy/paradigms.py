@@ -1,0 +1,68 @@
+"""What running a study needs from its paradigm.
+
+A paradigm also owns the study's results, so the classes live in `analysis.paradigms`, which registers them here.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext_lazy
+
+from iwproject import kinds
+from iwproject.errors import Refusal
+from stimuli.models import StimulusSet
+
+if TYPE_CHECKING:
+    from humanstudy.models import Study
+
+
+class Procedure(kinds.Kind):
+    """The part of a paradigm that comes before the results.
+
+    `texts` names a folder in each `wording/LANGUAGE/`, whose default texts replace the common ones.
+    The dashboard does not show the `unused_settings`.
+    """
+
+    texts = ""
+    unused_settings: tuple[str, ...] = ()
+
+    def suits(self, stimuli: StimulusSet) -> bool:
+        """Whether a study of this set can have this paradigm. The first that suits is the default."""
+        raise NotImplementedError
+
+    def measure_labels(self) -> dict[str, str]:
+        """The measures that a study can declare, by name."""
+        raise NotImplementedError
+
+    def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
+        """The settings that a new study gets unless they are given. They include its measure."""
+        raise NotImplementedError
+
+    def check_settings(self, study: "Study") -> None:
+        """Refuse settings that contradict each other."""
+
+    def check_declaration(self, study: "Study") -> None:
+        """Refuse to declare a question that is not complete."""
+
+    def obstacle(self, study: "Study") -> Refusal | None:
+        """Why no number of participants could answer the study's question, or None if enough of them could."""
+        return None
+
+    def facts(self, study: "Study") -> dict[str, str]:
+        """What the study's pages say about its design, by heading, in the reader's language."""
+        return {}
+
+
+PARADIGMS: dict[str, Procedure] = {}
+
+
+def choices() -> dict[str, Any]:
+    return {name: gettext_lazy(paradigm.label) for name, paradigm in PARADIGMS.items()}
+
+
+def measure_choices() -> dict[str, Any]:
+    labels = (paradigm.measure_labels() for paradigm in PARADIGMS.values())
+    return {name: gettext_lazy(label) for offered in labels for name, label in offered.items()}
+
+
+def suiting(stimuli: StimulusSet) -> list[str]:
+    return [name for name, paradigm in PARADIGMS.items() if paradigm.suits(stimuli)]
