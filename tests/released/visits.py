@@ -47,9 +47,10 @@ class Visitor:
     def pages(self, *more):
         pages = [row.get_absolute_url() for model in (Corpus, StimulusSet, Run, Study) for row in model.objects.all()]
         pages += ["/admin/", "/admin/iwproject/entry/", "/admin/iwproject/job/", *more]
-        pages += [person.path for person in Participant.objects.filter(origin="real")]
+        for person in Participant.objects.filter(origin="real"):
+            pages += [person.path, f"/admin/humanstudy/study/{person.study_id}/payments/{person.number}/"]
         for pk in Study.objects.values_list("pk", flat=True):
-            pages += [f"/admin/humanstudy/study/{pk}/{tab}/" for tab in ("people", "payments", "payments/1", "team")]
+            pages += [f"/admin/humanstudy/study/{pk}/{tab}/" for tab in ("people", "payments", "team")]
             pages += [f"/admin/results/study/{pk}/{part}" for part in ("", "preregistration/")]
         return {address: self.client.get(address).status_code for address in pages}
 
