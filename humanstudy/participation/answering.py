@@ -68,7 +68,8 @@ class Step(NamedTuple):
 class Invalid(Exception):
     def __init__(self, step: Step, problem: answers.Problem) -> None:
         super().__init__(problem)
-        self.step, self.problem = step, problem
+        self.step = step
+        self.problem = problem
 
 
 class Unsaved(Exception):

@@ -47,7 +47,8 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
         check_fillable(study)
         if (study.size, study.design) != design:
             raise Refusal("The design of “{name}” changed meanwhile; simulate it again.", name=study.name)
-        study.simulated_from, study.state = source, Study.State.CLOSED
+        study.simulated_from = source
+        study.state = Study.State.CLOSED
         study.save(update_fields=["simulated_from", "state"])
         log(actor, study, "Simulated from {model}", model=source)
     trials.discard_in_batches(study)

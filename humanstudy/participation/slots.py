@@ -41,11 +41,14 @@ def for_newcomer(study: Study) -> int:
 
 
 def promote(study: Study) -> None:
-    """Hand free slots to those who are without one on the same list: finishers, earliest first, then people at work."""
+    """Give free slots to people on the same list who have none: finishers, earliest first, then those in progress."""
     waiting = study.participants.filter(slot=None, excluded=False, origin__in=[Origin.REAL, Origin.SIMULATED])
     finished = waiting.filter(progress=Participant.Progress.FINISHED).order_by("finished_at", "pk")
-    people = [*finished, *waiting.filter(progress=Participant.Progress.ACTIVE).order_by("pk")]
-    slots = free(study) if people else []
+    active = waiting.filter(progress=Participant.Progress.ACTIVE).order_by("pk")
+    people = [*finished, *active]
+    if not people:
+        return
+    slots = free(study)
     for person in people:
         slot = next((slot for slot in slots if list_of(study, slot) == person.list), None)
         if slot is not None:

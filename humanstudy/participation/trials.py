@@ -112,6 +112,7 @@ def discard(people: QuerySet[Participant]) -> None:
 
 
 def discard_in_batches(study: Study) -> None:
-    for batch in staging.batches(study.participants.values_list("pk", flat=True), lambda pk: 1 + study.trials / 3):
+    people = study.participants.values_list("pk", flat=True)
+    for batch in staging.batches(people, lambda pk: 1 + study.trials / 3):
         with transaction.atomic():
             discard(study.participants.filter(pk__in=batch))

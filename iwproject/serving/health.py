@@ -25,7 +25,8 @@ DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 @require_safe
 def health(request: HttpRequest) -> JsonResponse:
     """503 when answers are at risk. Without `jobs` people can still take part, so that is only reported."""
-    vital = {"database": _database_answers(), "disk": shutil.disk_usage(settings.DATA_DIR).free >= LEAST_FREE_BYTES}
+    free_bytes = shutil.disk_usage(settings.DATA_DIR).free
+    vital = {"database": _database_answers(), "disk": free_bytes >= LEAST_FREE_BYTES}
     status = 200 if all(vital.values()) else 503
     return JsonResponse(vital | {"jobs": locks.is_held("jobs")}, status=status, headers={"Site": links.site_mark()})
 
@@ -41,9 +42,11 @@ def _database_answers() -> bool:
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django calls this for whatever a view or a middleware has raised. Nothing here may need the database."""
     error = sys.exception()
-    if not (isinstance(error, OperationalError | InterfaceError) or getattr(error, "errno", None) in DISK_FAULTS):
+    is_database_fault = isinstance(error, OperationalError | InterfaceError)
+    is_disk_fault = getattr(error, "errno", None) in DISK_FAULTS
+    if not is_database_fault and not is_disk_fault:
         return defaults.server_error(request)
-    told = gettext("The database or the disk cannot be used just now. Nothing was lost; try again in a moment.")
+    message = gettext("The database or the disk cannot be used just now. Nothing was lost; try again in a moment.")
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": told}, status=503, headers={"Retry-After": "5"})
-    return HttpResponse(told, "text/plain; charset=utf-8", 503, headers={"Retry-After": "5"})
+        return JsonResponse({"detail": message}, status=503, headers={"Retry-After": "5"})
+    return HttpResponse(message, "text/plain; charset=utf-8", 503, headers={"Retry-After": "5"})

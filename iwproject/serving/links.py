@@ -1,4 +1,4 @@
-"""Whole addresses, for links that leave the site: in a terminal, an invitation or a QR code."""
+"""Absolute addresses, for links that leave the site: in a terminal, an invitation or a QR code."""
 
 import json
 import time
@@ -33,9 +33,13 @@ def public() -> str:
 
 
 def absolute(path: str, request: HttpRequest | None = None) -> str:
-    if address := public() if path.startswith(PARTICIPANTS) else settings.PUBLIC_URL:
+    address = public() if path.startswith(PARTICIPANTS) else settings.PUBLIC_URL
+    if address:
         return address + path
-    return request.build_absolute_uri(path) if request else f"http://127.0.0.1:{_noted('port') or DEFAULT_PORT}{path}"
+    if request:
+        return request.build_absolute_uri(path)
+    port = _noted("port") or DEFAULT_PORT
+    return f"http://127.0.0.1:{port}{path}"
 
 
 def site_mark() -> str:
@@ -44,7 +48,7 @@ def site_mark() -> str:
 
 
 def check() -> None:
-    """Ask the public address, unless that was just done."""
+    """Check that the public address leads to this site, unless that was just done."""
     file = settings.DATA_DIR / "link-check"
     if not public() or (file.exists() and file.stat().st_mtime > time.time() - CHECK_SECONDS):
         return

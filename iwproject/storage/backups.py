@@ -80,9 +80,10 @@ def back_up_automatically(occasion: str) -> Path:
 
 
 def tend() -> None:
-    """One a day, once there is anything to keep."""
+    """Make a backup once a day, as soon as there is anything to keep."""
     last = latest()
-    if (not last or last < timezone.now() - DAY) and LogLine.objects.exists():
+    is_due = last is None or last < timezone.now() - DAY
+    if is_due and LogLine.objects.exists():
         back_up_automatically("daily")
     prune()
 
@@ -91,7 +92,8 @@ def _automatic() -> dict[Path, datetime]:
     """The automatic backups, each with the time in its name."""
     times = {}
     for file in settings.BACKUPS_DIR.glob("*.zip"):
-        if named := _AUTOMATIC_NAME.fullmatch(file.name):
+        named = _AUTOMATIC_NAME.fullmatch(file.name)
+        if named:
             with suppress(ValueError):
                 times[file] = datetime.strptime(named[1], _TIME_FORMAT).replace(tzinfo=UTC)
     return times
@@ -99,8 +101,8 @@ def _automatic() -> dict[Path, datetime]:
 
 def latest() -> datetime | None:
     """When the last automatic backup was made. One that a wrong clock dated in the future does not count."""
-    times, now = _automatic().values(), timezone.now()
-    return max((time for time in times if time <= now), default=None)
+    now = timezone.now()
+    return max((time for time in _automatic().values() if time <= now), default=None)
 
 
 def prune() -> None:
@@ -109,7 +111,8 @@ def prune() -> None:
     The clock is trusted only if a backup of one to seven days ago bears it out. Otherwise it has jumped, or the site
     was off, and ages are counted from the last backup before the gap.
     """
-    times, now = _automatic(), timezone.now()
+    times = _automatic()
+    now = timezone.now()
     witness = max((time for time in times.values() if time <= now - DAY), default=None)
     if witness is None:
         expired = []
@@ -139,13 +142,15 @@ def _snapshot() -> Iterator[None]:
 def _write(stream: IO[bytes]) -> None:
     with _snapshot(), ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         loader = MigrationLoader(connection)
-        if not (migrations := schema.applied(loader)):
+        migrations = schema.applied(loader)
+        if not migrations:
             raise Refusal("The database is empty; check IWLAB_DATA_DIR and DATABASE_URL.")
         tables: dict[str, Any] = {}
         for table, model in schema.tables(loader, migrations).items():
             if table in LEFT_OUT:
                 continue
-            columns, count = [field.attname for field in model._meta.concrete_fields], 0
+            columns = [field.attname for field in model._meta.concrete_fields]
+            count = 0
             with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as lines:
                 for row in model._base_manager.order_by("pk").values_list(*columns).iterator(BATCH):
                     lines.write(json.dumps(row, default=_as_text).encode() + b"\n")
@@ -180,20 +185,25 @@ class _Backup:
 
     def rows(self, table: str) -> Iterator[tuple[list[Any], int]]:
         """Yield each row with its size in bytes. Raise ValueError if the rows are not those of the manifest."""
-        columns, meta = self.described[table]["columns"], self.models[table]._meta
+        columns = self.described[table]["columns"]
+        meta = self.models[table]._meta
         if sorted(columns) != sorted(field.attname for field in meta.concrete_fields):
             raise ValueError(f"The columns of {table} are wrong.")
         key_column = columns.index(meta.pk.attname)
-        previous_key, count = None, 0
+        previous_key = None
+        count = 0
         member: Any = self.archive.open(f"tables/{table}.jsonl")
         with io.BufferedReader(member, archives.CHUNK) as lines:
             # A line that is cut off at this length is too long for `parse_json` too.
             while line := lines.readline(self.row_memory // 4):
                 row = archives.parse_json(line, table, self.row_memory)
-                # Keys are numbers or UUIDs, written in order. This stops at once a file that repeats one row for ever.
-                if not isinstance(row, list) or len(row) != len(columns) or (count and row[key_column] <= previous_key):
+                if not isinstance(row, list) or len(row) != len(columns):
                     raise ValueError(f"A row of {table} is wrong.")
-                previous_key, count = row[key_column], count + 1
+                # Keys are numbers or UUIDs, written in order. This stops at once a file that repeats one row for ever.
+                if count > 0 and row[key_column] <= previous_key:
+                    raise ValueError(f"The rows of {table} are out of order.")
+                previous_key = row[key_column]
+                count += 1
                 yield row, len(line)
         if count != self.described[table]["rows"]:
             raise ValueError(f"The number of rows of {table} is wrong.")
@@ -216,12 +226,14 @@ def _opened(file: Path) -> Iterator[_Backup]:
     """Open a backup and read it through, so that a damaged one is refused before any other work is done."""
     if not file.is_file():
         raise Refusal("There is no file {file}.", file=file)
-    size, loader = file.stat().st_size, MigrationLoader(None)
+    size = file.stat().st_size
+    loader = MigrationLoader(None)
     with file.open("rb") as stream:
         with _reading(file):
             archive = archives.open_zip(stream, file.name, MAX_EXPANSION * size)
             manifest = archives.read_json(archive, "manifest.json", file.name, MANIFEST_MEMORY)
-            version, migrations = manifest["iwlab"], {(app, name) for app, name in manifest["migrations"]}
+            version = manifest["iwlab"]
+            migrations = {(app, name) for app, name in manifest["migrations"]}
             is_newer = manifest["format"] > FORMAT or not migrations <= loader.graph.nodes.keys()
         if is_newer:
             raise Refusal("{file} is from iwlab {version}; install that version.", file=file, version=version)
@@ -301,17 +313,21 @@ def _fill(backup: _Backup) -> None:
 def _insert(backup: _Backup, table: str) -> None:
     """In SQL, since saving through the ORM would renew every `created_at`."""
     by_name = {field.attname: field for field in backup.models[table]._meta.concrete_fields}
-    fields, quote = [by_name[column] for column in backup.described[table]["columns"]], connection.ops.quote_name
-    names, slots = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
-    statement = f"INSERT INTO {quote(table)} ({names}) VALUES ({slots})"
+    fields = [by_name[column] for column in backup.described[table]["columns"]]
+    quote = connection.ops.quote_name
+    names = ", ".join(quote(field.column) for field in fields)
+    placeholders = ", ".join(["%s"] * len(fields))
+    statement = f"INSERT INTO {quote(table)} ({names}) VALUES ({placeholders})"
     with connection.cursor() as cursor:
-        batch, batch_bytes = [], 0
+        batch = []
+        batch_bytes = 0
         for row, size in backup.rows(table):
             values = zip(fields, row, strict=True)
             batch.append([field.get_db_prep_save(field.to_python(value), cursor.db) for field, value in values])
             batch_bytes += size
             if batch_bytes >= BATCH_BYTES:
                 cursor.executemany(statement, batch)
-                batch, batch_bytes = [], 0
+                batch = []
+                batch_bytes = 0
         if batch:
             cursor.executemany(statement, batch)

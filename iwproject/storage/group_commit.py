@@ -1,11 +1,12 @@
 """Group commit for SQLite, which has one writer at a time and waits for the disk after each.
 
 Writes that arrive during one commit share the next, so a slow disk makes a crowd wait once and not once each.
+benchmarks/slow_disk.py measures the crowd with and without this.
 """
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -14,7 +15,32 @@ from django.db import connection, transaction
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Write = tuple[Callable[[], Any], Future]
+
+
+@dataclass
+class Write:
+    """A function to run in a transaction. Its result or error counts only once the write `is_done`."""
+
+    function: Callable[[], Any]
+    result: Any = None
+    error: BaseException | None = None
+    is_done: bool = False
+
+    def attempt(self) -> None:
+        """Run it in a savepoint, so that its own error undoes no other write of the batch."""
+        try:
+            with transaction.atomic():
+                self.result = self.function()
+        except Exception as error:
+            # An error of the database itself may have undone the other writes too, so the whole batch fails.
+            if isinstance(error, DatabaseError) or transaction.get_rollback():
+                raise
+            self.error = error
+
+    def outcome(self) -> Any:
+        if self.error is not None:
+            raise self.error
+        return self.result
 
 
 class Queue:
@@ -23,37 +49,30 @@ class Queue:
         self.waiting: list[Write] = []
         self.is_committing = False
 
-    def commit(self, write: Callable[[], T]) -> T:
-        """Whoever finds nobody committing does it for all who wait."""
-        outcome: Future[T] = Future()
+    def commit(self, function: Callable[[], T]) -> T:
+        """Wait until `function` is committed. A thread that finds no commit under way commits all waiting writes."""
+        own = Write(function)
         with self.changed:
-            self.waiting.append((write, outcome))
-            self.changed.wait_for(lambda: outcome.done() or not self.is_committing)
-            if outcome.done():
-                return outcome.result()
-            batch, self.waiting, self.is_committing = self.waiting, [], True
+            self.waiting.append(own)
+            self.changed.wait_for(lambda: own.is_done or not self.is_committing)
+            if own.is_done:
+                return own.outcome()
+            batch = self.waiting
+            self.waiting = []
+            self.is_committing = True
         try:
             with transaction.atomic():
-                replies = [_attempt(*entry) for entry in batch]
+                for write in batch:
+                    write.attempt()
         except BaseException as error:
-            replies = [partial(waiter.set_exception, error) for _, waiter in batch]
+            for write in batch:
+                write.error = error
         with self.changed:
-            for reply in replies:
-                reply()
+            for write in batch:
+                write.is_done = True
             self.is_committing = False
             self.changed.notify_all()
-        return outcome.result()
-
-
-def _attempt(write: Callable[[], Any], outcome: Future) -> Callable[[], None]:
-    """What to tell the writer after the commit. The database's own error may have undone the others, so fails all."""
-    try:
-        with transaction.atomic():
-            return partial(outcome.set_result, write())
-    except Exception as error:
-        if isinstance(error, DatabaseError) or connection.needs_rollback:
-            raise
-        return partial(outcome.set_exception, error)
+        return own.outcome()
 
 
 _queue = Queue()
@@ -64,7 +83,7 @@ def atomic(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def committed(*args: P.args, **kwargs: P.kwargs) -> T:
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        if connection.vendor == "sqlite" and transaction.get_autocommit():
             return _queue.commit(partial(function, *args, **kwargs))
         with transaction.atomic():
             return function(*args, **kwargs)

@@ -1,4 +1,4 @@
-"""Who is at work in this data folder. A lock is released by its holder's death, however that comes."""
+"""File locks that show which processes use this data folder. A lock is released when its process ends or is killed."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,7 @@ def lock(name: str) -> FileLock:
 
 
 def is_held(pattern: str) -> bool:
-    """Whether any lock with such a name is; `*` stands for anything."""
+    """Whether any lock whose name matches this glob pattern is held."""
     return not all(is_free(file) for file in (settings.DATA_DIR / "locks").glob(pattern))
 
 

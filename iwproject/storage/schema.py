@@ -104,7 +104,8 @@ def rebuilding() -> Iterator[None]:
 
     On PostgreSQL they then get back their owner and rights, without which GPU hosts would be locked out.
     """
-    dropped, rights = _stored_tables(), []
+    dropped = _stored_tables()
+    rights = []
     names = [connection.ops.quote_name(table) for table in dropped]
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":

@@ -1,4 +1,4 @@
-"""Making deleted rows leave the SQLite file and its journal.
+"""Removing every trace of deleted rows from the SQLite file and its journal.
 
 `secure_delete` is not enough: when SQLite moves rows between pages, it leaves copies behind.
 """
@@ -37,13 +37,18 @@ def scrub(*, is_quiet: bool) -> None:
 
 
 def _empty_journal() -> bool:
-    """Fails soon while somebody reads an older state, as a backup does: writers would wait for as long as we did."""
-    patience = _pragma("busy_timeout")
+    """Move the journal into the database file, and say whether that succeeded.
+
+    It cannot succeed while somebody reads an older state, as a backup does. It then gives up quickly, since every
+    writer waits for as long as it tries.
+    """
+    usual_timeout = _pragma("busy_timeout")
     _pragma("busy_timeout = 200")
     try:
-        return not _pragma("wal_checkpoint(TRUNCATE)")
+        was_blocked = _pragma("wal_checkpoint(TRUNCATE)")
+        return not was_blocked
     finally:
-        _pragma(f"busy_timeout = {patience}")
+        _pragma(f"busy_timeout = {usual_timeout}")
 
 
 def _pragma(statement: str) -> int:

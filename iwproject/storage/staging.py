@@ -23,14 +23,15 @@ PAUSE_SECONDS = 0.11
 
 
 def batches(things: Iterable[T], weight: Callable[[T], float] = lambda thing: 1) -> Iterator[list[T]]:
-    """Each weighs about as much as `BATCH_SIZE` small rows. After each but the last, others get their turn."""
+    """Yield batches that weigh about as much as `BATCH_SIZE` small rows, pausing between them for other writers."""
     batch: list[T] = []
     total = 0.0
     for thing in things:
         if total >= BATCH_SIZE:
             yield batch
-            batch, total = [], 0
-            if connection.vendor == "sqlite" and not connection.in_atomic_block and locks.is_held("serve-*"):
+            batch = []
+            total = 0
+            if connection.vendor == "sqlite" and transaction.get_autocommit() and locks.is_held("serve-*"):
                 time.sleep(PAUSE_SECONDS)
         batch.append(thing)
         total += weight(thing)
@@ -51,7 +52,8 @@ def hidden(row: Staged, show: Callable[[], None], check: Callable[[], None] = la
 
 def reveal(row: Staged, name: str) -> None:
     type(row).check_new_name(name)
-    row.name, row.is_staged = name, False
+    row.name = name
+    row.is_staged = False
     row.save()
 
 
@@ -67,12 +69,14 @@ def unseen(row: Staged, check: Callable[[], None] = lambda: None) -> Iterator[No
 
     Its name is meanwhile that of a lock, by which `sweep` knows that somebody is still at work on it.
     """
-    held = locks.lock(key := f"staged-{secrets.token_hex(16)}")
+    key = f"staged-{secrets.token_hex(16)}"
+    held = locks.lock(key)
     try:
         held.acquire()
         with transaction.atomic():
             check()
-            row.name, row.is_staged = key, True
+            row.name = key
+            row.is_staged = True
             row.save()
         yield
     finally:
@@ -92,6 +96,7 @@ def sweep(*kinds: type[Staged]) -> None:
 
 def _discard(rows: Any) -> None:
     for row in rows:
-        for batch in batches((parts := row.parts()).values_list("pk", flat=True), lambda pk: 2):
+        parts = row.parts()
+        for batch in batches(parts.values_list("pk", flat=True), lambda pk: 2):
             parts.filter(pk__in=batch).only("pk").delete()
         rows.filter(pk=row.pk).delete()
