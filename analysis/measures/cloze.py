@@ -19,8 +19,8 @@ class Cloze(Measure):
 
     def method(self, facts: Facts) -> str:
         return (
-            f"Answers were counted by their {facts.unit}. Its cloze probability is its share of an item's usable "
-            "answers, and the entropy of those shares is in nats."
+            f"Answers were counted by their {facts.unit}. The cloze probability of a {facts.unit} is its share of an "
+            "item's usable answers, and the entropy of those shares is in nats."
         )
 
 
