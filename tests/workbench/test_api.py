@@ -253,7 +253,8 @@ def test_the_schema_is_valid_and_complete(tmp_path):
 
 
 def test_nothing_that_the_schema_describes_or_forbids_gives_a_server_error(api, team, request):
-    finisher(team.study)
+    person = finisher(team.study)
+    transfer = person.transfers.create(amount=100, way="hand", state="paid")
     access.grant(SHELL, team.study, team.owner, access.FINANCE)
     runs.cancel(SHELL, run := runs.start_run(SHELL, team.study.stimuli, "some/model"))
     known = {"studies": team.study.pk, "stimuli": team.study.stimuli_id, "corpora": run.stimuli.corpus_id}
@@ -271,6 +272,10 @@ def test_nothing_that_the_schema_describes_or_forbids_gives_a_server_error(api, 
             case.path_parameters["id"] = known.get(case.path.split("/")[2], run.pk)
         if isinstance(case.body, dict) and type(case.body.get("stimuli")) is int:
             case.body["stimuli"] = run.stimuli_id
+        if case.path_parameters and "transfer" in case.path_parameters:
+            case.path_parameters["transfer"] = transfer.pk
+        if isinstance(case.body, dict) and type(case.body.get("participant")) is int:
+            case.body["participant"] = person.number
         with transaction.atomic():
             response = case.call(headers=headers)
             transaction.set_rollback(True)
