@@ -39,7 +39,7 @@ class Dashboard(admin.AdminSite):
     site_url = None
 
     def get_urls(self) -> list[Any]:
-        urls = []
+        urls: list[Any] = []
         for url in super().get_urls():
             if address := ADDRESSES.get(str(url.pattern)):
                 urls.append(path(address, include(url.url_patterns)))  # type: ignore[union-attr]
@@ -48,13 +48,16 @@ class Dashboard(admin.AdminSite):
         return urls
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        groups = NAVIGATION + [FOR_ADMINISTRATORS] * request.user.is_superuser
+        groups = list(NAVIGATION)
+        if request.user.is_superuser:
+            groups.append(FOR_ADMINISTRATORS)
         navigation = [{text: reverse(name) for name, text in group.items()} for group in groups]
-        here = next((url for group in navigation for url in group.values() if request.path.startswith(url)), None)
+        urls = [url for group in navigation for url in group.values()]
+        here = next((url for url in urls if request.path.startswith(url)), None)
         return super().each_context(request) | {"navigation": navigation, "here": here}
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        """Checking a password is slow on purpose, and must not crowd participants out."""
+        """Sign-ins are limited, because checking a password is slow and must not hold up participants."""
         if request.method == "POST" and not throttling.allows(request, "sign-in", SIGN_INS_A_MINUTE, 60):
             return HttpResponse(_("Too many sign-ins from your network; wait a minute."), status=429)
         return super().login(request, extra_context)

@@ -36,7 +36,7 @@ def matching(people: QuerySet[Participant], query: str, *, by_identity: bool) ->
 
 @for_roles(*READERS)
 def people(request: HttpRequest, study: Study) -> HttpResponse:
-    groups = {
+    groups: dict[str, tuple[Any, Q]] = {
         "": (_("everybody"), Q()),
         "flagged": (_("flagged"), ~Q(flags="") & Q(excluded=False)),
         "included": (_("included"), INCLUDED),

@@ -124,7 +124,7 @@ def unsettled(study: Study) -> QuerySet[Participant]:
 
 def payable(study: Study) -> list[Account]:
     """The accounts of the people to whom approved money is due."""
-    people = balances(study).filter(owed__gt=F("unapproved")).order_by("number")
+    people = balances(study).filter(Q(owed__gt=F("unapproved"))).order_by("number")
     return [account for account in accounts(people) if account.due()]
 
 

@@ -45,7 +45,7 @@ def withheld(study: Study) -> QuerySet[Transfer]:
 
     They still count as on their way, since the finance office may hold an earlier copy of the sheet.
     """
-    overpaid = ledger.balances(study).filter(owed__lt=0).values("pk")
+    overpaid = ledger.balances(study).filter(Q(owed__lt=0)).values("pk")
     bounced = ledger.transfers(study).filter(needs_new_details=True).values("participant")
     on_a_sheet = ledger.transfers(study).filter(state=State.ON_SHEET)
     return on_a_sheet.filter(Q(participant__in=overpaid) | Q(participant__in=bounced))

@@ -84,8 +84,8 @@ def test_the_log_shows_own_studies_and_shared_things_only(team, client, admin_cl
 
     def deeds(user):
         client.force_login(user)
-        shown = re.findall(r'field-deed">([^<]*)', client.get(LOG).text)
-        assert shown == [entry["action"] for entry in apis[user].get("/api/log/").json()["results"]]
+        shown = re.findall(r'field-description">([^<]*)', client.get(LOG).text)
+        assert shown == [line["action"] for line in apis[user].get("/api/log/").json()["results"]]
         return shown
 
     apis[team.owner] = api_for(team.owner)
@@ -114,7 +114,7 @@ def test_every_link_of_the_navigation_opens(client, admin_client, new_stimuli):
 
 def test_a_command_is_logged_and_the_log_is_in_the_readers_language(team, client):
     command("create_study", "By command", "--stimuli", team.study.stimuli.name, "--open")
-    assert [(entry.actor, str(entry)) for entry in LogLine.objects.filter(subject="By command")] == [
+    assert [(line.actor, str(line)) for line in LogLine.objects.filter(subject="By command")] == [
         ("(command)", "Opened"),
         ("(command)", "Created"),
     ]

@@ -65,7 +65,9 @@ class InvitationSerializer(serializers.Serializer):
 
 
 class Participants(InStudy):
-    lookup_field, names, roles = "number", {"list": "list_participants"}, {"list": responses.export_people.roles}
+    lookup_field = "number"
+    names = {"list": "list_participants"}
+    roles = {"list": responses.export_people.roles}
 
     def get_queryset(self) -> Any:
         return responses.people(self.study)
@@ -78,7 +80,7 @@ class Participants(InStudy):
     @schema(takes=Exclusion)
     @action(["post"], detail=True, url_path="exclude")
     def exclude_participant(self, request: Request, pk: int, number: int) -> Response:
-        """For owners. Their pay is not touched."""
+        """For owners. This does not change the person's pay."""
         progress.exclude(request.user, self.get_object(), **self.given(Exclusion))
         return Response(status=204)
 
@@ -98,7 +100,8 @@ class Participants(InStudy):
 
 
 class Responses(InStudy):
-    names, roles = {"list": "list_responses", "create": "import_responses"}, {"list": responses.export_answers.roles}
+    names = {"list": "list_responses", "create": "import_responses"}
+    roles = {"list": responses.export_answers.roles}
     parser_classes = FILES
 
     @schema(AnswerSerializer(many=True))

@@ -14,13 +14,13 @@ from iwproject.models import Token
 
 
 def _digest(secret: str) -> str:
-    """A token is too random to be guessed from a fast hash."""
+    """A fast hash is enough, because a token is too random to be guessed."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 @transaction.atomic
 def issue(user: Actor) -> str:
-    """A new token, which ends the user's old one."""
+    """Make a new token, which replaces the user's old one."""
     secret = f"iwlab_{secrets.token_urlsafe(32)}"
     Token.objects.filter(user=user).delete()
     Token.objects.create(user=user, digest=_digest(secret))

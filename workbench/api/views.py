@@ -18,13 +18,23 @@ from iwproject.errors import Refusal
 from iwproject.models import Job
 from workbench.api.shapes import JobSerializer, Problem
 
-JSON, FILE, JOB = OpenApiTypes.OBJECT, {(200, "*/*"): OpenApiTypes.BINARY}, {202: JobSerializer}
+JSON = OpenApiTypes.OBJECT
+FILE = {(200, "*/*"): OpenApiTypes.BINARY}
+JOB = {202: JobSerializer}
 FILES = [parsers.MultiPartParser]
 
 
 def schema(gives: Any = None, takes: Any = None) -> Any:
-    """`extend_schema`, with our errors. `gives` is what status 200 has, or is by status."""
-    replies = gives if isinstance(gives, dict) else {200 if gives else 204: gives}
+    """Describe a call, and its errors, in the schema.
+
+    `gives` is the body of status 200, or a dictionary of bodies by status. Without it, the call replies with 204.
+    """
+    if isinstance(gives, dict):
+        replies = gives
+    elif gives is None:
+        replies = {204: None}
+    else:
+        replies = {200: gives}
     return extend_schema(request=takes, responses=replies | {"4XX": Problem})
 
 
@@ -35,9 +45,10 @@ class ViewSet(viewsets.GenericViewSet):
     names: dict[str, str] = {}
 
     def given(self, kind: Any) -> dict[str, Any]:
+        """The request's body, validated by the serializer `kind`."""
         body = kind(data=self.request.data, partial=self.request.method == "PATCH", context={"request": self.request})
         body.is_valid(raise_exception=True)
-        # A misspelt setting would otherwise be passed over, and the study run with the default.
+        # A misspelt setting would otherwise be ignored, and the study would run with the default.
         if unknown := self.request.data.keys() - body.fields.keys():
             raise Refusal("There is no field {name}.", name=ascii(min(unknown)[:50]))
         return body.validated_data
@@ -53,7 +64,7 @@ class ViewSet(viewsets.GenericViewSet):
         return self.one(JobSerializer, job, 202)
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A client that asks for a ZIP file gets it, and an error in JSON."""
+        """Ignore the Accept header, so that a client that asks for a ZIP file gets it, and gets errors as JSON."""
         return super().perform_content_negotiation(request, force=True)
 
     def handle_exception(self, exc: Exception) -> Response:
@@ -76,13 +87,12 @@ class Shared(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
 
 
 class HasRole(permissions.BasePermission):
-    """Before the body is read."""
+    """Checks the caller's role in the study before the body is read, and gives the view its study."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         if "pk" in view.kwargs and view.action:
-            view.study = access.study_for(
-                request.user, view.kwargs["pk"], view.roles.get(view.action, view.default_roles)
-            )
+            roles = view.roles.get(view.action, view.default_roles)
+            view.study = access.study_for(request.user, view.kwargs["pk"], roles)
         return True
 
 

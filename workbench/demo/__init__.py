@@ -24,7 +24,8 @@ NOTICES = {
     "zh": "这是一个演示：短文由语言模型撰写，报酬不会真正发放。",
     "en": "This is a demo: a language model wrote the passages, and nobody is really paid.",
 }
-SIMULATED, FOR_SIMULATION = "Demo: English, simulated", "Demo: short passages (model-written)"
+SIMULATED = "Demo: English, simulated"
+FOR_SIMULATION = "Demo: short passages (model-written)"
 
 
 def add() -> None:
@@ -52,7 +53,7 @@ def _add_language(language: str, name: str) -> None:
 
 @transaction.atomic
 def _add_simulated() -> None:
-    """Short passages, so that a laptop scores enough of them to show the effect."""
+    """The passages are short, so that a laptop can score enough of them to show the effect."""
     passages = reading.read(Path(__file__).with_name("short.jsonl"))
     corpus = storage.create_corpus(SHELL, FOR_SIMULATION, passages, "en", Filters(min_length=0))
     stimuli = sets.make_stimuli(SHELL, FOR_SIMULATION, corpus, "human-scored", items=corpus.articles.count(), span=15)

@@ -1,5 +1,6 @@
 import sys
 import threading
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,8 @@ from iwproject.storage import backups, locks, staging
 from modelruns.workers import upkeep as run_upkeep
 from stimuli.models import Corpus, StimulusSet
 
-UPKEEP_SECONDS, BACKUP_SECONDS = 5, 600
+UPKEEP_SECONDS = 5
+BACKUP_SECONDS = 600
 
 
 def do_next(lane: str) -> bool:
@@ -25,6 +27,13 @@ def sweep() -> None:
     staging.sweep(StimulusSet, Corpus)
 
 
+UPKEEP = [study_upkeep.tend, study_upkeep.clear_traces, study_upkeep.check_link, run_upkeep.tend, archives.tend, sweep]
+
+
+def repeat_in_thread(work: Callable[[], Any], pause: float = background.IDLE_SECONDS) -> None:
+    threading.Thread(target=background.repeat, args=(work, pause), daemon=True).start()
+
+
 class Command(BaseCommand):
     help = "Do imports, analyses, exports and upkeep. `serve` starts this by itself."
 
@@ -32,13 +41,14 @@ class Command(BaseCommand):
         background.follow_parent()
         if locks.is_held("jobs"):
             self.stderr.write("Another `iwlab serve` does this data folder's jobs; this one takes over when it stops.")
-        tending = [study_upkeep.tend, study_upkeep.clear_traces, study_upkeep.check_link, run_upkeep.tend]
-        loops: list[tuple[Any, ...]] = [(tend, UPKEEP_SECONDS) for tend in (*tending, archives.tend, sweep)]
-        loops += [(backups.tend, BACKUP_SECONDS), (partial(do_next, jobs.RESULTS),), (partial(do_next, jobs.MONEY),)]
-        # After each query or NumPy call, a thread waits this long for one that is busy in Python.
+        # A thread gives up the interpreter for each query or NumPy call, and then waits this long to get it back
+        # from a thread that is busy in Python. The default of 5 ms would slow down jobs that make many such calls.
         sys.setswitchinterval(0.0005)
         jobs.load_tasks()
         with locks.lock("jobs").acquire(poll_interval=background.IDLE_SECONDS):
-            for loop in loops:
-                threading.Thread(target=background.repeat, args=loop, daemon=True).start()
+            for tend in UPKEEP:
+                repeat_in_thread(tend, UPKEEP_SECONDS)
+            repeat_in_thread(backups.tend, BACKUP_SECONDS)
+            repeat_in_thread(partial(do_next, jobs.RESULTS))
+            repeat_in_thread(partial(do_next, jobs.MONEY))
             background.repeat(partial(do_next, jobs.LONG))

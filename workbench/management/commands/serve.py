@@ -42,11 +42,15 @@ class Command(BaseCommand):
         links.remember(site.port, shared)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
-        children = ["run_jobs", "run_shards"] if runs.are_scored_here() else ["run_jobs"]
+        children = ["run_jobs"]
+        if runs.are_scored_here():
+            children.append("run_shards")
         with locks.lock(f"serve-{site.port}"), background.supervised(*children):
             self.greet()
             if shared:
-                tunnel = f", once your tunnel leads to http://127.0.0.1:{site.port + 1}" * shared.startswith("https")
+                tunnel = ""
+                if shared.startswith("https"):
+                    tunnel = f", once your tunnel leads to http://127.0.0.1:{site.port + 1}"
                 self.stdout.write(f"Participants' pages, and nothing else, are at {shared}{tunnel}.")
             self.stdout.flush()
             site.run()
