@@ -1,7 +1,7 @@
 """The tag that translates the participants' pages."""
 
 from django import template
-from django.utils.html import conditional_escape
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from humanstudy.wording import translating
@@ -18,5 +18,5 @@ def say(context: template.Context, sentence: str, **values: object) -> SafeStrin
     """
     translated = translating.translate(context["study"], sentence)
     if values:
-        translated %= {name: conditional_escape(value) for name, value in values.items()}
+        translated %= {name: escape(str(value)) for name, value in values.items()}
     return mark_safe(translated)
