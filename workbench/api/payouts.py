@@ -12,7 +12,7 @@ from humanstudy.admin import payout_sheets
 from humanstudy.imports import imported_answers
 from humanstudy.payments import marked_sheets, payees, payouts
 from iwproject.errors import Refusal
-from workbench.api.shapes import Counted, Upload, number
+from workbench.api.shapes import Counted, SheetUpload, number
 from workbench.api.views import FILE, FILES, InStudy, schema
 
 
@@ -46,14 +46,17 @@ class Sheets(InStudy):
         """For finance: the sheet's unpaid rows, as XLSX."""
         return payout_sheets.sheet(request, pk, batch=batch)
 
-    @schema(Outcome, Upload)
+    @schema(Outcome, SheetUpload)
     @action(["post"], detail=False, url_path="import", parser_classes=FILES)
     def import_payout_sheet(self, request: Request, pk: int) -> Response:
         """For finance: record the rows marked yes or no, and list whatever was not as planned."""
-        file = self.given(Upload)["file"]
+        given = self.given(SheetUpload)
+        file = given["file"]
         if file.size > imported_answers.MAX_BYTES:
             raise Refusal("At most 50 MB.")
-        outcome = marked_sheets.import_sheet(request.user, self.study, file.read(), file.name)
+        outcome = marked_sheets.import_sheet(
+            request.user, self.study, file.read(), file.name, given.get("encoding", "")
+        )
         mismatches = []
         for mismatch in outcome.mismatches:
             row = mismatch.values.get("row", "–")

@@ -18,7 +18,7 @@ from humanstudy.models import Invitation
 from humanstudy.participation import progress
 from humanstudy.recruiters import invitations
 from iwproject.serving import links
-from workbench.api.shapes import ItemName, Upload
+from workbench.api.shapes import ItemName, SheetUpload
 from workbench.api.views import FILES, JOB, InStudy, schema
 
 
@@ -109,10 +109,10 @@ class Responses(InStudy):
         """For owners and analysts."""
         return self.many(AnswerSerializer, responses.export_answers(request.user, self.study))
 
-    @schema(JOB, Upload)
+    @schema(JOB, SheetUpload)
     def create(self, request: Request, pk: int) -> Response:
         """For owners: a CSV or XLSX file with the columns participant, item, window, condition and answer."""
-        return self.started(jobs.import_responses(request.user, self.study, **self.given(Upload)))
+        return self.started(jobs.import_responses(request.user, self.study, **self.given(SheetUpload)))
 
 
 class Invitations(InStudy):

@@ -6,6 +6,7 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from iwproject.files import decoding
 from iwproject.models import NAME_LENGTH, Job
 from iwproject.serving import links
 from modelruns import forms
@@ -38,6 +39,12 @@ class Name(serializers.Serializer):
 
 class Upload(serializers.Serializer):
     file = serializers.FileField()
+
+
+class SheetUpload(Upload):
+    encoding = serializers.ChoiceField(
+        list(decoding.OFFERED), required=False, help_text="For a CSV file. Without it, the encoding is detected."
+    )
 
 
 class ModelChoice(serializers.Serializer):
