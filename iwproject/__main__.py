@@ -1,5 +1,5 @@
-"""`python -m iwproject` is the `iwlab` command."""
+"""`python -m iwproject` is the `iwlab` command. Slurm jobs, the Colab notebook and child processes start it so."""
 
-from iwproject.cli import main
+from workbench.cli import main
 
 main()

@@ -19,8 +19,13 @@ logger = logging.getLogger(__name__)
 IDLE_SECONDS = 0.5
 RESTART_SECONDS = 2
 RETRY_SECONDS = 5
-# It yields and follows from its first moment, since starting takes seconds.
-CHILD = "from iwproject import cli; from iwproject.serving import background; background.follow_parent(); cli.main()"
+# A child lowers its priority and follows its parent before anything else, since starting the command takes seconds.
+CHILD = """
+import runpy
+from iwproject.serving import background
+background.follow_parent()
+runpy.run_module("iwproject", run_name="__main__")
+"""
 
 
 def python(*arguments: str, **variables: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.commands import makemessages
 
-from iwproject.cli import APPS
+from iwproject import APPS
 from iwproject.errors import Refusal
 
 LOCALE = Path("iwproject/locale")
