@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
@@ -13,6 +12,7 @@ from humanstudy.models import Study
 from iwproject.errors import Refusal
 from iwproject.jobs import NotYet
 from modelruns import results, runs
+from modelruns.kinds import WITH_DEFICITS
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
 from modelruns.workers import waiting
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 def finished_runs(stimuli: StimulusSet) -> list[Run]:
     """The fullest finished run of each source's newest weights, with an untrained control beside its model."""
-    done = stimuli.runs.filter(state=Run.State.DONE, words__isnull=True)
+    done = stimuli.runs.filter(state=Run.State.DONE, kind_name__in=WITH_DEFICITS)
     done = done.order_by("model", "untrained", "seeds", "items", "samples", "pk")
     newest = {run.source: run.stamp for run in sorted(done, key=lambda run: run.pk)}
     return list({run.source: run for run in done if run.stamp == newest[run.source]}.values())
@@ -35,7 +35,8 @@ class Unscored(NotYet):
     def __init__(self, run: Run, *, optional: bool = False) -> None:
         told = _("Waiting for {model}: {done} of {items} items scored.")
         super().__init__(told.format(model=run.source, done=run.items_done, items=run.items))
-        self.run, self.optional = run, optional
+        self.run = run
+        self.optional = optional
 
     def hasten(self, *, again: bool) -> None:
         if self.optional:
@@ -43,7 +44,7 @@ class Unscored(NotYet):
         if self.run.state == Run.State.AWAY:
             raise Refusal("{run} is being scored elsewhere; import its scores first.", run=self.run)
         if again and not self.run.is_active:
-            raise Refusal(self.run.told_error(_) or _("The model's run was cancelled."))
+            raise Refusal(self.run.refusal_text or _("The model's run was cancelled."))
         runs.reopen(self.run)
 
 
@@ -68,19 +69,23 @@ def reference_runs(
 
 
 def probabilities(needed: list[Run], wanted: Mapping[int, Collection[str]]) -> Probabilities:
-    if unfinished := [run for run in needed if run.state != Run.State.DONE]:
-        raise Unscored(unfinished[0])
-    both: tuple[dict[int, dict[str, float]], ...] = defaultdict(dict), defaultdict(dict)
+    """Return each wanted unit's probability after its item's intact text, and after the most damaged one."""
     for run in needed:
-        said = results.predictions(run)
-        for item in wanted.keys() & map(int, run.words or wanted):
-            for found, end in zip(both, (0, -1), strict=True):
-                one = said[item, *run.stimuli.design.reference_cells[end]]
-                # Words that were asked about are stored as shares of their sum.
-                shares = (one.weights * (1 - one.left_out if run.words else 1)).tolist()
-                found[item] |= {unit: p for unit, p in zip(one.units, shares, strict=True) if unit in wanted[item]}
+        if run.state != Run.State.DONE:
+            raise Unscored(run)
+    intact: dict[int, dict[str, float]] = defaultdict(dict)
+    damaged: dict[int, dict[str, float]] = defaultdict(dict)
+    for run in needed:
+        cells = run.stimuli.design.reference_cells
+        predictions = results.predictions(run)
+        for item, units in wanted.items():
+            for found, cell in ((intact, cells[0]), (damaged, cells[-1])):
+                prediction = predictions.get((item, *cell))
+                if prediction is not None:
+                    known = run.kind.probabilities(prediction)
+                    found[item] |= {unit: known[unit] for unit in units if unit in known}
     return {
-        item: {unit: (both[0][item].get(unit, 0.0), both[1][item].get(unit, 0.0)) for unit in sorted(units)}
+        item: {unit: (intact[item].get(unit, 0.0), damaged[item].get(unit, 0.0)) for unit in sorted(units)}
         for item, units in sorted(wanted.items())
     }
 
@@ -92,5 +97,8 @@ def patiently(work: Callable[..., T], *arguments: Any, **options: Any) -> T:
             return work(*arguments, **options)
         except Unscored as missing:
             missing.hasten(again=False)
-            with suppress(Refusal) if missing.optional else nullcontext():
+            try:
                 waiting.wait(missing.run)
+            except Refusal:
+                if not missing.optional:
+                    raise

@@ -1,62 +1,109 @@
 """What the beginning of an unfinished grid shows: its heatmaps, and each step's interval as it narrows."""
 
+from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from django.utils.translation import gettext
 
-from analysis.figures.figure import CONDITION_COLOURS, diagonal, on_ramp
+from analysis.figures.figure import CONDITION_COLOURS, GREY, Figure, Point
+from analysis.figures.models import DISTANCE, STEP
+from analysis.figures.windows import WINDOW
+from analysis.views.shared import on_screen
+from iwproject.errors import noop
 from modelruns import results
 from modelruns.models import Run
 from modelruns.science import steps
 from modelruns.science.intervals import mean
+from stimuli.science.design import Design
 
+# The number of sizes of sample at which a step's interval is drawn.
 LOOKS = 12
-# The funnel's drawing is this wide and high.
-SIZE = 100
+SIGNIFICANT_BITS = 6
+NO_STEP = noop("no step")
 
 
 def so_far(run: Run) -> dict[str, Any] | None:
-    gap = run.shards.filter(finished_at=None).order_by("first").values_list("first", flat=True).first()
-    if not (run.in_turn and gap and gap > 1):
+    """Return what the run's page shows of the items before the first that has no scores."""
+    unfinished = run.shards.filter(finished_at=None).order_by("first")
+    first_unscored = unfinished.values_list("first", flat=True).first()
+    if not run.in_turn or first_unscored is None or first_unscored == 1:
         return None
-    # The page asks every two seconds, so a large run is read again only when it has grown by a few percent.
-    return _of_first(run, run.created_at, gap - 1 - (gap - 1) % 2 ** max(0, gap.bit_length() - 6))
+    count = _rounded_down(first_unscored - 1)
+    heatmap, intervals = _figures(run, run.created_at, count)
+    figures = [replace(heatmap, notice=gettext("partial"))]
+    if intervals.points:
+        figures.append(intervals)
+    latest_steps = [series[condition][-1] for condition, series in intervals.panels.items()]
+    return {"items": count, "steps": latest_steps, "figures": on_screen(figures)}
+
+
+def _rounded_down(count: int) -> int:
+    """Round a count down by at most 3%, and leave one below 64 as it is.
+
+    The page asks every two seconds, so a large run is read again only when this number changes.
+    """
+    dropped_bits = max(0, count.bit_length() - SIGNIFICANT_BITS)
+    multiple = 2**dropped_bits
+    return count // multiple * multiple
 
 
 @lru_cache(maxsize=8)
-def _of_first(run: Run, created: object, count: int) -> dict[str, Any]:
-    design, distances = run.stimuli.design, run.order[1][:count]
-    values = results.beginning(run, count).mean(-1, dtype=float)
-    matrices = np.stack([mean(values[distances == distance], 0) for distance in design.distances], 1)
-    highest = np.nanmax(matrices) or 1
-    panels = [
-        {
-            "condition": condition,
-            "colour": CONDITION_COLOURS[condition],
-            "cells": [(w, d, on_ramp(v / highest)) for (d, w), v in np.ndenumerate(matrices[index]) if np.isfinite(v)],
-        }
-        | _narrowing(values[:, index], design.windows, distances)
-        for index, condition in enumerate(design.conditions)
-    ]
-    stairs = zip(*diagonal(list(design.windows), list(design.distances)), strict=True)
-    return {"items": count, "design": design, "highest": highest, "panels": panels, "stairs": _points(stairs, 0.5)}
+def _figures(run: Run, created_at: datetime, count: int) -> tuple[Figure, Figure]:
+    """`created_at` is part of the cache's key, because a run's number can be used again after a restore."""
+    design = run.stimuli.design
+    distances = run.order.distances[:count]
+    deficits = results.beginning(run, count).mean(-1, dtype=float)
+    return _heatmap(design, distances, deficits), _intervals(design, distances, deficits)
 
 
-def _narrowing(values: np.ndarray, windows: tuple[int, ...], distances: np.ndarray) -> dict[str, Any]:
-    looks = np.unique(np.linspace(len(values) / 4, len(values), LOOKS).round().astype(int))
-    found = {count: steps.on_grid(values[:count], windows, distances[:count]).get("step") for count in looks[looks > 0]}
-    rows: dict[int, Any] = {count: step.columns() for count, step in found.items() if step}
-    if not rows:
-        return {}
-    low, high = min(0, *(row["low"] for row in rows.values())), max(0, *(row["high"] for row in rows.values()))
+def _heatmap(design: Design, distances: np.ndarray, deficits: np.ndarray) -> Figure:
+    """`deficits` are [item, condition, window], in nats."""
+    points = []
+    for index, condition in enumerate(design.conditions):
+        for distance in design.distances:
+            means = mean(deficits[distances == distance, index], 0)
+            for window, value in zip(design.windows, means.tolist(), strict=True):
+                points.append(Point(condition, distance, window, value if np.isfinite(value) else None))
+    highest = max(point.value or 0 for point in points)
+    return Figure(
+        name="partial-deficit-matrix",
+        kind="heatmap",
+        title=noop("Deficit matrix"),
+        caption=noop("The window reaches the boundary on the red line. Cells without colour have no scores."),
+        x_label=WINDOW,
+        y_label=DISTANCE,
+        points=points,
+        scale=(0, highest or 1),
+        scale_label=noop("Deficit (nats)"),
+    )
 
-    def height(value: float) -> float:
-        return SIZE * (high - value) / (high - low or 1)
 
-    upper, lower = ([(SIZE * n / len(values), height(row[end])) for n, row in rows.items()] for end in ("high", "low"))
-    return {"step": rows[max(rows)], "funnel": _points(upper + lower[::-1]), "zero": f"{height(0):.1f}"}
-
-
-def _points(places: Any, shift: float = 0) -> str:
-    return " ".join(f"{x + shift:.1f},{y + shift:.1f}" for x, y in places)
+def _intervals(design: Design, distances: np.ndarray, deficits: np.ndarray) -> Figure:
+    """Draw each condition's step from the first quarter of the items, and so on up to all of them."""
+    total = len(deficits)
+    counts = np.unique(np.linspace(max(1, total / 4), total, LOOKS).round().astype(int)).tolist()
+    points = []
+    for index, condition in enumerate(design.conditions):
+        for count in counts:
+            step = steps.on_grid(deficits[:count, index], design.windows, distances[:count]).get("step")
+            if step:
+                estimate: Any = step.columns()
+                points.append(Point(condition, condition, count, estimate["value"], estimate["low"], estimate["high"]))
+                points.append(Point(condition, NO_STEP, count, 0))
+    return Figure(
+        name="partial-steps",
+        kind="lines",
+        title=noop("The interval as the items grew"),
+        caption=noop(
+            "The step with its 95% interval. Do not stop a run because an interval looks right: that makes false "
+            "findings."
+        ),
+        x_label=noop("Items"),
+        y_label=STEP,
+        points=points,
+        colours=CONDITION_COLOURS | {NO_STEP: GREY},
+        dashed=(NO_STEP,),
+    )

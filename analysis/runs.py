@@ -12,6 +12,7 @@ from analysis.figures.names import in_numeric_order
 from analysis.science import grid
 from analysis.science.comparison import Tables
 from modelruns import results
+from modelruns.kinds import WITH_DEFICITS
 from modelruns.models import Run
 from stimuli.boundaries import BOUNDARIES
 from stimuli.manipulations import MANIPULATIONS
@@ -19,7 +20,7 @@ from stimuli.manipulations import MANIPULATIONS
 
 def ordinary() -> QuerySet[Run]:
     """The finished runs that have deficits."""
-    return Run.objects.filter(state=Run.State.DONE, words__isnull=True).select_related("stimuli")
+    return Run.objects.filter(state=Run.State.DONE, kind_name__in=WITH_DEFICITS).select_related("stimuli")
 
 
 def finished(pks: Collection[int]) -> list[Run]:
@@ -43,7 +44,8 @@ def _place(run: Run) -> tuple[Any, ...]:
 
 
 def scored(run: Run) -> grid.Scored:
-    stimuli, deficits = run.stimuli, results.item_deficits(run)
+    stimuli = run.stimuli
+    deficits = results.item_deficits(run)
     domains, keys = np.array(stimuli.items.values_list("domain", "key"))[deficits.items - 1].T
     arrays = deficits.values, deficits.distances, domains, keys + "-" + deficits.distances.astype(str)
     names = run.pk, run.source, stimuli.name, stimuli.language

@@ -61,7 +61,7 @@ def until(old: Path) -> None:
     taken = time.process_time() - started
     run = Run.objects.get()
     design = run.stimuli.design
-    distances = run.order[1]
+    distances = run.order.distances
     values = results.scores(run).deficits
     counts = np.isfinite(values[:, :, 0, 0]).sum(0)
 

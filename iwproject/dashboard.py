@@ -14,6 +14,10 @@ from django.utils.translation import gettext
 
 from iwproject.errors import Refusal
 
+# What a page with figures adds to the content security policy: plotly.js styles its drawings inline, and saves a
+# picture through a blob.
+PLOTLY_POLICY: dict[str, Any] = {"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["blob:"]}
+
 
 def page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
     """Render a page inside the dashboard's frame."""

@@ -1,9 +1,9 @@
 """Dashboard pages for model runs and their workers."""
 
 import io
-from functools import partial
 from typing import Any
 
+from csp.decorators import csp_update
 from django.conf import settings
 from django.contrib import admin
 from django.db import transaction
@@ -11,15 +11,16 @@ from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
+from django.utils.decorators import method_decorator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from iwproject.dashboard import PagedAdmin, ReadOnlyAdmin, form_page, page
+from iwproject.dashboard import PLOTLY_POLICY, PagedAdmin, ReadOnlyAdmin, form_page, page
 from modelruns import jobs, runs
 from modelruns.cluster import run_files
 from modelruns.forms import MarginForm, RunForm
 from modelruns.models import Run, Shard, Worker, can_score
-from modelruns.progress import progress, reached, seconds_a_word
+from modelruns.progress import progress, seconds_a_word
 from modelruns.science.stopping import FIRST_ITEMS, USUAL_SPREAD
 from stimuli.models import StimulusSet
 
@@ -48,7 +49,7 @@ class RunAdmin(PagedAdmin):
 
     @admin.display(description=gettext_lazy("Margin (nats)"), ordering="until")
     def margin(self, run: Run) -> str:
-        return f"± {run.until}" if run.until else ""
+        return run.extent
 
     @admin.display(description=gettext_lazy("state"), ordering="state")
     def status(self, run: Run) -> str:
@@ -59,17 +60,17 @@ class RunAdmin(PagedAdmin):
         def launch(
             stimuli: StimulusSet, models: list[str], control: bool, frees_disk: bool, **options: Any
         ) -> HttpResponse:
-            start = (
-                runs.for_elsewhere
-                if "elsewhere" in request.POST
-                else partial(runs.start_run, request.user, frees_disk=frees_disk)
-            )
-            started = [
-                start(stimuli, model, untrained=untrained, **options)
-                for model in models
-                for untrained in ([False, True] if control else [False])
-            ]
-            return redirect(started[0] if len(started) == 1 else "admin:modelruns_run_changelist")
+            started = []
+            for model in models:
+                for untrained in [False, True] if control else [False]:
+                    if "elsewhere" in request.POST:
+                        run = runs.for_elsewhere(stimuli, model, untrained=untrained, **options)
+                    else:
+                        run = runs.start_run(request.user, stimuli, model, frees_disk, untrained=untrained, **options)
+                    started.append(run)
+            if len(started) == 1:
+                return redirect(started[0])
+            return redirect("admin:modelruns_run_changelist")
 
         return form_page(
             request,
@@ -82,6 +83,7 @@ class RunAdmin(PagedAdmin):
             **_workers(),
         )
 
+    @method_decorator(csp_update(PLOTLY_POLICY))
     def object_page(self, request: HttpRequest, run: Run) -> HttpResponseBase:
         if "pack" in request.POST:
             return FileResponse(
@@ -91,22 +93,23 @@ class RunAdmin(PagedAdmin):
             return redirect(jobs.import_scores(request.user, request.FILES.getlist("scores")[0]))
         if "until" in request.POST:
             form = MarginForm(request.POST)
-            return redirect(runs.narrow(request.user, run, form.cleaned_data["until"] if form.is_valid() else 0))
+            # `narrow` refuses a margin of 0, and its sentence says which margins it takes.
+            until = form.cleaned_data["until"] if form.is_valid() else 0
+            return redirect(runs.narrow(request.user, run, until))
         if request.method == "POST":
-            for action, change in {"cancel": runs.cancel, "resume": runs.resume}.items():
-                if action in request.POST:
-                    change(request.user, run)
+            if "cancel" in request.POST:
+                runs.cancel(request.user, run)
+            if "resume" in request.POST:
+                runs.resume(request.user, run)
             return redirect(run)
         return page(
             request,
-            "modelruns/run.html",
+            run.kind.template,
             str(run),
             run=run,
             missing=run_files.missing(run),
-            error=run.told_error(_),
             prompts=run.items * run.prompts_per_item,
             progress=progress(run),
-            reached=reached(run),
             provenance=run.provenance() if run.items_done and not run.is_active else None,
             **_workers(),
         )

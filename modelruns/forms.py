@@ -13,12 +13,16 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from iwproject.model_names import allowed_model, is_hub_id
-from modelruns import progress, runs
-from modelruns.models import MODEL_LENGTH, Run, prompts_per_item
+from modelruns import runs
+from modelruns.kinds import kind_for
+from modelruns.kinds.grid import DEFAULT_SEEDS
+from modelruns.kinds.margin import LEAST_MARGIN, USUAL_MARGIN
+from modelruns.models import MODEL_LENGTH, Run
 from modelruns.names import PAPER_MODELS
 from modelruns.science.predictions import PRECISIONS
 from modelruns.science.steps import has_step
 from stimuli.models import StimulusSet
+from stimuli.science.design import Design
 
 MAX_MODELS = 200
 
@@ -60,7 +64,7 @@ class ModelField(forms.CharField):
 
     def clean(self, value: Any) -> str:
         name = super().clean(value)
-        return name and allowed_model(name)
+        return allowed_model(name) if name else name
 
 
 class SizedSelect(forms.Select):
@@ -69,16 +73,25 @@ class SizedSelect(forms.Select):
     def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
         option = super().create_option(name, value, *args, **kwargs)
         if value:
-            stimuli = value.instance
-            once = prompts_per_item(stimuli, 1 if stimuli.for_people else 0)
-            per_seed = 0 if stimuli.for_people else prompts_per_item(stimuli, 1) - once
-            option["attrs"] |= {"data-items": stimuli.size, "data-once": once, "data-per-seed": per_seed}
-            if not stimuli.for_people:
-                words = [progress.words_an_item(stimuli.design, seeds) for seeds in (0, 1)]
-                option["attrs"] |= {"data-words-once": words[0], "data-words-per-seed": words[1] - words[0]}
-            if has_step(stimuli.design):
-                option["attrs"]["data-lean-words"] = progress.words_an_item(stimuli.design, 1, is_lean=True)
+            option["attrs"] |= {"data-items": value.instance.size} | _sizes_of_an_item(value.instance.design)
         return option
+
+
+def _sizes_of_an_item(design: Design) -> dict[str, float]:
+    """Return an item's prompts and words, each as a fixed part and a part that every seed adds."""
+    kind = kind_for(design)
+    prompts_once = kind.prompts_per_item(design, seeds=0)
+    sizes: dict[str, float] = {
+        "data-once": prompts_once,
+        "data-per-seed": kind.prompts_per_item(design, seeds=1) - prompts_once,
+    }
+    if kind.has_forecast:
+        words_once = kind.words_an_item(design, seeds=0)
+        sizes["data-words-once"] = words_once
+        sizes["data-words-per-seed"] = kind.words_an_item(design, seeds=1) - words_once
+    if has_step(design):
+        sizes["data-lean-words"] = kind_for(design, USUAL_MARGIN).words_an_item(design, seeds=1)
+    return sizes
 
 
 class RunForm(forms.Form):
@@ -114,8 +127,8 @@ class RunForm(forms.Form):
     until = forms.FloatField(
         label=_("Margin (nats)"),
         help_text=_("Half the 95% interval. Half the margin takes four times as long; you can go on to a smaller one."),
-        initial=runs.USUAL_MARGIN,
-        min_value=runs.LEAST_MARGIN,
+        initial=USUAL_MARGIN,
+        min_value=LEAST_MARGIN,
         max_value=1,
         required=False,
     )
@@ -126,7 +139,7 @@ class RunForm(forms.Form):
     seeds = forms.IntegerField(
         label=_("Seeds"),
         help_text=_("How many times a grid's contexts are shuffled and replaced in the full design."),
-        initial=runs.DEFAULT_SEEDS,
+        initial=DEFAULT_SEEDS,
         min_value=1,
         max_value=runs.MAX_SEEDS,
         required=False,
@@ -151,11 +164,11 @@ class RunForm(forms.Form):
         if not (chosen["models"] or self.errors):
             raise forms.ValidationError(gettext("Choose at least one model."))
         if chosen.pop("extent", "") == "lean" and "stimuli" in chosen and has_step(chosen["stimuli"].design):
-            chosen |= {"seeds": None, "until": chosen.get("until") or runs.USUAL_MARGIN}
+            chosen |= {"seeds": None, "until": chosen.get("until") or USUAL_MARGIN}
         else:
             chosen["until"] = None
         return chosen | {"precision": chosen.get("precision") or "auto"}
 
 
 class MarginForm(forms.Form):
-    until = forms.FloatField(label=_("Margin (nats)"), min_value=runs.LEAST_MARGIN)
+    until = forms.FloatField(label=_("Margin (nats)"), min_value=LEAST_MARGIN)

@@ -16,14 +16,16 @@ from modelruns.cluster.file_formats import SUFFIX
 
 
 def import_scores(actor: Actor, file: UploadedFile) -> Job:
-    upload, name = f"scores-{secrets.token_hex(16)}", "upload" + (SUFFIX if str(file.name).endswith(SUFFIX) else ".zip")
+    upload = f"scores-{secrets.token_hex(16)}"
+    name = f"upload{SUFFIX}" if str(file.name).endswith(SUFFIX) else "upload.zip"
     FileSystemStorage(settings.UPLOADS_DIR / upload).save(name, file)
     return _import.enqueue(actor, upload=upload, name=name)
 
 
 @task("import_scores", "Importing scores")
 def _import(actor: Actor, upload: str, name: str) -> Made:
-    if not (folder := settings.UPLOADS_DIR / upload).is_dir():
+    folder = settings.UPLOADS_DIR / upload
+    if not folder.is_dir():
         raise Refusal("This upload is gone; upload the files again.")
     try:
         imported = run_files.import_scores(actor, folder / name)

@@ -1,30 +1,31 @@
 """A model's run over a stimulus set, the shards it is scored in, and the workers that score them."""
 
-from collections.abc import Callable
 from functools import cached_property
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from iwproject.errors import Refusal
-from modelruns.science.predictions import DEFAULT_SAMPLES, UNRESOLVED, UNTRAINED, joint_digest
-from modelruns.science.stopping import Stage, in_turn
+from modelruns.kinds import RUN_KINDS, RunKind
+from modelruns.science import stopping
+from modelruns.science.predictions import DEFAULT_SAMPLES, UNTRAINED, joint_digest
 from stimuli.models import StimulusSet
-from stimuli.science.design import WINDOW_ONLY
 
 MODEL_LENGTH = 500
 
 
-def prompts_per_item(stimuli: StimulusSet, seeds: int) -> int:
-    """`normal` and `window-only` are the same under every seed, and count once."""
-    design = stimuli.design
-    return 1 + len(design.windows) * sum(1 if name == WINDOW_ONLY else seeds for name in design.conditions)
+class Order(NamedTuple):
+    """The numbers and distances of all of a set's items, in the order in which a run scores them."""
+
+    numbers: np.ndarray
+    distances: np.ndarray
 
 
 class Run(models.Model):
@@ -40,6 +41,7 @@ class Run(models.Model):
     LEAVES_SET_FREE = Q(items_done=0, state__in=[State.FAILED, State.CANCELLED])
 
     stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="runs", verbose_name=_("stimulus set"))
+    kind_name = models.CharField(max_length=30, help_text="A class in modelruns/kinds.")
     model = models.CharField(_("model"), max_length=MODEL_LENGTH)
     # A folder's file sizes and dates, so that new weights under an old name make a new run.
     stamp = models.CharField(max_length=64, blank=True, default="")
@@ -53,14 +55,13 @@ class Run(models.Model):
     frees_disk = models.BooleanField(default=False, help_text="A worker deletes the download when it is done with it.")
     words = models.JSONField(null=True, help_text="By item. A run with these gives their probabilities, and no more.")
 
-    # The first worker to load the model settles these three, and every other obeys.
+    # The first worker that loads the model sets these three, and the other workers use the same.
     precision = models.CharField(_("precision"), max_length=10, blank=True)
     revision = models.CharField(_("revision"), max_length=64, blank=True)
     parameters = models.BigIntegerField(_("parameters"), null=True)
 
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.WAITING, db_index=True)
-    error = models.TextField(blank=True)
-    # The error as a template and its values, to be told in the reader's language.
+    # Why it failed: a refusal's template and its values, which are shown in the reader's language.
     refusal = models.JSONField(null=True)
     items = models.PositiveIntegerField(_("items"), default=0)
     items_done = models.PositiveIntegerField(default=0)
@@ -71,8 +72,19 @@ class Run(models.Model):
         verbose_name = _("model run")
         verbose_name_plural = _("model runs")
         constraints = [
+            # Runs that are given words differ in those words, and may be alike in everything else.
             models.UniqueConstraint(
-                fields=["stimuli", "model", "stamp", "untrained", "seeds", "samples", "asked_precision", "until"],
+                fields=[
+                    "stimuli",
+                    "kind_name",
+                    "model",
+                    "stamp",
+                    "untrained",
+                    "seeds",
+                    "samples",
+                    "asked_precision",
+                    "until",
+                ],
                 condition=Q(words__isnull=True),
                 name="run_once",
             ),
@@ -80,14 +92,23 @@ class Run(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.source} · {self.stimuli}" + (f" ({_('scores for answers')})" if self.words else "")
+        title = f"{self.source} · {self.stimuli}"
+        if self.kind.title_note:
+            title += f" ({gettext(self.kind.title_note)})"
+        return title
 
     def get_absolute_url(self) -> str:
         return reverse("admin:modelruns_run_change", args=[self.pk])
 
     @property
+    def kind(self) -> RunKind:
+        return RUN_KINDS[self.kind_name]
+
+    @property
     def source(self) -> str:
-        return self.model + UNTRAINED * self.untrained
+        if self.untrained:
+            return self.model + UNTRAINED
+        return self.model
 
     @property
     def is_active(self) -> bool:
@@ -95,23 +116,49 @@ class Run(models.Model):
 
     @property
     def prompts_per_item(self) -> int:
-        """With a margin, at most."""
-        return prompts_per_item(self.stimuli, self.seeds)
+        return self.kind.prompts_per_item(self.stimuli.design, self.seeds)
 
     @property
     def expected_items(self) -> int:
-        """With a margin, `items` are only those planned so far."""
-        return Stage(*self.stage).expected if self.stage and self.state != self.State.DONE else self.items
+        return self.kind.expected_items(self)
+
+    @property
+    def extent(self) -> str:
+        return self.kind.extent(self)
+
+    @property
+    def method(self) -> str:
+        return self.kind.method(self)
+
+    @property
+    def outcome(self) -> str:
+        if self.state != self.State.DONE:
+            return ""
+        return self.kind.outcome(self, gettext)
 
     @cached_property
-    def order(self) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers and distances of all the set's items, as they are scored. Shards count places in this."""
+    def order(self) -> Order:
+        """A shard's `first` and `last` are places in this order, counted from 1."""
         numbers, distances = np.array(list(self.stimuli.items.values_list("number", "distance"))).T
-        order = in_turn(distances) if self.in_turn else slice(None)
-        return numbers[order], distances[order]
+        if not self.in_turn:
+            return Order(numbers, distances)
+        indices = stopping.in_turn(distances)
+        return Order(numbers[indices], distances[indices])
 
-    def told_error(self, translate: Callable[[str], str]) -> str:
-        return Refusal(self.refusal[0], **self.refusal[1]).told(translate) if self.refusal else self.error
+    @property
+    def failure(self) -> Refusal | None:
+        """The stored refusal, ready to be raised again."""
+        if not self.refusal:
+            return None
+        template, values = self.refusal
+        return Refusal(template, **values)
+
+    @property
+    def refusal_text(self) -> str:
+        """Why the run failed, in the reader's language. It is empty if the run has not failed."""
+        if self.failure is None:
+            return ""
+        return self.failure.told(gettext)
 
     def provenance(self) -> dict[str, Any]:
         """What produced the results so far."""
@@ -136,9 +183,7 @@ class Run(models.Model):
             "tokens": sum(facts["tokens"] for _digest, facts in shards),
             "unknown_tokens": sum(facts["unknown_tokens"] for _digest, facts in shards),
         }
-        if self.stimuli.for_people:
-            record |= {"samples": self.samples} if self.stimuli.is_sampled else {"unresolved": UNRESOLVED}
-        return record
+        return record | self.kind.provenance(self)
 
 
 def can_score() -> bool:

@@ -1,10 +1,17 @@
 """Reading what a run has scored."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from iwproject.errors import Refusal
-from modelruns.models import Run
 from modelruns.science.predictions import ItemDeficits, Prediction, Scores
+
+if TYPE_CHECKING:
+    # The kinds of run use this module, and they also load where there is no Django.
+    from modelruns.models import Run
 
 
 def scores(run: Run) -> Scores:
@@ -16,8 +23,9 @@ def scores(run: Run) -> Scores:
 
 def item_deficits(run: Run) -> ItemDeficits:
     """Between next-token distributions, or first-character distributions in a Chinese set for people."""
-    values, (numbers, distances) = scores(run).deficits, run.order
-    return ItemDeficits(numbers[: len(values)], distances[: len(values)], values)
+    values = scores(run).deficits
+    count = len(values)
+    return ItemDeficits(run.order.numbers[:count], run.order.distances[:count], values)
 
 
 def beginning(run: Run, count: int) -> np.ndarray:

@@ -13,21 +13,18 @@ from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from modelruns import names, results
 from modelruns.cluster import scorer_input
+from modelruns.kinds import kind_for
 from modelruns.models import Run, Shard, can_score, first_state
-from modelruns.science import steps, stopping
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
 from modelruns.workers import shards
 from stimuli.models import StimulusSet
 
-DEFAULT_SEEDS = 10
-USUAL_MARGIN, LEAST_MARGIN = 0.005, 0.0001
 MAX_SEEDS = 100
 MAX_SAMPLES = 100_000
 # Eight times the paper's grid; the results of such a run take 400 MB.
 MAX_DEFICITS = 100_000_000
-# Thirty times the paper's study; each prompt has a probability for some 20,000 characters.
-MAX_CHINESE_PROMPTS = 10_000
-# Each gives runs that an actor may not see. Roles belong to studies, so the app that knows both adds the rule.
+# Each rule returns runs that an actor may not see.
+# Roles belong to studies, so the rules are added by `analysis`, which knows both studies and runs.
 HIDING_RULES: set[Callable[[Actor], QuerySet[Run]]] = set()
 
 
@@ -48,27 +45,6 @@ def are_scored_here() -> bool:
     return not settings.CELERY_BROKER_URL and can_score()
 
 
-def _check_margin(stimuli: StimulusSet, until: float) -> None:
-    if not LEAST_MARGIN <= until <= 1:
-        raise Refusal("Give a margin from {least} to 1 nat, such as {usual}.", least=LEAST_MARGIN, usual=USUAL_MARGIN)
-    if not steps.has_step(stimuli.design):
-        raise Refusal("Only a grid with a boundary's distance and a longer one can be scored until a margin.")
-
-
-def _seeds(stimuli: StimulusSet, seeds: int | None, until: float) -> int:
-    """A further item narrows an interval far more than a further seed."""
-    if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
-        raise Refusal("Ask for 1 to {most} seeds.", most=MAX_SEEDS)
-    return 1 if stimuli.for_people else seeds or (1 if until else DEFAULT_SEEDS)
-
-
-def _check_size(stimuli: StimulusSet, prompts: int) -> None:
-    if prompts > MAX_DEFICITS:
-        raise Refusal("A run holds at most {most:,} deficits; ask for fewer seeds or items.", most=MAX_DEFICITS)
-    if stimuli.for_people and not stimuli.is_sampled and prompts > MAX_CHINESE_PROMPTS:
-        raise Refusal("A model answers at most {most:,} Chinese prompts; use fewer items.", most=MAX_CHINESE_PROMPTS)
-
-
 def find_or_queue(
     stimuli: StimulusSet,
     model: str | Path,
@@ -83,37 +59,47 @@ def find_or_queue(
 
     If one has scored up to a wider margin, the work goes on from there.
     """
-    if until is not None:
-        _check_margin(stimuli, until)
-    model, seeds = names.canonical(model), _seeds(stimuli, seeds, until := until or 0)
+    kind = kind_for(stimuli.design, until)
+    margin = until or 0
+    kind.check_request(stimuli.design, margin)
+    model = names.canonical(model)
+    if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
+        raise Refusal("Ask for 1 to {most} seeds.", most=MAX_SEEDS)
+    seeds = kind.seeds(seeds)
     if precision not in PRECISIONS:
         raise Refusal("Choose a precision among {choices}.", choices=", ".join(PRECISIONS))
     if not 1 <= samples <= MAX_SAMPLES:
         raise Refusal("Ask for 1 to {most:,} samples a prompt.", most=MAX_SAMPLES)
 
-    work = {"model": model, "stamp": names.stamp(model), "untrained": untrained, "seeds": seeds}
+    work = {"kind_name": kind.name, "model": model, "stamp": names.stamp(model), "untrained": untrained, "seeds": seeds}
     with transaction.atomic():
         # Two requests at once would otherwise both find nothing.
         StimulusSet.objects.select_for_update().get(pk=stimuli.pk)
         items = stimuli.items.count()
-        _check_size(stimuli, items * stimuli.design.prompts_per_item * seeds)
-        same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), words__isnull=True, **work)
+        prompts = items * stimuli.design.prompts_per_item * seeds
+        if prompts > MAX_DEFICITS:
+            raise Refusal("A run holds at most {most:,} deficits; ask for fewer seeds or items.", most=MAX_DEFICITS)
+        kind.check_size(stimuli, prompts)
+
+        same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), **work)
         if stimuli.is_sampled:
             same = same.filter(samples__gte=samples)
-        if until:
-            run = _towards_margin(same, until)
-        else:
-            whole = same.filter(until=0)
-            run = whole.order_by("-items_done", "samples").first()
+        fullest_first = same.order_by("-items_done", "samples")
+        run = _towards_margin(same, margin) if kind.has_stages else fullest_first.first()
         if run is None:
-            run = Run(stimuli=stimuli, **work, samples=samples, asked_precision=precision, until=until)
-            run.state = first_state()
-            run.in_turn = not stimuli.for_people
-            run.stage = stopping.first_stage(stimuli.design, run.order[1], until) if until else None
-            run.items = run.stage.last if run.stage else items
-            run.save()
-            run.shards.create(first=1, last=run.items)
+            run = Run(stimuli=stimuli, **work, samples=samples, asked_precision=precision, until=margin)
+            queue(run)
     return run
+
+
+def queue(run: Run) -> None:
+    """Save a new run, with one shard that holds all the items that are planned so far."""
+    run.state = first_state()
+    run.in_turn = run.kind.takes_distances_in_turn
+    run.stage = run.kind.first_stage(run)
+    run.items = run.stage.last if run.stage else run.stimuli.items.count()
+    run.save()
+    run.shards.create(first=1, last=run.items)
 
 
 def _towards_margin(same: QuerySet[Run], until: float) -> Run | None:
@@ -121,24 +107,28 @@ def _towards_margin(same: QuerySet[Run], until: float) -> Run | None:
 
     A finished run is never reopened, so its result stays whatever becomes of the further work.
     """
-    finished = same.filter(until__gt=0, state=Run.State.DONE)
-    unfinished = same.filter(until__gt=0).exclude(state=Run.State.DONE)
-    if run := finished.filter(until__lte=until).order_by("-until").first():
+    finished = same.filter(state=Run.State.DONE)
+    unfinished = same.exclude(state=Run.State.DONE)
+    run = finished.filter(until__lte=until).order_by("-until").first()
+    if run:
         return run
-    if run := unfinished.filter(until=until).first() or unfinished.order_by("-items_done").first():
+    run = unfinished.filter(until=until).first() or unfinished.order_by("-items_done").first()
+    if run:
         # A cancelled run may have had a mistyped margin, so it takes a wider one too.
         if until < run.until or run.state == Run.State.CANCELLED:
             Run.objects.filter(pk=run.pk).update(until=until)
             shards.advance(run)
         return run
-    if run := finished.order_by("until").first():
+    run = finished.order_by("until").first()
+    if run:
         return _continue(run, until)
     return None
 
 
 def _continue(finished: Run, until: float) -> Run:
     """Start a new run from a copy of the finished one's scores, unless there is nothing more to score."""
-    stage = stopping.next_stage(finished.stimuli.design, finished.order[1], results.scores(finished).deficits, until)
+    deficits = results.scores(finished).deficits
+    stage = finished.kind.next_stage(finished.stimuli.design, finished.order.distances, deficits, until)
     if stage is None:
         finished.until = until
         finished.save(update_fields=["until"])
@@ -146,6 +136,7 @@ def _continue(finished: Run, until: float) -> Run:
     kept = (
         *scorer_input.REQUESTED,
         "stimuli",
+        "kind_name",
         "in_turn",
         "frees_disk",
         "precision",
@@ -156,7 +147,8 @@ def _continue(finished: Run, until: float) -> Run:
     copied = {field: getattr(finished, field) for field in kept}
     run = Run.objects.create(**copied, until=until, stage=stage, items=stage.last, state=first_state())
     for shard in finished.shards.order_by("first").iterator(chunk_size=20):
-        shard.pk, shard.run = None, run
+        shard.pk = None
+        shard.run = run
         shard.save(force_insert=True)
     run.shards.create(first=stage.first, last=stage.last)
     return run
@@ -175,7 +167,7 @@ def reopen(run: Run) -> None:
     """Go on here with a run that was cancelled, failed or sent away. Its finished shards are kept."""
     with transaction.atomic():
         stopped = Run.objects.filter(pk=run.pk, state__in=[Run.State.FAILED, Run.State.CANCELLED, Run.State.AWAY])
-        if stopped.update(state=first_state(), error="", refusal=None):
+        if stopped.update(state=first_state(), refusal=None):
             Shard.objects.filter(run=run, finished_at=None, worker=None).update(attempts=0)
     run.refresh_from_db()
 
@@ -186,13 +178,15 @@ def narrow(actor: Actor, run: Run, until: float) -> Run:
     require_visible(actor, run)
     if not until < run.until:
         raise Refusal("Give a margin below {until}.", until=run.until)
-    _check_margin(run.stimuli, until)
+    kind = kind_for(run.stimuli.design, until)
+    kind.check_request(run.stimuli.design, until)
     StimulusSet.objects.select_for_update().get(pk=run.stimuli_id)
-    same = run.stimuli.runs.filter(**{field: getattr(run, field) for field in scorer_input.REQUESTED})
+    requested = {field: getattr(run, field) for field in scorer_input.REQUESTED}
+    same = run.stimuli.runs.filter(kind_name=kind.name, **requested)
     further = _towards_margin(same, until) or run
     if run.state == Run.State.AWAY or shards.was_imported(run):
         idle = Run.objects.filter(pk=further.pk).exclude(state__in=[Run.State.DONE, Run.State.RUNNING])
-        idle.update(state=Run.State.AWAY, error="", refusal=None)
+        idle.update(state=Run.State.AWAY, refusal=None)
         further.refresh_from_db()
     else:
         reopen(further)

@@ -4,18 +4,18 @@ A host is told which words there are for an item, in alphabetical order: never w
 """
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from modelruns import names
-from modelruns.models import Run, first_state
+from modelruns import names, runs
+from modelruns.kinds.words import Words
+from modelruns.models import Run
 from stimuli.models import StimulusSet
 
 
 def of(stimuli: StimulusSet) -> QuerySet[Run]:
-    return stimuli.runs.filter(words__isnull=False)
+    return stimuli.runs.filter(kind_name=Words.name)
 
 
 @transaction.atomic
@@ -31,17 +31,33 @@ def covering(
     `on_create` is given the new run in the same transaction, before anybody else can see it.
     """
     StimulusSet.objects.select_for_update().get(pk=stimuli.pk)
-    work = {"model": (model := names.canonical(model)), "stamp": names.stamp(model)}
-    runs = list(of(stimuli).filter(usable, **work).order_by("pk"))
-    asked = {(item, word) for run in runs for item, words in (run.words or {}).items() for word in words}
-    missing = {str(item): sorted(w for w in words if (str(item), w) not in asked) for item, words in wanted.items()}
-    if missing := {item: words for item, words in sorted(missing.items()) if words}:
-        # The same weights and arithmetic as before.
-        settled = stimuli.runs.filter(untrained=False, **work).exclude(precision="").order_by("pk")
-        alike: Any = next(iter(settled.values("revision", "precision", "parameters")[:1]), {})
-        runs.append(
-            stimuli.runs.create(**work, **alike, words=missing, items=stimuli.items.count(), state=first_state())
-        )
-        runs[-1].shards.create(first=1, last=runs[-1].items)
-        on_create(runs[-1])
-    return runs
+    model = names.canonical(model)
+    stamp = names.stamp(model)
+    found = list(of(stimuli).filter(usable, model=model, stamp=stamp).order_by("pk"))
+    missing = _missing_words(wanted, found)
+    if not missing:
+        return found
+
+    run = Run(stimuli=stimuli, kind_name=Words.name, model=model, stamp=stamp, words=missing)
+    # The new run uses the same weights and arithmetic as the model's first run on this set.
+    earlier = (
+        stimuli.runs.filter(model=model, stamp=stamp, untrained=False).exclude(precision="").order_by("pk").first()
+    )
+    if earlier:
+        run.revision = earlier.revision
+        run.precision = earlier.precision
+        run.parameters = earlier.parameters
+    runs.queue(run)
+    on_create(run)
+    return [*found, run]
+
+
+def _missing_words(wanted: Mapping[int, Collection[str]], found: list[Run]) -> dict[str, list[str]]:
+    """Return the wanted words that none of the runs has, in the form of `Run.words`."""
+    asked = {(item, word) for run in found for item, words in (run.words or {}).items() for word in words}
+    missing = {}
+    for item in sorted(wanted, key=str):
+        words = sorted(word for word in wanted[item] if (str(item), word) not in asked)
+        if words:
+            missing[str(item)] = words
+    return missing

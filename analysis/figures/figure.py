@@ -77,9 +77,14 @@ class Figure:
     def limits(self) -> tuple[float, float]:
         """The value axis that all panels share. Bars start from zero."""
         shown = [n for p in self.points for n in (p.value, p.low, p.high, *p.dots) if n is not None]
-        shown += [0] * (self.kind == "bars")
-        room = 0.06 * (max(shown) - min(shown)) or 0.1
-        return min(shown) - room * (min(shown) != 0), max(shown) + room
+        if self.kind == "bars":
+            shown.append(0)
+        lowest = min(shown)
+        highest = max(shown)
+        room = 0.06 * (highest - lowest) or 0.1
+        if lowest == 0:
+            return lowest, highest + room
+        return lowest - room, highest + room
 
     @property
     def is_logarithmic(self) -> bool:
@@ -136,7 +141,17 @@ def line_places(series: dict[Any, list[Point]], name: Any) -> list[float]:
 def diagonal(windows: list[int], distances: list[int]) -> tuple[list[float], list[float]]:
     """The stairs where the window reaches the boundary, on axes where the n-th level stands at n."""
     edges = [bisect_left(windows, distance) - 0.5 for distance in distances]
-    return [x for x in edges for _ in "ab"], [row + side for row in range(len(distances)) for side in (-0.5, 0.5)]
+    return stairs(edges, range(len(distances)))
+
+
+def stairs(edges: Iterable[float], rows: Iterable[float]) -> tuple[list[float], list[float]]:
+    """The x and y of a line that crosses each row of a heatmap, from bottom to top, at that row's edge."""
+    x: list[float] = []
+    y: list[float] = []
+    for edge, row in zip(edges, rows, strict=True):
+        x += [edge, edge]
+        y += [row - 0.5, row + 0.5]
+    return x, y
 
 
 def dot_places(point: Point, place: float, width: float) -> list[float]:

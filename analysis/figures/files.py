@@ -27,7 +27,9 @@ from analysis.figures.figure import (
 )
 from iwproject.errors import Refusal
 
-TWO_COLUMNS, ONE_COLUMN = 178, 85  # millimetres
+# Widths in millimetres.
+TWO_COLUMNS = 178
+ONE_COLUMN = 85
 CHINESE_FONTS = (
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
@@ -105,8 +107,9 @@ def _draw(figure: Figure, width: int) -> Canvas:
     for spare in grid[len(panels) :]:
         spare.remove()
 
+    draw_panel = {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind]
     for index, (axes, (panel, series)) in enumerate(zip(grid, panels.items(), strict=False)):
-        {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind](axes, figure, series)
+        draw_panel(axes, figure, series)
         axes.set_title(_wrapped(panel.replace(" · ", "\n") if width / columns < 70 else panel, width / columns * 0.55))
         axes.set_xlabel(figure.x_label if index + columns >= len(panels) else "")
         axes.set_ylabel("" if index % columns else figure.y_label)
@@ -143,8 +146,10 @@ def _numbers(points: list[Point]) -> tuple[np.ndarray, np.ndarray]:
 
 def _lines(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
     for name, points in series.items():
-        x, (y, reach) = np.array(line_places(series, name)), _numbers(points)
-        colour, is_plain = figure.colour(name), figure.scale or name in figure.dashed
+        x = np.array(line_places(series, name))
+        y, reach = _numbers(points)
+        colour = figure.colour(name)
+        is_plain = figure.scale or name in figure.dashed
         marker = "" if is_plain else MARKERS[figure.series.index(name) % len(MARKERS)]
         if np.isfinite(reach).any():
             axes.errorbar(x, y, reach, fmt="none", ecolor=colour, elinewidth=0.7)
@@ -170,7 +175,8 @@ def _lines(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
 def _bars(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
     groups, places, width = bar_places(series)
     for name, points in series.items():
-        x, (y, reach) = [places[point] for point in points], _numbers(points)
+        x = [places[point] for point in points]
+        y, reach = _numbers(points)
         axes.bar(x, y, width * 0.92, color=figure.colour(name), label=f" {name}")
         axes.errorbar(x, y, reach, fmt="none", ecolor="black", elinewidth=0.7, capsize=1.5, capthick=0.7, zorder=4)
     for point, place in places.items():
@@ -187,7 +193,8 @@ def _bars(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
 
 
 def _heatmap(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
-    windows, distances = [point.x for point in next(iter(series.values()))], list(series)
+    distances = list(series)
+    windows = [point.x for point in series[distances[0]]]
     values = np.array([[point.value for point in points] for points in series.values()], float)
     edges = [np.arange(len(levels) + 1) - 0.5 for levels in (windows, distances)]
     mesh = axes.pcolormesh(*edges, values, cmap=_ramp(figure), norm=colors.Normalize(*figure.scale or ()))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from analysis.figures.figure import BOUNDARY, GREY, STAIRS, Figure, Point, bar_places, dot_places, line_places
+from analysis.figures.figure import BOUNDARY, GREY, STAIRS, Figure, Point, bar_places, dot_places, line_places, stairs
 
 Plot = dict[str, Any]
 
@@ -24,7 +24,8 @@ def plots(figure: Figure, translate: Callable[[str], str] = str) -> list[Plot]:
         }
         if figure.kind != "heatmap":
             layout["yaxis"]["range"] = figure.limits
-        data = {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind](figure, series, layout, words)
+        draw_panel = {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind]
+        data = draw_panel(figure, series, layout, words)
         # A saved picture stands alone, so it says what it shows.
         lines = [" · ".join(filter(None, [words(figure.title), words(panel)])), words(figure.notice)]
         saved = {
@@ -64,14 +65,17 @@ def _told(point: Point) -> str:
 
 
 def _lines(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
+    ticks = {point.x for point in figure.points}
     if figure.is_logarithmic:
         layout["xaxis"] |= {"type": "log", "dtick": "D2", "tickformat": "~s"}
-    elif len(ticks := {point.x for point in figure.points}) <= 10:
+    elif len(ticks) <= 10:
         layout["xaxis"]["tickvals"] = sorted(ticks)
     traces = []
     for name, points in series.items():
-        colour, is_plain = figure.colour(name), figure.scale or name in figure.dashed
-        sizes = [12 if point.marked else 0 if is_plain else 6 for point in points]
+        colour = figure.colour(name)
+        is_plain = figure.scale or name in figure.dashed
+        usual_size = 0 if is_plain else 6
+        sizes = [12 if point.marked else usual_size for point in points]
         traces.append(
             _trace(points)
             | {
@@ -154,6 +158,6 @@ def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words
     }
     for axis, values in (("xaxis", cells["x"]), ("yaxis", cells["y"])):
         layout[axis] |= {"range": [min(values) - 0.5, max(values) + 0.5], "dtick": 1 if len(values) <= 10 else None}
-    stairs: Plot = {"mode": "lines", "line": {"color": STAIRS, "width": 1}, "hoverinfo": "skip"}
-    stairs |= {"x": [d - 0.5 for d in series for _ in "ab"], "y": [d + side for d in series for side in (-0.5, 0.5)]}
-    return [cells, marks | {"x": [point.x for point in few], "y": [point.series for point in few]}, stairs]
+    x, y = stairs([distance - 0.5 for distance in series], series)
+    boundary = {"x": x, "y": y, "mode": "lines", "line": {"color": STAIRS, "width": 1}, "hoverinfo": "skip"}
+    return [cells, marks | {"x": [point.x for point in few], "y": [point.series for point in few]}, boundary]

@@ -8,9 +8,9 @@ from django.utils.translation import gettext
 
 from analysis.figures import screen
 from analysis.figures.figure import Figure
+from iwproject.dashboard import PLOTLY_POLICY
 
-# plotly.js styles its drawings inline, and saves a picture through a blob.
-plotting: Callable[..., Any] = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["blob:"]})
+plotting: Callable[..., Any] = csp_update(PLOTLY_POLICY)
 
 
 def on_screen(figures: Iterable[Figure]) -> list[dict[str, Any]]:

@@ -11,10 +11,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
-from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import numpy as np
@@ -23,13 +21,14 @@ from tqdm import tqdm
 
 from iwproject.errors import Refusal
 from modelruns.cluster import file_formats
+from modelruns.kinds import kind_of
 from modelruns.science import checkpoints
-from modelruns.science.stopping import margins, next_stage
 from modelruns.science.work import Settled, Work
 
+if TYPE_CHECKING:
+    from modelruns.science.scoring import Scorer
+
 SAVE_SECONDS = 20
-# A Chinese item's predictions can take a megabyte.
-MAX_ITEMS_FOR_PEOPLE = 20
 # A file is saved early enough that an upload of it will be read.
 MAX_FILE_MEMORY = file_formats.MEMORY // 8
 MAX_PARTS = 1_000
@@ -61,22 +60,41 @@ def score(arguments: list[str]) -> None:
     parser = _parser("score", score.__doc__)
     parser.add_argument("--part", default="1/1", metavar="I/N", help="the I-th of N parts, from 1")
     given = parser.parse_args(arguments)
-    if not ((asked := re.fullmatch(r"(\d{1,6})/(\d{1,6})", given.part)) and 0 < int(asked[1]) <= int(asked[2])):
-        raise Refusal("Name a part as I/N, such as 2/8.")
-    (work, here), index, count = _read(given), int(asked[1]), int(asked[2])
+    index, count = _parse_part(given.part)
+    work, here = _read(given)
     given.out.mkdir(parents=True, exist_ok=True)
     scoring = _Scoring(work, here, given.out)
-    if work.stage:
-        done, margin = scoring.stages(index, count)
-        told = "has reached its margin" if margin <= work.until else f"ran out of items at ± {margin:.4f} nats"
-        print(f"The run {told}: {done:,} items, in {given.out}.")
+    if kind_of(work).has_stages:
+        done, outcome = scoring.stages(index, count)
+        print(f"{outcome}: {done:,} items, in {given.out}.")
     else:
-        scoring.score(own := _share(1, len(work.items), index, count))
-        print(f"Part {given.part} is scored: {len(own):,} items, in {given.out}.")
+        places = _share(1, len(work.items), index, count)
+        scoring.score(places)
+        print(f"Part {given.part} is scored: {len(places):,} items, in {given.out}.")
+
+
+def _parse_part(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if not match or not 0 < int(match[1]) <= int(match[2]):
+        raise Refusal("Name a part as I/N, such as 2/8.")
+    return int(match[1]), int(match[2])
 
 
 def _share(first: int, last: int, index: int, count: int) -> range:
-    return range(first + (last - first + 1) * (index - 1) // count, first + (last - first + 1) * index // count)
+    """Return the `index`-th of `count` equal parts of the places `first` to `last`."""
+    size = last - first + 1
+    return range(first + size * (index - 1) // count, first + size * index // count)
+
+
+def _consecutive(places: list[int]) -> list[list[int]]:
+    """Split sorted places wherever there is a gap."""
+    stretches: list[list[int]] = []
+    for place in places:
+        if stretches and stretches[-1][-1] == place - 1:
+            stretches[-1].append(place)
+        else:
+            stretches.append([place])
+    return stretches
 
 
 @dataclass
@@ -114,20 +132,25 @@ class _Scoring:
         return False
 
     @cached_property
-    def loaded(self) -> tuple[Any, Settled]:
-        scorer = import_module("modelruns.science.scoring").Scorer()
+    def loaded(self) -> tuple["Scorer", Settled]:
+        # Imported here, because `fetch` and `submit` run on a login node and do not need torch.
+        from modelruns.science.scoring import Scorer
+
+        scorer = Scorer()
         agreed = self.out / file_formats.name_of(self.work.request) / "settled.json"
         if not (self.work.settled or agreed.exists()):
             _propose(scorer.prepare(self.here), agreed)
         settled = self.work.settled or _read_agreed(agreed)
         return scorer, scorer.prepare(replace(self.here, settled=settled))
 
-    def stages(self, index: int, count: int) -> tuple[int, float]:
-        """The number of items that the run took, and its widest margin.
+    def stages(self, index: int, count: int) -> tuple[int, str]:
+        """Score stage after stage. Return the number of items that the run took, and how it ended.
 
         No part waits for another, which may not have started: after its own share it takes what is left.
         """
-        work, known = self.work, list(self.work.known)
+        work = self.work
+        kind = kind_of(work)
+        known = list(work.known)
         distances = np.array([work.items[place].span.distance for place in sorted(work.items)])
         stage = work.stage
         while stage:
@@ -139,36 +162,51 @@ class _Scoring:
                 for end in range(len(share), 0, -HELPING):
                     self.score(share[max(0, end - HELPING) : end])
             known += self._deficits(range(stage.first, stage.last + 1))
-            stage = next_stage(work.design, distances, np.stack(known), work.until)
-        return len(known), max(margins(work.design, distances, np.stack(known)).values())
+            stage = kind.next_stage(work.design, distances, np.stack(known), work.until)
+        return len(known), kind.outcome_elsewhere(work, distances, np.stack(known))
 
     def _deficits(self, places: range) -> list[np.ndarray]:
         # Another part may have set a damaged file aside since these were looked at.
         self.score(places)
         found = self.saved(places)
         parts = {file: file_formats.read_part(file, file.name) for file in set(found.values())}
-        return [parts[found[place]].scores[place - parts[found[place]].first].deficits for place in places]
+        deficits = []
+        for place in places:
+            part = parts[found[place]]
+            deficits.append(part.scores[place - part.first].deficits)
+        return deficits
 
     def score(self, wanted: range) -> None:
-        if not (numbers := sorted(set(wanted) - self.saved(wanted).keys())):
+        missing = sorted(set(wanted) - self.saved(wanted).keys())
+        if not missing:
             return
-        (scorer, settled), request, total = self.loaded, self.work.request, len(wanted)
-        most = MAX_ITEMS_FOR_PEOPLE if self.work.design.for_people else total
-        with tqdm(desc=request.model, total=total, initial=total - len(numbers), unit="item", mininterval=2) as bar:
-            for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-                stretch, scores, since = [number for _, number in run], [], time.monotonic()
-                memory = 0
-                for number, one in zip(stretch, scorer.score(self.here, stretch), strict=True):
-                    scores.append(one)
-                    bar.update()
-                    memory += file_formats.memory_of(one)
-                    is_full = len(scores) == most or memory > MAX_FILE_MEMORY
-                    if number == stretch[-1] or is_full or time.monotonic() - since > SAVE_SECONDS:
-                        first = number - len(scores) + 1
-                        file_formats.save(file_formats.Part(request, settled, scorer.facts(), first, scores), self.out)
-                        scores, memory, since = [], 0, time.monotonic()
+        scorer, settled = self.loaded
+        done = len(wanted) - len(missing)
+        with tqdm(desc=self.work.request.model, total=len(wanted), initial=done, unit="item", mininterval=2) as bar:
+            for places in _consecutive(missing):
+                self._score_consecutive(scorer, settled, places, bar)
         if len(self.saved(wanted)) < len(wanted):
             raise Refusal("Scores in {folder} cannot be read back; check its disk and run this again.", folder=self.out)
+
+    def _score_consecutive(self, scorer: "Scorer", settled: Settled, places: list[int], bar: tqdm) -> None:
+        """Save a file whenever one is full, when some time has passed, and at the end."""
+        most_items = kind_of(self.work).most_items_at_once
+        unsaved = []
+        memory = 0
+        saved_at = time.monotonic()
+        for place, item_score in zip(places, scorer.score(self.here, places), strict=True):
+            unsaved.append(item_score)
+            bar.update()
+            memory += file_formats.memory_of(item_score)
+            is_full = len(unsaved) == most_items or memory > MAX_FILE_MEMORY
+            if place == places[-1] or is_full or time.monotonic() - saved_at > SAVE_SECONDS:
+                first = place - len(unsaved) + 1
+                file_formats.save(
+                    file_formats.Part(self.work.request, settled, scorer.facts(), first, unsaved), self.out
+                )
+                unsaved = []
+                memory = 0
+                saved_at = time.monotonic()
 
 
 def _read_agreed(agreed: Path) -> Settled:
@@ -180,7 +218,8 @@ def _read_agreed(agreed: Path) -> Settled:
 
 def _propose(found: Settled, agreed: Path) -> None:
     """Of parts that start together, the first decides the revision and precision for all. A folder appears whole."""
-    (draft := agreed.parent.with_name(f".{uuid4().hex}")).mkdir()
+    draft = agreed.parent.with_name(f".{uuid4().hex}")
+    draft.mkdir()
     file_formats.write_to_disk(draft / agreed.name, json.dumps(vars(found)).encode())
     try:
         draft.rename(agreed.parent)
@@ -190,7 +229,8 @@ def _propose(found: Settled, agreed: Path) -> None:
 
 def fetch(arguments: list[str]) -> None:
     """Download a packed run's model, for machines that share this one's home folder but have no network."""
-    work = file_formats.read_run(_parser("fetch", fetch.__doc__, scores=False).parse_args(arguments).file)
+    given = _parser("fetch", fetch.__doc__, scores=False).parse_args(arguments)
+    work = file_formats.read_run(given.file)
     checkpoint = checkpoints.locate(work.request.model, work.settled.revision if work.settled else "")
     if not work.request.untrained:
         checkpoint.fetch_weights()
@@ -203,12 +243,15 @@ def submit(arguments: list[str]) -> None:
     parser.add_argument("--parts", type=int, required=True)
     parser.allow_abbrev = False
     given, for_slurm = parser.parse_known_args(arguments)
-    (work, here), out = _read(given), given.out.absolute()
-    if not 1 <= given.parts <= (most := min(MAX_PARTS, len(work.items))):
+    work, here = _read(given)
+    out = given.out.absolute()
+    most = min(MAX_PARTS, len(work.items))
+    if not 1 <= given.parts <= most:
         raise Refusal("Ask for 1 to {most:,} parts.", most=most)
     out.mkdir(parents=True, exist_ok=True)
     command = [sys.executable, "-P", "-m", "iwproject", "score", str(given.file.absolute()), "--out", str(out)]
-    command += ["--model", str(given.model.absolute())] if given.model else []
+    if given.model:
+        command += ["--model", str(given.model.absolute())]
     script = f'#!/bin/sh\nHF_HUB_OFFLINE=1 exec {shlex.join(command)} --part "$SLURM_ARRAY_TASK_ID/{given.parts}"\n'
     options = ["--job-name=iwlab", f"--array=1-{given.parts}", f"--chdir={out}", "--output=part-%a.log"]
     if not shutil.which("sbatch"):
@@ -220,13 +263,14 @@ def submit(arguments: list[str]) -> None:
 
 def _check_model_is_here(work: Work) -> None:
     """The jobs have no network, so without the model each would wait its turn in the queue and then fail."""
-    model, settled = work.request.model, work.settled
+    model = work.request.model
     if Path(model).is_absolute():
         if not _holds_model(Path(model), work.request.untrained):
             raise Refusal("There is no whole model in {model}; say where it is with --model.", model=model)
         return
     repository, _, named = model.partition("@")
-    config = try_to_load_from_cache(repository, "config.json", revision=settled.revision if settled else named or None)
+    revision = work.settled.revision if work.settled else named
+    config = try_to_load_from_cache(repository, "config.json", revision=revision or None)
     if not (isinstance(config, str) and _holds_model(Path(config).parent, work.request.untrained)):
         raise Refusal("{model} is not on this machine; download it first with `iwlab fetch`.", model=model)
 
@@ -249,4 +293,6 @@ def _holds_model(folder: Path, untrained: bool) -> bool:
 
 def check_gpu(arguments: list[str]) -> None:
     """Try this host's device against plain float32 passes, and measure it."""
-    import_module("modelruns.science.check_gpu").main(arguments)
+    from modelruns.science.check_gpu import main
+
+    main(arguments)

@@ -25,6 +25,7 @@ from numpy.lib import format as npy
 from iwproject.errors import Refusal
 from iwproject.files import archives
 from modelruns.cluster.json_stream import REFERENCE_COST, Budget, JsonStream
+from modelruns.kinds import RUN_KINDS, kind_for, kind_of
 from modelruns.science import predictions
 from modelruns.science.predictions import ItemScore, Prediction
 from modelruns.science.stopping import Stage
@@ -33,12 +34,17 @@ from stimuli.languages import LANGUAGES
 from stimuli.science.design import Design
 from stimuli.science.spans import Span
 
-FORMAT, SUFFIX = 1, ".iwscores"
+FORMAT = 1
+SUFFIX = ".iwscores"
+# A file does not name these kinds of run, since its other fields tell them apart. It names any other kind.
+IMPLIED_KINDS = ("grid", "margin", "answers", "words")
 FACTS = ("device", "path", "iwlab", "torch", "transformers")
 # The bytes of memory that reading a file may take. A file that is large on the disk may take a multiple of its size.
-MEMORY, MEMORY_PER_BYTE = 200 * 2**20, 10
+MEMORY = 200 * 2**20
+MEMORY_PER_BYTE = 10
 # The bytes that the objects of an item or a prediction take, and the most that a character of parsed JSON takes.
-OBJECT_COST, CHARACTER_COST = 700, 50
+OBJECT_COST = 700
+CHARACTER_COST = 50
 # Each member's size is compared with the budget when it is read.
 ANY_SIZE = 2**63
 DAMAGE = (*archives.DAMAGE, LookupError, TypeError, AttributeError)
@@ -60,11 +66,39 @@ class Part:
 
 
 def name_of(request: Request) -> str:
-    return hashlib.sha256(json.dumps(asdict(request)).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps(_request_to_json(request)).encode()).hexdigest()[:12]
+
+
+def _request_to_json(request: Request) -> dict[str, Any]:
+    fields = asdict(request)
+    del fields["kind"]
+    fields["is_lean"] = request.kind == "margin"
+    if request.kind not in IMPLIED_KINDS:
+        fields["kind"] = request.kind
+    return fields
+
+
+def _request_from_json(values: dict[str, Any], name: str, usual_kind: str) -> Request:
+    """`usual_kind` is the kind of a run that has neither words nor a margin, if the file names none."""
+    fields = dict(values)
+    is_lean = fields.pop("is_lean")
+    _require(isinstance(is_lean, bool))
+    if fields["words"]:
+        implied_kind = "words"
+    elif is_lean:
+        implied_kind = "margin"
+    else:
+        implied_kind = usual_kind
+    fields.setdefault("kind", implied_kind)
+    request = _typed(Request, fields)
+    if request.kind not in RUN_KINDS:
+        raise Refusal("{name} is in a newer format; update iwlab.", name=name)
+    return request
 
 
 def _zipped(kind: str, described: dict[str, Any], **members: bytes) -> bytes:
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(f"{kind}.json", json.dumps({"format": FORMAT, kind: described}, ensure_ascii=False))
         for name, content in members.items():
             archive.writestr(name, content, zipfile.ZIP_STORED)
@@ -119,11 +153,12 @@ def _typed(kind: Any, values: dict[str, Any]) -> Any:
 
 
 def run_file(work: Work) -> bytes:
-    return _zipped("run", work.to_json())
+    return _zipped("run", work.to_json() | {"request": _request_to_json(work.request)})
 
 
 def read_run(path: Path) -> Work:
-    budget, fields = Budget(path.name, memory_for(path)), {}
+    budget = Budget(path.name, memory_for(path))
+    fields = {}
     damaged = Refusal("{name} is damaged, or is no run file of iwlab. Copy it or pack it again.", name=path.name)
     with path.open("rb") as file, _refusing_damage(damaged), archives.open_zip(file, path.name, ANY_SIZE) as archive:
         budget.check(archive.getinfo("run.json").file_size)
@@ -136,6 +171,7 @@ def read_run(path: Path) -> Work:
                 _require(key == "run")
                 fields = {field: _read_run_field(stream, field) for field in stream.object_keys()}
             stream.end()
+        fields["request"] = _request_from_json(fields["request"], path.name, kind_for(fields["design"]).name)
         work = Work(**fields)
         _check_run(work)
         return work
@@ -150,8 +186,6 @@ def _read_run_field(stream: JsonStream, field: str) -> Any:
     if field == "known":
         return [_known_deficits(values, budget) for values in stream.elements()]
     value = stream.piece(CHARACTER_COST)
-    if field == "request":
-        return _typed(Request, value)
     if field == "design":
         return Design.from_json(value)
     if field == "settled" and value is not None:
@@ -163,7 +197,8 @@ def _read_run_field(stream: JsonStream, field: str) -> Any:
 
 def _item(values: dict[str, Any], budget: Budget) -> Item:
     budget.spend(OBJECT_COST)
-    item, span = Item(**values), Span(**values["span"])
+    item = Item(**values)
+    span = Span(**values["span"])
     budget.strings([span.key, span.marker, item.target])
     _require(span.language in LANGUAGES and type(span.distance) is int)
     span = replace(span, words=tuple(budget.strings(span.words)))
@@ -178,20 +213,22 @@ def _known_deficits(values: Any, budget: Budget) -> np.ndarray:
 
 
 def _check_run(work: Work) -> None:
-    design, stage = work.design, work.stage
+    design = work.design
+    stage = work.stage
+    kind = kind_of(work)
     _require(work.language in LANGUAGES and work.request.seeds > 0 and isinstance(work.until, int | float))
     _require(work.items and sorted(work.items) == list(range(1, len(work.items) + 1)))
-    if design.for_people:
+    _require(kind.has_stages == (stage is not None))
+    if kind.reads_stored_prompts:
         _require({len(item.texts) for item in work.items.values()} == {len(cells(design))})
     if stage:
         _require(len(work.known) + 1 == stage.first <= stage.last <= len(work.items))
         _require(stage.conditions and set(stage.conditions) <= set(design.conditions))
-        shape = len(design.conditions), len(design.windows), work.request.seeds
-        _require(all(deficits.shape == shape for deficits in work.known))
+        _require(all(deficits.shape == kind.deficits_shape(work) for deficits in work.known))
 
 
 def part_file(part: Part) -> bytes:
-    described = {"request": asdict(part.request), "settled": asdict(part.settled), "facts": part.facts}
+    described = {"request": _request_to_json(part.request), "settled": asdict(part.settled), "facts": part.facts}
     described["items"] = {"first": part.first, "each": [(s.digest, s.tokens, s.unknown_tokens) for s in part.scores]}
     return _zipped("scores", described, arrays=predictions.pack(part.scores))
 
@@ -211,7 +248,8 @@ def read_part(path: Path, name: str, memory: int | None = None) -> Part:
             document = archives.read_json(archive, "scores.json", name, memory // 2)
             _check_format(document["format"], name)
             described = document["scores"]
-            request, settled = _typed(Request, described["request"]), _typed(Settled, described["settled"])
+            request = _request_from_json(described["request"], name, "grid")
+            settled = _typed(Settled, described["settled"])
             facts = {fact: described["facts"][fact][:500] for fact in FACTS}
             _require(b"\0" not in "".join(facts.values()).encode())
             first = int(described["items"]["first"])
@@ -224,7 +262,11 @@ def read_part(path: Path, name: str, memory: int | None = None) -> Part:
                 shutil.copyfileobj(member, arrays)
         with archives.open_zip(arrays, name, ANY_SIZE) as archive:
             _require(len(archive.infolist()) < 10)
-            return Part(request, settled, facts, first, _read_scores(archive, each, budget))
+            scores = _read_scores(archive, each, budget)
+    # A scores file has no design, so only its predictions show that its set is for people.
+    if request.kind == "grid" and scores[0].predictions:
+        request = replace(request, kind="answers")
+    return Part(request, settled, facts, first, scores)
 
 
 def _described_item(digest: str, tokens: int, unknown_tokens: int) -> tuple[str, int, int]:
@@ -251,7 +293,8 @@ def _read_scores(archive: zipfile.ZipFile, each: Sequence[tuple[str, int, int]],
             _require(place >= 0 and (condition, window) not in scores[place].predictions)
             _require(isinstance(window, int | None) and isinstance(sampled, bool) and math.isfinite(left_out))
             _require(len(units) <= len(weights))
-            own, weights = weights[: len(units)], weights[len(units) :]
+            own = weights[: len(units)]
+            weights = weights[len(units) :]
             scores[place].predictions[condition, window] = Prediction(budget.strings(units), own, sampled, left_out)
         stream.end()
     return scores

@@ -17,7 +17,9 @@ from iwproject.errors import Refusal
 # The most characters that one piece may have.
 LONGEST_PIECE = 1_500_000
 # In bytes. A piece is charged more than it takes, so that the budget limits the time as well.
-PIECE_COST, REFERENCE_COST, TABLE_ENTRY_COST = 200, 8, 100
+PIECE_COST = 200
+REFERENCE_COST = 8
+TABLE_ENTRY_COST = 100
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -25,7 +27,8 @@ class Budget:
     """The bytes of memory that reading the file `name` may still take."""
 
     def __init__(self, name: str, memory: int) -> None:
-        self.name, self.left = name, memory
+        self.name = name
+        self.left = memory
         self._strings: dict[str, str] = {}
 
     def check(self, size: int) -> None:
@@ -63,7 +66,9 @@ class JsonStream:
         self.budget = budget
         self._file = io.TextIOWrapper(file, encoding="utf-8", newline="")
         self._decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-        self._text, self._position, self._is_all_read = "", 0, False
+        self._text = ""
+        self._position = 0
+        self._is_all_read = False
 
     def piece(self, cost_per_character: int = 0) -> Any:
         """Parse the next value. The caller charges the budget for what it keeps, here or afterwards."""
@@ -110,9 +115,12 @@ class JsonStream:
     def _peek(self) -> str:
         """Skip spaces and return the next character, or "" at the end. A whole piece is then in the buffer."""
         while True:
-            if spaces := _SPACE.match(self._text, self._position):
+            spaces = _SPACE.match(self._text, self._position)
+            if spaces:
                 self._position = spaces.end()
             if self._is_all_read or len(self._text) - self._position >= LONGEST_PIECE:
                 return self._text[self._position : self._position + 1]
             more = self._file.read(LONGEST_PIECE // 3)
-            self._text, self._position, self._is_all_read = self._text[self._position :] + more, 0, not more
+            self._text = self._text[self._position :] + more
+            self._position = 0
+            self._is_all_read = not more

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress, starmap
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +19,11 @@ from iwproject.model_names import is_hub_id
 from modelruns import results, runs
 from modelruns.cluster import file_formats, scorer_input
 from modelruns.cluster.file_formats import Part
+from modelruns.kinds import RUN_KINDS, kind_for, kind_of
 from modelruns.models import Run
 from modelruns.science import checkpoints
 from modelruns.science.predictions import ItemScore
-from modelruns.science.work import Request, Work, cells, digest_of, scored_cells
+from modelruns.science.work import Request, Work, digest_of
 from modelruns.workers import shards
 from stimuli.models import StimulusSet
 
@@ -34,11 +34,13 @@ def pack(actor: Actor, run: Run) -> bytes:
     """The site's own workers leave the run alone from now on."""
     runs.require_visible(actor, run)
     with transaction.atomic():
-        Run.objects.filter(pk=run.pk).exclude(state=Run.State.DONE).update(state=Run.State.AWAY, error="", refusal=None)
+        Run.objects.filter(pk=run.pk).exclude(state=Run.State.DONE).update(state=Run.State.AWAY, refusal=None)
         log(actor, run, "Packed to be scored elsewhere")
     run.refresh_from_db()
-    work = scorer_input.work_of(run, 1, len(run.order[0]))
-    known = list(results.beginning(run, work.stage.first - 1)) if work.stage and work.stage.first > 1 else []
+    work = scorer_input.work_of(run, 1, len(run.order.numbers))
+    known = []
+    if work.stage and work.stage.first > 1:
+        known = list(results.beginning(run, work.stage.first - 1))
     return file_formats.run_file(replace(work, known=known))
 
 
@@ -50,7 +52,9 @@ def missing(run: Run) -> str:
             first = ranges.pop()[0]
         ranges.append([first, last])
     told = [f"{first}–{last}" if first < last else str(first) for first, last in ranges]
-    return ", ".join(told[:RANGES_SHOWN] + ["…"] * (len(told) > RANGES_SHOWN))
+    if len(told) > RANGES_SHOWN:
+        told = [*told[:RANGES_SHOWN], "…"]
+    return ", ".join(told)
 
 
 def status(run: Run) -> str:
@@ -129,7 +133,8 @@ def _zipped_parts(source: Path) -> Iterator[tuple[str, Part]]:
 
 def _run_for(actor: Actor, part: Part, name: str) -> Run:
     """The run that was packed. Scores from a notebook get an unsaved one, unless they name a folder of this machine."""
-    request, sets = part.request, StimulusSet.objects.filter(digest=part.request.stimuli)
+    request = part.request
+    sets = StimulusSet.objects.filter(digest=request.stimuli)
     asked = {field: getattr(request, field) for field in scorer_input.REQUESTED}
     # A run that goes on to a smaller margin has the same request as the finished one that it continues.
     candidates = runs.visible_to(actor).filter(stimuli__in=sets, **asked)
@@ -139,19 +144,16 @@ def _run_for(actor: Actor, part: Part, name: str) -> Run:
         raise Refusal("{name} was scored with other weights than those in {model}.", name=name, model=run.model)
     if run:
         return run
-    if not (stimuli := sets.first()):
+    stimuli = sets.first()
+    if stimuli is None:
         raise Refusal("{name} has the scores of other prompts than any stimulus set on this site.", name=name)
-    if (
-        request.words
-        or request.is_lean
-        or request.stamp
-        or not is_hub_id(request.model)
-        or Path(request.model).exists()
-    ):
+    may_be_a_folder = request.stamp or not is_hub_id(request.model) or Path(request.model).exists()
+    if may_be_a_folder or not RUN_KINDS[request.kind].is_defined_by_its_set:
         raise Refusal("The run that {name} belongs to is no longer on this site; pack it again.", name=name)
     if not 1 <= request.seeds <= runs.MAX_SEEDS:
         raise Refusal("Ask for 1 to {most} seeds.", most=runs.MAX_SEEDS)
-    return Run(stimuli=stimuli, in_turn=not stimuli.for_people, **asked)
+    kind = kind_for(stimuli.design)
+    return Run(stimuli=stimuli, kind_name=kind.name, in_turn=kind.takes_distances_in_turn, **asked)
 
 
 def _create(unsaved: Run, part: Part, name: str) -> Run:
@@ -166,36 +168,24 @@ def _create(unsaved: Run, part: Part, name: str) -> Run:
 def _check(run: Run, part: Part, name: str) -> None:
     """Make every item's prompts again, and compare them with those that were scored."""
     other_prompts = Refusal("{name} has the scores of other prompts than its run.", name=name)
-    if not 1 <= part.first <= part.last <= len(run.order[0]):
+    if not 1 <= part.first <= part.last <= len(run.order.numbers):
         raise other_prompts
-    work = scorer_input.work_of(run, part.first, part.last)
-    if work.stage:
-        # The part may be of another stage than the run's.
-        scored = tuple(compress(work.design.conditions, (np.isfinite(own).any() for own in part.scores[0].deficits)))
-        work = replace(work, stage=work.stage._replace(conditions=scored or work.stage.conditions))
-    _check_shape(part, work, name)
-    for place, score in enumerate(part.scores, part.first):
-        if digest_of(work.texts(place)) != score.digest:
-            raise other_prompts
-        if work.request.words:
-            words = work.items[place].words
-            scored_words = [prediction.units for prediction in score.predictions.values()]
-            if scored_words != ([words] * len(work.design.reference_cells) if words else []):
-                raise other_prompts
-
-
-def _check_shape(part: Part, work: Work, name: str) -> None:
-    design, is_of_words = work.design, bool(work.request.words)
-    shape = (0, 0, 0) if is_of_words else (len(design.conditions), len(design.windows), work.request.seeds)
-    wanted = [set(), set(design.reference_cells)] if is_of_words else [set(cells(design) * design.for_people)]
-
-    def is_sound(place: int, score: ItemScore) -> bool:
-        if score.deficits.shape != shape or score.predictions.keys() not in wanted:
-            return False
-        deficits = score.deficits[scored_cells(design, work.design_of(place))] if work.stage else score.deficits
-        arrays = [deficits, *(prediction.weights for prediction in score.predictions.values())]
-        return all(np.isfinite(array).all() for array in arrays)
-
+    work = run.kind.work_behind(scorer_input.work_of(run, part.first, part.last), part.scores)
+    scores = dict(enumerate(part.scores, part.first))
     fits_columns = 0 < len(part.settled.precision) <= 10 and len(part.settled.revision) <= 64
-    if not (fits_columns and all(starmap(is_sound, enumerate(part.scores, part.first)))):
+    if not (fits_columns and all(_is_well_formed(work, place, score) for place, score in scores.items())):
         raise file_formats.damaged_scores(name)
+    for place, score in scores.items():
+        if digest_of(run.kind.texts(work, place)) != score.digest or not run.kind.is_about_item(work, place, score):
+            raise other_prompts
+
+
+def _is_well_formed(work: Work, place: int, score: ItemScore) -> bool:
+    kind = kind_of(work)
+    if score.deficits.shape != kind.deficits_shape(work):
+        return False
+    if score.predictions.keys() != set(kind.predicted_cells(work, place)):
+        return False
+    arrays = [kind.scored_deficits(work, place, score)]
+    arrays += [prediction.weights for prediction in score.predictions.values()]
+    return all(np.isfinite(array).all() for array in arrays)

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+import math
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import lru_cache
 
 from modelruns.models import Run
@@ -20,10 +20,11 @@ REQUESTED = ("model", "stamp", "untrained", "seeds", "samples", "asked_precision
 
 
 def request_of(run: Run) -> Request:
-    words = hashlib.sha256(json.dumps(run.words, sort_keys=True).encode()).hexdigest() if run.words else ""
-    return Request(
-        run.stimuli.digest, words=words, is_lean=bool(run.until), **{name: getattr(run, name) for name in REQUESTED}
-    )
+    words = ""
+    if run.words:
+        words = hashlib.sha256(json.dumps(run.words, sort_keys=True).encode()).hexdigest()
+    requested = {name: getattr(run, name) for name in REQUESTED}
+    return Request(run.stimuli.digest, words=words, kind=run.kind_name, **requested)
 
 
 def settled_of(run: Run) -> Settled | None:
@@ -31,7 +32,7 @@ def settled_of(run: Run) -> Settled | None:
 
 
 def settle(run: Run, found: Settled) -> None:
-    """Unless somebody else was first."""
+    """Record the revision and precision, unless another scorer has done so first."""
     Run.objects.filter(pk=run.pk, precision="").update(**vars(found))
     run.refresh_from_db()
 
@@ -42,29 +43,47 @@ def _pool(stimuli: int, digest: str) -> list[str]:
 
 
 def work_of(run: Run, first: int, last: int) -> Work:
-    stimuli, design, settled = run.stimuli, run.stimuli.design, settled_of(run)
-    places = {number: place for place, number in enumerate(run.order[0][first - 1 : last].tolist(), first)}
+    """Return the run's work on the items at the places `first` to `last`."""
+    stimuli = run.stimuli
+    settled = settled_of(run)
+    pool = _pool(stimuli.pk, stimuli.digest)
+    return Work(
+        request=request_of(run),
+        settled=settled,
+        language=stimuli.language,
+        design=stimuli.design,
+        items=_items(run, first, last),
+        pool=[] if run.kind.reads_stored_prompts else pool,
+        trial=[] if settled else _trial(stimuli, len(run.order.numbers), pool),
+        stage=Stage(*run.stage) if run.stage else None,
+        until=run.until,
+    )
+
+
+def _items(run: Run, first: int, last: int) -> dict[int, Item]:
+    stimuli = run.stimuli
+    numbers = run.order.numbers[first - 1 : last].tolist()
+    places = {number: place for place, number in enumerate(numbers, first)}
     rows = stimuli.items.filter(number__in=places) if len(places) < MANY else stimuli.items.all()
-    frozen: dict[int, dict[Cell, str]] = defaultdict(dict)
+    stored: dict[int, dict[Cell, str]] = defaultdict(dict)
     for prompt in Prompt.objects.filter(item__in=rows):
-        frozen[prompt.item_id][prompt.condition, prompt.window] = prompt.text
-    items = {
-        places[row.number]: Item(
-            row.span(stimuli.language),
-            row.target,
-            [frozen[row.pk][cell] for cell in cells(design)] if design.for_people else [],
-            (run.words or {}).get(str(row.number), []),
-        )
-        for row in rows
-        if row.number in places
-    }
-    pool, count = _pool(stimuli.pk, stimuli.digest), len(run.order[0])
-    trial = [] if settled else _trial(stimuli, range(1, count + 1, -(-count // TRIAL_ITEMS)), pool)
-    pool, stage = [] if design.for_people else pool, run.stage and Stage(*run.stage)
-    return Work(request_of(run), settled, stimuli.language, design, items, pool, trial, stage, run.until)
+        stored[prompt.item_id][prompt.condition, prompt.window] = prompt.text
+
+    items = {}
+    for row in rows:
+        if row.number not in places:
+            continue
+        texts = []
+        if run.kind.reads_stored_prompts:
+            texts = [stored[row.pk][cell] for cell in cells(stimuli.design)]
+        words = (run.words or {}).get(str(row.number), [])
+        items[places[row.number]] = Item(row.span(stimuli.language), row.target, texts, words)
+    return items
 
 
-def _trial(stimuli: StimulusSet, numbers: Iterable[int], pool: list[str]) -> list[str]:
+def _trial(stimuli: StimulusSet, items: int, pool: list[str]) -> list[str]:
+    """Return some evenly spaced prompts of some evenly spaced items, on which a precision is tried."""
+    numbers = range(1, items + 1, math.ceil(items / TRIAL_ITEMS))
     spans = [item.span(stimuli.language) for item in stimuli.items.filter(number__in=numbers)]
     texts = [prompt.text for span in spans for prompt in item_prompts(span, stimuli.design, 0, pool)]
-    return texts[:: -(-len(texts) // TRIAL_PROMPTS)]
+    return texts[:: math.ceil(len(texts) / TRIAL_PROMPTS)]

@@ -76,7 +76,8 @@ def tune(network: Any) -> None:
             module.weight.data = module.weight.data.T.contiguous().T
 
     head = network.get_output_embeddings()
-    project, is_plain = head.forward, type(head) is nn.Linear and head.bias is None
+    project = head.forward
+    is_plain = type(head) is nn.Linear and head.bias is None
 
     def in_float32(hidden: Tensor) -> Tensor:
         with torch.autocast(hidden.device.type, enabled=False):

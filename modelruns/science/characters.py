@@ -43,19 +43,25 @@ class FirstCharacters:
     SPARE_TOKENS = 3
 
     def __init__(self, model: LanguageModel) -> None:
-        self.model, self.spellings = model, model.vocabulary.spellings
+        self.model = model
+        self.spellings = model.vocabulary.spellings
         self._continuing = [row for row, written in enumerate(self.spellings) if 0x80 <= written[0] < 0xC0]
         self._steps: dict[bytes, _Steps] = {}
 
     def steps(self, begun: bytes) -> _Steps:
         if begun not in self._steps:
             _, places, starts = _han()
-            finishing, characters, furthering = [], [], []
+            finishing = []
+            characters = []
+            furthering = []
             for row in self._continuing if begun else range(len(self.spellings)):
                 written = begun + self.spellings[row]
                 if written in starts:
                     furthering.append(row)
-                elif (place := places.get(written[:3], places.get(written[:4]))) is not None:
+                    continue
+                # A Han character takes three or four bytes.
+                place = places.get(written[:3], places.get(written[:4]))
+                if place is not None:
                     finishing.append(row)
                     characters.append(place)
             self._steps[begun] = _Steps(*(np.array(rows, np.int64) for rows in (finishing, characters, furthering)))

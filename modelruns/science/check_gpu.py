@@ -43,7 +43,8 @@ LIMITS = {"float32": 1e-3, "bfloat16": 0.1, "float16": 0.03}
 def _save(folder: Path, architecture: str, sizes: dict[str, Any], words: list[str]) -> None:
     """A configuration, and a tokenizer that writes most words as one token."""
     tokenizer = Tokenizer(models.BPE())
-    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(vocab_size=1_500, initial_alphabet=alphabet, show_progress=False)
     tokenizer.train_from_iterator([" ".join(words)], trainer)
@@ -67,7 +68,8 @@ def _plain(network: Any, prompts: list[list[int]]) -> np.ndarray:
 @contextmanager
 def _scarce_memory(model: LanguageModel) -> Iterator[None]:
     """Room for the weights and a third of what a batch has needed."""
-    held, index = torch.cuda.memory_allocated(), model.device.index
+    held = torch.cuda.memory_allocated()
+    index = model.device.index
     allowed = held + (torch.cuda.max_memory_allocated() - held) / 3
     devices.release_memory()
     torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.get_device_properties(index).total_memory, index)
@@ -126,15 +128,19 @@ def main(arguments: list[str]) -> None:
     is_tiny = parser.parse_args(arguments).tiny
     devices.check_usable()
     loading.dedicate_process()
-    rng, failed = random.Random(0), False
+    rng = random.Random(0)
+    failed = False
     words = rng.choices(["".join(rng.choices(string.ascii_lowercase, k=4)) for _ in range(400)], k=5_000)
     is_quick = devices.kind() == "cuda"
+    items = 4 if is_quick else 1
+    seeds = 10 if is_quick else 1
     print(f"{devices.describe()}, torch {torch.__version__}; the weights are random")
     for name, (architecture, sizes) in MODELS.items():
-        print(f"{name + ' (tiny)' * is_tiny:<42}{'prompts/s':>10}{'largest error, share':>22}")
+        title = f"{name} (tiny)" if is_tiny else name
+        print(f"{title:<42}{'prompts/s':>10}{'largest error, share':>22}")
         with tempfile.TemporaryDirectory() as folder:
             _save(Path(folder), architecture, sizes | TINY if is_tiny else sizes, words)
-            for way, speed, error, passed in _check(Path(folder), words, *((4, 10) if is_quick else (1, 1))):
+            for way, speed, error, passed in _check(Path(folder), words, items, seeds):
                 print(f"  {way:<40}{speed:>10,.1f}{error:>22.1e}{'' if passed else '  FAILED'}", flush=True)
                 failed |= not passed
     if not is_quick:

@@ -64,7 +64,8 @@ def check_usable() -> None:
 
 def _cards() -> list[str]:
     """As the driver knows them, with its version."""
-    if not (tool := shutil.which("nvidia-smi")):
+    tool = shutil.which("nvidia-smi")
+    if not tool:
         return []
     listed = subprocess.run([tool, "--query-gpu=name,driver_version", "--format=csv,noheader"], capture_output=True)
     return [] if listed.returncode else listed.stdout.decode().replace(", ", " with driver ").splitlines()
@@ -122,9 +123,11 @@ def _free_in_cgroups() -> Iterator[int]:
     for membership in memberships:
         _, controllers, path = membership.split(":", 2)
         if not controllers:
-            root, files = CGROUP_ROOT, ("memory.max", "memory.current", "")
+            root = CGROUP_ROOT
+            files = ("memory.max", "memory.current", "")
         elif "memory" in controllers.split(","):
-            root, files = CGROUP_ROOT / "memory", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+            root = CGROUP_ROOT / "memory"
+            files = ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
         else:
             continue
         # A limit holds for all the groups below it. In a container, the root is the container's own group.
@@ -180,7 +183,11 @@ def release_memory() -> None:
 
 def keep_freed_memory() -> None:
     """Have glibc reuse a layer's buffers. By default it returns them, and each is then faulted in page by page."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        trim_threshold, mmap_threshold = -1, -3
+    if sys.platform != "linux":
+        return
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    if mallopt:
+        trim_threshold = -1
+        mmap_threshold = -3
         mallopt(trim_threshold, 2**30)
         mallopt(mmap_threshold, 2**27)

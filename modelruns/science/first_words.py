@@ -40,7 +40,9 @@ class FirstWords:
     SPARE_TOKENS = MAX_TOKENS - 1
 
     def __init__(self, model: LanguageModel, language: Language) -> None:
-        self.model, self.language, self.spellings = model, language, model.vocabulary.spellings
+        self.model = model
+        self.language = language
+        self.spellings = model.vocabulary.spellings
         self._may_start = np.array([any(read(written, language)) for written in self.spellings])
 
     @cached_property
@@ -84,10 +86,11 @@ class FirstWords:
         A first token that cannot start a word is never drawn, which equals drawing it and trying again.
         """
         first = (yield [()])[0].clone()
-        starts = np.cumsum(first.numpy() * self._may_start, dtype=np.float64)
+        starts = np.cumsum(np.where(self._may_start, first.numpy(), 0), dtype=np.float64)
         words: Counter[str] = Counter()
         drawn = 0
-        while (lacking := samples - words.total()) > 0:
+        while words.total() < samples:
+            lacking = samples - words.total()
             if drawn >= MAX_DRAWN_PER_SAMPLE * samples or not starts[-1]:
                 raise Refusal("{model} hardly ever starts a word of this language.", model=self.model.name)
             count = min(int(1.01 * lacking * (drawn + 1) / (words.total() + 1)) + 3, 10 * samples + 10)
@@ -95,7 +98,8 @@ class FirstWords:
             words += yield from self._sample(starts, dice.reshape(count, MAX_TOKENS))
             drawn += count
         units, counts = zip(*sorted(words.items(), key=lambda entry: (-entry[1], entry[0])), strict=True)
-        return Prediction(list(units), np.array(counts), True, max(0, 1 - starts[-1] * words.total() / drawn)), first
+        left_out = max(0, 1 - starts[-1] * words.total() / drawn)
+        return Prediction(list(units), np.array(counts), sampled=True, left_out=left_out), first
 
     def _sample(self, starts: NDArray[np.float64], dice: NDArray[np.float64]) -> Search[Counter[str]]:
         """One sample for each row of uniform numbers. Samples that have written the same tokens go on together."""

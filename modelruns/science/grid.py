@@ -90,7 +90,9 @@ class _Lot:
 
 
 def _prepare(model: LanguageModel, span: Span, design: Design, pool: Sequence[str], seeds: int) -> _Item:
-    texts, width, count = grid_texts(span, design, pool, seeds), len(design.windows), itertools.count()
+    texts = grid_texts(span, design, pool, seeds)
+    width = len(design.windows)
+    count = itertools.count()
     cells = np.empty((len(design.conditions), seeds), np.int64)
     for row, condition in enumerate(design.conditions):
         for seed in seeds_of(condition, seeds):
@@ -110,7 +112,8 @@ def _score(model: LanguageModel, lot: _Lot, design: Design) -> Iterator[ItemScor
     count = len(lot.items)
     sizes = [sum(len(family.prompts) for family in item.families[1:]) for item in lot.items]
     owners = torch.as_tensor(np.r_[:count, np.repeat(range(count), sizes)], device=model.device)
-    normal, done = torch.empty(count, model.vocabulary.rows, device=model.device), 0
+    normal = torch.empty(count, model.vocabulary.rows, device=model.device)
+    done = 0
 
     def from_normal(predictions: Tensor) -> Tensor:
         nonlocal done

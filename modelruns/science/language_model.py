@@ -49,13 +49,18 @@ class Batch:
 
 class LanguageModel:
     def __init__(self, name: str, revision: str, network: Any, tokenizer: Any, precision: str) -> None:
-        self.name, self.revision, self.network, self.precision = name, revision, network, precision
+        self.name = name
+        self.revision = revision
+        self.network = network
+        self.precision = precision
         self.parameters = network.num_parameters()
         # What a run is told instead of `precision`, for a network that computes in a way of its own.
         self.own_arithmetic = ""
         self.device = network.get_input_embeddings().weight.device
-        self.budget, self.limit = BUDGET[self.device.type], LIMIT
-        self.is_fast, self.shares_batches = False, self.device.type != "cpu"
+        self.budget = BUDGET[self.device.type]
+        self.limit = LIMIT
+        self.is_fast = False
+        self.shares_batches = self.device.type != "cpu"
         self.attention_kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
         config = network.config.get_text_config()
@@ -99,7 +104,8 @@ class LanguageModel:
         for family, tokens in families:
             if prompts and size + tokens > min(self.budget, self.limit):
                 yield self._batch(prompts)
-                prompts, size = [], 0
+                prompts = []
+                size = 0
             prompts += family
             size += tokens
         yield self._batch(prompts)
@@ -149,12 +155,14 @@ class LanguageModel:
         """The same for each prompt with each of its endings. What was last computed for a prompt is used again."""
         if not self._fits_tree(max(len(prompt) + max(map(len, endings)) for prompt, endings in asks)):
             return self.predict([[*prompt, *ending] for prompt, endings in asks for ending in endings])
-        if (size := sum(len(endings) for _, endings in asks)) <= max(1, self.limit):
+        size = sum(len(endings) for _, endings in asks)
+        if size <= max(1, self.limit):
             try:
                 grown = [Growth.of(prompt, endings, self._nearest(prompt), self.device) for prompt, endings in asks]
                 probabilities = self._tree_logits(Forest.of(grown)).softmax(-1)
                 for (prompt, _), growth in zip(asks, grown, strict=True):
-                    self._growths[tuple(prompt)], growth.earlier = growth, []
+                    self._growths[tuple(prompt)] = growth
+                    growth.earlier = []
                 return probabilities
             except (RuntimeError, MemoryError) as error:
                 self._shrink(error, size, can_split=size > 1)
@@ -165,7 +173,8 @@ class LanguageModel:
 
     def _nearest(self, prompt: Tokens) -> Growth | None:
         """Its own last tree, or else that of the prompt that has the longest beginning in common with it."""
-        if own := self._growths.get(tuple(prompt)):
+        own = self._growths.get(tuple(prompt))
+        if own:
             return own
         return self._growths.get(min(self._growths, key=lambda one: trees.size([prompt, one]) - len(one), default=()))
 

@@ -34,7 +34,8 @@ TOLERANCE = 1e-4
 # The same for our changes to a network. Without room for float32, transformers' own is wholly in 16 bits, and noisy.
 UNCHANGED = {"float32": 1e-5, "bfloat16": 0.03, "float16": 0.03}
 # The JS that rounding alone can put between two ways to one prediction. In float32 it moves a deficit by under 0.001.
-ROUNDING, NARROW_ROUNDING = 1e-6, 2e-3
+ROUNDING = 1e-6
+NARROW_ROUNDING = 2e-3
 # The quantisations that transformers can turn back into plain weights, scales applied.
 UNPACKED = ("fp8", "mxfp4")
 SHORT = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
@@ -219,7 +220,8 @@ def _configuration(checkpoint: Checkpoint) -> Any:
     # A checkpoint may name an attention of its own, which would come from the Hub.
     config._attn_implementation = None
     for part in (config, config.get_text_config()):
-        if (quantisation := getattr(part, "quantization_config", None)) and not _is_bitsandbytes(config):
+        quantisation = getattr(part, "quantization_config", None)
+        if quantisation and not _is_bitsandbytes(config):
             if quantisation.get("quant_method") not in UNPACKED:
                 raise _quantised(checkpoint.model)
             quantisation["dequantize"] = True
@@ -237,7 +239,8 @@ def _fit(checkpoint: Checkpoint, config: Any, narrow: str) -> tuple[bool, dict[s
     room = devices.room()
     for stored in ("float32", narrow):
         arithmetic.store_for(stored, skeleton)
-        if places := devices.layout(skeleton, room):
+        places = devices.layout(skeleton, room)
+        if places:
             return stored == "float32", places
     raise TooBig(
         "{model} needs {needed:.1f} GiB in {precision}, but {device} has {free:.1f} GiB free for it.",
@@ -259,7 +262,8 @@ def _trained(checkpoint: Checkpoint, config: Any, stored: str, places: dict[str,
         weights_only=True,
         output_loading_info=True,
     )
-    if missing := report["missing_keys"]:
+    missing = report["missing_keys"]
+    if missing:
         raise Refusal(
             "{model} lacks weights that predicting the next token needs, such as {name}.",
             model=checkpoint.model,
@@ -306,7 +310,8 @@ def _agree(p: torch.Tensor, q: torch.Tensor, precision: str) -> bool:
 def _takes_fast_path(model: LanguageModel) -> bool:
     """Whether both kinds of tree predict what plain forward passes do."""
     prompts = _probe(model)
-    trunk, endings = prompts[0][:3], [tuple(prompt[3:]) for prompt in prompts[:4]]
+    trunk = prompts[0][:3]
+    endings = [tuple(prompt[3:]) for prompt in prompts[:4]]
     plain = model.predict(prompts)
     model.is_fast = True
     try:

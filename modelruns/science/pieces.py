@@ -4,6 +4,7 @@ import re
 from array import array
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from itertools import accumulate
 from typing import Any
 
 MAX_KEPT = 200_000
@@ -17,7 +18,9 @@ def cut(text: str) -> list[str]:
     """Before each space, and before a Chinese stop or comma after a character. Other spacing keeps a text whole."""
     if "  " in text or not text.isprintable() or text != text.strip():
         return [text]
-    text = _CLAUSE_END.sub("\0\\g<0>", text) if "，" in text else text
+    # A null character marks each cut. A printable text has none of its own.
+    if "，" in text:
+        text = _CLAUSE_END.sub("\0\\g<0>", text)
     return text.replace(" ", "\0 ").split("\0")
 
 
@@ -38,11 +41,23 @@ class Pieces(dict[str, bytes]):
 
 
 def for_tokenizer(tokenizer: Any, whole: Callable[[Sequence[str]], list[list[int]]]) -> Pieces | None:
-    """Only if it cuts a text wherever we do before it looks anything up, since no token then spans two pieces."""
-    cutter = getattr(backend := getattr(tokenizer, "backend_tokenizer", None), "pre_tokenizer", None)
-    added = [token for token in tokenizer.added_tokens_decoder.values() if not token.special]
-    if not cutter or any(token.rstrip or len(cut(token.content)) > 1 for token in added):
+    """Return a piecewise encoder, if it gives the tokens that `whole` gives.
+
+    The tokenizer must cut a text wherever we do before it looks anything up, since no token then spans two pieces.
+    """
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    pre_tokenizer = getattr(backend, "pre_tokenizer", None)
+    if not pre_tokenizer:
         return None
-    theirs = {place for _, span in cutter.pre_tokenize_str(_AWKWARD) for place in span}
-    ours = {len("".join(cut(_AWKWARD)[:count])) for count in range(len(cut(_AWKWARD)))}
-    return pieces if ours <= theirs and [[*(pieces := Pieces(backend)).encode(_AWKWARD)]] == whole([_AWKWARD]) else None
+    added = [token for token in tokenizer.added_tokens_decoder.values() if not token.special]
+    if any(token.rstrip or len(cut(token.content)) > 1 for token in added):
+        return None
+
+    their_cuts = {position for _, span in pre_tokenizer.pre_tokenize_str(_AWKWARD) for position in span}
+    our_cuts = set(accumulate((len(piece) for piece in cut(_AWKWARD)[:-1]), initial=0))
+    if not our_cuts <= their_cuts:
+        return None
+    pieces = Pieces(backend)
+    if list(pieces.encode(_AWKWARD)) != whole([_AWKWARD])[0]:
+        return None
+    return pieces

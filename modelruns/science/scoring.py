@@ -1,16 +1,17 @@
 """The one scorer. The local worker, Celery and `iwlab score` differ only in where its work comes from and goes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 import transformers
 
 from iwproject import __version__
+from modelruns.kinds import kind_of
 from modelruns.science import devices, grid, loading
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import ItemScore
 from modelruns.science.units import UnitScorer
-from modelruns.science.work import Settled, Work, cells
+from modelruns.science.work import Settled, Work
 from stimuli.languages import LANGUAGES
 
 
@@ -27,33 +28,40 @@ class Scorer:
 
     def prepare(self, work: Work) -> Settled:
         """Load the model in the revision and precision that are settled, or else find both."""
-        request, settled = work.request, work.settled
-        if not settled or self._holds != (request.model, request.untrained, settled.revision, settled.precision):
-            if self._holds:
-                del self.model
-                self._holds, self._unit_scorers = (), {}
-            devices.release_memory()
-            precision, revision = (settled.precision, settled.revision) if settled else (request.asked_precision, "")
-            options = {"untrained": request.untrained, "precision": precision, "revision": revision}
-            self.model = loading.load(request.model, trial=work.trial, **options)  # type: ignore[arg-type]
-            self._holds = (request.model, request.untrained, self.model.revision, self.model.arithmetic)
-        if work.design.for_people and work.language not in self._unit_scorers:
-            self._unit_scorers[work.language] = UnitScorer(self.model, LANGUAGES[work.language])
+        request = work.request
+        settled = work.settled
+        if settled is None:
+            self._load(work, request.asked_precision, revision="")
+        elif self._holds != (request.model, request.untrained, settled.revision, settled.precision):
+            self._load(work, settled.precision, settled.revision)
+        kind_of(work).prepare(self, work)
         return settled_by(self.model)
 
-    def score(self, work: Work, numbers: Iterable[int]) -> Iterator[ItemScore]:
-        design, request = work.design, work.request
-        if not design.for_people:
-            spans, only = (work.items[n].span for n in numbers), work.stage.conditions if work.stage else ()
-            yield from grid.score_items(self.model, spans, design, work.pool, request.seeds, only)
-            return
-        scorer = self._unit_scorers[work.language]
-        for number in numbers:
-            item, texts = work.items[number], work.texts(number)
-            if request.words:
-                yield scorer.score_words(dict(zip(design.reference_cells, texts, strict=True)), item.words)
-            else:
-                yield scorer.score(dict(zip(cells(design), texts, strict=True)), item.target, design, request.samples)
+    def _load(self, work: Work, precision: str, revision: str) -> None:
+        if self._holds:
+            del self.model
+            self._holds = ()
+            self._unit_scorers = {}
+        devices.release_memory()
+        request = work.request
+        self.model = loading.load(
+            request.model, trial=work.trial, untrained=request.untrained, precision=precision, revision=revision
+        )
+        self._holds = (request.model, request.untrained, self.model.revision, self.model.arithmetic)
+
+    def score(self, work: Work, places: Iterable[int]) -> Iterator[ItemScore]:
+        return kind_of(work).score(self, work, places)
+
+    def score_grid(self, work: Work, places: Iterable[int], only: Sequence[str] = ()) -> Iterator[ItemScore]:
+        """Score deficits between next tokens. With `only` some conditions, score just what their steps need."""
+        spans = (work.items[place].span for place in places)
+        return grid.score_items(self.model, spans, work.design, work.pool, work.request.seeds, only)
+
+    def for_language(self, language: str) -> UnitScorer:
+        """Return the model as one that answers in the language's units: words or characters."""
+        if language not in self._unit_scorers:
+            self._unit_scorers[language] = UnitScorer(self.model, LANGUAGES[language])
+        return self._unit_scorers[language]
 
     def facts(self) -> dict[str, str]:
         return facts(self.model)

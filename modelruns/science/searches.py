@@ -12,7 +12,8 @@ T = TypeVar("T")
 # It yields endings to its prompt, is sent the next-token distribution after each, and returns what it found.
 Search = Generator[Sequence[Ending], Tensor, T]
 # Every prompt's keys and values are held meanwhile, and a pass's distributions.
-PROMPTS, ROWS = 8, 512
+PROMPTS = 8
+ROWS = 512
 ALIKE = 8
 
 
@@ -23,7 +24,8 @@ def follow(model: LanguageModel, prompts: Sequence[Tokens], searches: Sequence[S
 
 def _together(model: LanguageModel, prompts: Sequence[Tokens], searches: Sequence[Search[T]]) -> list[T]:
     model.forget()
-    asking, found = {index: next(search) for index, search in enumerate(searches)}, list[Any]([None] * len(prompts))
+    asking = {index: next(search) for index, search in enumerate(searches)}
+    found: list[Any] = [None] * len(prompts)
     # Of prompts that begin alike one goes ahead, so that the others can take over its keys and values.
     due = sorted({tuple(prompts[index][:ALIKE]): index for index in reversed(asking)}.values())
     while due:

@@ -28,19 +28,27 @@ def on_grid(values: np.ndarray, windows: Sequence[int], distances: np.ndarray) -
     No window beyond an item's distance + 1 is read. An item without values is left out.
     """
     is_scored = np.isfinite(values[..., 0]).all(axis=tuple(range(values.ndim - 2)))
-    values, distances = values[..., is_scored, :], distances[is_scored]
+    values = values[..., is_scored, :]
+    distances = distances[is_scored]
     levels, counts = np.unique(distances, return_counts=True)
     levels = levels[counts > 1].tolist()
-    groups, windows = {level: distances == level for level in levels}, list(windows)
+    groups = {level: distances == level for level in levels}
+    windows = list(windows)
     parts: dict[str, list[np.ndarray]] = defaultdict(list)
     for at in crossed(windows, levels):
-        own, control = groups[at], np.isin(distances, [level for level in levels if level > at + 1])
+        own = groups[at]
+        control = np.isin(distances, [level for level in levels if level > at + 1])
         fall = np.where(own | control, values[..., windows.index(at - 1)] - values[..., windows.index(at + 1)], 0)
-        parts["drop"].append(fall * own / own.sum())
+        parts["drop"].append(np.where(own, fall, 0) / own.sum())
         if control.any():
-            parts["step"].append(fall * (own / own.sum() - control / control.sum()))
+            parts["step"].append(fall * (_equal_weights(own) - _equal_weights(control)))
     found = {}
     for name, own_parts in parts.items():
         shares = np.mean(own_parts, axis=0)
         found[name] = summed([over_items(shares[..., group] * group.sum()) for group in groups.values()])
     return found
+
+
+def _equal_weights(is_member: np.ndarray) -> np.ndarray:
+    """Return the weights that average over the members, and are 0 for all other items."""
+    return np.where(is_member, 1 / is_member.sum(), 0)

@@ -15,10 +15,12 @@ from modelruns.science import steps
 from stimuli.science.design import Design
 
 # A width from fewer items is too often small by chance, and an interval that stops on it misses the step.
-FIRST_ITEMS, FIRST_ROUNDS = 400, 5
+FIRST_ITEMS = 400
+FIRST_ROUNDS = 5
 # A step's margin times the root of the number of items, for GPT-2 on the paper's grid. It only serves forecasts.
 USUAL_SPREAD = 0.13
-MOST_GROWTH, LEAST_GROWTH = 2, 1.05
+MOST_GROWTH = 2
+LEAST_GROWTH = 1.05
 
 
 class Stage(NamedTuple):
@@ -69,12 +71,15 @@ def first_stage(design: Design, distances: np.ndarray, until: float) -> Stage:
 
 
 def next_stage(design: Design, distances: np.ndarray, deficits: np.ndarray, until: float) -> Stage | None:
-    """None when every step is known to ± `until`, or no item is left. A condition that is known that well rests."""
-    done, counts = len(deficits), np.isfinite(deficits[:, :, 0, 0]).sum(0)
-    found = zip(margins(design, distances, deficits).items(), counts, strict=True)
-    lacking = {
-        name: min(n * ((margin / until) ** 2 - 1), len(distances)) for (name, margin), n in found if margin > until
-    }
+    """None when every step is known to ± `until`, or no item is left. A condition that is known is left out."""
+    done = len(deficits)
+    items_by_condition = np.isfinite(deficits[:, :, 0, 0]).sum(0)
+    # The further items that each condition needs. A margin shrinks with the root of the number of items.
+    lacking = {}
+    for index, (condition, margin) in enumerate(margins(design, distances, deficits).items()):
+        if margin > until:
+            needed = items_by_condition[index] * ((margin / until) ** 2 - 1)
+            lacking[condition] = min(needed, len(distances))
     if not lacking or done == len(distances):
         return None
     last = _whole_rounds(distances, np.clip(done + min(lacking.values()), done * LEAST_GROWTH, done * MOST_GROWTH))

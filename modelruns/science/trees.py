@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, as_tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 Tokens = Sequence[int]
@@ -47,8 +47,10 @@ def attention(module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any,
 
 def _mix(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float | None) -> Tensor:
     """Each is [batch, node, head, dimension]; `mask` is [batch, query, key]."""
-    if (shared := query.shape[2] // key.shape[2]) > 1:
-        key, value = key.repeat_interleave(shared, 2), value.repeat_interleave(shared, 2)
+    shared = query.shape[2] // key.shape[2]
+    if shared > 1:
+        key = key.repeat_interleave(shared, 2)
+        value = value.repeat_interleave(shared, 2)
     query, key, value = (part.transpose(1, 2) for part in (query, key, value))
     return scaled_dot_product_attention(query, key, value, mask[:, None].to(query.device), scale=scale).transpose(1, 2)
 
@@ -88,26 +90,33 @@ class Branches(Tree):
     def of(cls, prompts: Sequence[Tokens]) -> "Branches":
         """On the CPU, so that another thread may build it."""
         ranks, tokens, is_own = _ranked(prompts)
-        owns, lengths, positions = is_own.sum(1), (tokens >= 0).sum(1), is_own.nonzero()[1]
+        owns = is_own.sum(1)
+        lengths = (tokens >= 0).sum(1)
+        positions = is_own.nonzero()[1]
         # Nodes are numbered row by row, so a shared node is the highest above it.
-        paths = np.maximum.accumulate((is_own.cumsum().reshape(is_own.shape) - 1) * is_own)
+        node_numbers = is_own.cumsum().reshape(is_own.shape) - 1
+        paths = np.maximum.accumulate(np.where(is_own, node_numbers, 0))
         ends = np.empty(len(prompts), np.int64)
         ends[ranks] = paths[np.arange(len(ranks)), lengths - 1]
 
         # Steps of a factor 1.4 in a branch's own length, and of 4 in its path's.
         likeness = np.frexp(np.maximum(owns, 8) ** 2)[1] * 100 + np.frexp(lengths)[1] // 2
-        put, blocks, order, rows = torch.as_tensor, [], np.empty(len(positions), np.int64), 0
+        blocks = []
+        order = np.empty(len(positions), np.int64)
+        rows = 0
         up_to = np.tri(lengths.max(), dtype=bool)
         for kind in np.unique(likeness[owns > 0]):
             alike = np.flatnonzero((likeness == kind) & (owns > 0))
-            own, length = owns[alike, None], lengths[alike, None]
-            steps, longest = np.arange(own.max()), length.max()
+            own = owns[alike, None]
+            length = lengths[alike, None]
+            steps = np.arange(own.max())
+            longest = length.max()
             asking = np.minimum(length - own + steps, length - 1)
             queries = paths[alike[:, None], asking]
             order[queries[steps < own]] = rows + np.flatnonzero(steps < own)
             rows += queries.size
-            blocks.append((put(queries), put(paths[alike, :longest]), put(up_to[asking, :longest])))
-        return cls(put(tokens[is_own]).long(), put(positions), put(ends), blocks, put(order))
+            blocks.append((as_tensor(queries), as_tensor(paths[alike, :longest]), as_tensor(up_to[asking, :longest])))
+        return cls(as_tensor(tokens[is_own]).long(), as_tensor(positions), as_tensor(ends), blocks, as_tensor(order))
 
     def on(self, device: torch.device) -> "Branches":
         """Not named `to`, or accelerate would hand each layer of a spread model a copy."""
@@ -116,7 +125,9 @@ class Branches(Tree):
         return Branches(*places, blocks, self.order.to(device))
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
-        query, key, value = query.contiguous(), key.contiguous(), value.contiguous()
+        query = query.contiguous()
+        key = key.contiguous()
+        value = value.contiguous()
         rows = [
             _mix(_gather(query, queries), _gather(key, keys), _gather(value, keys), mask, scale).flatten(0, 1)
             for queries, keys, mask in self.blocks
@@ -149,7 +160,8 @@ class Growth(Tree):
 
         def walk(node: int, tokens: Sequence[int]) -> int:
             for token in tokens:
-                parent, node = node, nodes.setdefault((node, token), len(nodes))
+                parent = node
+                node = nodes.setdefault((parent, token), len(nodes))
                 counterparts[node] = known.get((counterparts[parent], token))
             return node
 
@@ -165,7 +177,8 @@ class Growth(Tree):
         for (parent, _), node in nodes.items():
             sees[node] = sees[parent]
             sees[node, rows[node]] = True
-        tokens, mask = np.array([token for _, token in nodes])[fresh], sees[fresh]
+        tokens = np.array([token for _, token in nodes])[fresh]
+        mask = sees[fresh]
 
         def put(array: Any) -> Tensor:
             return torch.as_tensor(array, device=device)

@@ -24,7 +24,8 @@ class UnitScorer:
     """A model that answers in one language: by sampled first word, or by first character."""
 
     def __init__(self, model: LanguageModel, language: Language) -> None:
-        self.model, self.language = model, language
+        self.model = model
+        self.language = language
         self._units = FirstWords(model, language) if language.is_sampled else FirstCharacters(model)
 
     def score(self, texts: Mapping[Cell, str], target: str, design: Design, samples: int) -> ItemScore:
@@ -50,10 +51,13 @@ class UnitScorer:
     def score_words(self, texts: Mapping[Cell, str], words: Sequence[str]) -> ItemScore:
         """The probability of each of `words` after each text. All other answers are what is left out."""
         assert isinstance(self._units, FirstWords)
-        nothing, ordered = np.zeros((0, 0, 0), np.float32), list(texts.values())
-        prompts, predictions = self.model.encode(ordered, self._units.SPARE_TOKENS), {}
-        searches = [self._units.probabilities(words) for _ in prompts]
-        for cell, chances in zip(texts, follow(self.model, prompts, searches), strict=True) if words else ():
-            found = np.maximum(chances, NEGLIGIBLE)
-            predictions[cell] = Prediction(list(words), found / found.sum(), False, 1 - found.sum())
-        return ItemScore(nothing, *describe_prompts(self.model, ordered, prompts), predictions=predictions)
+        ordered = list(texts.values())
+        prompts = self.model.encode(ordered, self._units.SPARE_TOKENS)
+        predictions = {}
+        if words:
+            searches = [self._units.probabilities(words) for _ in prompts]
+            for cell, chances in zip(texts, follow(self.model, prompts, searches), strict=True):
+                found = np.maximum(chances, NEGLIGIBLE)
+                predictions[cell] = Prediction(list(words), found / found.sum(), False, 1 - found.sum())
+        no_deficits = np.zeros((0, 0, 0), np.float32)
+        return ItemScore(no_deficits, *describe_prompts(self.model, ordered, prompts), predictions=predictions)

@@ -24,7 +24,9 @@ _BYTE_OF = {chr(byte): byte for byte in _VISIBLE} | {
 class Vocabulary:
     def __init__(self, tokenizer: Any, rows: int, model: str) -> None:
         """`rows` is the width of the model's predictions, which may exceed the tokenizer's size."""
-        self.tokenizer, self.rows, self.model = tokenizer, rows, model
+        self.tokenizer = tokenizer
+        self.rows = rows
+        self.model = model
         self.unknown = tokenizer.unk_token_id
         # Some tokenizers close a text with a token too, which a prompt must not have.
         marked = tokenizer("a", return_special_tokens_mask=True)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from modelruns.science.predictions import DEFAULT_SAMPLES
-from modelruns.science.stopping import Stage, lean
+from modelruns.science.stopping import Stage
 from stimuli.science.design import NORMAL, WINDOW_ONLY, Design
 from stimuli.science.prompts import damaged
 from stimuli.science.spans import Span
@@ -19,9 +19,10 @@ Cell = tuple[str, int | None]
 
 @dataclass(frozen=True)
 class Request:
-    """What tells one run from another. `stimuli` is the set's digest, and `words` one of the words asked about.
+    """What tells one run from another.
 
-    A run that `is_lean` stops at a margin, and scores only what its steps need.
+    `stimuli` is the set's digest, `words` is a digest of the words that are asked about, and `kind` is the name of a
+    class in `modelruns.kinds`.
     """
 
     stimuli: str
@@ -32,12 +33,12 @@ class Request:
     samples: int = DEFAULT_SAMPLES
     asked_precision: str = "auto"
     words: str = ""
-    is_lean: bool = False
+    kind: str = "grid"
 
 
 @dataclass(frozen=True)
 class Settled:
-    """What the first scorer to load the model finds, and every other obeys."""
+    """What the first scorer that loads the model finds. The other scorers use the same."""
 
     revision: str
     precision: str
@@ -58,7 +59,8 @@ class Item:
 class Work:
     """`items` are by their place in the run's order. `trial` are some prompts of every kind, to try a precision on.
 
-    A lean run is in a `stage`. To plan the next ones elsewhere takes its margin and the deficits `known` before it.
+    A run with stages is in a `stage`. Planning the next ones elsewhere needs its margin, `until`, and the deficits
+    that were `known` before that stage.
     """
 
     request: Request
@@ -72,19 +74,9 @@ class Work:
     until: float = 0
     known: list[np.ndarray] = field(default_factory=list)
 
-    def design_of(self, number: int) -> Design:
-        return lean(self.design, self.items[number].span.distance, self.stage.conditions) if self.stage else self.design
-
-    def texts(self, number: int) -> list[str]:
-        """Every text that is scored for the item, in order."""
-        item, design = self.items[number], self.design_of(number)
-        if self.request.words:
-            return [item.texts[cells(design).index(cell)] for cell in design.reference_cells]
-        return item.texts if design.for_people else grid_texts(item.span, design, self.pool, self.request.seeds)
-
     def to_json(self) -> dict[str, Any]:
         items = {number: vars(item) | {"span": vars(item.span)} for number, item in self.items.items()}
-        parts = {"request": asdict(self.request), "settled": self.settled and asdict(self.settled)}
+        parts = {"request": asdict(self.request), "settled": asdict(self.settled) if self.settled else None}
         known = [deficits.tolist() for deficits in self.known]
         return vars(self) | parts | {"design": self.design.to_json(), "items": items, "known": known}
 

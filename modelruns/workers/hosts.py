@@ -27,6 +27,7 @@ from modelruns.models import Site
 # The exit status by which a process asks for all the host's GPUs.
 SPREAD = 75
 PAUSE_SECONDS = 1.0
+APPS_OF_A_WORKER = ("stimuli", "modelruns")
 COUNTING = """
 import torch
 from modelruns.science.devices import Refusal, check_usable, kind
@@ -58,10 +59,8 @@ def check() -> None:
         raise Refusal("The database cannot be reached ({cause}); check DATABASE_URL.", cause=_line(error)) from error
 
     migrations = MigrationLoader(connection)
-    applied, known = (
-        {name for name in names if name[0] in ("stimuli", "modelruns")}
-        for names in (migrations.applied_migrations, migrations.graph.nodes)
-    )
+    applied = {migration for migration in migrations.applied_migrations if migration[0] in APPS_OF_A_WORKER}
+    known = {migration for migration in migrations.graph.nodes if migration[0] in APPS_OF_A_WORKER}
     if connection.vendor == "sqlite" and not (applied and _is_here(urlsplit(settings.CELERY_BROKER_URL).hostname)):
         raise Refusal(
             "This worker would use a SQLite file of its own, which is not the site's database; "
@@ -81,7 +80,8 @@ def check() -> None:
 
 
 def check_version() -> None:
-    if site := Site.objects.exclude(version=__version__).first():
+    site = Site.objects.exclude(version=__version__).first()
+    if site:
         raise Refusal(
             "The site runs iwlab {theirs} and this worker {ours}; install the same version on both.",
             theirs=site.version,
@@ -100,11 +100,14 @@ def _is_here(host: str | None) -> bool:
 def gpus() -> list[str]:
     """As CUDA_VISIBLE_DEVICES names them. Another process counts them, so that this one stays small."""
     counting = subprocess.run(**background.python("-c", COUNTING), stdout=subprocess.PIPE, text=True, check=True)
-    if not (said := counting.stdout.splitlines()[-1]).isdecimal():
+    said = counting.stdout.splitlines()[-1]
+    if not said.isdecimal():
         raise Refusal(said)
     count = int(said)
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return (allowed.split(",") if allowed else [str(index) for index in range(count)])[:count]
+    if allowed:
+        return allowed.split(",")[:count]
+    return [str(index) for index in range(count)]
 
 
 def _start(share: Share, visible: str) -> subprocess.Popen[bytes]:
@@ -116,14 +119,16 @@ class Crew:
     """One process for each GPU or, while a model needs them all, a single process."""
 
     def __init__(self, gpus: list[str], start: Callable[[Share, str], subprocess.Popen[bytes]] = _start) -> None:
-        self.gpus, self.start = gpus or [""], start
+        self.gpus = gpus or [""]
+        self.start = start
         self.share = self._usual = Share.ONE_OF_MANY if len(gpus) > 1 else Share.ONLY
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def tend(self) -> None:
         """Replace the processes that have ended."""
         for visible, process in list(self.processes.items()):
-            if (status := process.poll()) is None:
+            status = process.poll()
+            if status is None:
                 continue
             self.processes.pop(visible).communicate()
             if status == SPREAD:
@@ -137,7 +142,8 @@ class Crew:
                 with suppress(DatabaseError):
                     close_old_connections()
                     check_version()
-        for visible in [",".join(self.gpus)] if self.share == Share.SPREAD else self.gpus:
+        wanted = [",".join(self.gpus)] if self.share == Share.SPREAD else self.gpus
+        for visible in wanted:
             if visible not in self.processes:
                 self.processes[visible] = self.start(self.share, visible)
 

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -62,7 +61,8 @@ class ThisWorker:
         """If it `can_spread`, a model too big for it is raised to the caller instead of failing the run."""
         self.row = Worker(id=uuid.uuid4(), host=socket.gethostname(), pid=os.getpid())
         self._busy = threading.Lock()
-        self._on_idle, self._can_spread = on_idle, can_spread
+        self._on_idle = on_idle
+        self._can_spread = can_spread
         self._alive = FileLock(_lock_file(self.row.id), thread_local=False)
         self._left = threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
@@ -82,7 +82,10 @@ class ThisWorker:
     @property
     def scorer(self) -> "Scorer":
         if self._scorer is None:
-            self._scorer = import_module("modelruns.science.scoring").Scorer()
+            # Imported here, because the web process loads this module and must not load torch.
+            from modelruns.science.scoring import Scorer
+
+            self._scorer = Scorer()
             self.row.device = self._scorer.device
         return self._scorer
 
@@ -151,7 +154,8 @@ class ThisWorker:
             return shard.run
 
     def _score(self, shard: Shard) -> None:
-        (run := shard.run).refresh_from_db()
+        run = shard.run
+        run.refresh_from_db()
         work = scorer_input.work_of(run, shard.first, shard.last)
         with downloads.recorded(run):
             if not work.settled:

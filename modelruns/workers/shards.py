@@ -14,12 +14,9 @@ from iwproject.errors import Refusal
 from modelruns import results
 from modelruns.models import Run, Shard, Worker
 from modelruns.science.predictions import ItemScore, joint_digest, pack
-from modelruns.science.stopping import next_stage
 
 MAX_ATTEMPTS = 4
 SHARD_SECONDS = 30
-# Such an item's predictions can take a megabyte.
-MAX_ITEMS_FOR_PEOPLE = 20
 
 
 def free() -> QuerySet[Shard]:
@@ -30,29 +27,34 @@ def _lock(run_id: int) -> None:
     Run.objects.select_for_update().filter(pk=run_id).first()
 
 
-def _urgency(run: Run) -> tuple[bool, int, int]:
-    """Sets for people come first, then whichever run has least left to do."""
-    return not run.stimuli.for_people, (run.expected_items - run.items_done) * run.prompts_per_item, run.pk
+def _urgency(run: Run) -> tuple[int, int, int]:
+    """Among the runs whose kind comes first, workers take the one that has least left to do."""
+    prompts_left = (run.expected_items - run.items_done) * run.prompts_per_item
+    return run.kind.queue_order, prompts_left, run.pk
 
 
 def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) -> Shard | None:
     """Cut the next shard for a worker, given the items a second that it manages in each run; one item if unknown."""
     runs = Run.objects.filter(pk__in=free().values("run")).select_related("stimuli")
-    for run in sorted(runs.filter(pk=only.pk) if only else runs, key=_urgency):
+    if only:
+        runs = runs.filter(pk=only.pk)
+    for run in sorted(runs, key=_urgency):
         with transaction.atomic():
             _lock(run.pk)
             shard = free().filter(run=run).order_by("first").first()
             if shard is None:
                 continue
             if shard.attempts >= MAX_ATTEMPTS:
-                fail(run, _deadly(shard))
+                fail(run, _workers_died(shard))
                 continue
-            shard.run, shard.speed = run, speeds.get(run.pk)
+            shard.run = run
+            shard.speed = speeds.get(run.pk)
             last = shard.first + _portion(shard) - 1
             if last < shard.last:
                 run.shards.create(first=last + 1, last=shard.last, attempts=shard.attempts)
                 shard.last = last
-            shard.worker, shard.attempts = worker, shard.attempts + 1
+            shard.worker = worker
+            shard.attempts += 1
             shard.save()
             Run.objects.filter(pk=run.pk).update(state=Run.State.RUNNING)
             return shard
@@ -61,12 +63,15 @@ def claim(worker: Worker, speeds: Mapping[int, float], only: Run | None = None) 
 
 def _portion(shard: Shard) -> int:
     """Half a minute's items, and fewer towards the end so that the workers finish together."""
-    speed, share = shard.speed or 0, shard.size / (2 * Worker.objects.count() or 1)
-    most = MAX_ITEMS_FOR_PEOPLE if shard.run.stimuli.for_people else shard.size
-    return max(1, int(min(speed * SHARD_SECONDS, max(speed, share), most)))
+    speed = shard.speed or 0
+    half_of_own_share = shard.size / max(1, 2 * Worker.objects.count())
+    # Even at the end, a worker takes at least a second's items.
+    items = min(speed * SHARD_SECONDS, max(speed, half_of_own_share))
+    most = shard.run.kind.most_items_at_once or shard.size
+    return max(1, int(min(items, most)))
 
 
-def _deadly(shard: Shard) -> Refusal:
+def _workers_died(shard: Shard) -> Refusal:
     return Refusal(
         "A worker died {times} times while scoring from item {item}, most likely for lack of memory; "
         "its log may say more.",
@@ -88,21 +93,22 @@ def store(shard: Shard, scores: Sequence[ItemScore], facts: dict[str, Any]) -> N
         if unchanged.update(finished_at=Now(), worker=None, **columns):
             run = Run.objects.filter(pk=shard.run_id)
             run.update(items_done=F("items_done") + shard.size)
-            _finish(run.filter(until=0))
-    if shard.run.until:
+            if not shard.run.kind.has_stages:
+                _finish(run)
+    if shard.run.kind.has_stages:
         advance(shard.run)
 
 
 def _finish(run: QuerySet[Run]) -> None:
-    run.filter(items_done=F("items")).update(state=Run.State.DONE, finished_at=Now(), error="", refusal=None)
+    run.filter(items_done=F("items")).update(state=Run.State.DONE, finished_at=Now(), refusal=None)
 
 
 def advance(run: Run) -> None:
-    """If a run with a margin has come to the end of a stage, begin the next or finish it."""
+    """If all the items that are planned so far have been scored, begin the run's next stage or finish it."""
     run.refresh_from_db()
     if run.items_done < run.items or run.state == Run.State.DONE:
         return
-    stage = next_stage(run.stimuli.design, run.order[1], results.scores(run).deficits, run.until)
+    stage = run.kind.next_stage(run.stimuli.design, run.order.distances, results.scores(run).deficits, run.until)
     with transaction.atomic():
         _lock(run.pk)
         unchanged = Run.objects.filter(pk=run.pk, items=run.items, until=run.until)
@@ -117,14 +123,18 @@ def advance(run: Run) -> None:
 def adopt(run: Run, first: int, scores: Sequence[ItemScore], facts: dict[str, Any]) -> int:
     """Keep scores that were made elsewhere, for those of their items that have none. Return how many those are."""
     _lock(run.pk)
-    last, stored = first + len(scores) - 1, 0
-    # Storing a stage's last items plans the next stage, which the scores may reach into.
-    while shard := run.shards.filter(finished_at=None, first__lte=last, last__gte=first).order_by("first").first():
-        start, end = max(first, shard.first), min(last, shard.last)
+    last = first + len(scores) - 1
+    stored = 0
+    overlapping = run.shards.filter(finished_at=None, first__lte=last, last__gte=first).order_by("first")
+    # Storing a stage's last items plans the next stage, which the scores may reach into. So the query is repeated.
+    while shard := overlapping.first():
+        start = max(first, shard.first)
+        end = min(last, shard.last)
         Shard.objects.filter(pk=shard.pk).delete()
-        for rest in ((shard.first, start - 1), (end + 1, shard.last)):
-            if rest[0] <= rest[1]:
-                run.shards.create(first=rest[0], last=rest[1])
+        if shard.first < start:
+            run.shards.create(first=shard.first, last=start - 1)
+        if end < shard.last:
+            run.shards.create(first=end + 1, last=shard.last)
         store(run.shards.create(first=start, last=end), scores[start - first : end - first + 1], facts)
         stored += end - start + 1
     return stored
@@ -143,6 +153,5 @@ def give_back(worker: Worker) -> None:
 
 def fail(run: Run, refusal: Refusal) -> None:
     values = {name: value if isinstance(value, int | float) else str(value) for name, value in refusal.values.items()}
-    Run.objects.filter(pk=run.pk, state__in=Run.ACTIVE).update(
-        state=Run.State.FAILED, error=str(refusal), refusal=[refusal.template, values]
-    )
+    active = Run.objects.filter(pk=run.pk, state__in=Run.ACTIVE)
+    active.update(state=Run.State.FAILED, refusal=[refusal.template, values])

@@ -55,7 +55,8 @@ def _exit(status: int) -> NoReturn:
 def consume(share: hosts.Share) -> None:
     """Work until told to stop. Tasks run in this very process, since CUDA does not survive a fork."""
     with ThisWorker(on_idle=_while_idle, can_spread=share == hosts.Share.ONE_OF_MANY) as worker:
-        Process.worker, Process.share = worker, share
+        Process.worker = worker
+        Process.share = share
         print(f"Worker {worker.row} scores on {worker.scorer.device}.", flush=True)
         worker.join()
         upkeep.revive()

@@ -19,7 +19,7 @@ def tend() -> None:
     if not Site.objects.filter(version=__version__).exists():
         Site.objects.update_or_create(pk=1, defaults={"version": __version__})
     # Whoever stored a stage's last shard may have died before planning the next.
-    for run in Run.objects.filter(state__in=Run.ACTIVE, items_done=F("items")).exclude(until=0):
+    for run in Run.objects.filter(state__in=Run.ACTIVE, items_done=F("items")):
         shards.advance(run)
     revive()
 

@@ -21,9 +21,8 @@ def wait(run: Run) -> None:
         raise Refusal("{run} is being scored elsewhere; import its scores first.", run=run)
     if run.state == Run.State.CANCELLED:
         raise Refusal("The run of {model} was cancelled.", model=run.source)
-    if run.state == Run.State.FAILED:
-        template, values = run.refusal or (run.error, {})
-        raise Refusal(template, **values)
+    if run.state == Run.State.FAILED and run.failure:
+        raise run.failure
 
 
 def _follow(run: Run) -> None:
@@ -32,8 +31,10 @@ def _follow(run: Run) -> None:
     with ThisWorker() as worker, bar:
         while run.is_active:
             upkeep.tend()
-            if settings.CELERY_BROKER_URL or not worker.take_turn(run):
-                time.sleep(2 if settings.CELERY_BROKER_URL else 0.2)
+            if settings.CELERY_BROKER_URL:
+                time.sleep(2)
+            elif not worker.take_turn(run):
+                time.sleep(0.2)
             run.refresh_from_db()
             bar.total = run.expected_items
             is_alone = run.is_active and not Worker.objects.exists()

@@ -36,7 +36,8 @@ const plots = new Map();
 
 function draw(element) {
   const { data, layout } = plots.get(element);
-  return Plotly.react(element, data, { ...layout, template: theme() }, CONFIG);
+  // With a constant uirevision, the reader's zoom is kept when the plot is drawn again.
+  return Plotly.react(element, data, { ...layout, template: theme(), uirevision: "constant" }, CONFIG);
 }
 
 // A comparison can hold a hundred panels, so each is drawn as it comes near the screen.
@@ -55,16 +56,37 @@ const watcher = new IntersectionObserver(
   { rootMargin: "1500px" },
 );
 
-for (const figure of document.querySelectorAll(".iw-figures figure")) {
-  for (const plot of JSON.parse(figure.querySelector("script").textContent)) {
-    const panel = figure.querySelector(".iw-panels").appendChild(document.createElement("div"));
-    if (plot.title) panel.appendChild(document.createElement("h3")).textContent = plot.title;
-    const element = panel.appendChild(document.createElement("div"));
-    element.className = plot.about ? "iw-plot clickable" : "iw-plot";
-    plots.set(element, plot);
-    watcher.observe(element);
+function addPanel(panels, plot) {
+  const panel = panels.appendChild(document.createElement("div"));
+  if (plot.title) panel.appendChild(document.createElement("h3")).textContent = plot.title;
+  const element = panel.appendChild(document.createElement("div"));
+  element.className = plot.about ? "iw-plot clickable" : "iw-plot";
+  plots.set(element, plot);
+  watcher.observe(element);
+}
+
+// The panels of each figure, by its id. When a page refreshes a figure, they are moved into the new copy and
+// updated there, so that they do not flicker.
+const panelsByFigure = new Map();
+
+function showFigures(root) {
+  for (const figure of root.querySelectorAll(".iw-figures figure")) {
+    const earlier = panelsByFigure.get(figure.id);
+    if (earlier && !earlier.isConnected) figure.querySelector(".iw-panels").replaceWith(earlier);
+    const panels = figure.querySelector(".iw-panels");
+    panelsByFigure.set(figure.id, panels);
+
+    const elements = panels.querySelectorAll(".iw-plot");
+    JSON.parse(figure.querySelector("script").textContent).forEach((plot, index) => {
+      if (!elements[index]) return addPanel(panels, plot);
+      plots.set(elements[index], plot);
+      draw(elements[index]);
+    });
   }
 }
+
+showFigures(document);
+document.addEventListener("iw:refreshed", (event) => showFigures(event.target));
 
 const redraw = () => document.querySelectorAll(".js-plotly-plot").forEach(draw);
 new MutationObserver(redraw).observe(document.documentElement, { attributeFilter: ["data-theme"] });

@@ -14,6 +14,7 @@ async function refresh(element) {
   if (!fresh?.dataset.refresh) return location.reload();
   if (fresh.textContent === element.textContent) return refresh(element);
   element.replaceWith(fresh);
+  fresh.dispatchEvent(new Event("iw:refreshed", { bubbles: true }));
   refresh(fresh);
 }
 

@@ -122,7 +122,7 @@ def test_the_run_is_deleted_with_its_study(study):
 
 
 def test_a_run_from_before_the_upgrade_belongs_to_the_studies_of_its_set(study, sign_in):
-    old = study.stimuli.runs.create(model="lab/model", words={"1": ["secret"]}, items=10)
+    old = study.stimuli.runs.create(kind_name="words", model="lab/model", words={"1": ["secret"]}, items=10)
     import_module("analysis.migrations.0002_word_sources").link_existing_runs(apps, None)
     assert needed_runs.reference_runs(study.stimuli, "lab/model", {1: ["secret"]}, study) == [old]
     assert sign_in().get(old.get_absolute_url()).status_code == 404

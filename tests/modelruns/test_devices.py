@@ -130,7 +130,8 @@ def test_a_run_fails_beside_a_gpu_that_torch_cannot_use_until_the_cpu_is_chosen(
     stimuli = new_grid(items=1)
     with pytest.raises(Refusal, match=r"Tesla V100.*install a.*IWLAB_DEVICE=cpu") as refusal:
         finished(stimuli, english, seeds=1)
-    assert Run.objects.values_list("state", "items_done", "error").get() == ("failed", 0, str(refusal.value))
+    run = Run.objects.get()
+    assert (run.state, run.items_done, run.refusal_text) == ("failed", 0, str(refusal.value))
 
     monkeypatch.setenv(variable, value)
     assert finished(stimuli, english, seeds=1).state == "done"

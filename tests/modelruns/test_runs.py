@@ -8,6 +8,7 @@ from scipy.spatial.distance import jensenshannon
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from modelruns import results, runs
+from modelruns.kinds import answers
 from modelruns.models import Run, Worker
 from modelruns.science import devices, grid
 from modelruns.science.errors import TooBig
@@ -180,7 +181,7 @@ def test_a_prompt_beyond_the_context_fails_the_run(new_grid, tmp_path):
     short = tiny_models.save(tmp_path, tiny_models.byte_level_tokenizer("en"), "gpt2", max_position_embeddings=16)
     with pytest.raises(Refusal, match="reads at most 16; use a shorter span") as refusal:
         finished(new_grid(), short)
-    assert (Run.objects.get().state, Run.objects.get().error) == ("failed", str(refusal.value))
+    assert (Run.objects.get().state, Run.objects.get().refusal_text) == ("failed", str(refusal.value))
 
 
 def test_an_unforeseen_error_fails_the_run_and_a_retry_finishes_it(new_grid, english, monkeypatch):
@@ -190,7 +191,7 @@ def test_an_unforeseen_error_fails_the_run_and_a_retry_finishes_it(new_grid, eng
         with pytest.raises(Refusal, match=r"Scoring failed on .* \(KeyError: '\{lost\}'\)"):
             finished(stimuli, english, seeds=1)
     run = finished(stimuli, english, seeds=1)
-    assert (run.state, run.error, Run.objects.count()) == ("done", "", 1)
+    assert (run.state, run.refusal_text, Run.objects.count()) == ("done", "", 1)
 
 
 def test_an_interrupted_wait_frees_its_shard(new_grid, english, monkeypatch):
@@ -231,7 +232,7 @@ def test_a_worker_that_goes_between_runs_keeps_them_apart(new_grid, new_stimuli,
 
 def test_a_run_beyond_the_limits_is_refused(new_grid, new_stimuli, monkeypatch):
     monkeypatch.setattr(runs, "MAX_DEFICITS", 299)
-    monkeypatch.setattr(runs, "MAX_CHINESE_PROMPTS", 5)
+    monkeypatch.setattr(answers, "MAX_CHINESE_PROMPTS", 5)
     with pytest.raises(Refusal, match="at most 299 deficits"):
         runs.start_run(SHELL, new_grid(), "lab/model")
     with pytest.raises(Refusal, match="at most 5 Chinese prompts"):

@@ -1,20 +1,25 @@
 """Runs that stop at a margin."""
 
 import csv
+import json
+import re
 import shutil
 
 import numpy as np
 import pytest
+from django.conf import settings
 from hypothesis import given
 from hypothesis import strategies as st
+from playwright.sync_api import expect
 from scipy import stats
 
 from analysis import needed_runs
 from analysis import runs as run_results
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import progress, results, runs
+from modelruns import results, runs
 from modelruns.cluster import commands
+from modelruns.kinds.margin import USUAL_MARGIN
 from modelruns.models import Run
 from modelruns.science import stopping
 from modelruns.workers import shards, upkeep, waiting
@@ -39,7 +44,7 @@ def scored(stimuli, model, **options):
 
 def margin_between(full):
     """One that some condition reaches well before another."""
-    found = stopping.margins(full.stimuli.design, full.order[1], results.scores(full).deficits)
+    found = stopping.margins(full.stimuli.design, full.order.distances, results.scores(full).deficits)
     return max(found.values()) * 1.25
 
 
@@ -66,9 +71,9 @@ def test_a_run_scores_just_what_its_steps_need_and_goes_on_without_redoing_any(g
     full = scored(grid, english, seeds=1, precision="float32")
     whole, until = results.scores(full).deficits, margin_between(full)
     run = scored(grid, english, until=until, precision="float32")
-    lean, distances = results.scores(run).deficits, run.order[1][: run.items]
+    lean, distances = results.scores(run).deficits, run.order.distances[: run.items]
     assert 12 < run.items < 60
-    assert "known to" in progress.reached(run)
+    assert "known to" in run.outcome
     np.testing.assert_allclose(lean[np.isfinite(lean)], whole[: run.items][np.isfinite(lean)], atol=1e-5)
     assert np.isnan(lean[distances == 2][:, :, 3:]).all()
     assert len(set(np.isfinite(lean[:, :, 0, 0]).sum(0))) > 1
@@ -174,7 +179,7 @@ def test_a_stage_follows_though_its_planner_died(grid, english, monkeypatch):
 
 def test_the_page_of_an_unfinished_run_shows_its_beginning(grid, english, admin_client, monkeypatch):
     admin_client.post("/admin/modelruns/run/add/", {"stimuli": grid.pk, "extent": "lean", "model": "lab/model"})
-    assert Run.objects.values_list("until", "seeds").get() == (runs.USUAL_MARGIN, 1)
+    assert Run.objects.values_list("until", "seeds").get() == (USUAL_MARGIN, 1)
     monkeypatch.setattr(shards, "SHARD_SECONDS", 0)
     run = runs.start_run(SHELL, grid, english, seeds=1)
     with ThisWorker() as worker:
@@ -182,7 +187,39 @@ def test_the_page_of_an_unfinished_run_shows_its_beginning(grid, english, admin_
             run = worker.take_turn(run)
             run.refresh_from_db()
     page = admin_client.get(run.get_absolute_url()).text
-    assert (page.count("<rect"), page.count("<polygon"), ">partial<" in page) == (3 * 2 * 5, 3, True)
+    heatmaps, intervals = map(json.loads, re.findall(r'<script type="application/json">(.*?)</script>', page))
+    deficits = results.beginning(run, 8)
+    for index, condition in enumerate(grid.design.conditions):
+        expected = [deficits[first::2, index].mean((0, 2)) for first in (0, 1)]
+        assert heatmaps[index]["title"] == intervals[index]["title"] == condition
+        np.testing.assert_allclose(heatmaps[index]["data"][0]["z"], expected, rtol=1e-5)
+        # Distance 2 has the boundary between windows 1 and 3, and distance 4 is its control.
+        step = (expected[0][0] - expected[0][2]) - (expected[1][0] - expected[1][2])
+        assert intervals[index]["data"][0]["y"][-1] == pytest.approx(step, abs=1e-6)
+
+
+def test_an_open_page_redraws_its_heatmaps_as_the_run_goes_on(
+    grid, english, admin_client, browser, live_server, monkeypatch
+):
+    monkeypatch.setattr(shards, "SHARD_SECONDS", 0)
+    run = runs.start_run(SHELL, grid, english, seeds=1)
+    with browser.new_context() as context, ThisWorker() as worker:
+        session = admin_client.cookies[settings.SESSION_COOKIE_NAME]
+        context.add_cookies([{"name": session.key, "value": session.value, "url": live_server.url}])
+        page = context.new_page()
+        complaints = []
+        page.on("console", lambda message: complaints.append(message.text))
+        page.goto(live_server.url + run.get_absolute_url())
+        heatmaps = page.locator("#partial-deficit-matrix .js-plotly-plot")
+        drawn = "() => document.querySelector('#partial-deficit-matrix .js-plotly-plot').data[0].z"
+
+        worker.take_turn(run)
+        expect(heatmaps).to_have_count(3, timeout=30_000)
+        assert page.evaluate(drawn)[1] == [None] * 5
+        worker.take_turn(run)
+        expect(page.get_by_text("The first 2 items")).to_be_visible(timeout=30_000)
+        assert None not in page.evaluate(drawn)[1]
+        assert (heatmaps.count(), complaints) == (3, [])
 
 
 @pytest.mark.parametrize("until", [0, -1, float("nan"), 7])

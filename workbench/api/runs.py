@@ -5,7 +5,6 @@ import io
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from django.utils.translation import gettext
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -37,7 +36,7 @@ class RunSerializer(serializers.ModelSerializer):
         ]
 
     def get_error(self, run: Run) -> str:
-        return run.told_error(gettext)
+        return run.refusal_text
 
 
 class NewRun(ModelChoice):
@@ -61,7 +60,8 @@ class RunChoice(serializers.Serializer):
 
 
 class Runs(Shared):
-    serializer_class, remove = RunSerializer, staticmethod(runs.delete_run)
+    serializer_class = RunSerializer
+    remove = staticmethod(runs.delete_run)
     queryset = Run.objects.none()
     names = {"list": "list_runs", "create": "start_run", "retrieve": "get_run", "destroy": "delete_run"}
 
@@ -78,13 +78,15 @@ class Runs(Shared):
     @schema(RunSerializer)
     @action(["post"], detail=True, url_path="cancel")
     def cancel_run(self, request: Request, pk: int) -> Response:
-        runs.cancel(request.user, run := self.get_object())
+        run = self.get_object()
+        runs.cancel(request.user, run)
         return self.one(RunSerializer, run)
 
     @schema(RunSerializer)
     @action(["post"], detail=True, url_path="resume")
     def resume_run(self, request: Request, pk: int) -> Response:
-        runs.resume(request.user, run := self.get_object())
+        run = self.get_object()
+        runs.resume(request.user, run)
         return self.one(RunSerializer, run)
 
     @schema(FILE, NewRun)
@@ -108,7 +110,9 @@ class Runs(Shared):
     @action(["post"], detail=False, url_path="compare")
     def compare_runs(self, request: Request) -> Response:
         """The tables of finished runs. If they have yet to be computed, ask again once the job is done."""
-        if tables := run_results.stored(picked := self.given(RunChoice)["runs"]):
+        picked = self.given(RunChoice)["runs"]
+        tables = run_results.stored(picked)
+        if tables:
             return Response(tables)
         return self.started(jobs.analyse_runs.ensure(request.user, runs=[run.pk for run in picked]))
 

@@ -22,6 +22,5 @@ class Command(BaseCommand):
     def handle(self, *args: Any, stimuli: str, model: str, out: Path, **given: Any) -> None:
         run = runs.for_elsewhere(StimulusSet.named(stimuli), model, **options.chosen(given))
         out.write_bytes(run_files.pack(SHELL, run))
-        self.stdout.write(
-            f"{out} holds {len(run.order[0]):,} items for {run.source}. Next: iwlab score {out.name} --out scores"
-        )
+        items = len(run.order.numbers)
+        self.stdout.write(f"{out} holds {items:,} items for {run.source}. Next: iwlab score {out.name} --out scores")

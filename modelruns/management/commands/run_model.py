@@ -6,7 +6,7 @@ from django.db import transaction
 
 from iwproject.actions import SHELL
 from iwproject.serving import links
-from modelruns import progress, runs
+from modelruns import runs
 from modelruns.management import options
 from modelruns.workers import upkeep, waiting
 from stimuli.models import StimulusSet
@@ -30,10 +30,10 @@ class Command(BaseCommand):
         for run in started:
             if wait:
                 waiting.wait(run)
-            size = f"{run.items:,} items" + f" ({run.items * run.prompts_per_item:,} prompts)" * (not run.until)
+            size = run.kind.size(run)
             if run.is_active:
                 upkeep.tend()
                 self.stdout.write(f"Queued {size} for {run.source}; `iwlab serve` or `iwlab worker` scores them.")
             else:
-                self.stdout.write(f"{run.source} has scored {size} in {run.precision}. {progress.reached(run)}".strip())
+                self.stdout.write(f"{run.source} has scored {size} in {run.precision}. {run.outcome}".strip())
             self.stdout.write(links.absolute(run.get_absolute_url()))

@@ -23,6 +23,7 @@ from stimuli.science.spans import Span
 from tests.packed import unzipped, zipped
 
 REQUEST, SETTLED = Request("digest", "lab/model"), Settled("revision", "float32", 7)
+ANSWERS = replace(REQUEST, kind="answers")
 MEMORY = 4 * 2**20
 
 
@@ -34,7 +35,7 @@ def work_of(count, words=("它", "said,", '"]}')):
 def part_of(units=("天", "地")):
     prediction = Prediction(list(units), np.full(len(units), 0.5), False, 0.25)
     score = ItemScore(np.full((1, 2, 1), 0.125, np.float32), "a" * 64, 9, 1, {("normal", None): prediction}, True)
-    return file_formats.Part(REQUEST, SETTLED, dict.fromkeys(file_formats.FACTS, "fact"), 3, [score, score])
+    return file_formats.Part(ANSWERS, SETTLED, dict.fromkeys(file_formats.FACTS, "fact"), 3, [score, score])
 
 
 def array(values):
@@ -81,7 +82,9 @@ def test_a_stream_reads_what_json_wrote_wherever_its_buffer_ends(rows, indent):
 def test_a_run_and_its_scores_are_read_as_they_were_written(tmp_path):
     known = np.full((3, 20, 1), np.nan, np.float32)
     known[0] = 0.1
-    work = replace(work_of(3), stage=Stage(2, 3, ["random"], 3), until=0.01, known=[known])
+    work = replace(
+        work_of(3), request=replace(REQUEST, kind="margin"), stage=Stage(2, 3, ["random"], 3), until=0.01, known=[known]
+    )
     (tmp_path / "a.iwrun").write_bytes(file_formats.run_file(work))
     found = read(tmp_path / "a.iwrun")
     assert replace(found, known=[]) == replace(work, known=[])
@@ -89,7 +92,7 @@ def test_a_run_and_its_scores_are_read_as_they_were_written(tmp_path):
 
     (tmp_path / "a.iwscores").write_bytes(file_formats.part_file(part_of()))
     part = read(tmp_path / "a.iwscores")
-    assert (part.request, part.settled, part.first, part.last) == (REQUEST, SETTLED, 3, 4)
+    assert (part.request, part.settled, part.first, part.last) == (ANSWERS, SETTLED, 3, 4)
     score = part.scores[1]
     assert (score.deficits.tolist(), score.tokens, score.is_split) == ([[[0.125], [0.125]]], 9, True)
     prediction = score.predictions["normal", None]

@@ -123,7 +123,7 @@ def test_the_site_scores_runs_itself_and_says_why_one_failed(new_lab, english):
     outcome = lab.python(
         "import time\n"
         "while Run.objects.filter(state__in=Run.ACTIVE).exists(): time.sleep(0.1)\n"
-        "for run in Run.objects.order_by('pk'): print(run.state, run.error)"
+        "for run in Run.objects.order_by('pk'): print(run.state, run.refusal_text)"
     )
     failed, done = outcome.splitlines()
     assert failed.startswith("failed lab/model could not be downloaded from Hugging Face")

@@ -72,7 +72,7 @@ def test_a_shard_that_keeps_killing_its_worker_fails_the_run(new_grid, new_worke
     assert shards.claim(new_worker(), {}) is None
     run.refresh_from_db()
     assert run.state == "failed"
-    assert run.error.startswith("A worker died 4 times while scoring from item 2")
+    assert run.refusal_text.startswith("A worker died 4 times while scoring from item 2")
     runs.resume(SHELL, run)
     assert shards.claim(new_worker(), {}).first == 2
 
