@@ -1,5 +1,7 @@
 """Turning bytes into text."""
 
+import re
+
 import chardet
 
 from iwproject.errors import Refusal
@@ -15,21 +17,23 @@ OFFERED = {
     **{f"cp{number}": f"Windows-{number}" for number in range(1250, 1259)},
     "mac_roman": "Mac Roman",
 }
+SAMPLE = 200_000
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 
 
 def suggested(data: bytes, code_page: str = WESTERN) -> str:
     """The encoding that chardet finds. `code_page` is the one that Windows uses for the text's language."""
+    # The sample starts where the encodings begin to differ, which in English may be far into the file.
+    first = _BEYOND_ASCII.search(data)
+    if first is None:
+        return "utf-8"
+    start = max(0, first.start() - 1_000)
     candidates = ["utf-8", "utf-8-sig", "utf-16", code_page]
     if code_page == WESTERN:
         # This is also the default for files whose language is not known, and those are often Chinese.
         candidates.append(CHINESE)
     result = chardet.detect(
-        data,
-        # By default chardet reads only the start, which in a UTF-8 file may be all ASCII. The limit must not be zero.
-        max_bytes=len(data) + 1,
-        include_encodings=candidates,
-        no_match_encoding=code_page,
-        compat_names=False,
+        data[start : start + SAMPLE], include_encodings=candidates, no_match_encoding=code_page, compat_names=False
     )
     # chardet names no encoding for binary data, which `decode` then refuses.
     return (result["encoding"] or "utf-8").removesuffix("-sig")
