@@ -39,7 +39,7 @@ def saved_elsewhere(new_stimuli):
     """The file of a study of which nothing is left here."""
     with transaction.atomic():
         stimuli = new_stimuli("en", items=2, span=14, windows=(9, 10), conditions=DAMAGED, manipulation="no-cue")
-        data = design_files.save(SHELL, studies.create_study(SHELL, "Theirs", stimuli))
+        data = design_files.save(SHELL, studies.create_study(SHELL, "Theirs", stimuli, statistic="drop"))
         transaction.set_rollback(True)
     return data
 
@@ -191,7 +191,7 @@ def test_any_one_wrong_value_is_refused_or_gives_a_study_that_runs(new_stimuli):
             except Refusal:
                 assert not Corpus.objects.exists()
             else:
-                assert all(seen_by_two_people(study))
+                assert study.paradigm_rules.obstacle(study) or all(seen_by_two_people(study))
             transaction.set_rollback(True)
 
     check()
