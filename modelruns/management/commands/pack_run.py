@@ -1,3 +1,4 @@
+import zipfile
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -5,10 +6,20 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from iwproject.actions import SHELL
+from iwproject.errors import Refusal
+from iwproject.files import archives
 from modelruns import runs
 from modelruns.cluster import run_files
 from modelruns.management import options
 from stimuli.models import StimulusSet
+
+
+def _is_run_file(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.namelist() == ["run.json"]
+    except archives.DAMAGE:
+        return False
 
 
 class Command(BaseCommand):
@@ -20,6 +31,8 @@ class Command(BaseCommand):
         parser.add_argument("--out", type=Path, required=True, help="the file")
 
     def handle(self, *args: Any, stimuli: str, model: str, out: Path, **given: Any) -> None:
+        if out.is_file() and out.stat().st_size > 0 and not _is_run_file(out):
+            raise Refusal("{name} exists and is not a run file, so it was not replaced. Choose another name.", name=out)
         run = runs.for_elsewhere(StimulusSet.named(stimuli), model, **options.chosen(given))
         out.write_bytes(run_files.pack(SHELL, run))
         items = len(run.order.numbers)

@@ -305,3 +305,21 @@ runpy.run_module("modelruns.science.check_gpu", run_name="__main__")
 """
     ran = subprocess.run([sys.executable, "-c", script], cwd=servers.ROOT, capture_output=True, text=True)
     assert (ran.returncode, ran.stdout.count("the paper's procedure")) == (0, 2), ran.stdout + ran.stderr
+
+
+def test_packing_replaces_a_run_file_but_no_other_file(new_grid, tmp_path):
+    grid = new_grid()
+    notes = tmp_path / "notes.txt"
+    notes.write_text("My notes")
+    archive = Path(shutil.make_archive(tmp_path / "notes", "zip", tmp_path, notes.name))
+    for other in (notes, archive):
+        before = other.read_bytes()
+        with pytest.raises(Refusal, match="is not a run file"):
+            command("pack_run", grid.name, "--model", "lab/model", "--out", other)
+        assert other.read_bytes() == before
+    assert not Run.objects.exists()
+
+    file = tmp_path / "run.iwrun"
+    for model in ("lab/first", "lab/second"):
+        command("pack_run", grid.name, "--model", model, "--out", file)
+    assert file_formats.read_run(file).request.model == "lab/second"
