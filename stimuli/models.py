@@ -115,7 +115,11 @@ class StimulusSet(Staged):
         return any(rows.exclude(getattr(rows.model, "LEAVES_SET_FREE", models.Q())).exists() for rows in self.users())
 
     def users(self) -> list[models.QuerySet]:
-        links = (link for link in self._meta.related_objects if link.on_delete is models.PROTECT)
+        links = [
+            field
+            for field in self._meta.get_fields()
+            if isinstance(field, models.ForeignObjectRel) and field.on_delete is models.PROTECT
+        ]
         return [getattr(self, str(link.get_accessor_name())).all() for link in links]
 
 

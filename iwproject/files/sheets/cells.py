@@ -29,7 +29,7 @@ Parsing = Iterator[list[str]]
 csv.field_size_limit(2**30)
 
 
-class _Miscut(Refusal):
+class CannotParse(Refusal):
     """The text cannot be parsed with this separator, although it may be with another."""
 
 
@@ -53,7 +53,7 @@ class TextSheet:
         try:
             yield from _within_limits(reader, self.file_name)
         except csv.Error as error:
-            raise _Miscut(
+            raise CannotParse(
                 "{name} has a stray quotation mark at or before line {line}.", name=self.file_name, line=reader.line_num
             ) from error
 

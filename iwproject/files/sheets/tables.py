@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from iwproject.errors import Refusal
-from iwproject.files.sheets.cells import MAX_CELLS, MAX_ROWS, Parsing, _Miscut, open_sheets, too_long, too_wide
+from iwproject.files.sheets.cells import MAX_CELLS, MAX_ROWS, CannotParse, Parsing, open_sheets, too_long, too_wide
 
 # Single quotes are tried only in a table without a header. In others, they would hide a stray quotation mark.
 HEADERLESS_QUOTES = "\"'"
@@ -167,7 +167,7 @@ def _even_sample(parsing: Parsing) -> list[list[str]]:
     """The first filled rows if they all have the same number of cells, and otherwise none."""
     try:
         sample = [cells for cells in islice(parsing, 200) if any(cells)]
-    except _Miscut:
+    except CannotParse:
         return []
     widths = {len(cells) for cells in sample}
     return sample if len(widths) == 1 else []
@@ -189,7 +189,7 @@ def _under_header(
             try:
                 body = _body(name, keys, enumerate(parsing, number + 1))
                 return _SheetTable(keys, list(islice(body, count)))
-            except _Miscut as error:
+            except CannotParse as error:
                 errors.append(error)
                 break
     if errors:
@@ -199,7 +199,7 @@ def _under_header(
 
 def _first_rows(parsing: Parsing, count: int | None) -> Parsing:
     """Up to `count` rows, ending early at one that cannot be parsed."""
-    with suppress(_Miscut):
+    with suppress(CannotParse):
         yield from islice(parsing, count)
 
 
@@ -215,7 +215,7 @@ def _body(name: str, keys: list[str], rows: Iterable[NumberedCells]) -> Iterator
         if not any(cells):
             continue
         if any(cells[len(keys) :]):
-            raise _Miscut(
+            raise CannotParse(
                 "Row {row} of {name} has more cells than the header; put quotes around text that holds the separator.",
                 row=number,
                 name=name,

@@ -11,7 +11,7 @@ LOCALE = Path("iwproject/locale")
 CATALOGUE = Path("zh_Hans/LC_MESSAGES/django.po")
 SOURCES = (*APPS, "templates")
 # Their first argument, or the one named, is translated where it is shown.
-KEYWORDS = ("Refusal", "TooBig", "Declined", "Unclear", "Overpayment", "_Miscut", "noop", "log:3", "task:2")
+KEYWORDS = ("Refusal", "TooBig", "Declined", "Unclear", "Overpayment", "CannotParse", "noop", "log:3", "task:2")
 
 
 class Command(makemessages.Command):
