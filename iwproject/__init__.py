@@ -1,4 +1,4 @@
 """Settings and shared infrastructure for the apps. This package imports none of them."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 APPS = ("iwproject", "stimuli", "humanstudy", "modelruns", "analysis", "workbench")
