@@ -18,8 +18,9 @@ app.conf.update(
     task_default_queue=QUEUE,
     task_ignore_result=True,
     # A busy worker leaves the next message to an idle one.
-    task_acks_late=True,
-    worker_prefetch_multiplier=1,
+    worker_disable_prefetch=True,
+    # No limit on unacknowledged messages. One that could not be acknowledged while Redis was down would use it up.
+    worker_prefetch_multiplier=0,
     # Sending is not retried, because the next round of upkeep sends another message anyway.
     task_publish_retry=False,
     broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 5, "socket_keepalive": True},

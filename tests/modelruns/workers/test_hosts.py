@@ -82,6 +82,7 @@ def test_a_run_survives_a_killed_worker_and_a_restart_of_redis(new_lab, postgres
         eventually(lambda: rows("SELECT state FROM modelruns_run") != [("running",)])
         assert rows("SELECT state FROM modelruns_run") == [("done",)], lab.log.read_text()
         assert before < finished()
+        assert lab.log.read_text().count("scores on") == 2, "the survivor did not reconnect, but was replaced"
         assert rows(f"SELECT attempts FROM modelruns_shard WHERE first = {lost}") == [(2,)]
         stored = [unpack_deficits(result) for (result,) in rows("SELECT result FROM modelruns_shard ORDER BY first")]
         survivor.terminate()
