@@ -17,7 +17,7 @@ from tests import crowd, servers
 TRIALS = 10
 SERVE_WITHOUT_GROUP_COMMIT = """
 from django.db import transaction
-from iwproject import cli
+from workbench import cli
 from iwproject.storage import group_commit
 
 group_commit.atomic = transaction.atomic
