@@ -71,7 +71,7 @@ def test_own_items_that_cannot_test_the_question_do_not_open(distances, windows,
 
 def test_versions_of_a_single_item_do_not_open():
     own_set(["item", "version", "text"], [["a", "x", "The farmer opened the"], ["a", "y", "The teacher opened the"]])
-    with pytest.raises(Refusal, match="at least two items"):
+    with pytest.raises(Refusal, match="At least two items need both"):
         command("create_study", "study", "--stimuli=own", "--open")
 
 
@@ -123,7 +123,7 @@ def test_a_study_that_an_earlier_release_opened_goes_on_and_can_turn_to_the_drop
     studies.change_study(SHELL, drop_only, statistic="drop")
     compute(drop_only, Options())
     page = admin_client.get(url)
-    assert (page.context["main"]["statistic"], "Changed after the study had started" in page.text) == ("drop", True)
+    assert (page.context["main"][0]["statistic"], "Changed after the study had started" in page.text) == ("drop", True)
 
 
 @pytest.mark.parametrize("measure", ["js", "log_odds"])

@@ -99,7 +99,7 @@ def test_a_boundary_planted_in_answers_shows_on_the_page_unless_folding_removes_
     command("run_model", study.stimuli.name, "--model", tiny["zh"], "--wait")
     page = computed(admin_client, reverse("analysis:study", args=[study.pk]))
     assert "evidence for a boundary effect" in page.text
-    assert page.context["main"]["value"] == pytest.approx(np.log(2))
+    assert page.context["main"][0]["value"] == pytest.approx(np.log(2))
     assert "The participants differ from tiny-zh" in page.text
     robustness = studies.compute(study, studies.Options())["tables"]["robustness"]
     assert find(robustness, variant="fold_traditional", source="human", statistic="step")["value"] == 0

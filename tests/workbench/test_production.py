@@ -68,7 +68,7 @@ def test_a_study_runs_through_all_the_programs_and_redis_may_be_down(site, finis
     assert (len(answers), len(codes)) == (100, 10)
     assert crowd.stored(site.lab, finished.people) == (answers, codes)
     assert not any(person.troubles for person in finished.people)
-    assert site.lab.rows("SELECT state, items_done, error FROM modelruns_run") == [("done", 10, "")]
+    assert site.lab.rows("SELECT state, items_done, refusal FROM modelruns_run") == [("done", 10, None)]
     assert len(finished.export.read("responses.csv").splitlines()) == 1 + 100
     assert b"\ntiny," in finished.export.read("deficits.csv")
 
