@@ -39,12 +39,9 @@ def erase_identifiers(actor: Actor, study: Study) -> None:
 def erase(actor: Actor, study: Study) -> None:
     """Erase a study's identifiers, whatever its state. The caller has locked the study."""
     people = study.participants.filter(origin=Participant.Origin.REAL)
-    rows = [
-        *people.values_list("recruiter_id", "submission"),
-        *study.invitations.values_list("label"),
-        *Payee.objects.filter(participant__in=people).values_list("name", "account"),
-    ]
-    _erase_mentions(study, [identifier for row in rows for identifier in row if identifier])
+    rows = [*people.values_list("recruiter_id", "submission"), *study.invitations.values_list("label")]
+    identifiers = [identifier for row in rows for identifier in row if identifier]
+    _erase_mentions(study, identifiers + _identifiers_of(Payee.objects.filter(participant__in=people)))
     people.update(recruiter_id="", submission="")
     study.invitations.all().delete()
     Payee.objects.filter(participant__study=study).delete()
@@ -53,6 +50,28 @@ def erase(actor: Actor, study: Study) -> None:
     study.save(update_fields=["erased_at"])
     scrubbing.request()
     log(actor, study, "Erased recruiter ids, payee details and the credential")
+
+
+def erase_payees(study: Study, payees: QuerySet[Payee]) -> int:
+    """Delete these details and their mentions, which could not be found later. Return how many there were.
+
+    The study may still be running, so its own texts stay as they are.
+    """
+    identifiers = _identifiers_of(payees)
+    _erase_from_records(study, Mentions(identifiers))
+    _erase_from_answers(study, Mentions(filter(_is_unmistakable, identifiers)))
+    count, _by_model = payees.delete()
+    scrubbing.request()
+    return count
+
+
+def _identifiers_of(payees: QuerySet[Payee]) -> list[str]:
+    """Each name and account. An account is also written without spaces, or in groups of four as banks print it."""
+    identifiers = []
+    for name, account in payees.values_list("name", "account"):
+        compact = "".join(account.split())
+        identifiers += [name, account, compact, " ".join(re.findall(".{1,4}", compact))]
+    return [identifier for identifier in identifiers if identifier]
 
 
 def _is_unmistakable(identifier: str) -> bool:

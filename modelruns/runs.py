@@ -184,6 +184,11 @@ def narrow(actor: Actor, run: Run, until: float) -> Run:
     requested = {field: getattr(run, field) for field in scorer_input.REQUESTED}
     same = run.stimuli.runs.filter(kind_name=kind.name, **requested)
     further = _towards_margin(same, until) or run
+    if further.state == Run.State.AWAY and further.until < until:
+        raise Refusal(
+            "A run to the margin {margin} is waiting to be scored elsewhere. Delete it to ask for a wider one.",
+            margin=further.until,
+        )
     if run.state == Run.State.AWAY or shards.was_imported(run):
         idle = Run.objects.filter(pk=further.pk).exclude(state__in=[Run.State.DONE, Run.State.RUNNING])
         idle.update(state=Run.State.AWAY, refusal=None)

@@ -40,8 +40,8 @@ def account(request: HttpRequest, study: Study, number: int) -> HttpResponse:
             _record_transfer(request, study, person, form.cleaned_data["amount"])
         except transfers.Overpayment:
             # Show the account as it is now, with a button that sends the same form again.
-            names = [name for name in ("key", "transfer", "action", "amount", "reference") if name in request.POST]
-            context["unconfirmed"] = {name: request.POST[name] for name in names}
+            names = ("key", "transfer", "seen", "action", "amount", "reference")
+            context["unconfirmed"] = {name: request.POST[name] for name in names if name in request.POST}
             context["unconfirmed_amount"] = form.cleaned_data["amount"]
         else:
             return redirect(request.path)
@@ -59,10 +59,11 @@ def _record_transfer(request: HttpRequest, study: Study, person: Participant, am
         return
     transfer = get_object_or_404(person.transfers, pk=given_number(request.POST, "transfer"))
     button = request.POST.get("action")
+    seen = request.POST.get("seen")
     if button == "arrived":
-        transfers.correct(actor, transfer, paid=True, amount=amount, allow_overpayment=is_confirmed)
+        transfers.correct(actor, transfer, paid=True, amount=amount, allow_overpayment=is_confirmed, seen=seen)
     else:
-        transfers.correct(actor, transfer, paid=False, bounced=button == "bounced")
+        transfers.correct(actor, transfer, paid=False, bounced=button == "bounced", seen=seen)
 
 
 @for_roles(*PAYERS)

@@ -85,6 +85,11 @@ class Transfer(models.Model):
         return f"Transfer {self.pk}"
 
     @property
+    def revision(self) -> str:
+        """Changes whenever its outcome is recorded, so that a page can tell that it is out of date."""
+        return f"{self.state} {self.amount} {self.settled_at}"
+
+    @property
     def study(self) -> Any:
         return self.participant.study
 

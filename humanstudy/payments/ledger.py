@@ -60,6 +60,11 @@ class Account:
                 payable.append(earning)
         return payable
 
+    def owed_for(self, earning_ids: Collection[int]) -> int:
+        """The most that is owed for these earnings, with anything by which earlier transfers fell short."""
+        shortfall = max(0, -self.unallocated)
+        return min(self.owed, total(self.payable_earnings(earning_ids)) + shortfall)
+
     def due(self) -> int:
         """The part of what is owed that has been approved."""
         return max(0, total(self.payable_earnings()) - self.unallocated)

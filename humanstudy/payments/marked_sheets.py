@@ -98,6 +98,13 @@ def _record_row(cells: dict[str, str], study: Study, transfer: Transfer, by: str
         return
     transfers.conclude(transfer, by, paid=True, amount=amount, reference=reference)
     outcome.paid += 1
+    overpaid = transfers.current_account(transfer.participant).overpaid
+    if overpaid and transfer.amount == planned:
+        raise Refusal(
+            "It is recorded, but participant {number} now has {excess} too much.",
+            number=transfer.participant.number,
+            excess=money.written(overpaid, study.currency),
+        )
     if transfer.amount != planned:
         raise Refusal(
             "{paid} is recorded as paid, where {planned} was planned.",

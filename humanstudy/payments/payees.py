@@ -5,11 +5,11 @@ from collections import defaultdict
 from django.db import transaction
 from django.db.models import QuerySet
 
+from humanstudy import erasure
 from humanstudy.access import FINANCE, action
 from humanstudy.models import Participant, Payee, Study
 from humanstudy.payments import ledger
 from iwproject.actions import Actor, log
-from iwproject.storage import scrubbing
 
 
 def is_asked(person: Participant) -> bool:
@@ -56,9 +56,8 @@ def settled(study: Study) -> QuerySet[Payee]:
 
 @action(FINANCE)
 def erase_settled(actor: Actor, study: Study) -> int:
-    count, _by_model = settled(study).delete()
+    count = erasure.erase_payees(study, settled(study))
     log(actor, study, "Erased the payee details of {count} people", count=count)
-    scrubbing.request()
     return count
 
 

@@ -84,15 +84,15 @@ def _allocate_again(transfer: Transfer, by: str) -> None:
     """Work out which earnings are paid in full, after a transfer's amount or outcome has changed."""
     person = transfer.participant
     transfer.earnings.update(transfer=None)
-    if _current_account(person).unallocated < 0:
+    if current_account(person).unallocated < 0:
         # Some of this transfer's money had been counted towards the earnings of a later transfer.
         person.earnings.filter(transfer__state=State.PAID).update(transfer=None)
     if transfer.state == State.PAID:
-        account = _current_account(person)
+        account = current_account(person)
         _allocate(transfer, account.payable_earnings(), account.unallocated, by)
 
 
-def _current_account(person: Participant) -> Account:
+def current_account(person: Participant) -> Account:
     """Load the person again, since `person` may carry prefetched rows that are out of date."""
     return Account(Participant.objects.get(pk=person.pk))
 
@@ -106,11 +106,16 @@ def _check_amount(amount: int) -> None:
         raise Refusal("Enter an amount above 0 and up to {most:,}.", most=money.decimal(money.MAX_AMOUNT))
 
 
-def _check_owed(further_amounts: Mapping[Account, int]) -> None:
-    """Refuse money that is paid or on its way already, as when a colleague was quicker or a page is out of date."""
-    numbers = [
-        account.person.number or 0 for account, amount in further_amounts.items() if amount > max(0, account.owed)
-    ]
+def _check_owed(further_amounts: Mapping[Account, int], earning_ids: Collection[int] | None = None) -> None:
+    """Refuse money that is paid or on its way already, as when a colleague was quicker or a page is out of date.
+
+    If ids are given, the money is for those earnings, and what is owed for others does not count.
+    """
+    numbers = []
+    for account, amount in further_amounts.items():
+        owed = account.owed if earning_ids is None else account.owed_for(earning_ids)
+        if amount > max(0, owed):
+            numbers.append(account.person.number or 0)
     if numbers:
         raise Overpayment(
             "Nothing was recorded, because participant {number} would get more than they earned. "
@@ -144,12 +149,12 @@ def paid_by_hand(
     for amount in to_record.values():
         _check_amount(amount)
     if not allow_overpayment:
-        _check_owed(to_record)
+        _check_owed(to_record, earning_ids)
     for account, amount in to_record.items():
         record(account, amount, Way.HAND, State.PAID, actor.username, earning_ids, key=key, reference=reference)
     if to_record:
         log(actor, study, "Marked {count} people as paid", count=len(to_record))
-    return [_current_account(account.person) for account in to_record]
+    return [current_account(account.person) for account in to_record]
 
 
 @action(*PAYERS)
@@ -170,16 +175,26 @@ def correct(
     actor: Actor,
     transfer: Transfer,
     *,
-    paid: bool,
+    paid: bool | None = None,
     amount: int | None = None,
     reference: str = "",
     bounced: bool = False,
     allow_overpayment: bool = False,
+    seen: str | None = None,
 ) -> None:
-    """Record the real outcome of one transfer, which may have bounced, been a mistake or had another amount."""
+    """Record the real outcome of one transfer, which may have bounced, been a mistake or had another amount.
+
+    Without `paid`, a settled transfer keeps its outcome. `seen` is the `revision` of it that the actor was shown.
+    """
     transfer.refresh_from_db()
+    if seen is not None and seen != transfer.revision:
+        raise Refusal("Nothing was recorded, because this transfer has changed meanwhile. Look at it again.")
     if transfer.state == State.SENDING:
         raise Refusal("This money is being sent just now; wait a moment.")
+    if paid is None:
+        if transfer.state in (State.ON_SHEET, State.UNKNOWN) and not bounced:
+            raise Refusal("This transfer has no outcome yet; say whether it was paid.")
+        paid = transfer.state == State.PAID and not bounced
     if amount is not None:
         _check_amount(amount)
     study = transfer.study
@@ -187,7 +202,7 @@ def correct(
     if paid and not allow_overpayment:
         counted_already = 0 if transfer.state == State.NOT_PAID else before
         further_amount = (amount or before) - counted_already
-        _check_owed({_current_account(transfer.participant): further_amount})
+        _check_owed({current_account(transfer.participant): further_amount})
     conclude(transfer, actor.username, paid=paid, amount=amount, reference=reference, bounced=bounced)
     log(
         actor,

@@ -117,6 +117,16 @@ def test_a_mistyped_margin_and_cancel_leave_the_finished_result(grid, english, a
     assert sorted(Run.objects.values_list("until", "state")) == [(0.0002, "waiting"), (0.6, "done")]
 
 
+def test_a_wider_margin_is_refused_while_a_mistyped_one_waits_for_a_cluster(grid, english):
+    run = scored(grid, english, until=0.6)
+    mistyped = runs.narrow(SHELL, run, 0.0001)
+    Run.objects.filter(pk=mistyped.pk).update(state=Run.State.AWAY)
+    with pytest.raises(Refusal, match=r"margin 0\.0001 is waiting"):
+        runs.narrow(SHELL, run, 0.001)
+    runs.delete_run(SHELL, Run.objects.get(pk=mistyped.pk))
+    assert runs.narrow(SHELL, run, 0.001).until == 0.001
+
+
 def test_a_margin_that_is_already_reached_makes_no_second_run(grid, english):
     run = scored(grid, english, until=0.6)
     assert runs.narrow(SHELL, run, 0.59) == run

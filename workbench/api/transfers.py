@@ -9,6 +9,7 @@ from rest_framework.serializers import BooleanField, CharField, IntegerField, Li
 from humanstudy.access import PAYERS
 from humanstudy.models import Transfer
 from humanstudy.payments import ledger, transfers
+from iwproject.errors import Refusal
 from workbench.api.shapes import number
 from workbench.api.views import InStudy, schema
 
@@ -55,7 +56,7 @@ class NewTransfer(ConfirmedOverpayment):
 
 
 class TransferOutcome(ConfirmedOverpayment):
-    paid = BooleanField(help_text="If it was not paid, the money can be paid again.")
+    paid = BooleanField(help_text="If not, the money can be paid again. Needed unless its outcome is recorded.")
     bounced = BooleanField(
         required=False,
         help_text="If it was not paid: whether the account refused it, so that the person must give new details. "
@@ -83,6 +84,8 @@ class Transfers(InStudy):
         earnings = person.earnings.all()
         if "entries" in given:
             earnings = earnings.filter(pk__in=given["entries"])
+            if len(earnings) < len(set(given["entries"])):
+                raise Refusal("Some of these earnings are not participant {number}'s.", number=given["participant"])
         transfers.paid_by_hand(
             request.user,
             self.study,
@@ -101,7 +104,5 @@ class Transfers(InStudy):
         given = self.given(TransferOutcome)
         if "bounced" not in given:
             given["bounced"] = given.get("paid") is False and found.way == Transfer.Way.SHEET
-        if "paid" not in given:
-            given["paid"] = found.state == Transfer.State.PAID and not given["bounced"]
         transfers.correct(request.user, found, **given)
         return Response(status=204)

@@ -15,6 +15,7 @@ from rest_framework.test import APIClient
 from humanstudy.admin.tabs import url
 from humanstudy.models import Study, Transfer
 from humanstudy.models.participant import new_token
+from humanstudy.participation import progress
 from humanstudy.payments import ledger, payees, payouts, transfers
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -103,8 +104,9 @@ def test_a_double_payment_is_recorded_only_once_it_is_confirmed(study, admin_cli
     admin_client.post(url(study, "payments"), {"action": "arrived", "batch": batch})
     assert ledger.totals(study) == (0, 500, 1000, 500)
 
-    upload(study, [row | {"paid": "yes"} for row in earlier_copy])
+    outcome = upload(study, [row | {"paid": "yes"} for row in earlier_copy])
     assert ledger.totals(study) == (0, 0, 1500, 500)
+    assert [str(told) for told in outcome.mismatches] == ["It is recorded, but participant 1 now has £5.00 too much."]
 
 
 def test_a_cancelled_transfer_becomes_a_second_payment_only_once_it_is_confirmed(study, admin_client):
@@ -127,6 +129,59 @@ def test_the_api_overpays_only_when_it_is_told_to(study, api):
     bodies = [{"reference": "TX"}, {"amount": 600}, {"amount": 600, "allow_overpayment": True}]
     assert [api.patch(address, body, format="json").status_code for body in bodies] == [204, 400, 204]
     assert ledger.totals(study) == (0, 0, 1100, 600)
+
+
+@pytest.mark.parametrize("state", ["on sheet", "unknown"])
+@pytest.mark.parametrize("body", [{}, {"reference": "TX"}, {"amount": 400}, {"bounced": False}])
+def test_a_patch_without_an_outcome_does_not_cancel_a_transfer(study, api, state, body):
+    payable_people(study, 1)
+    payouts.make_sheet(SHELL, study)
+    Transfer.objects.update(state=state)
+    reply = api.patch(f"/api/studies/{study.pk}/transfers/{Transfer.objects.get().pk}/", body, format="json")
+    assert (reply.status_code, Transfer.objects.get().state, ledger.totals(study)) == (400, state, (0, 500, 0, 0))
+
+
+@pytest.mark.parametrize("button", ["not-arrived", "bounced", "arrived"])
+def test_a_page_that_is_out_of_date_cannot_change_a_payment(study, admin_client, button):
+    payable_people(study, 1)
+    rows = download(study, payouts.make_sheet(SHELL, study))
+
+    def form():
+        page = admin_client.get(url(study, "account", 1)).text
+        return dict(re.findall(r'name="(transfer|seen|amount)" value="([^"]*)"', page)) | {"action": button}
+
+    stale = form()
+    upload(study, [rows[0] | {"paid": "yes", "amount": "4.50"}])
+    assert "has changed meanwhile" in admin_client.post(url(study, "account", 1), stale, follow=True).text
+    assert ledger.totals(study) == (50, 0, 450, 0)
+    admin_client.post(url(study, "account", 1), form() | {"amount": "5"})
+    assert ledger.totals(study).paid == (500 if button == "arrived" else 0)
+
+
+def test_an_earning_on_a_sheet_is_not_paid_by_hand_because_a_bonus_is_owed(study, api):
+    person, other = payable_people(study, 2)
+    payouts.make_sheet(SHELL, study)
+    fee = person.earnings.get()
+    bonus = person.earnings.create(key="bonus", kind="bonus", amount=600)
+
+    def pay(amount, *earnings):
+        body = {"participant": 1, "amount": amount, "key": "a", "entries": [earning.pk for earning in earnings]}
+        return api.post(f"/api/studies/{study.pk}/transfers/", body, format="json").status_code
+
+    assert (pay(500, fee), pay(600, bonus, other.earnings.get())) == (400, 400)
+    assert (pay(600, bonus), pay(600, bonus), ledger.totals(study)) == (204, 204, (0, 1000, 600, 0))
+
+
+@pytest.mark.parametrize("written", ["GB29 NWBK 6016 1331 9268 19", "GB29NWBK60161331926819"])
+@pytest.mark.parametrize("given", ["GB29 NWBK 6016 1331 9268 19", "gb29nwbk60161331926819"])
+def test_erasing_a_paid_persons_details_erases_their_mentions(study, given, written):
+    paid, other = payable_people(study, 2)
+    payees.store(paid, method="bank", name="Payee One", account=given)
+    transfers.paid_by_hand(SHELL, study, {1: 500}, f"SEPA Payee One {written}", "a")
+    progress.exclude(SHELL, other, f"same account as payee one, {written}")
+    assert payees.erase_settled(SHELL, study) == 1
+    other.refresh_from_db()
+    assert (Transfer.objects.get().reference, other.exclusion_reason) == ("SEPA … …", "same account as …, …")
 
 
 def test_somebody_overpaid_has_nothing_left_to_pay(study, admin_client):
