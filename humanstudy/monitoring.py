@@ -71,7 +71,7 @@ def checklist(study: Study) -> list[Check]:
         url = study.stimuli.get_absolute_url()
         checks.append(Check("model", _("No model has been run on these stimuli yet."), url))
     if study.trials % study.cells:
-        text = _("The lists are balanced, but one person's trials do not divide evenly among windows and conditions.")
+        text = _("The lists are balanced, but one person's trials do not divide evenly among the design's cells.")
         checks.append(Check("cells", text, section("design")))
     return checks
 

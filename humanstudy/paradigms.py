@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 class Procedure(kinds.Kind):
     """The part of a paradigm that comes before the results.
 
-    `texts` names a folder in each `wording/LANGUAGE/`, whose default texts replace the common ones.
+    `texts` names folders in each `wording/LANGUAGE/`, whose default texts replace the common ones.
     The dashboard does not show the `unused_settings`.
     """
 
-    texts = ""
+    texts: tuple[str, ...] = ()
     unused_settings: tuple[str, ...] = ()
 
     def suits(self, stimuli: StimulusSet) -> bool:

@@ -111,7 +111,7 @@ def change_study(
         study.recruitment.check_ready()
     if study.state != State.DRAFT and not study.simulated_from and set(changed) & {*texts.TEXTS, "translations"}:
         texts.check_translated(study)
-    if "statistic" in changed and _has_opened(study):
+    if {"statistic", "measure"} & set(changed) and _has_opened(study):
         _check_question(study)
     if is_locked(study) and not study.simulated_from and set(changed) & {*QUESTION, "size"}:
         _declare(study)

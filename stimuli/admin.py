@@ -137,6 +137,7 @@ class StimulusSetAdmin(PagedAdmin):
             stimuli.name,
             stimuli=stimuli,
             settings={name: value for name, value in settings.items() if value},
+            has_boundary=any(design.distances),
             boundary=_(BOUNDARIES[design.boundary].label),
             manipulation=labels.MANIPULATIONS.get(design.manipulation),
             shortfall=sets.shortfall(stimuli),

@@ -85,15 +85,18 @@ MEANINGS = {
     "seed": "The seed of the shuffling and of the random words. window-only is the same under every seed.",
     "n_items": "Items behind the value.",
     "deficit": "Jensen-Shannon divergence in nats between the predictions under normal and under the condition.",
-    "statistic": "effect, drop, step, a→b (the fall from window a to b), mean deficit, agreement or correlation.",
+    "statistic": "effect, drop, step, a→b (the fall from window a to b), mean deficit, agreement, "
+    "correlation, or difference (between two versions).",
     "value": "The statistic. In differences it is people less the model, in noise_floor the deficit less the floor, "
     "in paired_differences the manipulated set less the plain one, and in squared_distances the unbiased Σ(p − q)².",
-    "low": "Lower end of the 95% interval over items; in differences, corrected for the number of models. "
+    "low": "Lower end of the 95% interval over items. In differences it is corrected for the number of models, and "
+    "between versions for the number of comparisons. "
     "In expected and expected_scores, of the middle 95% of studies.",
     "high": "Upper end of that interval.",
-    "p": "Two-sided p value against zero, over items; in differences, corrected for the number of models.",
+    "p": "Two-sided p value against zero, over items, corrected as the interval is.",
     "floor": "The deficit to expect if the conditions did not differ.",
-    "measure": "js (the deficit between pooled answers), surprisal or log_odds.",
+    "measure": "js (the deficit between pooled answers), surprisal, log_odds, predictability (the target's cloze "
+    "probability) or entropy.",
     "surprisal": "−ln of the unit's probability after the intact text, under the reference model; empty without one.",
     "log_odds": "ln(damaged / intact): high if the answer owes nothing to the context.",
     "intact": "The reference model's probability of the unit after the intact text. Scores floor it at 1e-9.",

@@ -33,7 +33,10 @@ def version_figures(name: str, rows: list[Row], series: Callable[[Row], str]) ->
         )
         for row in rows
     ]
-    caption = noop("The difference between two versions, within items, with 95% intervals over items.")
+    caption = noop(
+        "The difference between two versions, within items, with 95% intervals over items. With more than two "
+        "versions, they are corrected for the number of comparisons."
+    )
     change = MEASURES[rows[0]["measure"]].change
     return [Figure(name, "bars", noop("What the version changes"), caption, "", change, points)]
 

@@ -31,6 +31,10 @@ CONTEXT_SHOWN = 60
 
 class Boundary(WindowedParadigm):
     name, label, place = "boundary", noop("Boundary test"), 1
+    introduction = (
+        f"{WindowedParadigm.introduction} If a boundary shuts out what lies before it, the deficit falls fastest "
+        "where the window reaches the boundary."
+    )
     summary_template = "analysis/paradigms/boundary.html"
     example_template = "analysis/paradigms/boundary_example.html"
 

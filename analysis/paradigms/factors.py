@@ -10,7 +10,7 @@ from analysis.figures import people
 from analysis.figures.figure import Figure
 from analysis.measures import MEASURES, Facts
 from analysis.measures.cloze import Entropy, Predictability
-from analysis.paradigms import Paradigm, Question
+from analysis.paradigms import Paradigm, Question, targets_of
 from analysis.paradigms.norms import Norms
 from analysis.paradigms.windowed import WindowedParadigm
 from analysis.science import comparison, verdicts, versions
@@ -34,11 +34,20 @@ class ComparesVersions(Paradigm):
 
     def obstacle(self, study: Study) -> Refusal | None:
         used = _versions(study)
+        measured = set(targets_of(study.stimuli) if MEASURES[study.measure].needs_targets else used.by_number)
         for factor, (baseline, *levels) in used.factors.items():
             for level in levels:
-                if len(used.pairs(factor, level)) < MIN_ITEMS:
+                pairs = used.pairs(factor, level)
+                if len(pairs) < MIN_ITEMS:
                     return Refusal(
                         "“{version}” cannot be compared with “{against}”. At least two items need both versions.",
+                        version=level,
+                        against=baseline,
+                    )
+                if sum(measured >= {*own, *others} for own, others in pairs) < MIN_ITEMS:
+                    return Refusal(
+                        "“{version}” cannot be compared with “{against}”. At least two items need a target in both "
+                        "versions; or choose another measure under Question.",
                         version=level,
                         against=baseline,
                     )
@@ -66,7 +75,7 @@ class ComparesVersions(Paradigm):
         return " ".join(told[verdicts.side(row)].format(**row) for row in main)
 
     def row_label(self, row: Row) -> str:
-        return f"{row['version']} − {row['against']}"
+        return _("{version} − {against} (items: {n_items})").format(**row)
 
     def tables(self, material: Material, options: Options) -> Tables:
         tables: Tables = defaultdict(list)
@@ -96,7 +105,10 @@ class ComparesVersions(Paradigm):
                     yield from (about | row for row in rows)
 
     def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
-        return super().page_context(study, tables) | {"several": True}
+        context = super().page_context(study, tables) | {"several": True}
+        if len(tables.get("main", [])) > 1:
+            context["correction"] = _("Intervals and p values are corrected for the number of comparisons.")
+        return context
 
     def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
         declared = {row["measure"] for row in tables["main"]}
@@ -122,7 +134,7 @@ class Factors(ComparesVersions, Norms):
 
     name, label, place = "factors", noop("Versions of intact texts"), 3
     measures = (Predictability.name, Entropy.name)
-    texts = "factors"
+    texts = ("factors",)
 
     def suits(self, stimuli: StimulusSet) -> bool:
         return not stimuli.design.conditions and bool(stimuli.versions().factors)
@@ -142,6 +154,7 @@ class WindowedFactors(ComparesVersions, WindowedParadigm):
     """Versions of texts with windows and damaged contexts."""
 
     name, label, place = "windowed-factors", noop("Versions with damaged contexts"), 4
+    texts = ("windowed-factors", "windows")
     unused_settings = ("statistic",)
 
     def suits(self, stimuli: StimulusSet) -> bool:

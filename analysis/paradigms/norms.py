@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from analysis.figures import people
 from analysis.figures.figure import Figure
+from analysis.measures import Facts
 from analysis.paradigms import Paradigm, Question, targets_of
 from analysis.science import cloze
 from analysis.science.cells import Layout
@@ -49,3 +50,9 @@ class Norms(Paradigm):
 
     def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
         return [people.agreement(tables["likeness"], names)]
+
+    def analysis_method(self, study: Study, facts: Facts, models: Sequence[str]) -> list[str]:
+        sentences = super().analysis_method(study, facts, models)
+        if models:
+            sentences.append(f"The same texts were given to {', '.join(models)}.")
+        return sentences

@@ -25,12 +25,11 @@ from stimuli.science.design import format_lengths
 
 class WindowedParadigm(Paradigm):
     measures = tuple(PLANNED_MEASURES)
-    texts = "windows"
+    texts: tuple[str, ...] = ("windows",)
     task = "the windowed prediction test of Liu and Ding (2025)"
     introduction = (
         "Participants continued texts whose last few words, the window, were intact, while the words before were "
-        "intact or damaged. The deficit is how far that damage moved their answers. If a boundary shuts out what "
-        "lies before it, the deficit falls fastest where the window reaches the boundary."
+        "intact or damaged. The deficit is how far that damage moved their answers."
     )
     exploratory_template = "analysis/paradigms/windows_exploratory.html"
     details_template = "analysis/paradigms/windows_details.html"
@@ -102,8 +101,8 @@ class WindowedParadigm(Paradigm):
                 "(Bonferroni).",
             ]
         sentences.append(
-            "Drop and step were computed for each item and tested over items with two-sided t tests (Welch's against "
-            "a control distance)."
+            "Where the windows allowed a drop or a step, it was computed for each item and tested over items with a "
+            "two-sided t test (Welch's, if against a control distance)."
         )
         return sentences
 

@@ -69,7 +69,7 @@ class StudyAdmin(PagedAdmin):
         def create(recruiter: str, **fields: Any) -> HttpResponse:
             return redirect(studies.create_study(request.user, recruiter=recruiter or Link.name, **fields))
 
-        intro = _("The study starts as a draft with the paper's design. You can preview and change it before it opens.")
+        intro = _("The study starts as a draft. You can preview and change it before it opens.")
         return form_page(request, NewStudyForm, create, title=_("Create a study"), button=_("Create"), intro=intro)
 
     def object_page(self, request: HttpRequest, study: Study) -> HttpResponse:

@@ -24,14 +24,13 @@ def is_needed(language: str) -> bool:
 
 
 @cache
-def template(name: str, language: str, folder: str = "") -> str:
-    """A default text: the one in a paradigm's `folder`, or else the common one.
+def template(name: str, language: str, folders: tuple[str, ...] = ()) -> str:
+    """A default text: the first that a paradigm's `folders` have, or else the common one.
 
     It is in English where it is still to be translated.
     """
-    own = _texts_of(language) / folder / f"{name}.md"
-    file = own if own.is_file() else _texts_of(language) / f"{name}.md"
-    return file.read_text(encoding="utf-8").strip()
+    files = [_texts_of(language) / folder / f"{name}.md" for folder in (*folders, ".")]
+    return next(file for file in files if file.is_file()).read_text(encoding="utf-8").strip()
 
 
 def every_template(name: str, language: str) -> list[str]:

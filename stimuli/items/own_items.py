@@ -57,6 +57,7 @@ def read(
                 faults[fault.told(_)].append(by_version[version])
     sheets.refuse_faults(name, faults)
 
+    versions = list(dict.fromkeys(item.version for item in items))
     design = Design(
         distances=tuple(item.span.distance for item in items),
         windows=tuple(windows),

@@ -159,6 +159,8 @@ def test_items_may_have_different_versions(tmp_path, no_drawing):
     assert (low["n_items"], odd["n_items"], odd["against"]) == ("3", "2", "high")
     assert (float(low["value"]), float(odd["value"])) == pytest.approx((-2 / 3, -3 / 4))
     assert float(low["p"]) == pytest.approx(2 * stats.ttest_rel([1, 2, 0], [4, 3, 4]).pvalue)
+    report = (out / "report.html").read_text("utf-8")
+    assert all(text in report for text in ("low − high (items: 3)", "odd − high (items: 2)", "p values are corrected"))
     command("reanalyse", out, "--out", tmp_path / "again")
     assert table(tmp_path / "again", "version_differences") == table(out, "version_differences")
 

@@ -4,12 +4,15 @@ import pytest
 from django.urls import reverse
 
 from analysis.paradigms import PARADIGMS
+from analysis.science.study import Options
+from analysis.studies import compute
 from humanstudy import paradigms, studies
 from humanstudy.admin.tabs import url
 from humanstudy.wording import texts, translating
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from tests.analysis.test_own_items import own_set, pairs
+from tests.humanstudy.people import finisher
 
 pytestmark = pytest.mark.django_db(transaction=True)
 SHEETS = {
@@ -41,6 +44,7 @@ def test_a_study_has_the_paradigm_of_its_set(admin_client, paradigm, measure, is
     assert (study.paradigm, study.declared[0]["measure"]) == (paradigm, measure)
     told = ["changed or removed" in study.debriefing, "jumbled" in study.instructions, "oddly" in study.information]
     assert told == [is_damaged] * 3
+    assert ("several versions" in study.debriefing) == ("factors" in paradigm)
 
     forms = [admin_client.get(url(study, "settings", part)).context["form"] for part in ("design", "question")]
     shown = {name for form in forms for name in form.fields}
@@ -77,6 +81,28 @@ def test_versions_without_targets_are_compared_by_entropy():
     assert studies.create_study(SHELL, "study", stimuli).measure == "entropy"
     with pytest.raises(Refusal, match="needs items with targets"):
         studies.create_study(SHELL, "other", stimuli, measure="predictability")
+
+
+def test_versions_with_too_few_targets_open_only_with_another_measure():
+    rows = [[item, version, text, noun if item == "g0" else ""] for item, version, text, noun in pairs()]
+    study = studies.create_study(SHELL, "study", own_set(["item", "version", "text", "target"], rows))
+    with pytest.raises(Refusal, match="At least two items need a target in both"):
+        studies.open_study(SHELL, study)
+    studies.change_study(SHELL, study, measure="entropy")
+    studies.open_study(SHELL, study)
+    with pytest.raises(Refusal, match="At least two items need a target in both"):
+        studies.change_study(SHELL, study, measure="predictability")
+
+
+def test_results_say_so_when_every_finisher_is_left_out_for_a_flag(admin_client):
+    study = study_of("norms")
+    studies.open_study(SHELL, study)
+    finisher(study)
+    study.participants.update(flags="fast")
+    studies.change_study(SHELL, study, excludes_flagged=True)
+    compute(study, Options())
+    page = admin_client.get(reverse("analysis:study", args=[study.pk])).text
+    assert ("Everybody who has finished is flagged" in page, "Changed after the study" in page) == (True, True)
 
 
 @pytest.mark.parametrize("language", ["de", "es", "zh"])
