@@ -220,7 +220,7 @@ class Bench:
         earlier = lab.python(
             "from tests.stock import *; from tests.tiny_models import english\n"
             "study = open_study('earlier', size=1000); add_finishers(study, 1000)\n"
-            f"queue_grid({model}, items=500, seeds={1 if self.options.model else 5}); print(study.pk)"
+            f"queue_grid({model}, items=500, seeds={1 if self.options.model else 20}); print(study.pk)"
         )
         progress = partial(lab.rows, "SELECT state, items_done FROM modelruns_run")
         servers.eventually(lambda: progress()[0][1], seconds=600)

@@ -14,7 +14,7 @@ from humanstudy.imports import survey_exports
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.models.participant import ID_LENGTH
 from humanstudy.participation import enrolment
-from humanstudy.participation.trials import Layout
+from humanstudy.participation.trials import TRIAL_WEIGHT, Layout
 from humanstudy.science.lists import Cell
 from iwproject import jobs
 from iwproject.actions import Actor, log
@@ -89,7 +89,7 @@ def import_responses(actor: Actor, study: Study, data: bytes, name: str, encodin
     sheets.refuse_faults(name, problems)
 
     store, design, added = Store(layout, given), study.design, 0
-    for labels in staging.batches(given, lambda label: 1 + len(given[label]) / 3):
+    for labels in staging.batches(given, lambda label: 1 + TRIAL_WEIGHT * len(given[label])):
         with transaction.atomic():
             study.lock()
             if study.simulated_from:

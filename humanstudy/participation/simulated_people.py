@@ -52,7 +52,8 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
         study.save(update_fields=["simulated_from", "state"])
         log(actor, study, "Simulated from {model}", model=source)
     trials.discard_in_batches(study)
-    for batch in staging.batches(zip(people, orders, strict=True), lambda one: 1 + study.trials / 3):
+    weight = 1 + trials.TRIAL_WEIGHT * study.trials
+    for batch in staging.batches(zip(people, orders, strict=True), lambda one: weight):
         with transaction.atomic():
             Participant.objects.bulk_create(person for person, _ in batch)
             Trial.objects.bulk_create(

@@ -17,6 +17,9 @@ from stimuli.models import Prompt, StimulusSet
 from stimuli.science import randomness
 from stimuli.science.design import NORMAL
 
+# Inserting a trial holds the write lock about as long as inserting this many small rows.
+TRIAL_WEIGHT = 2
+
 
 class _Frozen(NamedTuple):
     """Each text's distance by its number, each item's numbers, and each prompt's id."""
