@@ -73,7 +73,7 @@ def compute(study: Study, options: Options) -> dict[str, Any]:
 
 
 def layout_of(study: Study) -> Layout:
-    items = dict(study.stimuli.items.filter(distance__in=study.distances).values_list("number", "distance"))
+    items = dict(study.used_items().values_list("number", "distance"))
     return Layout(list(items), np.array(list(items.values())), study.conditions, study.windows or [0])
 
 
@@ -104,13 +104,12 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
         Model(run.source, randomness.number(run.source), results.scores(run), run.provenance()["unknown_tokens"])
         for run in runs
     ]
-    layout = layout_of(study)
     return Material(
         name=source_of(study),
         language=study.language,
         design=study.stimuli.design,
-        layout=layout,
-        versions=study.stimuli.versions().only(layout.items),
+        layout=layout_of(study),
+        versions=study.versions(),
         measure=study.measure,
         shows_normal=study.shows_normal,
         excludes_flagged=study.excludes_flagged,

@@ -185,7 +185,7 @@ def _complete(study: Study) -> None:
                 offered=", ".join(map(str, offered)),
             )
         setattr(study, name, [level for level in offered if not chosen or level in chosen])
-    items = len(set(study.stimuli.items.filter(distance__in=study.distances).values_list("identity")))
+    items = len(study.versions().items)
     if not items:
         raise Refusal("The stimulus set has no item at these distances.")
     study.paradigm_rules.check_settings(study)

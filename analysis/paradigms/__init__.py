@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from django.utils.text import capfirst
 
 from analysis.figures.figure import Figure
 from analysis.figures.names import PEOPLE_NAMES, short_names
@@ -91,7 +92,7 @@ class Paradigm(Procedure):
 
     def row_label(self, row: Row) -> str:
         """What a row of the table `main` is about."""
-        return row["name"][:1].upper() + row["name"][1:]
+        return capfirst(row["name"])
 
     # Results
 

@@ -57,8 +57,9 @@ class Boundary(WindowedParadigm):
                 "The step under {condition}, computed for each item and tested over items with a two-sided t test "
                 "at the 0.05 level. Everything else is exploratory."
             )
-        asked = _design(study).question()
-        if asked is None or self.obstacle(study):
+        design = _design(study)
+        asked = design.question()
+        if asked is None or design.obstacle():
             return Question(heading, column=_(study.statistic))
         return Question(heading, test.format(condition=_(asked.condition)), _(study.statistic), _example(study, asked))
 
@@ -112,7 +113,7 @@ class Boundary(WindowedParadigm):
 
 
 def _design(study: Study) -> StudyDesign:
-    distances = study.stimuli.items.filter(distance__in=study.distances).values_list("distance", flat=True)
+    distances = study.used_items().values_list("distance", flat=True)
     return StudyDesign(Counter(distances), study.windows, study.conditions, study.statistic)
 
 

@@ -20,7 +20,6 @@ from analysis.science.study import Material, Options
 from humanstudy.models import Study
 from iwproject.errors import Refusal, noop
 from stimuli.models import StimulusSet
-from stimuli.science.factors import Versions
 
 
 class ComparesVersions(Paradigm):
@@ -33,7 +32,7 @@ class ComparesVersions(Paradigm):
         return [material.measure]
 
     def obstacle(self, study: Study) -> Refusal | None:
-        used = _versions(study)
+        used = study.versions()
         measured = set(targets_of(study.stimuli) if MEASURES[study.measure].needs_targets else used.by_number)
         for factor, (baseline, *levels) in used.factors.items():
             for level in levels:
@@ -54,7 +53,7 @@ class ComparesVersions(Paradigm):
         return None
 
     def facts(self, study: Study) -> dict[str, str]:
-        return super().facts(study) | {_("Versions"): ", ".join(_versions(study).by_name)}
+        return super().facts(study) | {_("Versions"): ", ".join(study.versions().by_name)}
 
     def question(self, study: Study) -> Question:
         test = _(
@@ -117,7 +116,7 @@ class ComparesVersions(Paradigm):
         return [*main, *super().draw(tables, names)]
 
     def procedure_method(self, study: Study) -> list[str]:
-        names = ", ".join(_versions(study).by_name)
+        names = ", ".join(study.versions().by_name)
         sentence = f"The items came in the versions {names}. Each participant saw one of each item, in a Latin square."
         return [sentence, *super().procedure_method(study)]
 
@@ -162,8 +161,3 @@ class WindowedFactors(ComparesVersions, WindowedParadigm):
 
     def heading(self, study: Study) -> str:
         return _("Do the versions differ in how far damaging the context moves the answers, over all windows?")
-
-
-def _versions(study: Study) -> Versions:
-    used = study.stimuli.items.filter(distance__in=study.distances).values_list("number", flat=True)
-    return study.stimuli.versions().only(used)

@@ -55,7 +55,7 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
         shown["figures"] = figures = on_screen(paradigm.figures(content["tables"], str(shown["notice"])))
         shown["main_figures"] = [one for one in figures if one["figure"].name == people.MAIN]
         shown["other_figures"] = [one for one in figures if one["figure"].name != people.MAIN]
-        shown["items"] = study.stimuli.items.filter(distance__in=study.distances).defer("words", "columns")
+        shown["items"] = study.used_items().defer("words", "columns")
     return page(request, "analysis/study.html", _("Results"), **shown)
 
 
@@ -82,7 +82,7 @@ def merge_spellings(request: HttpRequest, study: Study) -> HttpResponse:
 
 @for_roles(*READERS)
 def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    items = study.stimuli.items.filter(distance__in=study.distances)
+    items = study.used_items()
     item = get_object_or_404(items, number=number)
     typed = defaultdict(list)
     for row in responses.responses(study, item=number):

@@ -12,8 +12,9 @@ from humanstudy import paradigms, recruiters
 from humanstudy.models.participant import INCLUDED
 from humanstudy.payments import money
 from iwproject.models import Named
-from stimuli.models import StimulusSet
+from stimuli.models import Item, StimulusSet
 from stimuli.science.design import NORMAL
+from stimuli.science.factors import Versions
 
 MAX_SIZE = 100_000
 MAX_TEXT = 50_000
@@ -148,6 +149,13 @@ class Study(Named):
         if self.state in (self.State.OPEN, self.State.PAUSED):
             included = included.exclude(slot=None)
         return included.count() >= self.size
+
+    def used_items(self) -> models.QuerySet[Item]:
+        """Those of its set that are at its distances."""
+        return self.stimuli.items.filter(distance__in=self.distances)
+
+    def versions(self) -> Versions:
+        return Versions.from_json(self.used_items().values_list("number", "identity", "levels"))
 
     def lock(self) -> None:
         """Take turns with whoever else changes this study's slots or money, until the transaction ends.

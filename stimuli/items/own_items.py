@@ -45,12 +45,13 @@ def read(
         raise Refusal("{name} lacks the columns item and text; mend or remove that sheet.", name=table.unread[0])
 
     faults: Faults = defaultdict(list)
-    rows = _rows_by_item(table.rows, faults)
-    versions = list(dict.fromkeys(_versions(table.rows).values()))
+    spellings = _versions(table.rows)
+    rows = _rows_by_item(table.rows, spellings, faults)
     _check_versions(rows, faults)
+    in_sheet_order = list(spellings.values())
     items = []
     for identity, by_version in enumerate(rows, 1):
-        for version in sorted(by_version, key=versions.index):
+        for version in sorted(by_version, key=in_sheet_order.index):
             try:
                 items.append(_item(by_version[version], identity, version, language, max(windows, default=0)))
             except Refusal as fault:
@@ -87,9 +88,8 @@ def _versions(rows: list[sheets.Row]) -> dict[str, str]:
     return spellings
 
 
-def _rows_by_item(rows: list[sheets.Row], faults: Faults) -> list[dict[str, sheets.Row]]:
+def _rows_by_item(rows: list[sheets.Row], spellings: dict[str, str], faults: Faults) -> list[dict[str, sheets.Row]]:
     """Each item's rows, by version."""
-    spellings = _versions(rows)
     items: dict[str, dict[str, sheets.Row]] = defaultdict(dict)
     for row in rows:
         by_version, version = items[row.cells["item"].casefold()], spellings[_version_key(row)]

@@ -110,7 +110,7 @@ def _redraw(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Cal
     aside = StimulusSet(corpus=stimuli.corpus, language=stimuli.language, preset=stimuli.preset)
     _describe(aside, design, drawn.digest(design))
     with staging.unseen(aside, lambda: _hold(stimuli.corpus)):
-        _write_items(aside, design, drawn)
+        store(_rows(aside, design, drawn))
         with transaction.atomic():
             _release(stimuli)
             _describe(stimuli, design, aside.digest)
@@ -166,7 +166,7 @@ def freeze(stimuli: StimulusSet, design: Design, drawn: drawing.Draw, tell: Call
     _describe(stimuli, design, drawn.digest(design))
     with staging.hidden(stimuli, tell, lambda: _hold(stimuli.corpus)):
         WordPool.objects.create(stimuli=stimuli, words=drawn.pool)
-        _write_items(stimuli, design, drawn)
+        store(_rows(stimuli, design, drawn))
 
 
 def _hold(corpus: Corpus | None) -> None:
@@ -180,10 +180,6 @@ def _hold(corpus: Corpus | None) -> None:
 def _describe(stimuli: StimulusSet, design: Design, digest: str) -> None:
     stimuli.digest = digest
     stimuli.settings, stimuli.design, stimuli.for_people = design.to_json(), design, design.for_people
-
-
-def _write_items(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> None:
-    store(_rows(stimuli, design, drawn))
 
 
 def _rows(stimuli: StimulusSet, design: Design, drawn: drawing.Draw) -> Iterator[tuple[Item, list[Prompt]]]:
