@@ -51,7 +51,7 @@ def _subject(study: Study, options: Options) -> str:
 def _inputs(study: Study) -> str:
     runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
-    question = [study.paradigm, study.statistic, study.measure, study.reference, study.excludes_flagged]
+    question = [study.paradigm, study.statistic, study.measure, study.outcome, study.reference, study.excludes_flagged]
     return store.digest(responses.fingerprint(study), runs, design, study.shows_normal, question, study.spellings)
 
 
@@ -119,6 +119,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
         probabilities=probabilities,
         targets=targets_of(study.stimuli),
         statistic=study.statistic,
+        outcome=study.outcome,
     )
 
 

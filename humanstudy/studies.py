@@ -31,7 +31,7 @@ SELECTED = ("distances", "windows", "conditions")
 TASK = ("shows_normal", "trials", "shortest", "longest", "practice", "checks", "questions")
 LOCKED = ("paradigm", *SELECTED, *TASK, "currency", "recruiter")
 # Declared at opening. A later change is allowed, and stays on record.
-QUESTION = ("statistic", "measure", "reference", "excludes_flagged")
+QUESTION = ("statistic", "measure", "outcome", "reference", "excludes_flagged")
 PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
 SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes", "translations")
@@ -111,7 +111,7 @@ def change_study(
         study.recruitment.check_ready()
     if study.state != State.DRAFT and not study.simulated_from and set(changed) & {*texts.TEXTS, "translations"}:
         texts.check_translated(study)
-    if {"statistic", "measure"} & set(changed) and _has_opened(study):
+    if {"statistic", "measure", "outcome"} & set(changed) and _has_opened(study):
         _check_question(study)
     if is_locked(study) and not study.simulated_from and set(changed) & {*QUESTION, "size"}:
         _declare(study)

@@ -36,7 +36,7 @@ MAX_STUDY_CELLS = 2 * MAX_FROZEN_PROMPTS
 MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError, csv.Error)
 LABELS = ("run", "stimuli", "language", "parameters")
 ARRAYS = ("distances", "domains", "keys")
-QUESTION = ("name", "language", "measure", "statistic", "shows_normal", "excludes_flagged")
+QUESTION = ("name", "language", "measure", "outcome", "statistic", "shows_normal", "excludes_flagged")
 
 
 def write_run(export: Export, run: grid.Scored, scores: Scores, unit_type: str) -> Row:

@@ -18,12 +18,14 @@ def upgrade_format_1(inputs: dict[str, Any]) -> None:
     names = study["design"].get("versions", [])
     study["versions"] = _versions(study["layout"]["items"], names)
     study["statistic"] = "step"
+    study["outcome"] = ""
     del study["layout"]["like_windows"]
     if study["layout"]["conditions"]:
         study["paradigm"] = "windowed-factors" if names else "boundary"
     elif names:
         study["paradigm"] = "factors"
         study["measure"] = "predictability" if study["targets"] else "entropy"
+        study["outcome"] = "target" if study["targets"] else ""
     else:
         study["paradigm"] = "norms"
         study["measure"] = "cloze"

@@ -48,6 +48,7 @@ class Paradigm(Procedure):
 
     measures: tuple[str, ...]
     task: str
+    unused_settings: tuple[str, ...] = ("outcome",)
     introduction = ""
     summary_template = ""
     exploratory_template = ""
@@ -67,6 +68,8 @@ class Paradigm(Procedure):
     def check_settings(self, study: Study) -> None:
         if study.measure not in self.measures:
             raise Refusal("Choose a measure that suits this study: {names}.", names=", ".join(self.measures))
+        if study.outcome and "outcome" in self.unused_settings:
+            raise Refusal("Only a study of intact texts with factors has an outcome to choose.")
         measure = MEASURES[study.measure]
         if measure.needs_intact_texts and not study.shows_normal:
             raise Refusal("This measure needs intact texts too; show them, or choose another measure.")

@@ -134,6 +134,10 @@ class Factors(ComparesVersions, Norms):
     name, label, place = "factors", noop("Versions of intact texts"), 3
     measures = (Predictability.name, Entropy.name)
     texts = ("factors",)
+    unused_settings = ("shows_normal", "statistic")
+
+    def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
+        return super().defaults(stimuli) | {"outcome": "target" if targets_of(stimuli) else ""}
 
     def suits(self, stimuli: StimulusSet) -> bool:
         return not stimuli.design.conditions and bool(stimuli.versions().factors)
@@ -154,7 +158,7 @@ class WindowedFactors(ComparesVersions, WindowedParadigm):
 
     name, label, place = "windowed-factors", noop("Versions with damaged contexts"), 4
     texts = ("windowed-factors", "windows")
-    unused_settings = ("statistic",)
+    unused_settings = ("statistic", "outcome")
 
     def suits(self, stimuli: StimulusSet) -> bool:
         return bool(stimuli.design.conditions) and bool(stimuli.versions().factors)

@@ -24,7 +24,7 @@ NORMS_SHOWN = 200
 class Norms(Paradigm):
     name, label, place = "norms", noop("Cloze norms"), 2
     measures: tuple[str, ...] = ("cloze",)
-    unused_settings = ("shows_normal", "statistic")
+    unused_settings: tuple[str, ...] = ("shows_normal", "statistic", "outcome")
     task = "a cloze task"
     summary_template = "analysis/paradigms/norms.html"
 

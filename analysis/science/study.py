@@ -72,6 +72,7 @@ class Material:
     probabilities: Probabilities = field(default_factory=dict)
     targets: dict[int, str] = field(default_factory=dict)
     statistic: str = STEP
+    outcome: str = ""
 
     def with_declared(self, options: Options) -> Options:
         """The options, with what the study itself declared."""

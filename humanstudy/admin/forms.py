@@ -35,6 +35,10 @@ HELP: dict[str, Any] = {
     "shows_normal": _("The paper's deficit needs them. A score for each answer does not, and gains power without."),
     "statistic": _("Only the step is evidence for a boundary effect, since a smooth decay has a drop too."),
     "measure": _("Fixed when the study opens. You can change it later, and the report then says so."),
+    "outcome": _(
+        "Type target to test how often the target is given, or the name of a category. You can name a category "
+        "before you create it. Without an outcome, answers are counted but not tested."
+    ),
     "reference": _("A Hugging Face id or a folder. It scores each answer; the paper's deficit needs none."),
     "longest": _("In words, or in characters for Chinese."),
     "practice": _("Up to 3. They count nowhere."),

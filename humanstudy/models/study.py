@@ -60,6 +60,7 @@ class Study(Named):
 
     statistic = models.CharField(_("statistic"), max_length=10, choices=Statistic, default=Statistic.STEP)
     measure = models.CharField(_("measure"), max_length=30, choices=paradigms.measure_choices)
+    outcome = models.CharField(_("outcome"), max_length=200, blank=True)
     reference = models.CharField(_("reference model"), max_length=500, blank=True)
     excludes_flagged = models.BooleanField(_("leave out everybody who is flagged"), default=False)
     declared = models.JSONField(default=list, blank=True, help_text="The question at opening, and after each change.")

@@ -36,11 +36,16 @@ class Command(BaseCommand):
         parser.add_argument(
             "--statistic", choices=Study.Statistic.values, help="that the study tests (default: as planned, or step)"
         )
+        parser.add_argument(
+            "--outcome",
+            metavar="target|CATEGORY",
+            help="what a study with factors tests (default: target, if the items have targets)",
+        )
         parser.add_argument("--reference", type=_model, help="the model that scores each answer")
         parser.add_argument("--open", action="store_true", help="admit participants at once")
 
     def handle(self, *args: Any, name: str, stimuli: str, **options: Any) -> None:
-        names = ("trials", "paradigm", "measure", "statistic", "reference")
+        names = ("trials", "paradigm", "measure", "outcome", "statistic", "reference")
         settings = {key: options[key] for key in names if options[key] is not None}
         with transaction.atomic():
             study = create_study(SHELL, name, StimulusSet.named(stimuli), size=options["participants"], **settings)
