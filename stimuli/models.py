@@ -11,7 +11,7 @@ from iwproject.models import Staged
 from stimuli.labels import language_choices
 from stimuli.languages import LANGUAGES, Language
 from stimuli.science.design import Design
-from stimuli.science.factors import Versions, version_name
+from stimuli.science.factors import CRITICAL, FILLER, PRACTICE, Versions, version_name
 from stimuli.science.spans import Span
 
 
@@ -91,12 +91,16 @@ class StimulusSet(Staged):
         """Whether a model's answers to it are samples. For a grid, and for characters, it gives distributions."""
         return self.for_people and self.language_rules.is_sampled
 
+    def critical_items(self) -> models.QuerySet["Item"]:
+        """The items that are analysed, which are all but fillers and practice items."""
+        return self.items.filter(kind=CRITICAL)
+
     def versions(self) -> Versions:
-        return Versions.from_json(self.items.values_list("number", "identity", "levels"))
+        return Versions.from_json(self.critical_items().values_list("number", "identity", "levels"))
 
     def item_count(self) -> int:
-        """The versions of an item count as one."""
-        return self.items.values("identity").distinct().order_by().count()
+        """The number of critical items. The versions of an item count as one."""
+        return self.critical_items().values("identity").distinct().order_by().count()
 
     def item_names(self) -> dict[int, tuple[str | int, str]]:
         """By number, what files call each item and its version."""
@@ -136,6 +140,11 @@ class WordPool(models.Model):
 class Item(models.Model):
     """One text of a set: an item, or one version of it."""
 
+    class Kind(models.TextChoices):
+        CRITICAL = CRITICAL, _("critical item")
+        FILLER = FILLER, _("filler")
+        PRACTICE = PRACTICE, _("practice item")
+
     stimuli = models.ForeignKey(StimulusSet, models.CASCADE, related_name="items")
     number = models.PositiveIntegerField(help_text="From 1, in order of distance or of the sheet.")
     identity = models.PositiveIntegerField(help_text="From 1. The versions of one item share it.")
@@ -149,6 +158,12 @@ class Item(models.Model):
     target = models.TextField()
     label = models.CharField(max_length=100, blank=True, help_text="The researcher's, in a set of their own items.")
     columns = models.JSONField(default=dict, help_text="What else items.csv says of it.")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.CRITICAL)
+    lists = models.JSONField(default=list, help_text="The names of the lab's own lists that hold this text, if any.")
+    passage = models.PositiveIntegerField(
+        null=True, help_text="From 1. The words of a passage are read in the order of their numbers."
+    )
+    next_word = models.TextField(blank=True, help_text="In a passage: the true word, written with its punctuation.")
 
     class Meta:
         ordering = ["number"]

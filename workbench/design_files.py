@@ -32,7 +32,7 @@ from stimuli.languages import LANGUAGES
 from stimuli.models import Article, Corpus, Item, Prompt, StimulusSet, WordPool
 from stimuli.science.articles import Filters
 from stimuli.science.design import DAMAGED, MAX_ITEMS, MAX_SPAN, NORMAL, PRESETS, Design
-from stimuli.science.factors import levels_of, version_name
+from stimuli.science.factors import CRITICAL, levels_of, version_name
 
 FORMAT, VERSION = "iwlab design", 2
 # Give the format a new version with each release that changes it, and upgrade the older ones when they are read.
@@ -42,8 +42,17 @@ MAX_BYTES, MAX_VALUES = 200 * 2**20, 10_000_000
 # Whom participants write to is the business of the lab that runs the study.
 SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
 OPTIONAL = ("paradigm", "shows_normal", "translations", *studies.QUESTION)
-RARE = ("label", "levels", "columns", "article")
-ITEM = ("label", "levels", "columns", "number", "identity", "key", "distance", "words", "marker", "target", "domain")
+# An item's fields that are written only if they differ from these values.
+USUAL: dict[str, Any] = {
+    "label": "",
+    "levels": {},
+    "columns": {},
+    "kind": CRITICAL,
+    "lists": [],
+    "passage": None,
+    "next_word": "",
+}
+ITEM = (*USUAL, "number", "identity", "key", "distance", "words", "marker", "target", "domain")
 
 
 def lengths(least: int = 1, **options: Any) -> ListField:
@@ -110,12 +119,17 @@ class _Item(Serializer):
     identity = IntegerField(min_value=1, max_value=MAX_ITEMS)
     levels = serializers.DictField(child=CharField(max_length=100), required=False)
     columns = serializers.DictField(required=False)
+    kind = ChoiceField(Item.Kind.values, required=False)
+    lists = ListField(child=CharField(max_length=100), required=False)
+    passage = IntegerField(min_value=1, max_value=MAX_ITEMS, required=False)
+    next_word = CharField(required=False)
     domain = CharField(allow_blank=True)
     article = _Article(required=False)
     prompts = _Prompt(many=True)
 
     def to_representation(self, item: Item) -> dict[str, Any]:
-        return {name: value for name, value in super().to_representation(item).items() if value or name not in RARE}
+        fields = super().to_representation(item)
+        return {name: value for name, value in fields.items() if value != USUAL.get(name)}
 
 
 class _Stimuli(Serializer):
@@ -267,12 +281,13 @@ def _check_items(stimuli: dict[str, Any]) -> None:
         span = Item(**_columns(item)).span(stimuli["language"])
         prompts = item["prompts"]
         version = version_name(item.get("levels", {}))
+        is_in_design = span.distance in design.distances and (not design.versions or version in design.versions)
         if not (
             item["number"] == number
-            and span.distance in design.distances
+            and (is_in_design or item.get("kind", CRITICAL) != CRITICAL)
+            and ("passage" in item) == ("next_word" in item)
             and ("article" in item) == design.is_drawn
             and (not design.is_drawn or len(span.words) == design.span)
-            and (not design.versions or version in design.versions)
             and (item["identity"], version) not in seen
             and Counter((prompt["condition"], prompt["window"]) for prompt in prompts) == cells
             and all(p["text"].endswith(span.window(p["window"]) if p["window"] else span.text) for p in prompts)

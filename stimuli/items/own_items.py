@@ -1,7 +1,8 @@
 """A stimulus set from the researcher's own sheet of items."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
@@ -13,11 +14,12 @@ from stimuli.languages import LANGUAGES
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science import drawing, own
 from stimuli.science.design import RANDOM, SHUFFLED, Design
-from stimuli.science.factors import VERSION, Versions, levels_of
+from stimuli.science.factors import CRITICAL, FILLER, PRACTICE, VERSION, Versions
+from stimuli.science.words import parts
 
 MAX_BYTES, MAX_ROWS = 10 * 2**20, 20_000
 LABEL_LENGTH = 100
-KNOWN = ("item", "text", VERSION, "target", "")
+KNOWN = ("item", "text", VERSION, "target", "kind", "list", "")
 
 Faults = dict[str, list[sheets.Row]]
 
@@ -30,6 +32,8 @@ def read(
     conditions: Sequence[str] = (),
     random_from: Corpus | None = None,
     encoding: str = "",
+    factor: Sequence[str] = (),
+    every_word: bool = False,
 ) -> tuple[Design, list[drawing.Item]]:
     """All faults of the sheet are refused at once, by row."""
     if windows and not conditions:
@@ -45,6 +49,9 @@ def read(
         raise Refusal("{name} lacks the columns item and text; mend or remove that sheet.", name=table.unread[0])
 
     faults: Faults = defaultdict(list)
+    factors = [VERSION, *map(sheets.column_key, factor)]
+    for row in table.rows:
+        row.cells[""] = " ".join(" ".join(row.cells.get(name, "") for name in factors).split())
     spellings = _versions(table.rows)
     rows = _rows_by_item(table.rows, spellings, faults)
     _check_versions(rows, faults)
@@ -53,17 +60,21 @@ def read(
     for identity, by_version in enumerate(rows, 1):
         for version in sorted(by_version, key=in_sheet_order.index):
             try:
-                items.append(_item(by_version[version], identity, version, language, max(windows, default=0)))
+                items.append(_item(by_version[version], identity, factors, language, max(windows, default=0)))
             except Refusal as fault:
                 faults[fault.told(_)].append(by_version[version])
     sheets.refuse_faults(name, faults)
+    if every_word:
+        words = [word for passage in items for word in _words_of(passage)]
+        items = [replace(word, identity=identity) for identity, word in enumerate(words, 1)]
 
-    versions = list(dict.fromkeys(item.version for item in items))
+    critical = [item for item in items if item.kind == CRITICAL]
+    versions = list(dict.fromkeys(item.version for item in critical))
     design = Design(
-        distances=tuple(item.span.distance for item in items),
+        distances=tuple(item.span.distance for item in critical),
         windows=tuple(windows),
         conditions=tuple(conditions),
-        items=len(rows),
+        items=len({item.identity for item in critical}),
         span=max(len(item.span.words) for item in items) + 1,
         for_people=True,
         boundary="own",
@@ -77,7 +88,7 @@ def _version_key(row: sheets.Row) -> str:
 
 
 def _typed_version(row: sheets.Row) -> str:
-    return " ".join(row.cells.get(VERSION, "").split())
+    return row.cells[""]
 
 
 def _versions(rows: list[sheets.Row]) -> dict[str, str]:
@@ -105,12 +116,13 @@ def _check_versions(items: list[dict[str, sheets.Row]], faults: Faults) -> None:
     counts = Counter(version for by_version in items for version in by_version)
     for by_version in items:
         for version, row in by_version.items():
-            if counts[version] == 1 and len(items) > 1:
+            if version and counts[version] == 1 and len(items) > 1:
                 faults[_("a version that no other item has")].append(row)
 
 
-def _item(row: sheets.Row, identity: int, version: str, language: str, longest_window: int) -> drawing.Item:
-    label = row.cells["item"]
+def _item(row: sheets.Row, identity: int, factors: list[str], language: str, longest_window: int) -> drawing.Item:
+    label, version = row.cells["item"], row.cells[""]
+    kind = row.cells["kind"] if row.cells.get("kind") in (FILLER, PRACTICE) else CRITICAL
     if not label or max(len(label), len(version)) > LABEL_LENGTH or not (label + version).isprintable():
         raise Refusal("no usable name of the item or its version")
     span = own.span_of(label.casefold(), row.cells["text"], language)
@@ -125,9 +137,24 @@ def _item(row: sheets.Row, identity: int, version: str, language: str, longest_w
         domain="",
         label=label,
         identity=identity,
-        levels=levels_of(version),
-        columns={name: cell for name, cell in cells.items() if name not in KNOWN},
+        levels={name: cells[name] for name in factors if cells.get(name) and kind == CRITICAL},
+        kind=kind,
+        lists=cells.get("list", "").replace(",", " ").split(),
+        columns={name: cell for name, cell in cells.items() if name not in (*KNOWN, *factors)},
     )
+
+
+def _words_of(passage: drawing.Item) -> Iterator[drawing.Item]:
+    words = passage.span.words
+    for index in range(1, len(words)):
+        yield replace(
+            passage,
+            span=replace(passage.span, words=words[:index]),
+            label=f"{passage.label}-{index + 1}",
+            target=parts(words[index].strip())[1],
+            passage=passage.identity,
+            next_word=words[index].strip(),
+        )
 
 
 def pool_of(corpus: Corpus | None) -> list[str]:

@@ -15,7 +15,7 @@ from stimuli.languages import LANGUAGES
 from stimuli.science import randomness
 from stimuli.science.articles import Article
 from stimuli.science.design import Design
-from stimuli.science.factors import Version, Versions, levels_of, version_name
+from stimuli.science.factors import CRITICAL, Version, Versions, levels_of, version_name
 from stimuli.science.items import Search
 from stimuli.science.own import around_mark
 from stimuli.science.spans import Span
@@ -39,6 +39,10 @@ class Item:
     identity: int = field(default=0, compare=False)
     levels: dict[str, str] = field(default_factory=dict, compare=False)
     columns: dict[str, Any] = field(default_factory=dict, compare=False)
+    kind: str = field(default=CRITICAL, compare=False)
+    lists: list[str] = field(default_factory=list, compare=False)
+    passage: int | None = field(default=None, compare=False)
+    next_word: str = field(default="", compare=False)
 
     @property
     def version(self) -> str:
@@ -53,7 +57,8 @@ class Draw:
     pool: list[str]
 
     def versions(self) -> Versions:
-        return Versions({number: Version(item.identity, item.levels) for number, item in enumerate(self.items, 1)})
+        critical = {number: item for number, item in enumerate(self.items, 1) if item.kind == CRITICAL}
+        return Versions({number: Version(item.identity, item.levels) for number, item in critical.items()})
 
     def digest(self, design: Design) -> str:
         content = [design.to_json(), [vars(item.span) for item in self.items], self.pool]

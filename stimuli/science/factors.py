@@ -13,6 +13,9 @@ from typing import Any, NamedTuple, Self
 # The factor that a sheet's `version` column, or a manipulation beside the intact text, gives.
 VERSION = "version"
 
+# The kinds of item. Only critical items have levels and are analysed.
+CRITICAL, FILLER, PRACTICE = "critical", "filler", "practice"
+
 
 class Version(NamedTuple):
     """`levels` are by factor. A factor that is left out has the empty level."""
@@ -50,6 +53,19 @@ class Versions:
         names = sorted({factor for version in self.by_number.values() for factor in version.levels})
         levels = {name: list(dict.fromkeys(self.level(number, name) for number in self.by_number)) for name in names}
         return {name: found for name, found in levels.items() if len(found) > 1}
+
+    @cached_property
+    def within(self) -> dict[str, list[str]]:
+        """The factors, with their levels, in which the versions of some item differ."""
+        return {name: levels for name, levels in self.factors.items() if self._varies_within_an_item(name)}
+
+    @cached_property
+    def between(self) -> dict[str, list[str]]:
+        """The factors, with their levels, of which each item has just one level."""
+        return {name: levels for name, levels in self.factors.items() if name not in self.within}
+
+    def _varies_within_an_item(self, factor: str) -> bool:
+        return any(len({self.level(number, factor) for number in numbers}) > 1 for numbers in self.items.values())
 
     @cached_property
     def by_name(self) -> dict[str, list[int]]:

@@ -19,6 +19,8 @@ class Command(BaseCommand):
         parser.add_argument("name")
         parser.add_argument("path", type=Path, help="CSV, TSV or XLSX")
         parser.add_argument("--language", choices=LANGUAGES, required=True, metavar="CODE", help="such as en, zh or de")
+        parser.add_argument("--factor", action="append", default=[], metavar="COLUMN")
+        parser.add_argument("--every-word", action="store_true")
         parser.add_argument("--windows", type=parse_lengths, default=(), help="without any, every text is shown intact")
         parser.add_argument("--conditions", nargs="+", choices=DAMAGED, default=())
         parser.add_argument("--random-from", metavar="CORPUS", help="for the random words")
@@ -29,7 +31,15 @@ class Command(BaseCommand):
         with path.open("rb") as file:
             data = file.read(own_items.MAX_BYTES + 1)
         design, items = own_items.read(
-            data, path.name, language, options["windows"], options["conditions"], corpus, options["encoding"]
+            data,
+            path.name,
+            language,
+            options["windows"],
+            options["conditions"],
+            corpus,
+            options["encoding"],
+            options["factor"],
+            options["every_word"],
         )
         stimuli = own_items.import_items(SHELL, name, language, design, items, corpus)
         self.stdout.write(own_items.added(stimuli))
