@@ -21,6 +21,7 @@ from humanstudy import responses
 from humanstudy.models import Participant, Study
 from iwproject import __version__
 from modelruns.models import Run
+from stimuli.science.words import Unit
 from stimuli.boundaries import BOUNDARIES
 from stimuli.models import StimulusSet
 from stimuli.science.design import format_lengths
@@ -103,7 +104,7 @@ def _described(model: str, precision: str, revision: str) -> str:
 def _analysis_method(study: Study, content: dict[str, Any], options: Options) -> list[str]:
     runs = Run.objects.filter(pk__in=content["runs"]).order_by("model", "untrained")
     facts = Facts(
-        unit=study.stimuli.language_rules.unit_name,
+        unit=Unit(study.unit).description,
         reference=_described(**content["reference"]) if content["reference"] else "",
         shortest_window=min(study.stimuli.design.windows, default=None),
         options=options,

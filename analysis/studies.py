@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,20 @@ from analysis import cache as store
 from analysis import needed_runs, simulation
 from analysis.figures.names import short_names
 from analysis.measures import MEASURES
-from analysis.paradigms import PARADIGMS, targets_of
-from analysis.science import cells, reference
+from analysis.paradigms import PARADIGMS
+from analysis.science import cells
 from analysis.science.cells import Codes, Layout
 from analysis.science.matching import answers_per_prompt
 from analysis.science.reference import Probabilities
-from analysis.science.study import Answer, Material, Model, Options
+from analysis.science.study import Answer, Material, Model, Options, counted
 from humanstudy import responses
+from humanstudy.coding.corrections import counting_of
 from humanstudy.models import INCLUDED, Study
 from humanstudy.participation import progress
 from modelruns import results
 from modelruns.models import Run
 from modelruns.runs import are_scored_here
 from stimuli.science import randomness
-from stimuli.science.answers import unit
 
 SHOWN_UNITS = 6
 
@@ -51,7 +52,7 @@ def _subject(study: Study, options: Options) -> str:
 def _inputs(study: Study) -> str:
     runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
-    question = [study.paradigm, study.statistic, study.measure, study.outcome, study.reference, study.excludes_flagged]
+    question = [study.paradigm, study.statistic, study.measure, study.outcome, study.reference, study.excludes_flagged, study.unit]
     return store.digest(responses.fingerprint(study), runs, design, study.shows_normal, question, study.spellings)
 
 
@@ -92,11 +93,12 @@ def _askable(study: Study) -> list[str]:
 
 def answers_of(study: Study) -> list[Answer]:
     """The usable ones of included people."""
-    return [
-        Answer(row.participant, (row.item, row.condition, row.window or 0), given, row.flagged)
+    typed = (
+        Answer(row.participant, (row.item, row.condition, row.window or 0), row.flagged, row.answer)
         for row in responses.responses(study)
-        if row.included and (given := unit(row.answer, study.language))
-    ]
+        if row.included
+    )
+    return list(counted(typed, counting_of(study)))
 
 
 def material(study: Study, answers: list[Answer], runs: list[Run], probabilities: Probabilities) -> Material:
@@ -106,7 +108,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
     ]
     return Material(
         name=source_of(study),
-        language=study.language,
+        counting=counting_of(study),
         design=study.stimuli.design,
         layout=layout_of(study),
         versions=study.versions(),
@@ -115,9 +117,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
         excludes_flagged=study.excludes_flagged,
         answers=answers,
         models=models,
-        spellings=study.spellings,
         probabilities=probabilities,
-        targets=targets_of(study.stimuli),
         statistic=study.statistic,
         outcome=study.outcome,
     )
@@ -147,17 +147,18 @@ class Analysis:
         study = self.study
         self.answers = answers_of(study)
         self.wanted: dict[int, set[str]] = defaultdict(set)
-        alike = reference.alike(study.spellings)
-        for answer in self.answers:
-            self.wanted[answer.cell[0]].update(alike.get(answer.unit, [answer.unit]))
+        counting = counting_of(study)
+        # The robustness check without corrections needs the units as they were typed.
+        uncorrected = counted(self.answers, replace(counting, corrections={})) if counting.corrections else ()
+        for answer in chain(self.answers, uncorrected):
+            self.wanted[answer.cell[0]].add(answer.unit)
         runs = needed_runs.finished_runs(study.stimuli)
         for item, units in self.paradigm.further_units(study, layout_of(study), runs):
             self.wanted[item] |= units
-        if study.stimuli.language_rules.has_traditional_script:
-            # A folded answer has the probability of all its forms, including those that nobody gave.
-            forms = reference.alike(reference.merges(study.spellings, fold_traditional=True))
-            for units in self.wanted.values():
-                units.update([form for one in units for form in forms.get(one, [])])
+        # A unit has the probability of all its spellings and scripts, including those that nobody gave.
+        folded = counting.folding(True)
+        for units in self.wanted.values():
+            units.update(*map(folded.forms, list(units)))
 
     def _ask(self, _read: None) -> dict[str, list[Run]]:
         """The runs that give each model's probabilities of the wanted units."""

@@ -57,9 +57,9 @@ def cloze_error(contexts: list[dict], out: Path) -> float:
     ours = {(row["item"], row["unit"]): float(row["cloze"]) for row in table(out, "cloze")}
     source = Counter()
     for one in contexts:
-        usable = {word: count for word, count in one["responses"].items() if ENGLISH.unit(word)}
+        usable = {word: count for word, count in one["responses"].items() if ENGLISH.first_word(word)}
         for word, count in usable.items():
-            source[one["id"], ENGLISH.unit(word)] += count / sum(usable.values())
+            source[one["id"], ENGLISH.first_word(word)] += count / sum(usable.values())
     return max(abs(ours.get(key, 0) - source[key]) for key in ours.keys() | source.keys())
 
 
@@ -87,7 +87,7 @@ def beside_minicons(
     ruled._ends_word = torch.tensor(ruled._may_start).float()
     rows = []
     for one in contexts:
-        word = ENGLISH.unit(one["target"])
+        word = ENGLISH.first_word(one["target"])
         prompt = model.encode([one["context"]])
         forms = {word, word.capitalize()}
         if len(word) <= first_words.MAX_CAPITALS:

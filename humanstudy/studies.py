@@ -31,7 +31,7 @@ SELECTED = ("distances", "windows", "conditions")
 TASK = ("shows_normal", "trials", "shortest", "longest", "practice", "checks", "questions")
 LOCKED = ("paradigm", *SELECTED, *TASK, "currency", "recruiter")
 # Declared at opening. A later change is allowed, and stays on record.
-QUESTION = ("statistic", "measure", "outcome", "reference", "excludes_flagged")
+QUESTION = ("statistic", "measure", "unit", "outcome", "reference", "excludes_flagged")
 PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
 SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes", "translations")

@@ -174,6 +174,7 @@ def _upgrade_format_1(content: dict[str, Any]) -> None:
             item.pop("article", None)
     if not design.is_drawn:
         stimuli["corpus_digest"] = None
+    content["settings"]["unit"] = LANGUAGES[stimuli["language"]].model_unit.value
     if not design.conditions:
         content["settings"].pop("measure", None)
 

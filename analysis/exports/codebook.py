@@ -3,7 +3,7 @@
 INTERVAL = "value low high p"
 TABLES = {
     "responses": "participant list position item window condition answer unit included flagged "
-    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target",
+    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target corrected",
     "cloze": "item version condition window unit count cloze",
     "norms": "item version condition window n entropy predictability",
     "model_cloze": "source item version unit cloze probability",
@@ -43,7 +43,9 @@ TABLES |= {name: f"{TABLES[name]} version" for name in TABLES.keys() - WITHOUT_V
 
 MEANINGS = {
     "version": "The item's version. Empty in a set that has none.",
-    "matches_target": "Whether the unit is that of the item's target. Empty without a target.",
+    "matches_target": "Whether the corrected answer starts with all of the item's target, or of one of its "
+    "alternatives. Empty without a target.",
+    "corrected": "The answer after the researcher's corrections, or as it was typed if none applies.",
     "count": "How often the unit was given.",
     "cloze": "The unit's share of the included participants' usable answers.",
     "n": "Usable answers of included participants.",
@@ -58,7 +60,8 @@ MEANINGS = {
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",
     "condition": "normal, window-only, shuffled or random.",
     "answer": "The continuation as it was typed.",
-    "unit": "The first character (Chinese) or case-folded first word (English), by which answers are pooled.",
+    "unit": "The corrected answer's first character, first word or whole text, in lower case, as the study's setting "
+    "says. An answer without one is in no result.",
     "included": "Whether the analysis uses this participant: finished, holding a slot and not excluded.",
     "flagged": "Whether the participant has a flag for review.",
     "flags": "The participant's flags for review, separated by spaces.",
@@ -81,7 +84,7 @@ MEANINGS = {
     "credit": "The article's source and licence, as the corpus gave them.",
     "estimator": "pooled (counts of answers), matched (a model answering as often as people did) or exact "
     "(whole distributions; not comparable with people).",
-    "unit_type": "What the compared distributions are of: first character, first word or next token.",
+    "unit_type": "What the compared distributions are of: first character, first word, whole answer or next token.",
     "seed": "The seed of the shuffling and of the random words. window-only is the same under every seed.",
     "n_items": "Items behind the value.",
     "deficit": "Jensen-Shannon divergence in nats between the predictions under normal and under the condition.",

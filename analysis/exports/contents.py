@@ -21,11 +21,12 @@ from analysis.exports.folder import Export
 from analysis.figures import models as model_figures
 from analysis.figures.names import public_name
 from analysis.measures.scores import every_score
-from analysis.paradigms import PARADIGMS, targets_of
+from analysis.paradigms import PARADIGMS
 from analysis.science import reference
 from analysis.science.comparison import EXACT, Row
 from humanstudy import responses
 from humanstudy.access import READERS, action
+from humanstudy.coding.corrections import counting_of
 from humanstudy.models import Study
 from humanstudy.studies import settings_of
 from iwproject.actions import Actor, log
@@ -34,7 +35,7 @@ from modelruns import results
 from modelruns.models import Run
 from stimuli.items import sets
 from stimuli.models import StimulusSet
-from stimuli.science.answers import unit
+from stimuli.science.words import Unit
 from stimuli.science.design import NORMAL
 
 LIKELIEST = 100
@@ -79,7 +80,7 @@ def export_study(
                 "background", (who | {"question": key, "reply": text} for key, text in person.background.items())
             )
 
-        about = {"unit_type": stimuli.language_rules.unit_name, "stimuli": stimuli.name}
+        about = {"unit_type": Unit(study.unit).description, "stimuli": stimuli.name}
         derived.add_study(export, tables, about)
         study_inputs = inputs.study_inputs(paradigm.name, whole, options, about | {"items": export.items})
         _add_models(export, [stimuli], runs, study_inputs)
@@ -105,16 +106,15 @@ def _responses(study: Study, content: Row, options: studies.Options) -> Iterator
     known: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for item, one, intact, damaged in content["probabilities"]:
         known[item][one] = intact, damaged
-    merges = reference.merges(study.spellings, fold_traditional=options.fold_traditional)
-    scorer = reference.Reference(known, merges)
-    scores, targets = every_score(), targets_of(study.stimuli)
+    counting = counting_of(study).folding(options.fold_traditional)
+    scorer = reference.Reference(known, counting.counted_as)
+    scores = every_score()
     for trial in responses.responses(study):
-        given = unit(trial.answer, study.language)
-        row = trial._asdict() | {"unit": given, "included": trial.participant in analysed}
+        text, unit, matches_target = counting.count(trial.item, trial.answer)
+        row = trial._asdict() | {"corrected": text, "unit": unit, "matches_target": matches_target}
+        row |= {"included": trial.participant in analysed}
         row |= {"source": studies.source_of(study), "distance": distances[trial.item] or None}
-        if target := targets.get(trial.item):
-            row["matches_target"] = given is not None and merges.get(given, given) == merges.get(target, target)
-        yield row | {name: score.of_answer(scorer, trial.item, given or trial.answer) for name, score in scores.items()}
+        yield row | {name: score.of_answer(scorer, trial.item, unit or "") for name, score in scores.items()}
 
 
 @translation.override("en")

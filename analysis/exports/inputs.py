@@ -19,11 +19,11 @@ from analysis.paradigms import PARADIGMS
 from analysis.science import grid
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
-from analysis.science.study import Answer, Material, Model, Options
+from analysis.science.study import Answer, Material, Model, Options, counted
 from iwproject.errors import Refusal
 from iwproject.files import sheets
 from modelruns.science.predictions import Scores
-from stimuli.science.answers import unit
+from stimuli.science.counting import Counting
 from stimuli.science.design import MAX_FROZEN_PROMPTS, Design
 from stimuli.science.factors import Versions
 
@@ -36,7 +36,7 @@ MAX_STUDY_CELLS = 2 * MAX_FROZEN_PROMPTS
 MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError, csv.Error)
 LABELS = ("run", "stimuli", "language", "parameters")
 ARRAYS = ("distances", "domains", "keys")
-QUESTION = ("name", "language", "measure", "outcome", "statistic", "shows_normal", "excludes_flagged")
+QUESTION = ("name", "measure", "outcome", "statistic", "shows_normal", "excludes_flagged")
 
 
 def write_run(export: Export, run: grid.Scored, scores: Scores, unit_type: str) -> Row:
@@ -52,6 +52,8 @@ def study_inputs(paradigm: str, study: Material, options: Options, about: Row) -
     """Its answers, spellings and their probabilities are in the tables, and its models are the export's runs."""
     return {name: getattr(study, name) for name in QUESTION} | {
         "paradigm": paradigm,
+        "language": study.language,
+        "unit": study.unit,
         "design": study.design.to_json(),
         "versions": study.versions.to_json(),
         "layout": asdict(study.layout) | {"distances": study.layout.distances.tolist()},
@@ -162,12 +164,15 @@ def _material(source: Source, study: Row, models: list[Model], item: Callable[[R
         Answer(
             int(row["participant"]),
             (item(row), row["condition"], int(row["window"] or 0)),
-            given,
             row["flagged"].lower() == "true",
+            row["answer"],
         )
         for row in _rows(source, "responses")
-        if row["included"].lower() == "true" and (given := unit(row["answer"], study["language"]))
+        if row["included"].lower() == "true"
     ]
+    targets = {int(number): target for number, target in study["targets"].items()}
+    corrections = {(None, row["unit"]): row["counts_as"] for row in _rows(source, "spellings")}
+    counting = Counting(study["language"], study["unit"], targets, corrections)
     probabilities: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for row in _rows(source, "reference"):
         probabilities[item(row)][row["unit"]] = float(row["intact"]), float(row["damaged"])
@@ -179,9 +184,8 @@ def _material(source: Source, study: Row, models: list[Model], item: Callable[[R
         design=Design.from_json(study["design"]),
         layout=layout,
         versions=Versions.from_json(study["versions"]),
-        answers=answers,
+        counting=counting,
+        answers=list(counted(answers, counting)),
         models=[model._replace(probabilities=said[model.source]) for model in models],
-        targets={int(number): target for number, target in study["targets"].items()},
-        spellings={row["unit"]: row["counts_as"] for row in _rows(source, "spellings")},
         probabilities=probabilities,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from stimuli.languages import LANGUAGES
 from stimuli.science.factors import levels_of
 
 
@@ -18,6 +19,7 @@ def upgrade_format_1(inputs: dict[str, Any]) -> None:
     names = study["design"].get("versions", [])
     study["versions"] = _versions(study["layout"]["items"], names)
     study["statistic"] = "step"
+    study["unit"] = LANGUAGES[study["language"]].model_unit
     study["outcome"] = ""
     del study["layout"]["like_windows"]
     if study["layout"]["conditions"]:

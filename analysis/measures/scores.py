@@ -43,7 +43,7 @@ class Score(WindowedMeasure):
 
     def means(self, material: Material, options: Options) -> np.ndarray:
         """The people's mean scores [condition, item, window]."""
-        reference = Reference(material.probabilities, material.merges(options))
+        reference = Reference(material.probabilities, material.counting_with(options).counted_as)
         answers = material.used(options)
         scored = ((answer.cell, self.of_answer(reference, answer.cell[0], answer.unit)) for answer in answers)
         return cells.means(material.layout, scored)

@@ -14,12 +14,13 @@ from analysis.science import cloze
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row, Tables
 from analysis.science.study import Material, Options
+from humanstudy.coding.corrections import targets_of
 from humanstudy.models import Study
 from humanstudy.paradigms import Procedure
 from iwproject import kinds
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
-from stimuli.science.answers import unit
+from stimuli.science.words import Unit
 
 if TYPE_CHECKING:
     from modelruns.models import Run
@@ -63,7 +64,7 @@ class Paradigm(Procedure):
 
     def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
         possible = (name for name in self.measures if not MEASURES[name].needs_targets or targets_of(stimuli))
-        return {"measure": next(possible, self.measures[0])} | stimuli.planned
+        return {"measure": next(possible, self.measures[0]), "unit": Unit.WORD.value} | stimuli.planned
 
     def check_settings(self, study: Study) -> None:
         if study.measure not in self.measures:
@@ -163,12 +164,6 @@ class Paradigm(Procedure):
     def files(self, material: Material, options: Options) -> dict[str, str]:
         """Further files of the export, such as an R script, by name."""
         return {}
-
-
-def targets_of(stimuli: StimulusSet) -> dict[int, str]:
-    """The unit of each item's target, where it has one."""
-    units = {item: unit(target, stimuli.language) for item, target in stimuli.items.values_list("number", "target")}
-    return {item: target for item, target in units.items() if target}
 
 
 def _model_rows(material: Material) -> Iterator[Row]:

@@ -10,13 +10,14 @@ from analysis.figures import people
 from analysis.figures.figure import Figure
 from analysis.measures import MEASURES, Facts
 from analysis.measures.cloze import Entropy, Predictability
-from analysis.paradigms import Paradigm, Question, targets_of
+from analysis.paradigms import Paradigm, Question
 from analysis.paradigms.norms import Norms
 from analysis.paradigms.windowed import WindowedParadigm
 from analysis.science import comparison, verdicts, versions
 from analysis.science.comparison import Row, Tables
 from analysis.science.main_question import MIN_ITEMS
 from analysis.science.study import Material, Options
+from humanstudy.coding.corrections import targets_of
 from humanstudy.models import Study
 from iwproject.errors import Refusal, noop
 from stimuli.models import StimulusSet

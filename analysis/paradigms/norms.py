@@ -8,11 +8,12 @@ from django.utils.translation import gettext as _
 from analysis.figures import people
 from analysis.figures.figure import Figure
 from analysis.measures import Facts
-from analysis.paradigms import Paradigm, Question, targets_of
+from analysis.paradigms import Paradigm, Question
 from analysis.science import cloze
 from analysis.science.cells import Layout
 from analysis.science.comparison import Tables
 from analysis.science.study import Material, Options
+from humanstudy.coding.corrections import counting_of
 from humanstudy.models import Study
 from iwproject.errors import noop
 from modelruns.models import Run
@@ -35,7 +36,8 @@ class Norms(Paradigm):
         return Question(_("Cloze norms"))
 
     def further_units(self, study: Study, layout: Layout, runs: Sequence[Run]) -> Iterator[tuple[int, set[str]]]:
-        return ((item, {target}) for item, target in targets_of(study.stimuli).items())
+        counting = counting_of(study)
+        return ((item, counting.target_units(item)) for item in counting.targets)
 
     def compared_models(self, available: Sequence[str]) -> Sequence[str]:
         return available

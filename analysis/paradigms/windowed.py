@@ -35,10 +35,11 @@ class WindowedParadigm(Paradigm):
     details_template = "analysis/paradigms/windows_details.html"
 
     def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
+        unit = {"unit": stimuli.language_rules.model_unit.value}
         if stimuli.preset == "human-scored" and not stimuli.planned:
             # The shortest window of this preset is for the reference model alone.
-            return {"measure": LogOdds.name, "shows_normal": False, "windows": list(stimuli.design.windows[-2:])}
-        return super().defaults(stimuli)
+            return unit | {"measure": LogOdds.name, "shows_normal": False, "windows": list(stimuli.design.windows[-2:])}
+        return super().defaults(stimuli) | unit
 
     def facts(self, study: Study) -> dict[str, str]:
         return {

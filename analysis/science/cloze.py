@@ -9,6 +9,7 @@ import numpy as np
 from analysis.science import cells, comparison, likeness
 from analysis.science.comparison import Row, Tables
 from analysis.science.matching import PromptKey, prompt_of
+from analysis.science.reference import Reference
 from analysis.science.study import Material, Options, Pool
 from stimuli.science.design import NORMAL
 
@@ -24,17 +25,11 @@ def tables(material: Material, options: Options) -> Tables:
 
 
 def _counted(material: Material, options: Options) -> dict[PromptKey, Counter[str]]:
-    merges = material.merges(options)
-    given = sorted((answer.cell, merges.get(answer.unit, answer.unit)) for answer in material.used(options))
+    given = sorted((answer.cell, answer.unit) for answer in material.used(options))
     counts: dict[PromptKey, Counter[str]] = defaultdict(Counter)
     for cell, unit in given:
         counts[prompt_of(cell)][unit] += 1
     return counts
-
-
-def _targets(material: Material, options: Options) -> dict[int, str]:
-    merges = material.merges(options)
-    return {item: merges.get(unit, unit) for item, unit in material.targets.items()}
 
 
 def _place(prompt: PromptKey) -> Row:
@@ -50,14 +45,13 @@ def cloze_rows(material: Material, options: Options) -> Iterator[Row]:
 
 def norm_rows(material: Material, options: Options) -> Iterator[Row]:
     """The entropy is that of the answers given, in nats; fewer answers give less."""
-    targets = _targets(material, options)
+    matches = Counter(prompt_of(answer.cell) for answer in material.used(options) if answer.matches_target)
     for prompt, counts in _counted(material, options).items():
         total = counts.total()
-        target = targets.get(prompt[0])
         yield _place(prompt) | {
             "n": total,
             "entropy": sum(count * math.log(total / count) for count in counts.values()) / total,
-            "predictability": counts[target] / total if target else None,
+            "predictability": matches[prompt] / total if prompt[0] in material.targets else None,
             "unit": counts.most_common(1)[0][0],
         }
 
@@ -67,16 +61,16 @@ def model_rows(material: Material, options: Options) -> Iterator[Row]:
     models = [model for model in material.models if model.probabilities]
     if not models:
         return
-    merges = material.merges(options)
-    counted = _counted(material, options)
-    # A model is also asked about the other script's forms of each answer, which matter only when they are folded.
-    given = {(answer.cell[0], merges.get(answer.unit, answer.unit)) for answer in material.answers}
-    given.update(_targets(material, options).items())
+    counting, counted = material.counting_with(options), _counted(material, options)
     for model in models:
-        for item, probabilities in model.probabilities.items():
+        for item, probabilities in Reference(model.probabilities, counting.counted_as).summed.items():
             counts = counted.get((item, NORMAL, None))
+            if not counts:
+                continue
+            # A model is also asked about forms that nobody gave, such as those of the other script.
+            shown = counts.keys() | counting.target_units(item)
             for unit, (intact, _damaged) in probabilities.items():
-                if counts and (item, merges.get(unit, unit)) in given:
+                if unit in shown:
                     about = {"source": model.source, "item": item, "unit": unit}
                     yield about | {"probability": intact, "cloze": counts[unit] / counts.total()}
 

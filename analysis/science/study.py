@@ -1,15 +1,16 @@
 """A study as plain data, which the site and an export's own files can both supply."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
-from analysis.science import cells, reference
+from analysis.science import cells
 from analysis.science.cells import Answers, Cell, Codes, Layout
 from analysis.science.main_question import STEP
 from analysis.science.matching import Respondent
 from analysis.science.reference import Probabilities
 from modelruns.science.predictions import Scores
+from stimuli.science.counting import Counting
 from stimuli.science.design import Design
 from stimuli.science.factors import Versions
 
@@ -28,10 +29,23 @@ class Options:
 
 
 class Answer(NamedTuple):
+    """`typed` is the raw answer. The fields after it are what the study's `Counting` makes of it."""
+
     participant: int
     cell: Cell
-    unit: str
     flagged: bool
+    typed: str
+    text: str = ""
+    unit: str = ""
+    matches_target: bool | None = None
+
+
+def counted(answers: Iterable[Answer], counting: Counting) -> Iterator[Answer]:
+    """Those of the answers that have a unit, with their corrected text, their unit and whether they match."""
+    for answer in answers:
+        text, unit, matches_target = counting.count(answer.cell[0], answer.typed)
+        if unit:
+            yield answer._replace(text=text, unit=unit, matches_target=matches_target)
 
 
 class Model(NamedTuple):
@@ -55,11 +69,11 @@ class Pool(NamedTuple):
 class Material:
     """`name` is the source of the `answers`, which are those of included people. `design` is the stimulus set's.
 
-    `versions` are those of the layout's items, and `targets` are units by item.
+    `versions` are those of the layout's items.
     """
 
     name: str
-    language: str
+    counting: Counting
     design: Design
     layout: Layout
     versions: Versions
@@ -68,30 +82,52 @@ class Material:
     excludes_flagged: bool
     answers: list[Answer]
     models: list[Model]
-    spellings: dict[str, str] = field(default_factory=dict)
     probabilities: Probabilities = field(default_factory=dict)
-    targets: dict[int, str] = field(default_factory=dict)
     statistic: str = STEP
     outcome: str = ""
+
+    @property
+    def language(self) -> str:
+        return self.counting.language
+
+    @property
+    def unit(self) -> str:
+        return self.counting.by
+
+    @property
+    def targets(self) -> Mapping[int, str]:
+        """As they were typed, by item."""
+        return self.counting.targets
+
+    @property
+    def matched_models(self) -> list[Model]:
+        """The models whose predictions can be pooled like the people's answers."""
+        return self.models if self.counting.has_model_units else []
 
     def with_declared(self, options: Options) -> Options:
         """The options, with what the study itself declared."""
         return replace(options, without_flagged=options.without_flagged or self.excludes_flagged)
 
-    def used(self, options: Options) -> list[Answer]:
-        if options.without_flagged:
-            return [answer for answer in self.answers if not answer.flagged]
-        return self.answers
+    def counting_with(self, options: Options) -> Counting:
+        return self.counting.folding(options.fold_traditional)
 
-    def merges(self, options: Options) -> Mapping[str, str]:
-        """The unit that each variant counts as."""
-        return reference.merges(self.spellings, fold_traditional=options.fold_traditional)
+    def used(self, options: Options) -> list[Answer]:
+        """The answers that the results rest on, counted as the options say."""
+        answers = self.answers
+        if options.without_flagged:
+            answers = [answer for answer in answers if not answer.flagged]
+        if options.fold_traditional:
+            answers = list(counted(answers, self.counting_with(options)))
+        return answers
+
+    def without_corrections(self) -> "Material":
+        counting = replace(self.counting, corrections={})
+        return replace(self, counting=counting, answers=list(counted(self.answers, counting)))
 
     def pool(self, options: Options) -> Pool:
-        merges = self.merges(options)
-        codes = Codes(lambda unit: merges.get(unit, unit))
+        codes = Codes(self.counting_with(options).counted_as)
         people = cells.gather(self.layout, ((answer.cell, answer.unit) for answer in self.used(options)), codes)
-        matched = self.models if self.shows_normal else []
+        matched = self.matched_models if self.shows_normal else []
         models = {model.source: Respondent(model.scores.predictions, codes, model.seed) for model in matched}
         return Pool(self.name, replace(self.layout, apart=options.normal_apart), people, models)
 

@@ -89,13 +89,13 @@ def _expected_scores(material: Material, question: Question, options: Options) -
     size = max(1, round(answers_a_cell))
 
     # The model's answers have no spellings to merge, but they come in both scripts.
-    scripts = reference.merges({}, fold_traditional=options.fold_traditional)
-    folded = reference.Reference(material.probabilities, scripts)
+    scripts = replace(material.counting_with(options), corrections={})
+    folded = reference.Reference(material.probabilities, scripts.counted_as)
     probabilities = {
         item: {unit: both for unit in known if (both := folded.probabilities_of(item, unit))}
         for item, known in material.probabilities.items()
     }
-    for model in material.models:
+    for model in material.matched_models:
         offer = Offer.in_study(model.scores.predictions, layout)
         offer.probabilities = probabilities
         is_scored = all(units <= probabilities.get(item, {}).keys() for item, units in offer.wanted().items())
@@ -141,8 +141,8 @@ def _variants(material: Material, options: Options) -> dict[str, tuple[Material,
         for name in applies
         if applies[name] and name not in options.chosen
     }
-    if material.spellings:
-        variants["spellings_apart"] = replace(material, spellings={}), options
+    if material.counting.corrections:
+        variants["spellings_apart"] = material.without_corrections(), options
     split = set().union(*(model.scores.split for model in material.models))
     whole = [item for item in material.layout.items if item not in split]
     if 0 < len(whole) < len(material.layout.items):

@@ -39,6 +39,7 @@ HELP: dict[str, Any] = {
         "Type target to test how often the target is given, or the name of a category. You can name a category "
         "before you create it. Without an outcome, answers are counted but not tested."
     ),
+    "unit": _("What makes two answers the same. A target counts only if the answer starts with all of it."),
     "reference": _("A Hugging Face id or a folder. It scores each answer; the paper's deficit needs none."),
     "longest": _("In words, or in characters for Chinese."),
     "practice": _("Up to 3. They count nowhere."),

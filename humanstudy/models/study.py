@@ -39,6 +39,11 @@ class Study(Named):
         STEP = "step", _("step: the deficit falls faster at the boundary than elsewhere")
         DROP = "drop", _("drop: the deficit falls at the boundary at all")
 
+    class Unit(models.TextChoices):
+        CHARACTER = "character", _("first character")
+        WORD = "word", _("first word")
+        ANSWER = "answer", _("whole answer")
+
     stimuli = models.ForeignKey(StimulusSet, models.PROTECT, related_name="studies", verbose_name=_("stimulus set"))
     key = models.CharField(max_length=32, unique=True, default=new_key)
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.DRAFT)
@@ -61,6 +66,7 @@ class Study(Named):
     statistic = models.CharField(_("statistic"), max_length=10, choices=Statistic, default=Statistic.STEP)
     measure = models.CharField(_("measure"), max_length=30, choices=paradigms.measure_choices)
     outcome = models.CharField(_("outcome"), max_length=200, blank=True)
+    unit = models.CharField(_("count answers by"), max_length=10, choices=Unit, default=Unit.WORD)
     reference = models.CharField(_("reference model"), max_length=500, blank=True)
     excludes_flagged = models.BooleanField(_("leave out everybody who is flagged"), default=False)
     declared = models.JSONField(default=list, blank=True, help_text="The question at opening, and after each change.")

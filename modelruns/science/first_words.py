@@ -32,8 +32,8 @@ def read(written: bytes, language: Language) -> tuple[str | None, bool]:
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(written)
     if text and not text[0].isspace():
         return None, False
-    word = language.unit(text)
-    return word, any(language.unit(text + more) != word for more in "a0")
+    word = language.first_word(text)
+    return word, any(language.first_word(text + more) != word for more in "a0")
 
 
 class FirstWords:
@@ -55,7 +55,7 @@ class FirstWords:
             (row, form)
             for row, word in enumerate(words)
             for form in dict.fromkeys([word, word.capitalize(), word.upper()[:MAX_CAPITALS]])
-            if self.language.unit(form) == word
+            if self.language.first_word(form) == word
         ]
         anchor, *written = self.model.vocabulary.encode(["a", *(f"a {form}" for _, form in cased)])
         paths = [tuple(tokens[len(anchor) :]) for tokens in written]

@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import regex
 
 from iwproject import kinds
-from stimuli.science.words import Slot, Word, segment
+from stimuli.science.words import Slot, Unit, Word, segment
+
+# Quotation marks and brackets, which an answer may start with. Some languages open with those that others close with.
+OPENING = r"""[\s\p{Ps}\p{Pi}\p{Pf}"'¿¡]*"""
 
 
 class Language(kinds.Kind, ABC):
@@ -29,8 +32,8 @@ class Language(kinds.Kind, ABC):
     has_capitals: bool
     clear_comma_effect: bool
 
-    # Answers are pooled by their unit. A model's units are either sampled, or have an exact distribution.
-    unit_name: str
+    # The unit of a model's predictions, and of the paper's design. They are sampled, or have an exact distribution.
+    model_unit: Unit
     is_sampled: bool
     foreign_in_answer: regex.Pattern
     counted_in_answer: regex.Pattern
@@ -62,9 +65,44 @@ class Language(kinds.Kind, ABC):
     def ends_sentence(self, words: Sequence[Word], index: int, stop: str) -> bool:
         """Whether this stop after `words[index]` certainly ends a sentence."""
 
+    @property
+    def unit_name(self) -> str:
+        return self.model_unit.description
+
     @abstractmethod
-    def unit(self, answer: str) -> str | None:
-        """The unit by which this answer is counted, or None if the answer does not start with one."""
+    def normalized(self, text: str) -> str:
+        """The text in lower case, with one form of each character that can be typed in several ways."""
+
+    @abstractmethod
+    def words(self, text: str) -> Sequence[str]:
+        """The text's normalized words without punctuation. There are none if the text does not start with a word."""
+
+    def first_word(self, text: str) -> str | None:
+        return next(iter(self.words(text)), None)
+
+    @abstractmethod
+    def first_character(self, text: str) -> str | None:
+        """The first letter with its accents, or the first Chinese character."""
+
+    def whole(self, text: str) -> str | None:
+        """All the `words` as one text."""
+        return self.joiner.join(self.words(text)) or None
+
+    @abstractmethod
+    def starts_with(self, text: str, start: str) -> bool:
+        """Whether the text starts with all of `start`, whatever their capitals and punctuation."""
+
+    def joiner_after(self, prompt: str) -> str:
+        """What is written between this prompt and the next word."""
+        return self.joiner
+
+    def simplified(self, text: str) -> str:
+        """The text with each traditional character replaced by its simplified form."""
+        return text
+
+    def traditional_forms(self, character: str) -> Sequence[str]:
+        """The characters that are `simplified` to this one."""
+        return ()
 
     @abstractmethod
     def tags(self, texts: Sequence[Sequence[str]]) -> list[list[str]]:

@@ -1,14 +1,25 @@
-"""Chinese: words as jieba cuts them, and answers pooled by their first character."""
+"""Chinese: words as jieba cuts them, and traditional characters as OpenCC simplifies them."""
 
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import chain
+from typing import Any
 
 import regex
 
 from iwproject.errors import noop
-from stimuli.languages import Language, chinese_grammar
-from stimuli.science.words import Word
+from stimuli.languages import OPENING, Language, chinese_grammar
+from stimuli.science.words import Unit, Word
 
 HAN = regex.compile(r"\p{Han}")
+# Unicode's unified and compatibility ideographs.
+HAN_BLOCKS = (range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x323B0))
+_FIRST_CHARACTER = regex.compile(rf"{OPENING}(\p{{Han}})")
+_STARTS_WITH_WORD = regex.compile(rf"{OPENING}[\p{{L}}\p{{N}}]")
+_UNPUNCTUATED = regex.compile(r"(?:[\p{L}\p{N}\p{M}]|(?<=\d)\.(?=\d))+")
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 
 
 class Chinese(Language):
@@ -27,7 +38,7 @@ class Chinese(Language):
     conjunctions = ("而", "而且", "并", "并且", "和", "或", "或者", "但", "但是", "可是", "然而")
     has_capitals = False
     clear_comma_effect = True
-    unit_name = "first character"
+    model_unit = Unit.CHARACTER
     is_sampled = False
     has_traditional_script = True
     foreign_in_answer = regex.compile(r"(?V1)[[\p{L}\p{N}]--\p{Han}]")
@@ -55,6 +66,67 @@ class Chinese(Language):
         around = words[max(0, index - 200) : index + 200]
         return bool(HAN.match(words[index].text[-1])) and not any("。" in word.trail for word in around)
 
-    def unit(self, answer: str) -> str | None:
-        first = HAN.match(answer.lstrip())
-        return first[0] if first else None
+    def normalized(self, text: str) -> str:
+        return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).lower()
+
+    def _phrases(self, text: str) -> list[str]:
+        """The parts of the text between its spaces and punctuation."""
+        text = self.normalized(text)
+        return _UNPUNCTUATED.findall(text) if _STARTS_WITH_WORD.match(text) else []
+
+    def words(self, text: str) -> list[str]:
+        return [word for phrase in self._phrases(text) for word in _dictionary_words(phrase)]
+
+    def first_character(self, text: str) -> str | None:
+        first = _FIRST_CHARACTER.match(text)
+        return first[1] if first else None
+
+    def whole(self, text: str) -> str | None:
+        """This needs no segmenter, whose dictionary takes a second to load."""
+        return "".join(self._phrases(text)) or None
+
+    def starts_with(self, text: str, start: str) -> bool:
+        """Characters are compared, because Chinese marks no ends of words."""
+        wanted = self.whole(start)
+        return wanted is not None and (self.whole(text) or "").startswith(wanted)
+
+    def simplified(self, text: str) -> str:
+        return "".join(map(_simplified, text))
+
+    def traditional_forms(self, character: str) -> Sequence[str]:
+        return _traditional_forms().get(character, ())
+
+
+@lru_cache(maxsize=100_000)
+def _dictionary_words(phrase: str) -> tuple[str, ...]:
+    """Cut a phrase into the words of jieba's dictionary, which has simplified characters.
+
+    jieba's guesses at unknown words are turned off: in a short answer they join a word to the particle after it.
+    """
+    places = chinese_grammar.jieba_tokenizer().tokenize("".join(map(_simplified, phrase)), HMM=False)
+    return tuple(phrase[start:end] for _word, start, end in places)
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+@lru_cache(maxsize=100_000)
+def _simplified(character: str) -> str:
+    """Characters are converted one at a time, so that the result does not depend on their neighbours."""
+    return _converter().convert(character) if HAN.match(character) else character
+
+
+@cache
+def _traditional_forms() -> dict[str, list[str]]:
+    characters = [chr(code) for code in chain(*HAN_BLOCKS)]
+    # One to a line, so that no two are read as a phrase.
+    converted = _converter().convert("\n".join(characters)).split("\n")
+    forms = defaultdict(list)
+    for character, simple in zip(characters, converted, strict=True):
+        if character != simple:
+            forms[simple].append(character)
+    return forms

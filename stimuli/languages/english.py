@@ -14,6 +14,7 @@ class English(Spaced):
     currency = "GBP"
     place = 2
     conjunctions = ("and", "or", "but")
+    clitics = ("s", "d", "m", "t", "ll", "re", "ve")
     telltales = frozenset({"the", "and", "of", "that", "with", "it", "he", "is"})
     tags = staticmethod(english_grammar.tags)
     slots = staticmethod(english_grammar.slots)

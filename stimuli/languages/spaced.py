@@ -2,16 +2,26 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import regex
 
 from iwproject.errors import Refusal, noop
-from stimuli.languages import Language
-from stimuli.science.words import ALNUM, Slot, Word
+from stimuli.languages import OPENING, Language
+from stimuli.science.words import ALNUM, Slot, Unit, Word
 
-# A single quote is not among the opening marks, because `'s` continues the word before it.
-_FIRST_WORD = regex.compile(rf"""["“„«»¿¡(\[]?([\p{{L}}\p{{N}}]{ALNUM}*(?:['.\-]{ALNUM}+|(?<=\d),\d+)*)""")
-_SPELLING = str.maketrans(dict.fromkeys("’ʼ´`‘′", "'") | {"‐": "-"})
+# A word ends at Unicode's next word boundary (UAX 29, which the flag `w` selects), unless a hyphen joins more to it.
+_WORD = regex.compile(r"(?w)[\p{L}\p{N}].*?\b(?:-[\p{L}\p{N}].*?\b)*")
+_OPENING = regex.compile(OPENING)
+_ROMAN_NUMERAL = r"(?i:\b(?=[MDCLXVI])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})(?<=\w)\b)"
+# Apostrophes and hyphens have several forms. Hebrew's own are mostly typed as the Latin ones.
+_SAME_MARKS = str.maketrans(dict.fromkeys("’ʼ´`‘′׳", "'") | dict.fromkeys("‐‑־", "-") | {"״": '"'})
+# Direction marks, soft hyphens and Arabic's stretching stroke. Joiners and non-joiners belong to a word's spelling.
+_DECORATION = regex.compile(r"(?V1)[[\p{Default_Ignorable_Code_Point}\u0640]--[\u200b-\u200d]]")
+_JOINERS = "\u200c\u200d"
+_BEFORE_APOSTROPHE = regex.compile(r"(?r)(\p{L}+)'$")
+# An opening bracket or quotation mark, or a hyphen or joiner at the end of a word.
+_AWAITS_WORD = regex.compile(r"""(?r)(?:(?<!\S)[\p{Ps}“"'¿¡]+|[\p{L}\p{M}][\-\u200c])$""")
 # Ordinals, initials and dotted abbreviations: “im 19. | Jahrhundert”, “Karl V.”, “z.B.”
 _DOUBTFUL = regex.compile(r"\d$|(?:^|\P{L})\X$|\.|^[IVXLCDM]+$")
 CONTEXT = 4
@@ -20,9 +30,9 @@ BY_SCRIPT = {
     "Latin": "af Afrikaans, ca Catalan, cs Czech, cy Welsh, da Danish, et Estonian, eu Basque, fi Finnish, fr French, "
     "ga Irish, gl Galician, hr Croatian, hu Hungarian, id Indonesian, is Icelandic, it Italian, lt Lithuanian, "
     "lv Latvian, ms Malay, nl Dutch, no Norwegian, pl Polish, pt Portuguese, ro Romanian, sk Slovak, sl Slovenian, "
-    "sq Albanian, sv Swedish, sw Swahili, tr Turkish, vi Vietnamese",
+    "sq Albanian, sv Swedish, sw Swahili, vi Vietnamese",
     "Cyrillic": "be Belarusian, bg Bulgarian, kk Kazakh, mk Macedonian, ru Russian, sr Serbian, uk Ukrainian",
-    "Arabic": "ar Arabic, fa Persian, ur Urdu",
+    "Arabic": "ar Arabic, ur Urdu",
     "Devanagari": "hi Hindi, mr Marathi, ne Nepali",
     "Greek": "el Greek",
     "Hebrew": "he Hebrew",
@@ -42,10 +52,25 @@ CODE_PAGES = {
     "cp949": "ko",
 }
 CASED = ("Latin", "Cyrillic", "Greek")
+SHORTENED_WORDS = {"af": "n", "nl": "s t n k m r"}
+ELIDED_WORDS = {
+    "ca": "d l m n s t",
+    "fr": "c d j l m n s t qu jusqu lorsqu presqu puisqu quelqu quoiqu",
+    "ga": "b d m",
+    "it": "c d l m n s t v un all coll dall dell nell sull quell quest bell buon grand sant anch com cos dov quant "
+    "tutt nessun ciascun qualcos senz mezz",
+}
 
 
 class Spaced(Language):
+    """`shortened_words` begin with an apostrophe, `clitics` are written onto the word before them, and the next word is
+    written onto `elided_words`. All are listed without their apostrophe.
+    """
+
     script = "Latin"
+    shortened_words: Sequence[str] = ()
+    clitics: Sequence[str] = ()
+    elided_words: Sequence[str] = ()
     currency = "EUR"
     joiner = " "
     wrap_width = 135
@@ -54,7 +79,7 @@ class Spaced(Language):
     target = regex.compile(r"[\p{L}\p{M}]+")
     conjunctions: tuple[str, ...] = ()
     clear_comma_effect = False
-    unit_name = "first word"
+    model_unit = Unit.WORD
     is_sampled = True
     counted_in_answer = regex.compile(rf"{ALNUM}\S*")
     answer_length = "%s word", "%s words"
@@ -67,8 +92,11 @@ class Spaced(Language):
         for code_page, languages in CODE_PAGES.items():
             if self.name in languages.split():
                 self.code_page = code_page
-        foreign = regex.compile(rf"(?V1)[\p{{L}}--\p{{{self.script}}}--\p{{Common}}]")
-        self.other_script = self.foreign_in_answer = foreign
+        foreign = rf"[\p{{L}}--\p{{{self.script}}}--\p{{Common}}]"
+        self.other_script = regex.compile(rf"(?V1){foreign}")
+        # Every script uses Roman numerals: “XIX века”.
+        self.foreign_in_answer = regex.compile(rf"(?V1){_ROMAN_NUMERAL}(*SKIP)(*FAIL)|{foreign}")
+        self._words = lru_cache(maxsize=100_000)(self._find_words)
 
     def tokens(self, line: str) -> list[str]:
         return line.split()
@@ -93,10 +121,40 @@ class Spaced(Language):
     def fold(self, word: str) -> str:
         return word.lower()
 
-    def unit(self, answer: str) -> str | None:
-        """The first word, in lower case."""
-        word = _FIRST_WORD.match(unicodedata.normalize("NFKC", answer.lstrip().translate(_SPELLING)))
-        return self.fold(word[1]) if word and not self.other_script.search(word[1]) else None
+    def normalized(self, text: str) -> str:
+        return self.fold(_DECORATION.sub("", unicodedata.normalize("NFKC", text.translate(_SAME_MARKS))))
+
+    def words(self, text: str) -> Sequence[str]:
+        return self._words(text)
+
+    def _find_words(self, text: str) -> tuple[str, ...]:
+        text = self.normalized(text)
+        found = list(_WORD.finditer(text))
+        if not found or not _OPENING.fullmatch(text, endpos=found[0].start()):
+            return ()
+        if self.foreign_in_answer.search(found[0][0]):
+            return ()
+        if text[: found[0].start()].strip() == "'" and found[0][0] in self.clitics:
+            return ()
+        words = []
+        for word in found:
+            is_shortened = word[0] in self.shortened_words and text.endswith("'", 0, word.start())
+            words.append(f"'{word[0]}" if is_shortened else word[0].rstrip(_JOINERS))
+        return tuple(words)
+
+    def first_character(self, text: str) -> str | None:
+        word = self.first_word(text)
+        return regex.match(r"'?(\X)", word)[1] if word else None
+
+    def starts_with(self, text: str, start: str) -> bool:
+        wanted = self.words(start)
+        return bool(wanted) and self.words(text)[: len(wanted)] == wanted
+
+    def joiner_after(self, prompt: str) -> str:
+        prompt = self.normalized(prompt)
+        last_word = _BEFORE_APOSTROPHE.search(prompt)
+        is_elided = last_word is not None and last_word[1] in self.elided_words
+        return "" if is_elided or _AWAITS_WORD.search(prompt) else self.joiner
 
     def _no_tagger(self) -> Refusal:
         return Refusal("iwlab has no tagger for {language}, so it cannot swap nouns and verbs.", language=self.label)
@@ -115,4 +173,9 @@ def listed() -> Iterator[type[Spaced]]:
     """A class for each language in `BY_SCRIPT`."""
     for script, languages in BY_SCRIPT.items():
         for name, label in map(str.split, languages.split(", ")):
-            yield type(label, (Spaced,), {"name": name, "label": label, "script": script, "place": 200})
+            about = {"name": name, "label": label, "script": script, "place": 200}
+            apostrophes = {
+                "shortened_words": SHORTENED_WORDS.get(name, "").split(),
+                "elided_words": ELIDED_WORDS.get(name, "").split(),
+            }
+            yield type(label, (Spaced,), about | apostrophes)

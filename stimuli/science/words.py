@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +14,18 @@ _TRAIL = regex.compile(r"(?r)[^\p{L}\p{N}\p{M}]*$")
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}]+")
 # Apostrophes, hyphens and decimal points inside a word are not punctuation.
 _PLAIN = regex.compile(rf"{ALNUM}+(?:['’\-‐‑]{ALNUM}+|(?<=\d)\.\d{ALNUM}*)*")
+
+
+class Unit(StrEnum):
+    """What answers are counted by."""
+
+    CHARACTER = "character"
+    WORD = "word"
+    ANSWER = "answer"
+
+    @property
+    def description(self) -> str:
+        return "whole answer" if self is Unit.ANSWER else f"first {self}"
 
 
 @dataclass(slots=True)

@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from analysis.measures import MEASURES
 from analysis.needed_runs import patiently
-from analysis.science.reference import Reference, merges
+from analysis.science.reference import Reference
+from stimuli.science.counting import Counting
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import studies
@@ -39,7 +40,7 @@ def both_scores(reference, unit):
     ],
 )
 def test_scores_are_those_worked_by_hand(intact, damaged, surprisal, log_odds):
-    reference = Reference({1: {"road": (intact, damaged)}}, {})
+    reference = Reference({1: {"road": (intact, damaged)}}, str)
     assert both_scores(reference, "road") == pytest.approx((surprisal, log_odds), abs=1e-5)
 
 
@@ -52,7 +53,7 @@ def test_folded_and_merged_forms_share_their_summed_probability(unit):
         "法": (1 / 32, 1 / 16),
         "们": (0.5, 0.5),
     }
-    reference = Reference({1: known}, merges({"法": "發"}, fold_traditional=True))
+    reference = Reference({1: known}, Counting("zh", "character", {}, {(None, "法"): "發"}, True).counted_as)
     assert both_scores(reference, unit) == pytest.approx((2 * LN_2, LN_2), abs=1e-5)
 
 

@@ -38,7 +38,7 @@ def test_sentence_boundaries_are_those_of_a_treebank(code):
     ],
 )
 def test_units(code, answer, unit):
-    assert LANGUAGES[code].unit(answer) == unit
+    assert LANGUAGES[code].first_word(answer) == unit
 
 
 @pytest.mark.parametrize("code", ["de", "es"])

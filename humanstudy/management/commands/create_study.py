@@ -41,11 +41,16 @@ class Command(BaseCommand):
             metavar="target|CATEGORY",
             help="what a study with factors tests (default: target, if the items have targets)",
         )
+        parser.add_argument(
+            "--unit",
+            choices=Study.Unit.values,
+            help="what answers are counted by (default: the first word, or character for the paper's design in Chinese)",
+        )
         parser.add_argument("--reference", type=_model, help="the model that scores each answer")
         parser.add_argument("--open", action="store_true", help="admit participants at once")
 
     def handle(self, *args: Any, name: str, stimuli: str, **options: Any) -> None:
-        names = ("trials", "paradigm", "measure", "outcome", "statistic", "reference")
+        names = ("trials", "paradigm", "measure", "unit", "outcome", "statistic", "reference")
         settings = {key: options[key] for key in names if options[key] is not None}
         with transaction.atomic():
             study = create_study(SHELL, name, StimulusSet.named(stimuli), size=options["participants"], **settings)
