@@ -18,7 +18,10 @@ Progress = Participant.Progress
 
 
 class Response(NamedTuple):
-    """`list` is None for imported answers that follow no list; a measure is None where none was taken."""
+    """`list` is None for imported answers that follow no list; a measure is None where none was taken.
+
+    `kind` is the item's: critical or filler.
+    """
 
     participant: int
     list: int | None
@@ -33,6 +36,7 @@ class Response(NamedTuple):
     submit_ms: int | None
     pastes: int | None
     focus_losses: int | None
+    kind: str
 
 
 class Person(NamedTuple):
@@ -52,23 +56,30 @@ def people(study: Study) -> QuerySet[Participant]:
     return study.participants.exclude(origin=Participant.Origin.PREVIEW)
 
 
-def _answered(whose: QuerySet[Participant]) -> QuerySet[Trial]:
-    trials = Trial.objects.filter(participant__in=whose, kind=Trial.Kind.MAIN)
+def _answered(whose: QuerySet[Participant], fillers: bool) -> QuerySet[Trial]:
+    kinds = [Trial.Kind.MAIN, Trial.Kind.FILLER] if fillers else [Trial.Kind.MAIN]
+    trials = Trial.objects.filter(participant__in=whose, kind__in=kinds)
     return trials.filter(~Q(answer="") | Q(participant__origin=Participant.Origin.IMPORTED))
 
 
-def responses(study: Study, item: int | None = None, numbers: tuple[int, int] | None = None) -> list[Response]:
-    """The answered main trials, by participant and position; perhaps of one item, or of a range of participants."""
+def responses(
+    study: Study, item: int | None = None, numbers: tuple[int, int] | None = None, *, fillers: bool = False
+) -> list[Response]:
+    """The answered critical trials, by participant and position; perhaps of one item, or of a range of participants.
+
+    Fillers are in no analysis, so they are there only on request.
+    """
     whose = people(study).filter(number__range=numbers) if numbers else people(study)
     rows = whose.annotate(included=INCLUDED).values_list("pk", "number", "list", "included", "flags")
     who = {pk: ((number, list_), (bool(included), bool(flags))) for pk, number, list_, included, flags in rows}
-    trials = _answered(whose)
+    trials = _answered(whose, fillers)
     if item is not None:
         trials = trials.filter(prompt__item__stimuli=study.stimuli_id, prompt__item__number=item)
     columns = ["participant", "position", "prompt__item__number", "window", "prompt__condition", "answer"]
+    columns += ["first_key_ms", "submit_ms", "pastes", "focus_losses", "prompt__item__kind"]
     found = [
         Response._make(who[row[0]][0] + row[1:6] + who[row[0]][1] + row[6:])
-        for row in trials.values_list(*columns, *Response._fields[-4:])
+        for row in trials.values_list(*columns)
         if row[0] in who
     ]
     return sorted(found, key=lambda response: (response.participant, response.position))
@@ -134,12 +145,12 @@ class Answers:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        unfinished = _answered(people(study).exclude(progress=Progress.FINISHED))
+        unfinished = _answered(people(study).exclude(progress=Progress.FINISHED), fillers=True)
         counts = dict(unfinished.values_list("participant__number").annotate(Count("pk")))
         finished = people(study).filter(progress=Progress.FINISHED).values_list("number", "origin", "answered")
-        counts |= {
-            n: answered if origin == Participant.Origin.IMPORTED else study.trials for n, origin, answered in finished
-        }
+        for number, origin, answered in finished:
+            # Only people who took part on this site had practice trials and attention checks.
+            counts[number] = answered - study.practice - study.checks if origin == Participant.Origin.REAL else answered
         self.numbers = sorted(counts)
         self.starts = list(accumulate(map(counts.__getitem__, self.numbers), initial=0))
 
@@ -150,7 +161,7 @@ class Answers:
         if page.start >= page.stop:
             return []
         first, last = (bisect_right(self.starts, place) - 1 for place in (page.start, page.stop - 1))
-        rows = responses(self.study, numbers=(self.numbers[first], self.numbers[last]))
+        rows = responses(self.study, numbers=(self.numbers[first], self.numbers[last]), fillers=True)
         names, origin = self.study.stimuli.item_names(), "simulated" if self.study.simulated_from else "human"
         shown = rows[page.start - self.starts[first] : page.stop - self.starts[first]]
         return [with_item_name(row._asdict(), names) | {"origin": origin} for row in shown]

@@ -130,16 +130,17 @@ class Trial(models.Model):
 
     class Kind(models.TextChoices):
         MAIN = "main", _("main")
+        FILLER = "filler", _("filler")
         PRACTICE = "practice", _("practice")
         CHECK = "check", _("attention check")
 
     participant = models.ForeignKey(Participant, models.PROTECT, related_name="trials", db_index=False)
     step = models.PositiveIntegerField(help_text="From 1, over trials of every kind.")
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.MAIN)
-    position = models.PositiveIntegerField(null=True, help_text="From 1, over main trials.")
+    position = models.PositiveIntegerField(null=True, help_text="From 1, over main trials and fillers.")
     prompt = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="+")
     window = models.PositiveSmallIntegerField(null=True)
-    text = models.TextField(blank=True, help_text="What a practice trial or attention check shows.")
+    text = models.TextField(blank=True, help_text="What a built-in practice trial or an attention check shows.")
     expected = models.CharField(max_length=20, blank=True)
 
     answer = models.TextField(blank=True)

@@ -18,6 +18,8 @@ from stimuli.science.factors import Versions
 
 MAX_SIZE = 100_000
 MAX_TEXT = 50_000
+MAX_TRIALS = 2_000
+MAX_ANSWER_LENGTH = 200
 
 
 def new_key() -> str:
@@ -55,11 +57,11 @@ class Study(Named):
     windows = models.JSONField(_("windows"), blank=True)
     conditions = models.JSONField(_("damaged conditions"), blank=True)
     shows_normal = models.BooleanField(_("also show intact texts"), default=True)
-    trials = models.PositiveSmallIntegerField(_("trials per person"), validators=between(1, 1_000))
+    trials = models.PositiveSmallIntegerField(_("trials per person"), validators=between(1, MAX_TRIALS))
     lists = models.PositiveIntegerField(_("lists"))
     shortest = models.PositiveSmallIntegerField(_("shortest answer"), default=1, validators=between(1, 20))
-    longest = models.PositiveSmallIntegerField(_("longest answer"), default=6, validators=between(1, 20))
-    practice = models.PositiveSmallIntegerField(_("practice trials"), default=0, validators=between(0, 3))
+    longest = models.PositiveSmallIntegerField(_("longest answer"), default=6, validators=between(1, MAX_ANSWER_LENGTH))
+    practice = models.PositiveSmallIntegerField(_("practice trials"), default=0, validators=between(0, MAX_TRIALS))
     checks = models.PositiveSmallIntegerField(_("attention checks"), default=0, validators=between(0, 5))
     questions = models.TextField(_("screening and background questions"), max_length=MAX_TEXT, blank=True)
 
@@ -158,8 +160,8 @@ class Study(Named):
         return included.count() >= self.size
 
     def used_items(self) -> models.QuerySet[Item]:
-        """Those of its set that are at its distances."""
-        return self.stimuli.items.filter(distance__in=self.distances)
+        """The critical items of its set that are at its distances."""
+        return self.stimuli.critical_items().filter(distance__in=self.distances)
 
     def versions(self) -> Versions:
         return Versions.from_json(self.used_items().values_list("number", "identity", "levels"))
