@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -69,6 +70,7 @@ class LanguageModel:
         # Beyond these lengths attention slides or positions are rescaled, which a tree knows nothing of.
         reaches = ("sliding_window", "attention_chunk_size", "original_max_position_embeddings")
         self._reach = min(filter(None, (getattr(config, name, None) for name in reaches)), default=float("inf"))
+        self._rescales_beyond = getattr(config, "original_max_position_embeddings", None) or float("inf")
         self._layers = getattr(config, "num_hidden_layers", None)
         self._own_attention = self._attention = network.config._attn_implementation
         self._takes_rows = "logits_to_keep" in inspect.signature(network.forward).parameters
@@ -118,7 +120,7 @@ class LanguageModel:
 
     def _batch(self, prompts: list[Tokens]) -> Batch:
         if not self._fits_tree(max(map(len, prompts))):
-            return Batch(prompts, None, sum(map(len, prompts)))
+            return Batch(prompts, None, sum(map(len, self._plain_passes(prompts)[0])))
         tree = Branches.of(prompts)
         return Batch(prompts, tree, len(tree.tokens))
 
@@ -137,6 +139,18 @@ class LanguageModel:
         half = len(batch.prompts) // 2
         parts = batch.prompts[:half], batch.prompts[half:]
         return [piece for part in parts for piece in self.reduce(self._batch(part), summarise)]
+
+    def summarise(self, prompts: Sequence[Tokens], summarise: Callable[[int, Tensor], T]) -> list[T]:
+        """Like `reduce`, for one batch. Each piece of its distributions comes with the index of its first prompt."""
+        done = 0
+
+        def in_turn(distributions: Tensor) -> T:
+            nonlocal done
+            summary = summarise(done, distributions)
+            done += len(distributions)
+            return summary
+
+        return self.reduce(self._batch(list(prompts)), in_turn)
 
     def _shrink(self, error: Exception, size: int, *, can_split: bool) -> None:
         if not devices.is_out_of_memory(error):
@@ -207,17 +221,28 @@ class LanguageModel:
     def _logits(self, batch: Batch) -> Tensor:
         return self._tree_logits(batch.tree.on(self.device)) if batch.tree else self._plain_logits(batch.prompts)
 
+    def _plain_passes(self, prompts: Sequence[Tokens]) -> tuple[list[Tokens], list[int]]:
+        """The sequences to compute, and the one in which each prompt's prediction is found."""
+        # Rescaled positions depend on the whole sequence's length, so a beginning cannot be read off a longer one.
+        if max(map(len, prompts)) > self._rescales_beyond:
+            return list(prompts), list(range(len(prompts)))
+        return trees.maximal(prompts)
+
     def _plain_logits(self, prompts: Sequence[Tokens]) -> Tensor:
-        """Prompts of one length go together: without padding, any architecture gets them right."""
+        """Sequences of one length go together: without padding, any architecture gets them right."""
+        sequences, hosts = self._plain_passes(prompts)
         by_length = defaultdict(list)
-        for row, prompt in enumerate(prompts):
-            by_length[len(prompt)].append(row)
+        for row, host in enumerate(hosts):
+            by_length[len(sequences[host])].append(row)
         logits = torch.empty(len(prompts), self.vocabulary.rows, device=self.device)
-        last_only = {"logits_to_keep": 1} if self._takes_rows else {}
-        for rows in by_length.values():
-            tokens = torch.tensor([[*prompts[row]] for row in rows], device=self.device)
-            inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)} | last_only
-            logits[rows] = self._run(self._own_attention, **inputs)[:, -1]
+        for length, rows in by_length.items():
+            computed, places = np.unique([hosts[row] for row in rows], return_inverse=True)
+            from_end = [len(prompts[row]) - length - 1 for row in rows]
+            tokens = torch.tensor([[*sequences[host]] for host in computed], device=self.device)
+            inputs: dict[str, Any] = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
+            if self._takes_rows:
+                inputs["logits_to_keep"] = -min(from_end)
+            logits[rows] = self._run(self._own_attention, **inputs)[places.tolist(), from_end]
         return logits
 
     def _tree_logits(self, tree: Tree) -> Tensor:

@@ -70,6 +70,21 @@ def _ranked(prompts: Sequence[Tokens]) -> tuple[list[int], np.ndarray, np.ndarra
     return ranks, tokens[1:], np.logical_or.accumulate(tokens[1:] != tokens[:-1], axis=1) & is_filled
 
 
+def maximal(prompts: Sequence[Tokens]) -> tuple[list[Tokens], list[int]]:
+    """The prompts that begin no other one, and for every prompt the index of one of those that it begins.
+
+    A causal model's pass over a prompt also gives its predictions after each of that prompt's beginnings.
+    """
+    packed = [array("i", prompt).tobytes() for prompt in prompts]
+    kept: list[int] = []
+    hosts = [0] * len(prompts)
+    for index in sorted(range(len(prompts)), key=packed.__getitem__, reverse=True):
+        if not (kept and packed[kept[-1]].startswith(packed[index])):
+            kept.append(index)
+        hosts[index] = len(kept) - 1
+    return [prompts[index] for index in kept], hosts
+
+
 def size(prompts: Sequence[Tokens]) -> int:
     """The number of nodes in their tree."""
     return int(_ranked(prompts)[2].sum())
@@ -89,15 +104,15 @@ class Branches(Tree):
     @classmethod
     def of(cls, prompts: Sequence[Tokens]) -> "Branches":
         """On the CPU, so that another thread may build it."""
-        ranks, tokens, is_own = _ranked(prompts)
+        whole, hosts = maximal(prompts)
+        ranks, tokens, is_own = _ranked(whole)
         owns = is_own.sum(1)
         lengths = (tokens >= 0).sum(1)
         positions = is_own.nonzero()[1]
         # Nodes are numbered row by row, so a shared node is the highest above it.
         node_numbers = is_own.cumsum().reshape(is_own.shape) - 1
         paths = np.maximum.accumulate(np.where(is_own, node_numbers, 0))
-        ends = np.empty(len(prompts), np.int64)
-        ends[ranks] = paths[np.arange(len(ranks)), lengths - 1]
+        ends = paths[np.argsort(ranks)[hosts], [len(prompt) - 1 for prompt in prompts]]
 
         # Steps of a factor 1.4 in a branch's own length, and of 4 in its path's.
         likeness = np.frexp(np.maximum(owns, 8) ** 2)[1] * 100 + np.frexp(lengths)[1] // 2
