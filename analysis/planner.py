@@ -187,7 +187,7 @@ class Planner:
                         break
 
     def _row(self, offer: Offer, plan: Plan, items: int, trials: int, size: int) -> Row:
-        fee = money.usual_fee(money.usual_minutes(trials), self.currency)
+        fee = money.usual_fee(money.usual_minutes(trials, self.stimuli.design.span), self.currency)
         windows, distances = (", ".join(map(str, levels)) for levels in (plan.windows, plan.distances))
         design, shortest_window = f"w = {windows} · d = {distances}", plan.windows[0]
         if plan.measure.needs_reference:

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from humanstudy.models import INCLUDED, Credential, Credit, Participant, Study, Transfer
-from humanstudy.payments import budget, ledger, money, payees
+from humanstudy.payments import budget, ledger, payees
 from humanstudy.wording import translating
 from iwproject.serving import links
 
@@ -59,7 +59,7 @@ def checklist(study: Study) -> list[Check]:
     if not study.contact and "{contact}" in study.information:
         checks.append(Check("contact", _("Participants are not told whom to contact."), section("texts")))
     checks += [Check("pay", text, section("pay")) for text in budget.warnings(study, budget.spending(study))]
-    usual = money.usual_minutes(study.trials + study.practice + study.checks)
+    usual = budget.expected_minutes(study)
     if study.minutes < usual:
         text = _(
             "This many trials usually take {minutes} minutes, which is more than the expected time. Check the fee too."

@@ -14,7 +14,7 @@ from humanstudy.access import OWNER, READERS, action
 from humanstudy.erasure import erase_identifiers
 from humanstudy.models import Credential, Participant, Study
 from humanstudy.participation import questions, slots, trials
-from humanstudy.payments import money
+from humanstudy.payments import budget, money
 from humanstudy.science import lists
 from humanstudy.wording import texts, translating
 from iwproject.actions import Actor, log
@@ -190,7 +190,7 @@ def _complete(study: Study) -> None:
         raise Refusal("The stimulus set has no item at these distances.")
     study.paradigm_rules.check_settings(study)
     study.trials, study.size, study.lists = lists.balance(items, study.cells, study.trials, study.size)
-    study.minutes = study.minutes or money.usual_minutes(study.trials + study.practice + study.checks)
+    study.minutes = study.minutes or budget.expected_minutes(study)
     if study.fee is None:
         study.fee = money.usual_fee(study.minutes, study.currency) if study.recruitment.usually_pays else 0
     try:

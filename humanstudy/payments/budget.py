@@ -7,6 +7,10 @@ from django.utils.translation import gettext as _
 
 from humanstudy.models import INCLUDED, Participant, Study
 from humanstudy.payments import ledger, money
+from stimuli.science.design import WINDOW_ONLY
+
+# The passages' mean length is taken from at most this many.
+ITEMS_MEASURED = 1_000
 
 
 class Spending(NamedTuple):
@@ -21,6 +25,16 @@ class Spending(NamedTuple):
     hourly: int
     over_budget: bool
     below_minimum: bool
+
+
+def expected_minutes(study: Study) -> int:
+    """How long the study should take, from how much a person must read and write."""
+    lengths = [len(words) for words in study.used_items().values_list("words", flat=True)[:ITEMS_MEASURED]]
+    words_read = statistics.mean(
+        statistics.mean(study.windows if condition == WINDOW_ONLY else lengths) for condition in study.shown_conditions
+    )
+    trials = study.trials + study.practice + study.checks
+    return money.usual_minutes(trials, words_read, study.shortest, study.longest)
 
 
 def median_minutes(study: Study) -> float | None:

@@ -75,7 +75,7 @@ def test_a_chinese_study_from_consent_to_code(new_study, new_phone):
 
     person = Participant.objects.get()
     expect(page.get_by_test_id("code")).to_have_text(person.code)
-    expect(page.get_by_test_id("amount")).to_have_text("¥23.00")
+    expect(page.get_by_test_id("amount")).to_have_text("¥26.00")
     assert shown == [trial.prompt.text for trial in person.trials.order_by("step")]
     assert [row.answer for row in responses.responses(study) if row.included] == typed
     assert Earning.objects.get().amount == 2300
