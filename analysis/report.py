@@ -21,10 +21,10 @@ from humanstudy import responses
 from humanstudy.models import Participant, Study
 from iwproject import __version__
 from modelruns.models import Run
-from stimuli.science.words import Unit
 from stimuli.boundaries import BOUNDARIES
 from stimuli.models import StimulusSet
 from stimuli.science.design import format_lengths
+from stimuli.science.words import Unit
 
 # These have a row for each answer or cell, and no page shows them.
 LONG_TABLES = ("items", "cloze", "model_cloze")

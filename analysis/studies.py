@@ -52,7 +52,15 @@ def _subject(study: Study, options: Options) -> str:
 def _inputs(study: Study) -> str:
     runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
-    question = [study.paradigm, study.statistic, study.measure, study.outcome, study.reference, study.excludes_flagged, study.unit]
+    question = [
+        study.paradigm,
+        study.statistic,
+        study.measure,
+        study.outcome,
+        study.reference,
+        study.excludes_flagged,
+        study.unit,
+    ]
     return store.digest(responses.fingerprint(study), runs, design, study.shows_normal, question, study.spellings)
 
 

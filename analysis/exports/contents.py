@@ -35,8 +35,8 @@ from modelruns import results
 from modelruns.models import Run
 from stimuli.items import sets
 from stimuli.models import StimulusSet
-from stimuli.science.words import Unit
 from stimuli.science.design import NORMAL
+from stimuli.science.words import Unit
 
 LIKELIEST = 100
 PROBABILITIES = ("item", "unit", "intact", "damaged")

@@ -8,7 +8,6 @@ from django.urls import reverse
 from analysis.measures import MEASURES
 from analysis.needed_runs import patiently
 from analysis.science.reference import Reference
-from stimuli.science.counting import Counting
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import studies
@@ -16,6 +15,7 @@ from humanstudy.imports import imported_answers
 from humanstudy.science import lists
 from iwproject.actions import SHELL
 from modelruns import results
+from stimuli.science.counting import Counting
 from tests.analysis.exports.test_export import table
 from tests.analysis.populations import find
 from tests.dashboard import command
