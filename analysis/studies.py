@@ -22,6 +22,7 @@ from humanstudy import responses
 from humanstudy.coding.corrections import counting_of
 from humanstudy.models import INCLUDED, Study
 from humanstudy.participation import progress
+from humanstudy.studies import QUESTION
 from modelruns import results
 from modelruns.models import Run
 from modelruns.runs import are_scored_here

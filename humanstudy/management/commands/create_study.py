@@ -44,7 +44,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "--unit",
             choices=Study.Unit.values,
-            help="what answers are counted by (default: the first word, or character for the paper's design in Chinese)",
+            help="what answers are counted by (default: word, or character for the paper's design in Chinese)",
         )
         parser.add_argument("--reference", type=_model, help="the model that scores each answer")
         parser.add_argument("--open", action="store_true", help="admit participants at once")

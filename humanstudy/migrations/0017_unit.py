@@ -9,7 +9,7 @@ def keep_units(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("humanstudy", "0015_outcome")]
+    dependencies = [("humanstudy", "0016_fillers_and_longer_answers")]
 
     operations = [
         migrations.AddField(
