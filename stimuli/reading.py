@@ -23,12 +23,12 @@ TITLE_COLUMNS = ("title", "id", "标题")
 DOMAIN_COLUMNS = ("domain", "genre", "category", "领域", "体裁", "类别", "分类")
 CREDIT_COLUMNS = ("source", "licence", "license")
 
-TABLES = (".csv", ".tsv", ".xlsx", ".xls")
+TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
 RECORDS = (*JSON, ".parquet")
 # WikiText's own files end in .tokens and .raw.
 READABLE = (*TABLES, *RECORDS, ".docx", ".txt", ".text", ".tokens", ".raw")
-NOT_TEXT = (".xlsx", ".xls", ".parquet", ".docx")
+NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".docx")
 
 Unread = Callable[[str], object]
 

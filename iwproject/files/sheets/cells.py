@@ -1,20 +1,21 @@
-"""Splitting a CSV or XLSX file into rows of cells, within limits on its size."""
+"""Splitting a CSV, XLSX, XLS or ODS file into rows of cells, within limits on its size."""
 
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from pathlib import PurePath
 from typing import Any
+from zipfile import ZipFile
 
 import openpyxl
 
 from iwproject.errors import Refusal
 from iwproject.files import archives, decoding
+from iwproject.files.sheets import converting
 
 SEPARATORS = ",;\t|"
 # Empty rows and cells count too. A spreadsheet has 1,048,576 rows.
@@ -22,6 +23,7 @@ MAX_ROWS = 1_100_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 10_000_000
 ZIP_SIGNATURE = b"PK\x03\x04"
+XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 # The rows of a sheet as one separator and quotation mark split them. A row is parsed only when it is asked for.
 Parsing = Iterator[list[str]]
@@ -60,9 +62,9 @@ class TextSheet:
 
 @dataclass(frozen=True)
 class WorkbookSheet:
-    """One sheet of an XLSX file."""
+    """One sheet of an XLSX, XLS or ODS file. `values` starts to read its rows."""
 
-    worksheet: Any
+    values: Callable[[], Iterable[Sequence[Any]]]
     file_name: str
     title: str
 
@@ -72,24 +74,40 @@ class WorkbookSheet:
 
     def _parse(self) -> Parsing:
         with _refusing_damage(self.file_name):
-            for row in _within_limits(self.worksheet.iter_rows(values_only=True), self.file_name):
+            for row in _within_limits(self.values(), self.file_name):
                 yield [_as_text(value) for value in row]
 
 
 def open_sheets(data: bytes, name: str, most: int, encoding: str) -> Iterator[TextSheet | WorkbookSheet]:
     """The file's sheets. A workbook with many more than `most` filled rows is refused before it is parsed."""
-    if PurePath(name).suffix.lower() == ".xls":
-        raise Refusal("{name} is in Excel's old format; save it as .xlsx or .csv.", name=name)
-    if not data.startswith(ZIP_SIGNATURE):
+    if data.startswith(XLS_SIGNATURE):
+        yield from _converted_sheets(data, name)
+    elif data.startswith(ZIP_SIGNATURE):
+        archive = archives.unpack(data, name, min(archives.MAX_BYTES, 2**24 + 1_500 * most))
+        if "content.xml" in archive.namelist():
+            yield from _converted_sheets(data, name)
+        else:
+            _check_workbook_size(archive, name, most)
+            yield from _xlsx_sheets(data, name)
+    else:
         text = decoding.decode(data, name, encoding or decoding.suggested(data))
         yield TextSheet(text.encode(), name)
-        return
-    _check_workbook_size(data, name, most)
+
+
+def _converted_sheets(data: bytes, name: str) -> Iterator[WorkbookSheet]:
+    sheets = converting.rows_by_sheet(data)
+    if sheets is None:
+        raise _unreadable(name)
+    for title, rows in sheets.items():
+        yield WorkbookSheet(rows.__iter__, name, title)
+
+
+def _xlsx_sheets(data: bytes, name: str) -> Iterator[WorkbookSheet]:
     with _refusing_damage(name):
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     for worksheet in book.worksheets:
         worksheet.reset_dimensions()
-        yield WorkbookSheet(worksheet, name, worksheet.title)
+        yield WorkbookSheet(partial(worksheet.iter_rows, values_only=True), name, worksheet.title)
 
 
 def too_long(name: str, most: int) -> Refusal:
@@ -111,10 +129,9 @@ def _within_limits(rows: Iterable[Any], name: str) -> Iterator[Any]:
         yield row
 
 
-def _check_workbook_size(data: bytes, name: str, most: int) -> None:
+def _check_workbook_size(archive: ZipFile, name: str, most: int) -> None:
     """Count the XML tags of rows, cells and strings, which is a hundred times faster than parsing them."""
     filled_row, any_row, cell, shared_string = b"</c></row>", b"<row", b"<c", b"<si"
-    archive = archives.unpack(data, name, min(archives.MAX_BYTES, 2**24 + 1_500 * most))
     counts: Counter[bytes] = Counter()
     for member in archive.namelist():
         for chunk in archives.chunks(partial(archive.open, member), name):
@@ -132,7 +149,11 @@ def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError, *archives.DAMAGE) as error:
-        raise Refusal("{name} is not a workbook that can be read; save it again as .xlsx.", name=name) from error
+        raise _unreadable(name) from error
+
+
+def _unreadable(name: str) -> Refusal:
+    return Refusal("{name} is not a workbook that can be read; save it again as .xlsx.", name=name)
 
 
 def _as_text(value: object) -> str:

@@ -49,11 +49,11 @@ class _SheetTable(NamedTuple):
 def refuse_faults(name: str, faults: Mapping[str, list[Row]]) -> None:
     """If there are any faults, raise one refusal that lists them all, each with its rows."""
     if faults:
-        listed = "; ".join(f"{fault} ({_ranges(rows)})" for fault, rows in faults.items())
+        listed = "; ".join(f"{fault} ({ranges(rows)})" for fault, rows in faults.items())
         raise Refusal("Nothing was imported from {name}. Mend these rows: {rows}.", name=name, rows=listed)
 
 
-def _ranges(rows: list[Row]) -> str:
+def ranges(rows: list[Row]) -> str:
     """The rows' numbers as text, such as “3, 7–9”, with the sheet if there are several."""
     runs: list[list[Row]] = []
     for row in sorted(rows, key=lambda row: (row.sheet, row.number)):
@@ -61,10 +61,10 @@ def _ranges(rows: list[Row]) -> str:
             runs[-1].append(row)
         else:
             runs.append([row])
-    ranges = [f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs[:MAX_RANGES_LISTED]]
+    listed = [f"{run[0].place}–{run[-1].number}" if len(run) > 1 else run[0].place for run in runs[:MAX_RANGES_LISTED]]
     if len(runs) > MAX_RANGES_LISTED:
-        ranges.append("…")
-    return ", ".join(ranges)
+        listed.append("…")
+    return ", ".join(listed)
 
 
 def column_key(header: str) -> str:
@@ -75,7 +75,7 @@ def column_key(header: str) -> str:
 def read(
     data: bytes, name: str, needed: Collection[str | Sequence[str]], most: int = MAX_ROWS, encoding: str = ""
 ) -> Table:
-    """The filled rows under the header of a CSV or TSV file, or of each sheet of an XLSX file.
+    """The filled rows under the header of a CSV or TSV file, or of each sheet of a workbook.
 
     The header is the first row that has every `needed` column (a sequence stands for any one of its names),
     so neither a title above it nor the separator has to be guessed. Reading stops at the first row too many.
@@ -92,7 +92,7 @@ def read(
             rows_left -= len(table.body)
             if rows_left < 0:
                 raise too_long(name, most)
-        elif any(any(cells) for parsing in sheet.parsings() for cells in _first_rows(parsing, None)):
+        elif any(any(cells) for parsing in sheet.parsings() for cells in first_rows(parsing, None)):
             unread.append(place)
     if not tables:
         offered = columns(data, name, encoding)
@@ -125,8 +125,8 @@ def read_by_number(data: bytes, name: str, column: int, most: int, encoding: str
         keys = [str(number) for number in range(1, len(samples[best][0]) + 1)]
         # Sampling has used up the first rows, so the sheet is parsed again.
         parsing = list(sheet.parsings(HEADERLESS_QUOTES))[best]
-        body = _body(name, keys, enumerate(parsing, 1))
-        rows += _rows(keys, islice(body, most + 1 - len(rows)), sheet.title)
+        filled = body(name, keys, enumerate(parsing, 1))
+        rows += _rows(keys, islice(filled, most + 1 - len(rows)), sheet.title)
     if len(rows) > most:
         raise too_long(name, most)
     if not rows:
@@ -150,7 +150,7 @@ def columns(data: bytes, name: str, encoding: str = "") -> list[str]:
     header: list[str] = []
     for sheet in open_sheets(data, name, MAX_ROWS, encoding):
         for parsing in sheet.parsings():
-            for cells in _first_rows(parsing, 5):
+            for cells in first_rows(parsing, 5):
                 if all(len(cell) <= 40 for cell in cells):
                     keys = [column_key(cell) for cell in cells if cell.strip()]
                     if len(keys) > len(header):
@@ -158,8 +158,8 @@ def columns(data: bytes, name: str, encoding: str = "") -> list[str]:
     return header
 
 
-def _rows(keys: Sequence[str], body: Iterable[NumberedCells], sheet: str) -> Iterator[Row]:
-    for number, cells in body:
+def _rows(keys: Sequence[str], filled: Iterable[NumberedCells], sheet: str) -> Iterator[Row]:
+    for number, cells in filled:
         yield Row(number, dict(zip_longest(keys, cells[: len(keys)], fillvalue="")), sheet)
 
 
@@ -179,7 +179,7 @@ def _under_header(
     """Up to `count` rows from the first parsing that finds the header and can read on. None if none finds it."""
     errors = []
     for parsing in parsings:
-        for number, cells in enumerate(_first_rows(parsing, HEADER_WITHIN_ROWS), 1):
+        for number, cells in enumerate(first_rows(parsing, HEADER_WITHIN_ROWS), 1):
             keys = [column_key(cell) for cell in cells]
             if _missing(keys, choices):
                 continue
@@ -187,8 +187,8 @@ def _under_header(
                 if keys.count(key) > 1:
                     raise Refusal("{name} has two columns named “{key}”; rename one.", name=name, key=key)
             try:
-                body = _body(name, keys, enumerate(parsing, number + 1))
-                return _SheetTable(keys, list(islice(body, count)))
+                filled = body(name, keys, enumerate(parsing, number + 1))
+                return _SheetTable(keys, list(islice(filled, count)))
             except CannotParse as error:
                 errors.append(error)
                 break
@@ -197,7 +197,7 @@ def _under_header(
     return None
 
 
-def _first_rows(parsing: Parsing, count: int | None) -> Parsing:
+def first_rows(parsing: Parsing, count: int | None) -> Parsing:
     """Up to `count` rows, ending early at one that cannot be parsed."""
     with suppress(CannotParse):
         yield from islice(parsing, count)
@@ -207,14 +207,16 @@ def _missing(keys: Collection[str], choices: Sequence[Sequence[str]]) -> list[st
     return [names[0] for names in choices if not set(names) & set(keys)]
 
 
-def _body(name: str, keys: list[str], rows: Iterable[NumberedCells]) -> Iterator[NumberedCells]:
+def body(
+    name: str, keys: list[str], rows: Iterable[NumberedCells], may_be_wider: bool = False
+) -> Iterator[NumberedCells]:
     """The rows with their cells stripped, except those that are empty or repeat the header."""
     cell_count = 0
     for number, raw_cells in rows:
         cells = [cell.strip() for cell in raw_cells]
         if not any(cells):
             continue
-        if any(cells[len(keys) :]):
+        if not may_be_wider and any(cells[len(keys) :]):
             raise CannotParse(
                 "Row {row} of {name} has more cells than the header; put quotes around text that holds the separator.",
                 row=number,

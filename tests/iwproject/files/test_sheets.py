@@ -1,6 +1,7 @@
 import csv
 import io
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from iwproject.errors import Refusal
 from iwproject.files import sheets
+from tests.packed import zipped
 
 HOSTILE = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "0012345678901234567890"]
 
@@ -79,3 +81,58 @@ def test_a_sheet_that_is_broken_above_its_header_is_not_passed_over():
             book.writestr(name, part)
     with pytest.raises(Refusal, match="not a workbook that can be read"):
         sheets.read(broken.getvalue(), "a.xlsx", ["a"])
+
+
+def ods(*rows):
+    """An OpenDocument spreadsheet with one sheet, from the XML of its rows."""
+    prefix = "urn:oasis:names:tc:opendocument:xmlns"
+    spaces = " ".join(f'xmlns:{name}="{prefix}:{name}:1.0"' for name in ("office", "table", "text"))
+    table = f'<table:table table:name="Items">{"".join(rows)}</table:table>'
+    body = f"<office:body><office:spreadsheet>{table}</office:spreadsheet></office:body>"
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": f'<manifest:manifest xmlns:manifest="{prefix}:manifest:1.0"/>',
+            "content.xml": f"<office:document-content {spaces}>{body}</office:document-content>",
+        }
+    )
+
+
+def ods_row(*texts, rows=1, columns=1):
+    start = f'<table:table-cell table:number-columns-repeated="{columns}" office:value-type="string">'
+    cells = "".join(f"{start}<text:p>{text}</text:p></table:table-cell>" for text in texts)
+    return f'<table:table-row table:number-rows-repeated="{rows}">{cells}</table:table-row>'
+
+
+def test_xls_and_ods_files_are_read_with_their_row_numbers():
+    xls = Path(__file__).with_name("items.xls").read_bytes()
+    written = ods(ods_row(rows=2), ods_row("item", "text"), ods_row("1", "The café sold"), ods_row("2.5", "他打开了"))
+    for name, data in (("a.xls", xls), ("a.ods", written)):
+        rows = [(row.number, row.cells["item"], row.cells["text"]) for row in sheets.read(data, name, ["item"]).rows]
+        assert rows == [(4, "1", "The café sold"), (5, "2.5", "他打开了")]
+
+
+def test_a_small_file_that_repeats_its_cells_beyond_memory_is_refused():
+    with pytest.raises(Refusal, match="not a workbook that can be read"):
+        sheets.read(ods(ods_row("x" * 100_000, rows=9_000, columns=9_000)), "a.ods", ["item"])
+
+
+@given(st.lists(st.tuples(cells, cells, cells), min_size=2, max_size=4), st.sampled_from(",;\t|"), st.booleans())
+def test_a_sheet_is_read_whole_with_its_own_header(rows, separator, is_recognized):
+    header, file = ["Q 1", "Q 1", "Text"], io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([["A title"], [], header, *rows])
+    (sheet,) = sheets.read_whole(file.getvalue().encode(), "a.csv", lambda cell: is_recognized and cell == "Text", 10)
+    assert (sheet.header, sheet.rows) == (header, [(number, list(row)) for number, row in enumerate(rows, 4)])
+
+
+def test_one_column_may_hold_commas_and_a_workbook_cells_beyond_its_header():
+    (sheet,) = sheets.read_whole(b"text\nWell, she\nNo, he\n", "a.csv", "text".__eq__, 10)
+    assert sheet.rows == [(2, ["Well, she"]), (3, ["No, he"])]
+    with pytest.raises(Refusal, match=r"Row 2 of a\.csv has more cells"):
+        sheets.read_whole(b"item,text\n1,Well, she\n", "a.csv", "text".__eq__, 10)
+    book = openpyxl.Workbook()
+    for row in (["item", "text"], [1, "She", "check"], [2]):
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    (sheet,) = sheets.read_whole(file.getvalue(), "a.xlsx", "text".__eq__, 10)
+    assert sheet == ("Sheet", ["item", "text", ""], [(2, ["1", "She", "check"]), (3, ["2", "", ""])])

@@ -167,7 +167,7 @@ def test_the_text_column_can_be_chosen(tmp_path):
         ("a.csv", b'genre,text\nnews,"Yes.\nwiki,No.', "stray quotation mark"),
         ("a.csv", b"text,Text\nA.,B.", "two columns named"),
         ("a.zip", b"PK\x03\x04 cut off", "damaged"),
-        ("a.xls", b"\xd0\xcf", "old format"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "not a workbook that can be read"),
         ("a.pdf", b"%PDF", "is not a JSONL"),
     ],
 )
