@@ -21,6 +21,7 @@ class Point(NamedTuple):
     """In a heatmap, `x` is the window and `series` the distance.
 
     `dots` are the seeds' own values. A `marked` point is starred on a line, and has few items in a heatmap.
+    `label` says what a point of a scatter plot is.
     """
 
     panel: str
@@ -31,6 +32,7 @@ class Point(NamedTuple):
     high: float | None = None
     dots: tuple[float | None, ...] = ()
     marked: bool = False
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,12 @@ class Figure:
 
     `about` gives a heatmap panel's run and condition. `notice` is printed inside the figure.
     `boundary` is the first window that reaches it, and is marked on the x axis of lines.
+    Labels that hold the researcher's own words are `verbatim`, and are not looked up in the dashboard's translations.
+    Both axes of a scatter plot are probabilities.
     """
 
     name: str
-    kind: Literal["lines", "bars", "heatmap"]
+    kind: Literal["lines", "bars", "heatmap", "scatter"]
     title: str
     caption: str
     x_label: str
@@ -56,6 +60,7 @@ class Figure:
     about: dict[str, dict[str, Any]] = field(default_factory=dict)
     notice: str = ""
     boundary: int | None = None
+    verbatim: bool = False
 
     @property
     def panels(self) -> dict[str, dict[Any, list[Point]]]:
@@ -76,6 +81,8 @@ class Figure:
     @property
     def limits(self) -> tuple[float, float]:
         """The value axis that all panels share. Bars start from zero."""
+        if self.kind == "scatter":
+            return -0.03, 1.03
         shown = [n for p in self.points for n in (p.value, p.low, p.high, *p.dots) if n is not None]
         if self.kind == "bars":
             shown.append(0)
@@ -157,3 +164,8 @@ def stairs(edges: Iterable[float], rows: Iterable[float]) -> tuple[list[float], 
 def dot_places(point: Point, place: float, width: float) -> list[float]:
     count = len(point.dots)
     return [place + width * 0.6 * ((index + 0.5) / count - 0.5) for index in range(count)]
+
+
+def dot_style(count: int) -> tuple[float, float]:
+    """The size in points and the opacity at which so many dots of a scatter plot can still be told apart."""
+    return (3.5, 0.75) if count <= 300 else (2, 0.35)

@@ -23,6 +23,7 @@ from analysis.figures.figure import (
     bar_places,
     diagonal,
     dot_places,
+    dot_style,
     line_places,
 )
 from iwproject.errors import Refusal
@@ -74,7 +75,8 @@ def render(figure: Figure, formats: tuple[str, ...], width: int = TWO_COLUMNS) -
 
 
 def _fonts(figure: Figure) -> list[str]:
-    if not regex.search(r"\p{Han}", f"{[point[:3] for point in figure.points]}{figure.notice}"):
+    written = [figure.notice, figure.x_label, figure.y_label, *(point[:3] for point in figure.points)]
+    if not regex.search(r"\p{Han}", str(written)):
         return ["DejaVu Sans"]
     # A new manager also sees the fonts that were installed after matplotlib made its list.
     if not set(CHINESE_FONTS) & set(font_manager.get_font_names()):
@@ -107,7 +109,7 @@ def _draw(figure: Figure, width: int) -> Canvas:
     for spare in grid[len(panels) :]:
         spare.remove()
 
-    draw_panel = {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind]
+    draw_panel = {"lines": _lines, "bars": _bars, "heatmap": _heatmap, "scatter": _scatter}[figure.kind]
     for index, (axes, (panel, series)) in enumerate(zip(grid, panels.items(), strict=False)):
         draw_panel(axes, figure, series)
         axes.set_title(_wrapped(panel.replace(" · ", "\n") if width / columns < 70 else panel, width / columns * 0.55))
@@ -119,7 +121,7 @@ def _draw(figure: Figure, width: int) -> Canvas:
         place: dict[str, Any] = {"location": "bottom"} if width == ONE_COLUMN else {"shrink": min(1, 1.5 / rows)}
         bar = canvas.colorbar(scale, ax=canvas.axes, label=figure.scale_label, aspect=30, **place)
         bar.locator = ticker.MaxNLocator(5, integer=figure.kind == "lines")
-    else:
+    elif figure.kind != "scatter":
         keys = {
             label: key for axes in canvas.axes for key, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
@@ -190,6 +192,15 @@ def _bars(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
     axes.set_xticks(range(len(groups)), labels, **slant)
     axes.tick_params(axis="x", length=0)
     axes.set(xlim=(-0.6, len(groups) - 0.4), ylim=figure.limits)
+
+
+def _scatter(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
+    axes.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
+    for name, points in series.items():
+        size, opacity = dot_style(len(points))
+        x, y = np.array([(point.x, point.value) for point in points], float).T
+        axes.plot(x, y, "o", ms=size, mew=0, color=figure.colour(name), alpha=opacity)
+    axes.set(xlim=figure.limits, ylim=figure.limits, aspect="equal")
 
 
 def _heatmap(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from analysis.figures.figure import BOUNDARY, GREY, STAIRS, Figure, Point, bar_places, dot_places, line_places, stairs
+from analysis.figures.figure import BOUNDARY, GREY, STAIRS, Figure, Point, bar_places, dot_places, dot_style, line_places, stairs
 
 Plot = dict[str, Any]
 
@@ -13,7 +13,10 @@ Plot = dict[str, Any]
 def plots(figure: Figure, translate: Callable[[str], str] = str) -> list[Plot]:
     def words(text: Any) -> str:
         """plotly reads tags in a label, and names come from users."""
-        return escape(translate(str(text)) if text else "", quote=False)
+        label = str(text or "")
+        if label and not figure.verbatim:
+            label = translate(label)
+        return escape(label, quote=False)
 
     drawn = []
     for panel, series in figure.panels.items():
@@ -24,7 +27,7 @@ def plots(figure: Figure, translate: Callable[[str], str] = str) -> list[Plot]:
         }
         if figure.kind != "heatmap":
             layout["yaxis"]["range"] = figure.limits
-        draw_panel = {"lines": _lines, "bars": _bars, "heatmap": _heatmap}[figure.kind]
+        draw_panel = {"lines": _lines, "bars": _bars, "heatmap": _heatmap, "scatter": _scatter}[figure.kind]
         data = draw_panel(figure, series, layout, words)
         # A saved picture stands alone, so it says what it shows.
         lines = [" · ".join(filter(None, [words(figure.title), words(panel)])), words(figure.notice)]
@@ -133,6 +136,26 @@ def _bars(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: C
     }
     style = {"mode": "markers", "marker": {"size": 5, "color": "#333", "line": {"color": "#fff", "width": 0.5}}}
     return [*traces, dots | style | {"showlegend": False, "hoverinfo": "y"}]
+
+
+def _scatter(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
+    layout["xaxis"]["range"] = figure.limits
+    layout["yaxis"]["zeroline"] = layout["showlegend"] = False
+    equal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "line": {"color": GREY, "dash": "dot"}, "hoverinfo": "skip"}
+    traces: list[Plot] = [equal]
+    for name, points in series.items():
+        size, opacity = dot_style(len(points))
+        traces.append(
+            {
+                "x": [round(point.x, 4) for point in points],
+                "y": [round(point.value or 0, 4) for point in points],
+                "mode": "markers",
+                "marker": {"color": figure.colour(name), "size": 2 * size, "opacity": opacity},
+                "hovertext": [escape(point.label, quote=False) for point in points],
+                "hovertemplate": "%{hovertext}<br>%{x:.3f}, %{y:.3f}<extra></extra>",
+            }
+        )
+    return traces
 
 
 def _heatmap(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
