@@ -1,0 +1,87 @@
+"""An answer's final category: a researcher's resolution, else its coders' common choice, else a rule's."""
+
+from functools import partial
+from typing import Any
+
+from django.db import models
+from django.db.models import Case, Count, Exists, Max, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.utils.translation import gettext_lazy as _
+
+from humanstudy.models import Decision, DistinctAnswer, Study
+from humanstudy.science import distinct
+from humanstudy.science.rules import Rules
+
+
+class Status(models.TextChoices):
+    DISPUTED = "disputed", _("coders disagree")
+    UNCODED = "uncoded", _("not coded yet")
+    RESOLVED = "resolved", _("settled by a researcher")
+    CODED = "coded", _("coded by coders")
+    RULE = "rule", _("coded by a rule")
+
+
+def with_status(answers: QuerySet[DistinctAnswer]) -> QuerySet[Any]:
+    """Add each answer's `status`, and as `chosen` the category that one of its coders chose."""
+    decisions = Decision.objects.filter(answer=OuterRef("pk"))
+    status = Case(
+        When(~Q(resolution=""), then=Value(Status.RESOLVED)),
+        When(Exists(decisions.exclude(category=OuterRef("chosen"))), then=Value(Status.DISPUTED)),
+        When(Exists(decisions), then=Value(Status.CODED)),
+        When(rule__isnull=False, then=Value(Status.RULE)),
+        default=Value(Status.UNCODED),
+    )
+    return answers.annotate(chosen=Subquery(decisions.values("category")[:1])).annotate(status=status)
+
+
+def decided_category(status: str, resolution: str, chosen: str | None) -> str | None:
+    """What people made of an answer. An open disagreement gives None."""
+    if status == Status.RESOLVED:
+        return resolution
+    return chosen if status == Status.CODED else None
+
+
+def rules_of(study: Study) -> Rules:
+    return Rules(study.coding_rules, partial(distinct.words, language=study.stimuli.language_rules))
+
+
+def item_levels(study: Study) -> dict[int, dict[str, str]]:
+    """By item number, what a rule can be limited by: the levels of factors, and the sheet's other columns."""
+    return {
+        number: {name: str(cell) for name, cell in columns.items()} | levels
+        for number, levels, columns in study.used_items().values_list("number", "levels", "columns")
+    }
+
+
+class Categories:
+    """A study's decisions and rules, read once."""
+
+    def __init__(self, study: Study) -> None:
+        self.language = study.stimuli.language_rules
+        self.rules = rules_of(study)
+        self.levels = item_levels(study) if study.categories else {}
+        by_people = with_status(study.distinct_answers.all()).exclude(status__in=[Status.RULE, Status.UNCODED])
+        rows = by_people.values_list("item__number", "text", "status", "resolution", "chosen")
+        self.known = {(item, text): decided_category(*decided) for item, text, *decided in rows}
+
+    def of(self, item: int, corrected: str) -> str | None:
+        """The category of this text after the item with this number. None if it is uncoded, or after a filler."""
+        if item not in self.levels:
+            return None
+        text = distinct.coded_text(corrected, self.language)
+        if (item, text) not in self.known:
+            index = self.rules.catching(text, self.levels[item])
+            self.known[item, text] = None if index is None else self.rules.rules[index].category
+        return self.known[item, text]
+
+
+def fingerprint(study: Study) -> list[Any]:
+    """Changes whenever a category, a rule or a decision does."""
+    decisions = Decision.objects.filter(coder__study=study).values_list("coder", "category")
+    resolutions = study.distinct_answers.exclude(resolution="").values_list("resolution")
+    return [
+        study.categories,
+        study.coding_rules,
+        sorted(study.coders.values_list("pk", "share")),
+        sorted(decisions.annotate(Count("pk"), Max("decided_at"))),
+        sorted(resolutions.annotate(Count("pk"), Max("resolved_at"))),
+    ]
