@@ -19,10 +19,10 @@ from analysis.science.matching import answers_per_prompt
 from analysis.science.reference import Probabilities
 from analysis.science.study import Answer, Material, Model, Options, counted
 from humanstudy import responses
+from humanstudy.coding import final
 from humanstudy.coding.corrections import counting_of
 from humanstudy.models import INCLUDED, Study
 from humanstudy.participation import progress
-from humanstudy.studies import QUESTION
 from modelruns import results
 from modelruns.models import Run
 from modelruns.runs import are_scored_here
@@ -62,7 +62,8 @@ def _inputs(study: Study) -> str:
         study.excludes_flagged,
         study.unit,
     ]
-    return store.digest(responses.fingerprint(study), runs, design, study.shows_normal, question, study.spellings)
+    answers = [responses.fingerprint(study), final.fingerprint(study)]
+    return store.digest(answers, runs, design, study.shows_normal, question, study.spellings)
 
 
 def stored(study: Study, options: Options) -> tuple[dict[str, Any] | None, bool]:
@@ -107,7 +108,11 @@ def answers_of(study: Study) -> list[Answer]:
         for row in responses.responses(study)
         if row.included
     )
-    return list(counted(typed, counting_of(study)))
+    categories = final.Categories(study)
+    return [
+        answer._replace(category=categories.of(answer.cell[0], answer.text))
+        for answer in counted(typed, counting_of(study))
+    ]
 
 
 def material(study: Study, answers: list[Answer], runs: list[Run], probabilities: Probabilities) -> Material:
@@ -129,6 +134,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
         probabilities=probabilities,
         statistic=study.statistic,
         outcome=study.outcome,
+        categories=study.categories,
     )
 
 

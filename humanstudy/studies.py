@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from humanstudy import paradigms, recruiters
 from humanstudy.access import OWNER, READERS, action
+from humanstudy.coding import scheme
 from humanstudy.erasure import erase_identifiers
 from humanstudy.models import Credential, Participant, Study
 from humanstudy.participation import questions, slots, trials
@@ -33,8 +34,9 @@ LOCKED = ("paradigm", *SELECTED, *TASK, "currency", "recruiter")
 # Declared at opening. A later change is allowed, and stays on record.
 QUESTION = ("statistic", "measure", "unit", "outcome", "reference", "excludes_flagged")
 PAY = ("minutes", "fee", "budget", "pays_part", "asks_payee")
+CODING = ("categories", "coding_rules", "coding_guide")
 # All that describes a study, apart from its name, its stimuli and its ties to this site and to a recruiter's.
-SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, "size", "contact", "idle_minutes", "translations")
+SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, *CODING, "size", "contact", "idle_minutes", "translations")
 
 
 @transaction.atomic
@@ -201,6 +203,7 @@ def _complete(study: Study) -> None:
     if study.shortest > study.longest:
         raise Refusal("The shortest answer cannot be longer than the longest.")
     questions.parse(study.questions)
+    scheme.complete(study)
     study.save()
     texts.publish_consent(study)
 

@@ -19,6 +19,7 @@ from analysis.figures.names import public_name
 from humanstudy import studies
 from humanstudy.access import READERS, action
 from humanstudy.models import Study
+from humanstudy.science.rules import Match
 from iwproject import __version__
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
@@ -41,7 +42,7 @@ READABLE_VERSIONS = (1, VERSION)
 MAX_BYTES, MAX_VALUES = 200 * 2**20, 10_000_000
 # Whom participants write to is the business of the lab that runs the study.
 SETTINGS = [name for name in studies.SETTINGS if name != "contact"]
-OPTIONAL = ("paradigm", "shows_normal", "translations", *studies.QUESTION)
+OPTIONAL = ("paradigm", "shows_normal", "translations", *studies.QUESTION, *studies.CODING)
 # An item's fields that are written only if they differ from these values.
 USUAL: dict[str, Any] = {
     "label": "",
@@ -63,12 +64,21 @@ def _verbatim(**options: Any) -> CharField:
     return CharField(trim_whitespace=False, **options)
 
 
+class CodingRule(Serializer):
+    category = CharField()
+    match = ChoiceField([match.value for match in Match], help_text="Where in the answer one of the words must be.")
+    words = ListField(child=CharField(), help_text="Words or phrases.")
+    where = serializers.DictField(child=CharField(), required=False, help_text="Only for items with these levels.")
+
+
 class Settings(serializers.ModelSerializer):
     """Money is in hundredths of the currency."""
 
     distances = lengths(0)
     windows = lengths()
     conditions = ListField(child=ChoiceField(DAMAGED))
+    categories = ListField(child=CharField(), required=False)
+    coding_rules = ListField(child=CodingRule(), required=False)
 
     class Meta:
         model = Study

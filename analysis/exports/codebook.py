@@ -3,7 +3,7 @@
 INTERVAL = "value low high p"
 TABLES = {
     "responses": "participant list position item window condition answer unit included flagged "
-    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target corrected",
+    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target corrected category",
     "cloze": "item version condition window unit count cloze",
     "norms": "item version condition window n entropy predictability",
     "model_cloze": "source item version unit cloze probability",
@@ -46,6 +46,8 @@ MEANINGS = {
     "matches_target": "Whether the corrected answer starts with all of the item's target, or of one of its "
     "alternatives. Empty without a target.",
     "corrected": "The answer after the researcher's corrections, or as it was typed if none applies.",
+    "category": "The answer's final category. Empty if it is uncoded, if its coders disagree, or after a filler. "
+    "In coding_decisions, the category that was chosen.",
     "count": "How often the unit was given.",
     "cloze": "The unit's share of the included participants' usable answers.",
     "n": "Usable answers of included participants.",

@@ -26,6 +26,7 @@ from analysis.science import reference
 from analysis.science.comparison import EXACT, Row
 from humanstudy import responses
 from humanstudy.access import READERS, action
+from humanstudy.coding import final
 from humanstudy.coding.corrections import counting_of
 from humanstudy.models import Study
 from humanstudy.studies import settings_of
@@ -109,9 +110,11 @@ def _responses(study: Study, content: Row, options: studies.Options) -> Iterator
     counting = counting_of(study).folding(options.fold_traditional)
     scorer = reference.Reference(known, counting.counted_as)
     scores = every_score()
+    categories = final.Categories(study)
     for trial in responses.responses(study):
         text, unit, matches_target = counting.count(trial.item, trial.answer)
         row = trial._asdict() | {"corrected": text, "unit": unit, "matches_target": matches_target}
+        row |= {"category": categories.of(trial.item, text) if unit else None}
         row |= {"included": trial.participant in analysed}
         row |= {"source": studies.source_of(study), "distance": distances[trial.item] or None}
         yield row | {name: score.of_answer(scorer, trial.item, unit or "") for name, score in scores.items()}

@@ -54,6 +54,7 @@ def study_inputs(paradigm: str, study: Material, options: Options, about: Row) -
         "paradigm": paradigm,
         "language": study.language,
         "unit": study.unit,
+        "categories": study.categories,
         "design": study.design.to_json(),
         "versions": study.versions.to_json(),
         "layout": asdict(study.layout) | {"distances": study.layout.distances.tolist()},
@@ -166,6 +167,7 @@ def _material(source: Source, study: Row, models: list[Model], item: Callable[[R
             (item(row), row["condition"], int(row["window"] or 0)),
             row["flagged"].lower() == "true",
             row["answer"],
+            category=row.get("category") or None,
         )
         for row in _rows(source, "responses")
         if row["included"].lower() == "true"
@@ -185,6 +187,7 @@ def _material(source: Source, study: Row, models: list[Model], item: Callable[[R
         layout=layout,
         versions=Versions.from_json(study["versions"]),
         counting=counting,
+        categories=study["categories"],
         answers=list(counted(answers, counting)),
         models=[model._replace(probabilities=said[model.source]) for model in models],
         probabilities=probabilities,

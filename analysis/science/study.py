@@ -29,7 +29,10 @@ class Options:
 
 
 class Answer(NamedTuple):
-    """`typed` is the raw answer. The fields after it are what the study's `Counting` makes of it."""
+    """`typed` is the raw answer. The next three fields are what the study's `Counting` makes of it.
+
+    `category` is None if the answer is uncoded.
+    """
 
     participant: int
     cell: Cell
@@ -38,6 +41,7 @@ class Answer(NamedTuple):
     text: str = ""
     unit: str = ""
     matches_target: bool | None = None
+    category: str | None = None
 
 
 def counted(answers: Iterable[Answer], counting: Counting) -> Iterator[Answer]:
@@ -85,6 +89,7 @@ class Material:
     probabilities: Probabilities = field(default_factory=dict)
     statistic: str = STEP
     outcome: str = ""
+    categories: list[str] = field(default_factory=list)
 
     @property
     def language(self) -> str:

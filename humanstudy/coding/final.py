@@ -1,6 +1,5 @@
 """An answer's final category: a researcher's resolution, else its coders' common choice, else a rule's."""
 
-from functools import partial
 from typing import Any
 
 from django.db import models
@@ -41,7 +40,7 @@ def decided_category(status: str, resolution: str, chosen: str | None) -> str | 
 
 
 def rules_of(study: Study) -> Rules:
-    return Rules(study.coding_rules, partial(distinct.words, language=study.stimuli.language_rules))
+    return Rules(study.coding_rules, study.stimuli.language_rules.words)
 
 
 def item_levels(study: Study) -> dict[int, dict[str, str]]:

@@ -9,7 +9,6 @@ from django.db.models import Count
 from humanstudy.coding.final import item_levels
 from humanstudy.models import Decision, Study
 from humanstudy.models.coding import CATEGORY_LENGTH
-from humanstudy.science import distinct
 from humanstudy.science.rules import Match, Rule
 from iwproject.errors import Refusal
 
@@ -55,7 +54,7 @@ def complete(study: Study) -> None:
         raise Refusal("A study can have at most {most} rules; put more words into each.", most=MAX_RULES)
     levels = item_levels(study) if study.coding_rules else {}
     known_levels = {pair for own in levels.values() for pair in own.items()}
-    study.coding_rules = [_checked_rule(study, Rule(**rule), known_levels)._asdict() for rule in study.coding_rules]
+    study.coding_rules = [_checked_rule(study, rule, known_levels)._asdict() for rule in study.coding_rules]
     orphaned = sorted(uses(study).keys() - set(study.categories)) if study.pk else []
     if orphaned:
         raise Refusal(
@@ -77,7 +76,10 @@ def checked_categories(names: list[str]) -> list[str]:
     return categories
 
 
-def _checked_rule(study: Study, rule: Rule, known_levels: set[tuple[str, Any]]) -> Rule:
+def _checked_rule(study: Study, given: dict[str, Any], known_levels: set[tuple[str, str]]) -> Rule:
+    if not given.keys() >= {"category", "match", "words"}:
+        raise Refusal("Give each rule a category, a match and its words.")
+    rule = Rule(given["category"], given["match"], given["words"], given.get("where", {}))
     phrases = list(dict.fromkeys(filter(None, map(tidy, rule.words))))
     if not 0 < len(phrases) <= MAX_PHRASES or max(map(len, phrases)) > MAX_PHRASE_LENGTH:
         raise Refusal(
@@ -86,8 +88,8 @@ def _checked_rule(study: Study, rule: Rule, known_levels: set[tuple[str, Any]]) 
             length=MAX_PHRASE_LENGTH,
         )
     for phrase in phrases:
-        if not distinct.words(phrase, study.stimuli.language_rules):
-            raise Refusal("“{text}” has no word in it, so a rule cannot look for it.", text=phrase)
+        if not study.stimuli.language_rules.words(phrase):
+            raise Refusal("“{text}” does not start with a word, so a rule cannot look for it.", text=phrase)
     for factor, level in rule.where.items():
         if (factor, level) not in known_levels:
             raise Refusal("No item has “{level}” in the column “{factor}”.", factor=factor[:50], level=level[:50])

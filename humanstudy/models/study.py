@@ -74,6 +74,11 @@ class Study(Named):
     declared = models.JSONField(default=list, blank=True, help_text="The question at opening, and after each change.")
     spellings = models.JSONField(default=dict, blank=True, help_text="The unit that each variant counts as.")
 
+    categories = models.JSONField(_("categories"), default=list, blank=True, help_text="Their names, in order.")
+    coding_rules = models.JSONField(_("rules"), default=list, blank=True)
+    coding_guide = models.TextField(_("instructions for coders"), max_length=MAX_TEXT, blank=True)
+    collected = models.CharField(max_length=64, blank=True, help_text="A digest of what its distinct answers rest on.")
+
     title = models.CharField(_("title that participants see"), max_length=200)
     contact = models.CharField(_("contact"), max_length=300, blank=True)
     information = models.TextField(_("information sheet"), max_length=MAX_TEXT)
@@ -198,6 +203,7 @@ class Member(models.Model):
         OWNER = "owner", _("owner")
         ANALYST = "analyst", _("analyst")
         FINANCE = "finance", _("finance")
+        CODER = "coder", _("coder")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="members")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")

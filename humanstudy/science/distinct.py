@@ -1,12 +1,11 @@
 """What makes an answer distinct for coding, and which distinct answers are in a coder's random share."""
 
 import hashlib
-import unicodedata
 from typing import NamedTuple
 
 from stimuli.languages import Language
 
-FULL_STOPS = ".。．۔।"
+FULL_STOPS = ".。۔।"
 
 
 class Place(NamedTuple):
@@ -18,13 +17,7 @@ class Place(NamedTuple):
 
 def coded_text(corrected: str, language: Language) -> str:
     """The text without what changes no category, but might tell a model from a person: case, spacing, a full stop."""
-    folded = unicodedata.normalize("NFC", corrected).lower().replace("’", "'")
-    return " ".join(folded.split()).rstrip(FULL_STOPS + " ")
-
-
-def words(text: str, language: Language) -> list[str]:
-    """The case-folded words that rules compare."""
-    return [token for token in language.tokens(coded_text(text, language)) if any(map(str.isalnum, token))]
+    return " ".join(language.normalized(corrected).split()).rstrip(FULL_STOPS + " ")
 
 
 def place(seed: str, item: int, text: str) -> Place:
