@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from humanstudy.models import Study
 from modelruns.forms import ModelField
+from stimuli.forms import LengthsField
 from stimuli.models import StimulusSet
 
 
@@ -35,4 +36,12 @@ class PlanForm(forms.Form):
         required=False,
         initial=True,
         help_text=_("The model then scores a second stimulus set."),
+    )
+    spans = LengthsField(
+        label=_("Passage lengths to try"),
+        required=False,
+        help_text=_(
+            "In words. Empty tries 15 and 30 beside the set's own, where the windows leave room. The model scores one "
+            "more stimulus set for each."
+        ),
     )

@@ -1,7 +1,7 @@
 """The planner: which design reaches 80% power for the least money."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -22,7 +22,7 @@ from modelruns import results
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
 from stimuli.items import sets
-from stimuli.models import StimulusSet
+from stimuli.models import Corpus, StimulusSet
 
 WANTED_POWER = 0.8
 BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16)
@@ -31,6 +31,9 @@ STATISTICS = (STEP, DROP)
 # A boundary near the target moves answers most, so that is where scores are searched.
 SEARCH: dict[str, Any] = {"distances": (3, 4, 7, 10), "windows": (2, 3, 4, 5)}
 SEARCH_ITEMS = 100
+# Passage lengths, in words, that are tried unless the researcher names others.
+USUAL_SPANS = (15, 30)
+MAX_SPANS = 5
 
 
 def plan(
@@ -42,10 +45,12 @@ def plan(
     statistic: str = STEP,
     control: bool = False,
     reference: str = "",
+    spans: Sequence[int] | None = None,
 ) -> dict[str, Any]:
     """The set's own design at that size, other designs, and the cheapest that has the power for `statistic`.
 
-    With a `reference` model, scores for each answer are tried too. With `control`, so is a second set.
+    With a `reference` model, scores for each answer are tried too. With `control`, so is a second set. The last
+    of these sets is also drawn with each of the passage lengths `spans`.
     """
     own = _own_plan(stimuli)
     if own.measure.needs_reference:
@@ -60,10 +65,13 @@ def plan(
 
     # A model that gives whole distributions can answer any number of times.
     sampled_answers = answers if stimuli.is_sampled else 0
-    runs = [needed_runs.scored(stimuli, model, samples=own.measure.samples_needed(sampled_answers, len(own.windows)))]
+    samples = {stimuli: own.measure.samples_needed(sampled_answers, len(own.windows))}
+    searched = stimuli
     if control and (reference or len(own.distances) == 1):
-        second = _second_set(actor, stimuli, own.distances[0], is_search=bool(reference))
-        runs.append(needed_runs.scored(second, model, samples=SCORED_ANSWERS if reference else DEFAULT_SAMPLES))
+        searched = _second_set(actor, stimuli, own.distances[0], is_search=bool(reference))
+        samples.setdefault(searched, SCORED_ANSWERS if reference else DEFAULT_SAMPLES)
+    samples |= dict.fromkeys(_other_lengths(actor, searched, spans), samples[searched])
+    runs = [needed_runs.scored(one, model, samples=count) for one, count in samples.items()]
     inputs = store.digest([(run.pk, run.stimuli.digest) for run in runs], size, statistic, reference)
     return store.kept(
         f"plan {inputs}",
@@ -106,6 +114,26 @@ def _second_set(actor: Actor, stimuli: StimulusSet, at: int, *, is_search: bool)
     return sets.find_or_make(actor, f"{stimuli.name} (control)", stimuli.source_corpus(), stimuli.preset, design)
 
 
+def _other_lengths(actor: Actor, stimuli: StimulusSet, spans: Sequence[int] | None) -> list[StimulusSet]:
+    """Sets that differ from this one in their span. Of the usual spans, those that save reading and leave a context."""
+    design, corpus = stimuli.design, stimuli.source_corpus()
+    if not spans:
+        least = max(2 * design.windows[-1], design.distances[-1] + 1)
+        spans = [span for span in USUAL_SPANS if least <= span < design.span and _has_text(corpus)]
+    if len(set(spans)) > MAX_SPANS:
+        raise Refusal("The planner tries at most {most} passage lengths, such as 15, 30.", most=MAX_SPANS)
+    others = [replace(design, span=span) for span in sorted(set(spans) - {design.span})]
+    return [
+        sets.find_or_make(actor, f"{stimuli.name} ({other.span} words)", corpus, stimuli.preset, other)
+        for other in others
+    ]
+
+
+def _has_text(corpus: Corpus) -> bool:
+    """A corpus that came with a design file has none to draw from."""
+    return corpus.articles.exclude(text="").exists()
+
+
 def frontier(options: list[Row], statistic: str) -> list[Row]:
     """The options that have more power than every cheaper one, up to near certainty."""
     power = f"power_{statistic}"
@@ -146,7 +174,7 @@ class Planner:
         items, simulator = len(offer.items[own.distances[0]]), offer.simulator(own, answers)
         return (
             {"power_drop": None, "power_step": None}
-            | self._row(offer, own, items, trials, size)
+            | self._row(self.runs[0], offer, own, items, trials, size)
             | simulator.run(items)
             | {
                 "power_step_on_new_items": simulator.run(items, fresh=True).get("power_step"),
@@ -155,7 +183,7 @@ class Planner:
                 "statistic": statistic,
                 "currency": self.currency,
                 "scored_items": items,
-                "has_control": len(own.distances) > 1 or len(self.runs) > 1,
+                "has_control": any(len(offer.items) > 1 for offer in self.offers),
                 "is_backward": bool(options) and all(option[f"expected_{statistic}"] <= 0 for option in options),
                 "recommended": best,
                 "options": options,
@@ -181,21 +209,24 @@ class Planner:
                     items, size = blocks * trials // groups, blocks * plan.cells * answers
                     if items > most:
                         break
-                    option = self._row(offer, plan, items, trials, size) | simulator.run(items)
+                    option = self._row(run, offer, plan, items, trials, size) | simulator.run(items)
                     yield option
                     if option[f"power_{statistic}"] > 0.99:
                         break
 
-    def _row(self, offer: Offer, plan: Plan, items: int, trials: int, size: int) -> Row:
-        fee = money.usual_fee(money.usual_minutes(trials, self.stimuli.design.span), self.currency)
+    def _row(self, run: Run, offer: Offer, plan: Plan, items: int, trials: int, size: int) -> Row:
+        span = run.stimuli.design.span
+        minutes = money.usual_minutes(trials, span)
+        fee = money.usual_fee(minutes, self.currency)
         windows, distances = (", ".join(map(str, levels)) for levels in (plan.windows, plan.distances))
-        design, shortest_window = f"w = {windows} · d = {distances}", plan.windows[0]
+        design, shortest_window = f"w = {windows} · d = {distances} · span = {span}", plan.windows[0]
         if plan.measure.needs_reference:
             design += f" · {plan.measure.name}"
             # The reference scored the answers after the set's shortest window, which people need not see.
             shortest_window = offer.windows[0]
         return {
             "design": design,
+            "span": span,
             "distances": list(plan.distances),
             "windows": list(plan.windows),
             "shortest_window": shortest_window,
@@ -205,6 +236,8 @@ class Planner:
             "items": items,
             "trials": trials,
             "participants": size,
+            "minutes": minutes,
+            "fee": fee / 100,
             "cost": size * fee / 100,
         }
 
@@ -214,6 +247,7 @@ def draw(actor: Actor, stimuli: StimulusSet, option: Row, name: str) -> Stimulus
     measure, windows = PLANNED_MEASURES[option.get("measure", Deficit.name)], option["windows"]
     changes = {"distances": option["distances"], "items": option["items"], "conditions": [option["condition"]]}
     changes["windows"] = [option.get("shortest_window", windows[0]), *windows]
+    changes["span"] = option.get("span", stimuli.design.span)
     drawn = sets.make_stimuli(
         actor, name, stimuli.source_corpus(), stimuli.preset, **stimuli.design.to_json() | changes
     )

@@ -28,6 +28,9 @@ class Plan(ModelChoice):
     statistic = serializers.ChoiceField(["step", "drop"], default="step")
     participants = number(required=False)
     control = BooleanField(default=False, help_text="Also try other distances.")
+    spans = serializers.ListField(
+        child=number(), required=False, help_text="Passage lengths to try, in words. The default is 15 and 30."
+    )
     reference = serializers.CharField(max_length=500, required=False, help_text="A model: also try scores for answers.")
 
     def validate_reference(self, name: str) -> str:

@@ -13,6 +13,7 @@ from humanstudy.studies import create_study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
+from stimuli.science.design import parse_lengths
 
 
 class Command(BaseCommand):
@@ -25,6 +26,7 @@ class Command(BaseCommand):
         parser.add_argument("--statistic", choices=planner.STATISTICS, default="step", help="what to recommend for")
         parser.add_argument("--reference", default="", help="a model: also try a score for each answer")
         parser.add_argument("--control", action="store_true", help="also score a second set, to try other distances")
+        parser.add_argument("--spans", help="passage lengths to try, in words (15,30 where the windows leave room)")
         parser.add_argument("--draw", metavar="NAME", help="draw the recommended study's items, to read them first")
         parser.add_argument("--create", metavar="NAME", help="create the recommended study as a draft")
         parser.add_argument("--json", action="store_true")
@@ -36,6 +38,7 @@ class Command(BaseCommand):
             SHELL,
             drawn,
             model,
+            spans=parse_lengths(options["spans"]) if options["spans"] else None,
             **{name: options[name] for name in ("participants", "statistic", "control", "reference")},
         )
         if options["json"]:
@@ -53,8 +56,8 @@ class Command(BaseCommand):
 
     def tell(self, plan: dict[str, Any]) -> None:
         def line(row: Row) -> str:
-            size = f"{row['items']:>7,}{row['participants']:>14,}{row['cost']:>11,.0f}"
-            return f"{row['design']:<44}{size}{percent(row.get('power_drop')):>7}{percent(row.get('power_step')):>7}"
+            size = f"{row['items']:>7,}{row['participants']:>14,}{row['minutes']:>9}{row['cost']:>11,.0f}"
+            return f"{row['design']:<52}{size}{percent(row.get('power_drop')):>7}{percent(row.get('power_step')):>7}"
 
         best, statistic = plan["recommended"], plan["statistic"]
         why = (
@@ -63,7 +66,7 @@ class Command(BaseCommand):
             else "no design within the corpus has 80% power"
         )
         lines = [
-            f"{'design':<44}{'items':>7}{'participants':>14}{plan['currency']:>11}{'drop':>7}{'step':>7}",
+            f"{'design':<52}{'items':>7}{'participants':>14}{'minutes':>9}{plan['currency']:>11}{'drop':>7}{'step':>7}",
             f"\nAs drawn:\n{line(plan)}",
             f"\nThe most power for the {statistic} at each cost:",
             *map(line, planner.frontier(plan["options"], statistic)),
