@@ -8,7 +8,7 @@ from analysis.science.comparison import generator
 from analysis.science.matching import Respondent
 from humanstudy.access import OWNER, action
 from humanstudy.models import Study
-from humanstudy.participation import simulated_people
+from humanstudy.participation import simulated_people, trials
 from iwproject.actions import Actor
 from modelruns import results
 from modelruns.science.predictions import DEFAULT_SAMPLES
@@ -18,7 +18,8 @@ def samples_needed(study: Study) -> int:
     """Enough for an item's most answered prompt. Matching a model to people takes many more."""
     if not study.stimuli.is_sampled:
         return DEFAULT_SAMPLES
-    return max(DEFAULT_SAMPLES, study.quota * (len(study.windows) or 1)) if study.shows_normal else study.quota
+    per_cell = trials.Layout(study).lists.most_answers(study.size)
+    return max(DEFAULT_SAMPLES, per_cell * (len(study.windows) or 1)) if study.shows_normal else per_cell
 
 
 @action(OWNER, locks=False)

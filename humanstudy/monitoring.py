@@ -10,6 +10,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from humanstudy.models import INCLUDED, Credential, Credit, Participant, Study, Transfer
+from humanstudy.participation import slots
+from humanstudy.participation.trials import Layout
 from humanstudy.payments import budget, ledger, payees
 from humanstudy.wording import translating
 from iwproject.serving import links
@@ -25,6 +27,8 @@ class Check(NamedTuple):
 
 class Fill(NamedTuple):
     list: int
+    own_name: str
+    quota: int
     included: int
     at_work: int
 
@@ -35,8 +39,12 @@ def fill(study: Study) -> list[Fill]:
     rows = study.participants.values_list("list").annotate(
         included=Count("pk", filter=INCLUDED), at_work=Count("pk", filter=in_progress)
     )
-    by_list = {number: Fill(number, included, at_work) for number, included, at_work in rows}
-    return [by_list.get(number, Fill(number, 0, 0)) for number in range(1, study.lists + 1)]
+    by_list = {number: (included, at_work) for number, included, at_work in rows}
+    lists = Layout(study).lists
+    return [
+        Fill(number, lists.own_name(number), slots.quota(study, number), *by_list.get(number, (0, 0)))
+        for number in range(1, study.lists + 1)
+    ]
 
 
 def checklist(study: Study) -> list[Check]:
@@ -70,7 +78,8 @@ def checklist(study: Study) -> list[Check]:
     if not study.stimuli.runs.exclude(state__in=["failed", "cancelled"]).exists():
         url = study.stimuli.get_absolute_url()
         checks.append(Check("model", _("No model has been run on these stimuli yet."), url))
-    if study.trials % study.cells:
+    lists = Layout(study).lists
+    if any(critical % lists.turns for critical, _fillers in lists.trial_counts):
         text = _("The lists are balanced, but one person's trials do not divide evenly among the design's cells.")
         checks.append(Check("cells", text, section("design")))
     return checks

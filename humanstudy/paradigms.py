@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils.translation import gettext_lazy
 
+from humanstudy.science import flags, lists
 from iwproject import kinds
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
@@ -24,6 +25,15 @@ class Procedure(kinds.Kind):
 
     texts: tuple[str, ...] = ()
     unused_settings: tuple[str, ...] = ()
+    # Whether people go through passages and are shown each word after their guess. Only such a paradigm is offered
+    # for a set of passages, since any other would give the words away.
+    is_word_by_word = False
+    # Whether the analysis needs the same number of answers in every cell.
+    needs_equal_lists = False
+    # Unless it is told otherwise, a study has about this many trials, and at least this many answers in a cell.
+    usual_trials = lists.USUAL_TRIALS
+    usual_answers = 20
+    flag_limits = flags.USUAL_LIMITS
 
     def suits(self, stimuli: StimulusSet) -> bool:
         """Whether a study of this set can have this paradigm. The first that suits is the default."""
@@ -65,4 +75,6 @@ def measure_choices() -> dict[str, Any]:
 
 
 def suiting(stimuli: StimulusSet) -> list[str]:
-    return [name for name, paradigm in PARADIGMS.items() if paradigm.suits(stimuli)]
+    has_passages = stimuli.items.exclude(passage=None).exists()
+    possible = (paradigm for paradigm in PARADIGMS.values() if paradigm.is_word_by_word == has_passages)
+    return [paradigm.name for paradigm in possible if paradigm.suits(stimuli)]

@@ -8,7 +8,7 @@ from humanstudy.pages import entry
 from humanstudy.pages.forms import PayeeForm, QuestionsForm
 from humanstudy.pages.rendering import prose, show
 from humanstudy.pages.trial import trial_page
-from humanstudy.participation import progress, questions
+from humanstudy.participation import progress, questions, revealing
 from humanstudy.payments import ledger, money, payees
 from humanstudy.wording import texts
 from humanstudy.wording.translating import spoken
@@ -76,10 +76,14 @@ def _end(request: HttpRequest, person: Participant) -> HttpResponse:
         occasion = "completion"
     elif person.progress == Participant.Progress.SCREENED_OUT:
         occasion = "screen_out"
+    revealed = None
+    if person.finished_at and study.paradigm_rules.is_word_by_word:
+        revealed = revealing.word_before(person.pk, person.steps + 1, study.stimuli.language_rules.joiner)
     return show(
         request,
         study,
         "end",
+        revealed=revealed,
         person=person,
         code=code,
         exit_url="" if person.is_preview else study.recruitment.exit_url(occasion),

@@ -9,11 +9,13 @@ from django.views.decorators.http import require_POST
 
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.pages.rendering import show
-from humanstudy.participation import answering
+from humanstudy.paradigms import PARADIGMS
+from humanstudy.participation import answering, revealing
 from humanstudy.participation.answering import Invalid, Step, Unsaved
 from humanstudy.wording import texts
 from humanstudy.wording.translating import spoken, translate
 from stimuli.languages import LANGUAGES
+from stimuli.science import answers
 from stimuli.science.answers import Problem
 
 
@@ -54,7 +56,8 @@ def trial_page(request: HttpRequest, person: Participant) -> HttpResponse:
         return redirect(person.path)
     length = texts.answer_length(person.study, step.shortest, step.longest)
     context = {"trial": _shown(step), "typed": typed, "error": error, "length": length}
-    return show(request, person.study, "trial", 200, person=person, **context)
+    large_box = answers.allows_sentences(step.longest)
+    return show(request, person.study, "trial", 200, person=person, large_box=large_box, **context)
 
 
 def _sent_step(request: HttpRequest) -> int:
@@ -74,7 +77,7 @@ def _shown(step: Step) -> dict[str, Any]:
     else:
         number = step.number - step.practice
         count = step.steps - step.practice
-    return {
+    shown = {
         "step": step.number,
         "text": step.text,
         "practice": is_practice,
@@ -82,6 +85,10 @@ def _shown(step: Step) -> dict[str, Any]:
         "count": count,
         "ends_practice": step.practice > 0 and step.number == step.practice + 1,
     }
+    if PARADIGMS[step.paradigm].is_word_by_word:
+        revealed = revealing.word_before(step.participant_id, step.number, LANGUAGES[step.language].joiner)
+        shown["revealed"] = revealed._asdict() if revealed else None
+    return shown
 
 
 def _explained(invalid: Invalid) -> str:
@@ -90,6 +97,8 @@ def _explained(invalid: Invalid) -> str:
     with spoken(study):
         if invalid.problem == Problem.SCRIPT:
             return translate(study, language.wrong_script)
+        if invalid.problem == Problem.LANGUAGE:
+            return translate(study, language.wrong_language)
         if invalid.problem == Problem.START:
             return translate(study, language.wrong_start)
         length = texts.answer_length(study, *invalid.step.lengths)

@@ -20,7 +20,7 @@ MAX_MEASURE = 2**31 - 1
 
 _UPCOMING = """
     SELECT t.id, p.id, t.step, t.kind, COALESCE(prompt.text, t.text), p.steps, p.progress, p.seen_at,
-           s.state, s.practice, s.shortest, s.longest, stimuli.language
+           s.state, s.practice, s.shortest, s.longest, stimuli.language, s.paradigm
     FROM humanstudy_participant p
     JOIN humanstudy_study s ON s.id = p.study_id
     JOIN stimuli_stimulusset stimuli ON stimuli.id = s.stimuli_id
@@ -56,6 +56,7 @@ class Step(NamedTuple):
     shortest: int
     longest: int
     language: str
+    paradigm: str
 
     @property
     def lengths(self) -> tuple[int, int]:

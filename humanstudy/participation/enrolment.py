@@ -71,7 +71,7 @@ def enrol(study: Study, consent_id: int, arrival: Arrival, token: str = "") -> P
         number=next_number(study),
         token=token or new_token(),
         slot=slot,
-        list=slots.list_of(study, slot),
+        list_number=slots.list_of(study, slot),
         consent_id=consent_id,
         consented_at=timezone.now(),
         **arrival._asdict(),
@@ -87,14 +87,15 @@ def preview(actor: Actor, study: Study, list_number: int) -> Participant:
     """Somebody who sees what a participant on that list sees, and counts nowhere."""
     if not 1 <= list_number <= study.lists:
         raise Refusal("Choose a list from 1 to {last}.", last=study.lists)
-    return _admit(study, origin=Participant.Origin.PREVIEW, list=list_number)
+    return _admit(study, origin=Participant.Origin.PREVIEW, list_number=list_number)
 
 
-def _admit(study: Study, **fields: object) -> Participant:
+def _admit(study: Study, list_number: int, **fields: object) -> Participant:
     person = Participant.objects.create(
         study=study,
         stage=Participant.Stage.QUESTIONS if study.questions.strip() else Participant.Stage.INSTRUCTIONS,
-        steps=study.practice + study.trials + study.checks,
+        list=list_number,
+        steps=trials.step_count(study, list_number),
         fee=study.fee,
         pays_part=study.pays_part,
         **fields,

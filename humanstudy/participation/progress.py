@@ -180,10 +180,10 @@ def reinstate(actor: Actor, person: Participant) -> None:
 
 def _flag(person: Participant) -> None:
     given = person.trials.exclude(answer="")
-    main = given.filter(kind=Trial.Kind.MAIN).values_list("answer", "submit_ms", "server_ms", "pastes")
+    main = given.exclude(position=None).values_list("answer", "submit_ms", "server_ms", "pastes")
     checks = given.filter(kind=Trial.Kind.CHECK).values_list("answer", "expected")
     failed = [answer for answer, expected in checks if not passes(answer, expected, person.study.language)]
-    raised = flags.flags([flags.Answer(*row) for row in main], len(failed))
+    raised = flags.flags([flags.Answer(*row) for row in main], len(failed), person.study.paradigm_rules.flag_limits)
     person.flags = " ".join(raised)
 
 

@@ -1,12 +1,14 @@
 """Filling a study with answers that a model gave."""
 
 from collections.abc import Callable
+from itertools import chain
 
 from django.db import transaction
 from django.utils import timezone
 
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.participation import slots, trials
+from humanstudy.science.lists import Cell
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from iwproject.storage import staging
@@ -32,14 +34,14 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
             slot=slot,
             list=slots.list_of(study, slot),
             progress=Participant.Progress.FINISHED,
-            steps=study.trials,
-            answered=study.trials,
             finished_at=timezone.now(),
         )
         for slot in range(study.size)
     ]
-    orders = [layout.order(person) for person in people]
-    asked = [(cell.item, cell.condition, cell.window or 0) for order in orders for cell in order]
+    orders = [_critical_trials(layout, person) for person in people]
+    for person, order in zip(people, orders, strict=True):
+        person.steps = person.answered = len(order)
+    asked = [(cell.item, cell.condition, cell.window or 0) for order in orders for cell in order.values()]
     answers = iter(answer(asked))
     design = study.size, study.design
     with transaction.atomic():
@@ -59,5 +61,11 @@ def fill(actor: Actor, study: Study, source: str, answer: Callable[[list[tuple[i
             Trial.objects.bulk_create(
                 layout.trial(person, position, cell, next(answers))
                 for person, order in batch
-                for position, cell in enumerate(order, 1)
+                for position, cell in order.items()
             )
+
+
+def _critical_trials(layout: trials.Layout, person: Participant) -> dict[int, Cell]:
+    """By position. Fillers are in no analysis, so they are not simulated."""
+    in_order = enumerate(chain(*layout.order(person)), 1)
+    return {position: cell for position, cell in in_order if not layout.is_filler(cell)}

@@ -1,4 +1,4 @@
-"""Places on the lists. Slot s is on list s % lists + 1, so a study whose slots are all held has equal lists.
+"""Places on the lists. Slot s is on list s % lists + 1, so full lists differ by at most one person.
 
 Every function here is called with the study locked.
 """
@@ -18,6 +18,11 @@ def _holders(study: Study) -> QuerySet[Participant]:
 
 def list_of(study: Study, slot: int) -> int:
     return slot % study.lists + 1
+
+
+def quota(study: Study, list_number: int) -> int:
+    """How many included people a list is to have."""
+    return len(range(list_number - 1, study.size, study.lists))
 
 
 def free(study: Study) -> list[int]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from humanstudy.models import INCLUDED, Participant, Study
+from humanstudy.participation.trials import Layout
 from humanstudy.payments import ledger, money
 from stimuli.science.design import WINDOW_ONLY
 
@@ -29,11 +30,13 @@ class Spending(NamedTuple):
 
 def expected_minutes(study: Study) -> int:
     """How long the study should take, from how much a person must read and write."""
+    trials = Layout(study).trial_range[1] + study.practice + study.checks
+    if study.paradigm_rules.is_word_by_word:
+        return money.usual_minutes(trials, words_read=1, longest=1)
     lengths = [len(words) for words in study.used_items().values_list("words", flat=True)[:ITEMS_MEASURED]]
     words_read = statistics.mean(
         statistics.mean(study.windows if condition == WINDOW_ONLY else lengths) for condition in study.shown_conditions
     )
-    trials = study.trials + study.practice + study.checks
     return money.usual_minutes(trials, words_read, study.shortest, study.longest)
 
 

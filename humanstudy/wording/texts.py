@@ -1,16 +1,21 @@
 """What participants read: the templates, their placeholders, and the versions of the consent text."""
 
+import math
 import re
 from functools import lru_cache
+from itertools import accumulate
+from string import Template
 
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from humanstudy.models import Consent, Study
+from humanstudy.participation.trials import Layout
 from humanstudy.payments import money
-from humanstudy.wording.translating import every_template, is_needed, left, spoken, translate, translate_plural
+from humanstudy.wording.translating import every_template, is_needed, left, spoken, template, translate, translate_plural
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
+from stimuli.science import answers
 
 TEXTS = ("title", "information", "statements", "instructions", "debriefing")
 
@@ -23,20 +28,49 @@ def html(markdown: str) -> SafeString:
     return mark_safe(_MARKDOWN.render(markdown))
 
 
+def defaults(study: Study) -> dict[str, str]:
+    """The default texts for the study's paradigm, with a task and an example that suit its answers' lengths."""
+    folders = study.paradigm_rules.texts
+    if answers.allows_sentences(study.longest):
+        folders = (*folders, "sentences")
+    parts = {"task": template("task", study.language, folders), "example": _example(study)}
+    return {name: Template(template(name, study.language, folders)).substitute(parts) for name in TEXTS}
+
+
+def _example(study: Study) -> str:
+    """The start of the example continuation that has a typical length. It ends at a | if the lengths allow that."""
+    phrases = template("example", study.language).split("|")
+    whole = "".join(phrases)
+    counted = LANGUAGES["en" if is_needed(study.language) else study.language].counted_in_answer
+    starts = {len(counted.findall(start)): start for start in accumulate(phrases)}
+    allowed = [length for length in starts if study.shortest <= length <= study.longest]
+    if not allowed:
+        ends = [found.end() for found in counted.finditer(whole)]
+        return whole[: ends[: max(1, study.shortest)][-1]]
+    typical = math.sqrt(max(1, study.shortest) * study.longest)
+    return starts[min(allowed, key=lambda length: abs(length - typical))]
+
+
+def _range(study: Study, least: int, most: int) -> str:
+    if least == most:
+        return str(most)
+    return translate(study, "%(least)d to %(most)d") % {"least": least, "most": most}
+
+
 def answer_length(study: Study, shortest: int, longest: int) -> str:
     """Within `spoken`: a phrase such as “1 to 6 words”."""
-    count = str(longest)
-    if shortest < longest:
-        count = translate(study, "%(least)d to %(most)d") % {"least": shortest, "most": longest}
+    if study.paradigm_rules.is_word_by_word:
+        return translate_plural(study, "%s word", "%s words", 1) % 1
     singular, plural = LANGUAGES[study.language].answer_length
-    return translate_plural(study, singular, plural, longest) % count
+    return translate_plural(study, singular, plural, longest) % _range(study, shortest, longest)
 
 
 def filled(study: Study, text: str) -> str:
     """`text` with the study's own values for {trials}, {length}, {minutes}, {fee}, {payment} and {contact}."""
+    fewest, most = Layout(study).trial_range
     with spoken(study):
         values = {
-            "trials": study.trials + study.checks,
+            "trials": _range(study, fewest + study.checks, most + study.checks),
             "length": answer_length(study, study.shortest, study.longest),
             "minutes": study.minutes,
             "fee": money.written(study.fee, study.currency),
@@ -77,10 +111,13 @@ def current_consent(study: Study) -> Consent:
 def check_translated(study: Study) -> None:
     if not is_needed(study.language):
         return
+    own_defaults = defaults(study)
     for name in (*TEXTS, "questions"):
-        text, defaults = getattr(study, name), every_template(name, "en")
-        english = {line for default in defaults for line in default.splitlines() if len(line) > 20}
-        if text in defaults or english & set(text.splitlines()):
+        text, templates = getattr(study, name), every_template(name, "en")
+        if name in own_defaults:
+            templates.append(own_defaults[name])
+        english = {line for default in templates for line in default.splitlines() if len(line) > 20}
+        if text in templates or english & set(text.splitlines()):
             label = study._meta.get_field(name).verbose_name  # type: ignore[union-attr]
             raise Refusal("“{setting}” is still in English, wholly or in part; translate it first.", setting=label)
     if count := len(left(study)):

@@ -13,8 +13,10 @@ from django.utils import translation
 
 from humanstudy.models import Study
 from iwproject.errors import Refusal
+from stimuli.science.factors import PRACTICE
 
 WORDING = Path(__file__).parent
+COMMON_SENTENCES, WORD_BY_WORD_SENTENCES = "sentences.txt", "word-by-word.txt"
 MAX_LENGTH = 2_000
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[sd]|[%<>|]")
 
@@ -43,24 +45,30 @@ def _texts_of(language: str) -> Path:
 
 
 def lines(study: Study, name: str) -> list[str]:
-    return [study.translations.get(line, line) for line in template(name, study.language).splitlines()]
+    return [study.translations.get(line, line) for line in _default_lines(study, name)]
+
+
+def _default_lines(study: Study, name: str) -> list[str]:
+    return template(name, study.language, study.paradigm_rules.texts).splitlines()
 
 
 @cache
-def _on_pages() -> list[str]:
-    """Every English sentence that the participants' pages can show."""
-    return (WORDING / "sentences.txt").read_text(encoding="utf-8").splitlines()
+def _on_pages(*names: str) -> list[str]:
+    """The English sentences of the participants' pages, from these files."""
+    return [line for name in names for line in (WORDING / name).read_text(encoding="utf-8").splitlines()]
 
 
 def sentences(study: Study) -> list[str]:
     """In English, all that its participants can see but for the study's own texts."""
     if not is_needed(study.language):
         return []
-    needed = list(_on_pages())
-    if study.practice:
-        needed += template("practice", "en").splitlines()
+    needed = list(_on_pages(COMMON_SENTENCES))
+    if study.paradigm_rules.is_word_by_word:
+        needed += _on_pages(WORD_BY_WORD_SENTENCES)
+    if study.practice and not study.stimuli.items.filter(kind=PRACTICE).exists():
+        needed += _default_lines(study, "practice")
     if study.checks:
-        needed += template("checks", "en").splitlines()
+        needed += _default_lines(study, "checks")
     return needed
 
 
@@ -72,7 +80,8 @@ def checked(translations: Any) -> dict[str, str]:
     """Validate and tidy a study's translations. They go into pages unescaped, so they may hold no markup."""
     if not isinstance(translations, dict):
         raise _not_translatable("")
-    known = {*_on_pages(), *template("practice", "en").splitlines(), *template("checks", "en").splitlines()}
+    built_in_trials = "\n".join([*every_template("practice", "en"), *every_template("checks", "en")])
+    known = {*_on_pages(COMMON_SENTENCES, WORD_BY_WORD_SENTENCES), *built_in_trials.splitlines()}
     tidy = {}
     for english, entered in translations.items():
         if english not in known or not isinstance(entered, str) or len(entered) > MAX_LENGTH:

@@ -4,7 +4,8 @@
 
 const TIMEOUT_MS = 30000;
 const LONGEST_PAUSE_MS = 8000;
-const LONGEST_SENT = 1000;
+// More than any answer may have, so that the server refuses a longer one instead of storing a part of it.
+const LONGEST_SENT = 4000;
 
 const byId = (id) => document.getElementById(id);
 const form = byId("trial");
@@ -40,9 +41,14 @@ const elapsed = () => Math.round(performance.now() - shownAt);
 const screenHeight = () => (window.visualViewport ? visualViewport.height : innerHeight);
 
 // A passage is read from its start, so on a touch screen the keyboard is folded away unless everything fits above it.
-function begin() {
+// A passage that has only grown by a word stays where it is, with the keyboard open.
+function begin(hasGrown) {
   shownAt = performance.now();
   measures = { first_key_ms: null, pastes: 0, focus_losses: 0 };
+  if (hasGrown) {
+    input.focus({ preventScroll: true });
+    return attend();
+  }
   scrollTo(0, 0);
   if (form.getBoundingClientRect().bottom > screenHeight() && matchMedia("(pointer: coarse)").matches) input.blur();
   else input.focus({ preventScroll: true });
@@ -75,6 +81,25 @@ function complain(message) {
   input.setAttribute("aria-invalid", Boolean(message));
 }
 
+function showMarked(element, { before, word, after }) {
+  const mark = document.createElement("mark");
+  mark.textContent = word;
+  element.replaceChildren(before, mark, after);
+}
+
+// In a word-by-word study, the true word is marked in its passage. Returns whether that passage goes on.
+function showRevealed(revealed) {
+  const hasEnded = Boolean(revealed && revealed.ends_passage);
+  const goesOn = Boolean(revealed) && !hasEnded;
+  byId("ending").hidden = !hasEnded;
+  byId("guessed").hidden = !goesOn;
+  if (revealed) {
+    showMarked(byId(hasEnded ? "ended" : "passage"), revealed);
+    document.querySelectorAll(".guess").forEach((guess) => (guess.textContent = revealed.guess));
+  }
+  return goesOn;
+}
+
 function show(trial, news) {
   document.querySelectorAll(".passing").forEach((note) => note.remove());
   byId("news").textContent = [news, trial.ends_practice && byId("news").dataset.practice].filter(Boolean).join(" ");
@@ -85,7 +110,8 @@ function show(trial, news) {
   byId("count").textContent = `${trial.number} / ${trial.count}`;
   byId("progress").max = trial.count;
   byId("progress").value = trial.number - 1;
-  begin();
+  const hasGrown = "revealed" in trial && showRevealed(trial.revealed);
+  begin(hasGrown && !news);
   keep();
 }
 
@@ -157,6 +183,8 @@ input.addEventListener("keydown", (event) => {
   // Safari ends the composition before it reports that Enter, and marks the key with code 229.
   if (event.key === "Enter" && (event.isComposing || event.keyCode === 229)) confirmedAt = performance.now();
   else confirmedAt = -Infinity;
+  // In the large box Enter starts a new line, so that nobody sends the first of their sentences by accident.
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && input.type === "textarea") button.click();
 });
 input.addEventListener("compositionstart", () => {
   composing = true;

@@ -1,0 +1,64 @@
+"""The sentences of a report's Methods that say how iwlab's own pages present a study."""
+
+from collections.abc import Iterable
+
+from humanstudy.models import Study
+from humanstudy.participation.trials import Layout
+from humanstudy.science.lists import Lists
+
+
+def sentences(study: Study) -> list[str]:
+    """They describe the design, and hold only for answers that were collected or simulated on this site."""
+    layout = Layout(study)
+    return [*_lists(study, layout.lists), _order(study, layout.lists), _task(study), *_extra_trials(study)]
+
+
+def _counted(counts: Iterable[int], noun: str) -> str:
+    """Such as “1 list” or “215 to 216 trials”."""
+    ordered = sorted(counts)
+    least, most = ordered[0], ordered[-1]
+    number = f"{least:,} to {most:,}" if least < most else f"{most:,}"
+    return f"{number} {noun}" if most == 1 else f"{number} {noun}s"
+
+
+def _lists(study: Study, lists: Lists) -> list[str]:
+    critical, fillers = zip(*lists.trial_counts, strict=True)
+    content = _counted(critical, "trial")
+    if any(fillers):
+        content = f"{_counted(critical, 'critical trial')} and {_counted(fillers, 'filler')}"
+    if study.paradigm_rules.is_word_by_word:
+        content = f"{_counted(lists.passage_counts, 'passage')} ({content})"
+    told = [f"The design had {_counted([lists.count], 'list')} of {content}."]
+    if lists.own_names:
+        told.append("The researchers' own item sheet assigned the items to lists.")
+    elif len(lists.blocks) > 1:
+        told.append(f"The items were divided into {len(lists.blocks):,} blocks, and each list showed one block.")
+    if lists.turns > 1:
+        told.append("Conditions were rotated over the items in a Latin square, and no list showed an item twice.")
+    return told
+
+
+def _order(study: Study, lists: Lists) -> str:
+    shuffled = "passages" if study.paradigm_rules.is_word_by_word else "trials"
+    told = f"The order of the {shuffled} was random for each participant"
+    if all(fillers for _critical, fillers in lists.trial_counts):
+        told += f", except that a filler came first and the others were spread evenly between the critical {shuffled}"
+    elif any(fillers for _critical, fillers in lists.trial_counts):
+        told += ", except that any fillers were spread evenly, starting with the first place"
+    return f"{told}."
+
+
+def _task(study: Study) -> str:
+    if study.paradigm_rules.is_word_by_word:
+        return "Each passage started with its first word. Every further word was guessed, and then shown."
+    unit = study.stimuli.language_rules.length_unit.removesuffix("s")
+    return f"Each trial asked for a continuation of {_counted([study.shortest, study.longest], unit)}."
+
+
+def _extra_trials(study: Study) -> list[str]:
+    told = []
+    if study.practice:
+        told.append(f"The session began with {_counted([study.practice], 'practice trial')}.")
+    if study.checks:
+        told.append(f"Each list also had {_counted([study.checks], 'attention check')}.")
+    return told
