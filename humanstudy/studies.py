@@ -14,9 +14,8 @@ from humanstudy.access import OWNER, READERS, action
 from humanstudy.coding import scheme
 from humanstudy.erasure import erase_identifiers
 from humanstudy.models import Credential, Participant, Study
-from humanstudy.participation import questions, slots, trials
+from humanstudy.participation import questions, sizing, slots, trials
 from humanstudy.payments import budget, money
-from humanstudy.science import lists
 from humanstudy.wording import texts, translating
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
@@ -25,6 +24,8 @@ from stimuli.models import StimulusSet
 
 State = Study.State
 OPENED = noop("Opened")
+# The longest answer of a study that asks for whole continuations: about three sentences.
+WHOLE_CONTINUATION = {"words": 60, "characters": 100}
 
 # Of each of these, a study uses some or all that its stimulus set has.
 SELECTED = ("distances", "windows", "conditions")
@@ -40,18 +41,35 @@ SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, *CODING, "size", "contact", 
 
 
 @transaction.atomic
-def create_study(actor: Actor, name: str, stimuli: StimulusSet, deed: str = "Created", **settings: Any) -> Study:
-    """A draft that the actor owns. `settings` are fields of `Study` or a recruiter's codes."""
+def create_study(
+    actor: Actor,
+    name: str,
+    stimuli: StimulusSet,
+    deed: str = "Created",
+    *,
+    answers: int | None = None,
+    whole_continuations: bool = False,
+    **settings: Any,
+) -> Study:
+    """A draft that the actor owns. `settings` are fields of `Study` or a recruiter's codes.
+
+    With `answers`, it gets the size that gives every item that many in each condition. `whole_continuations` makes
+    room for a few sentences in an answer, and so does counting by whole answers.
+    """
     Study.check_new_name(name)
     if not stimuli.for_people:
         raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
     paradigm = _paradigm(stimuli, settings.pop("paradigm", None))
     study = Study(name=name, stimuli=stimuli, paradigm=paradigm.name, size=None)  # type: ignore[misc]
-    _set(study, {text: translating.template(text, stimuli.language, paradigm.texts) for text in texts.TEXTS})
+    if answers is not None and settings.get("size") is not None:
+        raise Refusal("Give either the number of participants or the answers for each item, not both.")
     defaults = paradigm.defaults(stimuli)
+    if whole_continuations or (settings.get("unit") == Study.Unit.ANSWER and "longest" not in defaults):
+        defaults["longest"] = WHOLE_CONTINUATION[stimuli.language_rules.length_unit]
     _set(study, settings | {name: value for name, value in defaults.items() if settings.get(name) is None})
+    _set(study, {name: text for name, text in texts.defaults(study).items() if name not in settings})
     study.currency = study.currency or study.recruitment.currency or stimuli.language_rules.currency
-    _complete(study)
+    _complete(study, answers)
     if actor.pk:
         study.members.create(user=actor, role=OWNER)
     log(actor, study, deed)
@@ -74,20 +92,22 @@ def change_study(
     secret: str = "",
     earlier: Any = None,
     seen: dict[str, str] | None = None,
+    answers: int | None = None,
     **settings: Any,
 ) -> None:
-    """`secret` replaces the recruiter's credential. `seen` are the `digests` of the values that are to be replaced."""
+    """`secret` replaces the recruiter's credential. `seen` are the `digests` of the values that are to be replaced.
+
+    `answers` for each item replaces the size.
+    """
     if seen and seen != digests(study, seen):
         raise Refusal("Somebody changed these settings just now; save again to see how.")
     changed = [name for name, value in settings.items() if setting(study, name) != value]
-    if is_locked(study):
-        if fixed := [name for name in changed if name in LOCKED]:
-            raise Refusal(
-                "“{setting}” is locked, since the study has started; copy the study to change it.",
-                setting=_label(fixed[0]),
-            )
-        if (settings.get("size", study.size) or 0) < study.size:
-            raise Refusal("A study that has started can only grow; close it to stop early.")
+    fixed = [name for name in changed if name in LOCKED]
+    if fixed and is_locked(study):
+        raise Refusal(
+            "“{setting}” is locked, since the study has started; copy the study to change it.",
+            setting=_label(fixed[0]),
+        )
     if "name" in changed:
         Study.check_new_name(settings["name"])
     if "recruiter" in changed:
@@ -99,8 +119,16 @@ def change_study(
     if "currency" in changed:
         # A sum means nothing in another currency.
         settings = {"fee": None, "budget": None} | settings
-    _set(study, settings)
-    _complete(study)
+    size_before = study.size
+    if set(changed) & {"paradigm", *SELECTED, *TASK}:
+        _change_design(study, settings, changed)
+    else:
+        _set(study, settings)
+    _complete(study, answers)
+    if study.size < size_before and is_locked(study):
+        raise Refusal("A study that has started can only grow; close it to stop early.")
+    if study.size != size_before and "size" not in changed:
+        changed.append("size")
     if secret or set(changed) & recruiters.codes().keys():
         Credential.objects.filter(study=study).update(checked_at=None, failures=[], currency="")
     if secret:
@@ -120,6 +148,19 @@ def change_study(
     slots.promote(study)
     if changed:
         log(actor, study, "Changed {settings}", settings=changed)
+
+
+def _change_design(study: Study, settings: dict[str, Any], changed: list[str]) -> None:
+    """The texts, the expected time and the fee follow the new design, unless the researcher has set their own."""
+    old_texts = texts.defaults(study)
+    following: dict[str, Any] = {}
+    if "minutes" not in changed and study.minutes == budget.expected_minutes(study):
+        following["minutes"] = None
+        if "fee" not in changed and study.fee == money.usual_fee(study.minutes, study.currency):
+            following["fee"] = None
+    _set(study, settings | following)
+    new_texts = texts.defaults(study)
+    _set(study, {name: new_texts[name] for name, text in old_texts.items() if getattr(study, name) == text})
 
 
 @action(OWNER)
@@ -174,7 +215,7 @@ def digests(study: Study, settings: Iterable[str]) -> dict[str, str]:
     return {name: digest(setting(study, name)) for name in settings}
 
 
-def _complete(study: Study) -> None:
+def _complete(study: Study, answers: int | None) -> None:
     """Fill in what was left to follow from the rest, check the whole, and store it."""
     design = study.stimuli.design
     for name in SELECTED:
@@ -187,11 +228,10 @@ def _complete(study: Study) -> None:
                 offered=", ".join(map(str, offered)),
             )
         setattr(study, name, [level for level in offered if not chosen or level in chosen])
-    items = len(study.versions().items)
-    if not items:
+    if not study.used_items().exists():
         raise Refusal("The stimulus set has no item at these distances.")
     study.paradigm_rules.check_settings(study)
-    study.trials, study.size, study.lists = lists.balance(items, study.cells, study.trials, study.size)
+    sizing.settle(study, answers)
     study.minutes = study.minutes or budget.expected_minutes(study)
     if study.fee is None:
         study.fee = money.usual_fee(study.minutes, study.currency) if study.recruitment.usually_pays else 0

@@ -26,6 +26,8 @@ from stimuli.science.design import format_lengths
 class WindowedParadigm(Paradigm):
     measures = tuple(PLANNED_MEASURES)
     texts: tuple[str, ...] = ("windows",)
+    needs_equal_lists = True
+    usual_answers = 1
     task = "the windowed prediction test of Liu and Ding (2025)"
     introduction = (
         "Participants continued texts whose last few words, the window, were intact, while the words before were "

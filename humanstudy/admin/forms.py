@@ -14,6 +14,7 @@ from humanstudy import access, paradigms, recruiters, studies
 from humanstudy.imports import imported_answers
 from humanstudy.models import Credential, Earning, Member, Study
 from humanstudy.models.study import MAX_SIZE
+from humanstudy.participation.trials import Layout
 from humanstudy.payments import money
 from humanstudy.templatetags.studies import condition_label
 from humanstudy.wording import translating
@@ -31,7 +32,10 @@ SECTIONS = {
 }
 HELP: dict[str, Any] = {
     "size": _("People whose answers count. Drop-outs and excluded people are replaced."),
-    "trials": _("With more items than trials, each person sees a part of them. Empty: as near 50 as can be balanced."),
+    "trials": _(
+        "The most items that one person gets, not counting fillers. With more items than that, each person sees a "
+        "part of them. Empty: about 50, or about 250 words of passages."
+    ),
     "shows_normal": _("The paper's deficit needs them. A score for each answer does not, and gains power without."),
     "statistic": _("Only the step is evidence for a boundary effect, since a smooth decay has a drop too."),
     "measure": _("Fixed when the study opens. You can change it later, and the report then says so."),
@@ -41,8 +45,8 @@ HELP: dict[str, Any] = {
     ),
     "unit": _("What makes two answers the same. A target counts only if the answer starts with all of it."),
     "reference": _("A Hugging Face id or a folder. It scores each answer; the paper's deficit needs none."),
-    "longest": _("In words, or in characters for Chinese."),
-    "practice": _("Up to 3. They count nowhere."),
+    "longest": _("In words, or in characters for Chinese. From 10 upwards, people get a large box for sentences."),
+    "practice": _("Up to 3 built-in texts, or the words of one short passage. They are in no result."),
     "checks": _("Up to 5 extra trials that ask for a given word. A failure flags the person; it rejects nobody."),
     "questions": _(
         "A question on one line, then each choice on a line that starts with a hyphen. Without choices, it takes "
@@ -79,12 +83,26 @@ class MoneyField(forms.DecimalField):
         return None if amount is None else money.hundredths(amount)
 
 
+def _answers_field() -> forms.IntegerField:
+    return forms.IntegerField(
+        label=_("Or: answers for each item"),
+        help_text=_("Sets the number of participants, so that every item gets this many answers in each condition."),
+        min_value=1,
+        max_value=MAX_SIZE,
+        required=False,
+    )
+
+
 def _applies(study: Study, setting: str) -> bool:
     """Whether this study has anything to choose there."""
     if setting == "paradigm":
         return len(paradigms.suiting(study.stimuli)) > 1
     if setting in studies.SELECTED:
         return setting in study.stimuli.design.selectable
+    if setting == "trials":
+        return not Layout(study).lists.own_names
+    if setting == "practice":
+        return not Layout(study).own_practice
     return setting not in study.paradigm_rules.unused_settings
 
 
@@ -122,12 +140,15 @@ class SettingsForm(forms.Form):
             if isinstance(field.widget, forms.Textarea):
                 field.widget.attrs["rows"] = {"information": 18, "statements": 4}.get(name, 9)
             self.fields[name] = field
+        if section == "design":
+            self.fields["answers"] = _answers_field()
+            self.order_fields(["name", "paradigm", "size", "answers"])
         if section == "design" and not (locked or study.questions):
             label = _("Add the standard questions: age, native language and way of typing")
             self.fields["standard_questions"] = forms.BooleanField(label=label, required=False)
         if section == "recruitment":
             self._add_recruitment(user)
-        shown = studies.digests(study, self.fields.keys() - {"secret", "standard_questions"})
+        shown = studies.digests(study, self.fields.keys() - {"secret", "standard_questions", "answers"})
         self.fields["seen"] = forms.JSONField(initial=shown, widget=forms.HiddenInput)
 
     def _add_recruitment(self, user: Any) -> None:
@@ -176,7 +197,9 @@ class SettingsForm(forms.Form):
         if data.get("recruiter") != self.study.recruiter:
             data.pop("secret", None)
         data = {name: value for name, value in data.items() if not (name in self.fields and self.fields[name].disabled)}
-        return self._edits(data) if "seen" in data else data
+        answers = data.pop("answers", None)
+        edits = self._edits(data) if "seen" in data else data
+        return edits | {"answers": answers}
 
     def _edits(self, data: dict[str, Any]) -> dict[str, Any]:
         """Only what was changed on this page: the rest may have been changed by somebody else since it was shown."""
@@ -226,9 +249,15 @@ class NewStudyForm(NameForm):
     )
     size = forms.IntegerField(
         label=_("Participants"),
-        help_text=_("Empty: as planned, or about 100."),
+        help_text=_("Empty: as planned, or about 100, or more if there are many items."),
         min_value=1,
         max_value=MAX_SIZE,
+        required=False,
+    )
+    answers = _answers_field()
+    whole_continuations = forms.BooleanField(
+        label=_("Ask for whole continuations"),
+        help_text=_("People write up to a few sentences instead of a few words."),
         required=False,
     )
     recruiter = forms.ChoiceField(label=_("Who can take part"), choices=recruiters.choices, required=False)

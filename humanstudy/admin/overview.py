@@ -17,8 +17,8 @@ from humanstudy.admin import tabs
 from humanstudy.admin.forms import SECTIONS, NameForm, SettingsForm, TranslationForm
 from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Participant, Study
-from humanstudy.participation import enrolment
-from humanstudy.payments import budget
+from humanstudy.participation import enrolment, sizing
+from humanstudy.payments import budget, money
 from humanstudy.wording import texts
 from iwproject.dashboard import given_number
 from iwproject.serving import links
@@ -38,6 +38,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "overview",
         "overview",
         link=link,
+        size=sizing.summary(study),
         facts=study.paradigm_rules.facts(study),
         troubles=monitoring.troubles(study),
         checklist=monitoring.checklist(study) if launching else [],
@@ -76,8 +77,19 @@ def settings(request: HttpRequest, study: Study, section: str) -> HttpResponse:
 
     locked = section == "design" and studies.is_locked(study)
     intro = _("The study has started, so its design is locked. Copy the study to try another.") if locked else ""
+    if section == "design":
+        intro = f"{_size_in_words(study)} {intro}"
     form = partial(SettingsForm, study, request.user, section)
     return tabs.form_page(request, study, section, form, save, button=_("Save"), intro=intro)
+
+
+def _size_in_words(study: Study) -> str:
+    size = sizing.summary(study)
+    told = _(
+        "As saved, {participants} participants give every item at least {answers} answers in each condition. "
+        "Each takes about {minutes} minutes, and their fees come to {cost}."
+    )
+    return told.format(**size._asdict() | {"cost": money.written(size.cost, size.currency)})
 
 
 @for_roles(*studies.change_study.roles)

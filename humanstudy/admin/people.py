@@ -14,9 +14,8 @@ from humanstudy.access import OWNER, READERS
 from humanstudy.admin import tabs
 from humanstudy.admin.forms import InvitationForm, SheetForm
 from humanstudy.admin.tabs import ROWS_PER_PAGE, for_roles
-from humanstudy.imports import imported_answers
 from humanstudy.models import INCLUDED, Participant, Study
-from humanstudy.participation import progress
+from humanstudy.participation import list_sheet, progress
 from humanstudy.recruiters.invitations import export, invite
 from iwproject.files import sheets
 from iwproject.serving import links
@@ -97,9 +96,9 @@ def invitations(request: HttpRequest, study: Study) -> HttpResponse:
     return tabs.form_page(request, study, "overview", InvitationForm, make, "invitations", **context)
 
 
-@for_roles(*imported_answers.prompts_by_list.roles)
+@for_roles(*list_sheet.prompts_by_list.roles)
 def prompts(request: HttpRequest, study: Study) -> HttpResponse:
-    return tabs.download(imported_answers.prompts_by_list(request.user, study), "prompts-by-list.xlsx")
+    return tabs.download(list_sheet.prompts_by_list(request.user, study), "prompts-by-list.xlsx")
 
 
 @for_roles(*jobs.import_responses.roles)

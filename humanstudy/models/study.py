@@ -144,18 +144,8 @@ class Study(Named):
         return [NORMAL, *self.conditions] if self.shows_normal else self.conditions
 
     @property
-    def cells(self) -> int:
-        """The number of lists over which every item is shown equally often in each way that it can be."""
-        return (len(self.windows) or 1) * len(self.shown_conditions) * self.stimuli.versions().rotation
-
-    @property
-    def quota(self) -> int:
-        """Included people wanted on each list."""
-        return self.size // self.lists
-
-    @property
     def is_complete(self) -> bool:
-        """Slots are spread equally over the lists, so all of them are held only when every list has its quota.
+        """Slots are spread over the lists, so all of them are held only when every list has its quota.
 
         Imported people hold no slot, so they complete only a study that is not recruiting.
         """

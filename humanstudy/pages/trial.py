@@ -95,10 +95,11 @@ def _explained(invalid: Invalid) -> str:
     study = Study.objects.select_related("stimuli").get(participants=invalid.step.participant_id)
     language = LANGUAGES[study.language]
     with spoken(study):
+        if invalid.problem == Problem.SCRIPT and answers.allows_sentences(study.longest):
+            # Each translation of this sentence names its own language.
+            return translate(study, "Please write in English.")
         if invalid.problem == Problem.SCRIPT:
             return translate(study, language.wrong_script)
-        if invalid.problem == Problem.LANGUAGE:
-            return translate(study, language.wrong_language)
         if invalid.problem == Problem.START:
             return translate(study, language.wrong_start)
         length = texts.answer_length(study, *invalid.step.lengths)

@@ -9,6 +9,7 @@ from humanstudy.participation import trials
 from humanstudy.science import lists
 from humanstudy.wording import translating
 from iwproject.errors import Refusal
+from stimuli.science.design import MAX_ITEMS
 
 
 class Summary(NamedTuple):
@@ -22,6 +23,7 @@ class Summary(NamedTuple):
     lists: int
     fewest_trials: int
     most_trials: int
+    has_fillers: bool
     answers: int
     minutes: int
     fee: int
@@ -35,6 +37,7 @@ def summary(study: Study) -> Summary:
         study.size,
         study.lists,
         *layout.trial_range,
+        any(fillers for _critical, fillers in layout.lists.trial_counts),
         layout.lists.fewest_answers(study.size),
         study.minutes,
         study.fee,
@@ -73,9 +76,8 @@ def settle(study: Study, answers: int | None) -> None:
 
 
 def _settle_trials(study: Study) -> None:
-    whole = trials.lists_of(study, MAX_TRIALS * MAX_SIZE)
-    if not any(whole.blocks):
-        raise Refusal("The stimulus set has no item at these distances.")
+    # This is the design in which everybody sees every item.
+    whole = trials.lists_of(study, MAX_ITEMS)
     if study.trials is not None and study.trials < 1:
         raise Refusal("Give each person at least one trial.")
     if whole.own_names and study.trials not in (None, whole.trials):
@@ -92,7 +94,9 @@ def _settle_trials(study: Study) -> None:
     study.trials = trials.lists_of(study, wanted).trials
     most = trials.Layout(study).trial_range[1]
     if most > MAX_TRIALS:
-        raise Refusal("A list would have {count:,} trials, and at most {most:,} are possible.", count=most, most=MAX_TRIALS)
+        raise Refusal(
+            "A list would have {count:,} trials, and at most {most:,} are possible.", count=most, most=MAX_TRIALS
+        )
 
 
 def _settle_practice(study: Study) -> None:

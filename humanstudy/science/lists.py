@@ -142,8 +142,13 @@ def _items(texts: Sequence[Text]) -> list[Item]:
 
     Dealing them out in turn then gives each block its share of every between-item level and distance.
     """
-    ranks: dict[frozenset[tuple[str, str]], int] = {}
-    rank = {text.number: ranks.setdefault(frozenset(text.levels.items()), len(ranks)) for text in texts}
+    factors = sorted({factor for text in texts for factor in text.levels})
+    # Levels are ranked in order of appearance.
+    level_ranks: dict[tuple[str, str], int] = {}
+    rank = {}
+    for text in texts:
+        levels = [(factor, text.levels.get(factor, "")) for factor in factors]
+        rank[text.number] = [level_ranks.setdefault(level, len(level_ranks)) for level in levels]
     by_identity = defaultdict(list)
     for text in sorted(texts, key=lambda text: rank[text.number]):
         by_identity[text.identity].append(text)
@@ -153,7 +158,7 @@ def _items(texts: Sequence[Text]) -> list[Item]:
 
 
 def _dealt(items: list[Item], trials: int) -> list[Block]:
-    count = max(1, math.ceil(len(items) / trials))
+    count = math.ceil(len(items) / trials)
     if all(item[0].passage is None for item in items):
         return [items[block::count] for block in range(count)]
     passages = defaultdict(list)

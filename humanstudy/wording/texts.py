@@ -12,7 +12,15 @@ from markdown_it import MarkdownIt
 from humanstudy.models import Consent, Study
 from humanstudy.participation.trials import Layout
 from humanstudy.payments import money
-from humanstudy.wording.translating import every_template, is_needed, left, spoken, template, translate, translate_plural
+from humanstudy.wording.translating import (
+    every_template,
+    is_needed,
+    left,
+    spoken,
+    template,
+    translate,
+    translate_plural,
+)
 from iwproject.errors import Refusal
 from stimuli.languages import LANGUAGES
 from stimuli.science import answers

@@ -7,7 +7,12 @@ import regex
 from stimuli.languages import LANGUAGES
 from stimuli.science.words import Unit
 
-MAX_CHARACTERS = 200
+MAX_CHARACTERS = 2_000
+# A study that allows this many words, or Chinese characters, asks for sentences. Others take fewer characters.
+SENTENCE_LENGTH = 10
+MAX_SHORT_CHARACTERS = 200
+_LATIN_OR_DIGIT = regex.compile(r"[\p{Latin}\p{N}]")
+_LETTER = regex.compile(r"\p{L}")
 _UNWRITABLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]--[\t\r\n]]")
 # The slash of a fraction or a date separates nothing.
 _BETWEEN_ALTERNATIVES = regex.compile(r"[|｜／]|(?<!\d)/|/(?!\d)")
@@ -51,15 +56,29 @@ def is_storable(answer: str) -> bool:
     return len(answer) <= MAX_CHARACTERS and not _UNWRITABLE.search(answer)
 
 
+def allows_sentences(longest: int) -> bool:
+    return longest >= SENTENCE_LENGTH
+
+
+def _is_foreign(answer: str, language: str, is_sentence: bool) -> bool:
+    """A sentence in any script may hold digits and Latin letters, as long as that is not all it holds."""
+    foreign = LANGUAGES[language].foreign_in_answer
+    if not foreign.search(answer):
+        return False
+    rest = _LATIN_OR_DIGIT.sub("", answer)
+    return not is_sentence or bool(foreign.search(rest)) or not _LETTER.search(rest)
+
+
 def problem(answer: str, language: str, shortest: int = 1, longest: int = 6) -> Problem | None:
     """Why a typed answer cannot be taken. Lengths never count punctuation."""
     if not answer.strip():
         return Problem.EMPTY
-    if len(answer) > MAX_CHARACTERS:
+    is_sentence = allows_sentences(longest)
+    if len(answer) > (MAX_CHARACTERS if is_sentence else MAX_SHORT_CHARACTERS):
         return Problem.LONG
-    if LANGUAGES[language].foreign_in_answer.search(answer) or _UNWRITABLE.search(answer):
+    if _is_foreign(answer, language, is_sentence) or _UNWRITABLE.search(answer):
         return Problem.SCRIPT
-    if unit(answer, language) is None:
+    if unit(answer, language, Unit.ANSWER if is_sentence else None) is None:
         return Problem.START
     length = len(LANGUAGES[language].counted_in_answer.findall(answer))
     if length < shortest:

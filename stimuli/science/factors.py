@@ -4,7 +4,6 @@ Each text of a stimulus set has a number. Texts with the same identity are versi
 levels of the factors, and a participant sees only one of them. Items need not have the same versions.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -74,11 +73,6 @@ class Versions:
         for number, version in self.by_number.items():
             numbers[version_name(version.levels)].append(number)
         return dict(numbers)
-
-    @property
-    def rotation(self) -> int:
-        """The number of lists after which every item has been shown equally often in each of its versions."""
-        return math.lcm(*(len(numbers) for numbers in self.items.values()))
 
     def level(self, number: int, factor: str) -> str:
         return self.by_number[number].levels.get(factor, "")

@@ -73,7 +73,7 @@ def test_a_researcher_creates_opens_and_watches_a_study(new_stimuli, as_member, 
     go_idle(work(join(study), 5))
 
     shown = researcher.get(study.get_absolute_url()).context
-    assert shown["fill"][:3] == [(1, 0, 1), (2, 1, 0), (3, 0, 0)]
+    assert [(row.list, row.included, row.at_work) for row in shown["fill"][:3]] == [(1, 0, 1), (2, 1, 0), (3, 0, 0)]
     assert [person.number for person in shown["at_work"]] == [1]
     assert (shown["flow"]["dropped out"], shown["spent"].unpaid) == (1, study.fee * 3 // 2)
     assert "1 / 20" in researcher.get(reverse("admin:humanstudy_study_changelist")).text

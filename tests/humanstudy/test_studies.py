@@ -26,7 +26,7 @@ def test_the_command_prints_a_working_link_last(new_stimuli, capsys, client):
     [
         ({"windows": [7]}, "among those of the stimulus set: 8, 9, 10, 11, 12"),
         ({"shortest": 7}, "cannot be longer than the longest"),
-        ({"practice": 4}, "practice trials: .* 3"),
+        ({"practice": 4}, "practice trials: there are 3"),
         ({"fee": -1}, "fee: "),
         ({"currency": "XXX"}, "currency: "),
         ({"statements": ""}, "consent statements: "),

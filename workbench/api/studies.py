@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -12,12 +13,14 @@ from rest_framework.response import Response
 from rest_framework.serializers import (
     CharField,
     ChoiceField,
+    IntegerField,
     SerializerMethodField,
 )
 
 from humanstudy import access, monitoring, recruiters, responses, studies
 from humanstudy.access import MEMBERS
 from humanstudy.models import Member, Study
+from humanstudy.participation import sizing
 from iwproject.models import NAME_LENGTH
 from iwproject.serving import links
 from stimuli.models import StimulusSet
@@ -32,14 +35,25 @@ class StudySummary(serializers.ModelSerializer):
         fields = ["id", "name", "state", "stimuli", "size", "simulated_from", "created_at"]
 
 
+class SizeSerializer(serializers.Serializer):
+    lists = IntegerField()
+    fewest_trials = IntegerField(help_text="Of one person, with fillers.")
+    most_trials = IntegerField()
+    answers = IntegerField(help_text="Every item gets at least this many in each of its conditions.")
+    minutes = IntegerField(help_text="For one person.")
+    cost = IntegerField(help_text="The fees of the included participants, in hundredths of the currency.")
+    currency = CharField()
+
+
 class StudySerializer(StudySummary):
     link = SerializerMethodField(help_text="For participants.")
     roles = SerializerMethodField(help_text="Yours.")
     flow = SerializerMethodField(help_text="How many consented, and where they are now.")
+    sizing = SerializerMethodField()
     checklist = SerializerMethodField(help_text="What to see to before real people come.")
 
     class Meta(StudySummary.Meta):
-        fields = [*StudySummary.Meta.fields, "link", "roles", "flow", "checklist"]
+        fields = [*StudySummary.Meta.fields, "link", "roles", "flow", "sizing", "checklist"]
 
     def get_link(self, study: Study) -> str:
         return links.absolute(study.entry_path, self.context["request"]) + study.recruitment.link_suffix
@@ -50,11 +64,21 @@ class StudySerializer(StudySummary):
     def get_flow(self, study: Study) -> dict[str, int]:
         return responses.flow(study)
 
+    @extend_schema_field(SizeSerializer)
+    def get_sizing(self, study: Study) -> Any:
+        return SizeSerializer(sizing.summary(study)).data
+
     def get_checklist(self, study: Study) -> list[str]:
         return [check.text for check in monitoring.checklist(study)]
 
 
 class _Settings(Name, design_files.Settings):
+    answers = IntegerField(
+        write_only=True,
+        required=False,
+        help_text="Instead of `size`: the answers wanted for each item in each of its conditions.",
+    )
+
     def get_fields(self) -> dict[str, serializers.Field]:
         plain: dict[str, Any] = {"max_length": recruiters.CODE_LENGTH, "validators": [recruiters.PLAIN_CODE]}
         return super().get_fields() | {
@@ -67,9 +91,10 @@ class NewStudy(_Settings):
     """What is left out is as in the paper, or follows from the rest."""
 
     stimuli = number()
+    whole_continuations = serializers.BooleanField(required=False, help_text="Ask for up to a few sentences.")
 
     class Meta(design_files.Settings.Meta):
-        fields = ["name", "stimuli", *studies.SETTINGS]
+        fields = ["name", "stimuli", *studies.SETTINGS, "answers", "whole_continuations"]
 
     def get_fields(self) -> dict[str, serializers.Field]:
         fields = super().get_fields()
@@ -82,7 +107,7 @@ class StudySettings(_Settings):
     secret = CharField(write_only=True, max_length=1000, help_text="Prolific's API token or SONA's completion URL.")
 
     class Meta(design_files.Settings.Meta):
-        fields = ["name", *studies.SETTINGS, "secret"]
+        fields = ["name", *studies.SETTINGS, "answers", "secret"]
 
 
 class StateChange(serializers.Serializer):

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from humanstudy import paradigms
 from humanstudy.models import Study
+from humanstudy.participation import sizing
 from humanstudy.payments import money
 from humanstudy.studies import create_study, open_study
 from iwproject.actions import SHELL
@@ -25,8 +26,19 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
         parser.add_argument("--stimuli", required=True, help="a stimulus set made for people")
-        parser.add_argument("--participants", type=int, help="included participants wanted (default: 100)")
-        parser.add_argument("--trials", type=int, help="trials per person (default: as near 50 as can be balanced)")
+        size = parser.add_mutually_exclusive_group()
+        size.add_argument(
+            "--participants", type=int, help="included participants wanted (default: about 100, or more for many items)"
+        )
+        size.add_argument("--answers", type=int, help="answers wanted for each item in each of its conditions")
+        parser.add_argument(
+            "--trials", type=int, help="the most items that a person gets, without fillers (default: about 50)"
+        )
+        parser.add_argument(
+            "--whole-continuations", action="store_true", help="ask for up to a few sentences instead of a few words"
+        )
+        parser.add_argument("--shortest", type=int, help="the shortest answer, in words or Chinese characters")
+        parser.add_argument("--longest", type=int, help="the longest answer (default: 6)")
         parser.add_argument(
             "--paradigm", choices=list(paradigms.choices()), help="the kind of study (default: follows from the set)"
         )
@@ -50,15 +62,20 @@ class Command(BaseCommand):
         parser.add_argument("--open", action="store_true", help="admit participants at once")
 
     def handle(self, *args: Any, name: str, stimuli: str, **options: Any) -> None:
-        names = ("trials", "paradigm", "measure", "unit", "outcome", "statistic", "reference")
+        names: tuple[str, ...] = ("trials", "paradigm", "measure", "unit", "outcome", "statistic", "reference")
+        names += ("answers", "whole_continuations", "shortest", "longest")
         settings = {key: options[key] for key in names if options[key] is not None}
         with transaction.atomic():
             study = create_study(SHELL, name, StimulusSet.named(stimuli), size=options["participants"], **settings)
             if options["open"]:
                 open_study(SHELL, study)
+        size = sizing.summary(study)
+        trials = " to ".join(map(str, sorted({size.fewest_trials, size.most_trials})))
         self.stdout.write(
-            f"“{name}” takes {study.size} participants on {study.lists} lists, with {study.trials} trials each, "
-            f"for {money.written(study.fee, study.currency)} a person."
+            f"“{name}” takes {study.size} participants on {study.lists} lists, with {trials} trials each, "
+            f"for {money.written(study.fee, study.currency)} a person.\n"
+            f"Every item gets at least {size.answers} answers in each condition. A person takes about {size.minutes} "
+            f"minutes, and the fees come to {money.written(size.cost, study.currency)}."
         )
         if obstacle := study.paradigm_rules.obstacle(study):
             self.stdout.write(f"It cannot be opened as it is. {obstacle}")

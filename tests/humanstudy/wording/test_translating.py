@@ -23,7 +23,7 @@ from tests.texts import made_up
 from workbench import design_files
 
 PACKAGE = translating.WORDING.parent
-LISTED = set((translating.WORDING / "sentences.txt").read_text(encoding="utf-8").splitlines())
+LISTED = {line for file in translating.WORDING.glob("*.txt") for line in file.read_text(encoding="utf-8").splitlines()}
 
 
 @pytest.fixture
