@@ -44,7 +44,7 @@ def test_a_study_has_the_paradigm_of_its_set(admin_client, paradigm, measure, is
     assert (study.paradigm, study.declared[0]["measure"]) == (paradigm, measure)
     told = ["changed or removed" in study.debriefing, "jumbled" in study.instructions, "oddly" in study.information]
     assert told == [is_damaged] * 3
-    assert ("several versions" in study.debriefing) == ("factors" in paradigm)
+    assert ("worded in different ways" in study.debriefing) == ("factors" in paradigm)
 
     forms = [admin_client.get(url(study, "settings", part)).context["form"] for part in ("design", "question")]
     shown = {name for form in forms for name in form.fields}
