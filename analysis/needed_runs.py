@@ -12,11 +12,14 @@ from humanstudy.models import Study
 from iwproject.errors import Refusal
 from iwproject.jobs import NotYet
 from modelruns import results, runs
-from modelruns.kinds import WITH_DEFICITS
+from modelruns.kinds import RUN_KINDS, WITH_DEFICITS
+from modelruns.kinds.targets import Targets
+from modelruns.kinds.words import FirstLetters, Words
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
 from modelruns.workers import waiting
 from stimuli.models import StimulusSet
+from stimuli.science.words import Unit
 
 T = TypeVar("T")
 
@@ -59,13 +62,20 @@ def scored(stimuli: StimulusSet, model: str, *, untrained: bool = False, samples
 def reference_runs(
     stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[str]], study: Study | None = None
 ) -> list[Run]:
-    """Those that give the `wanted` units' probabilities. For characters an ordinary run has them all.
+    """Those that give the `wanted` units' probabilities. If any units are people's answers, pass their `study`."""
+    if not needs_words(stimuli, study):
+        return [runs.find_or_queue(stimuli, model)]
+    kind = FirstLetters if study and study.unit == Unit.CHARACTER else Words
+    return word_sources.covering(stimuli, model, kind.name, wanted, study)
 
-    If any of the units are people's answers, pass their `study`.
-    """
-    if stimuli.is_sampled:
-        return word_sources.covering(stimuli, model, wanted, study)
-    return [runs.find_or_queue(stimuli, model)]
+
+def needs_words(stimuli: StimulusSet, study: Study | None) -> bool:
+    """Whether a model must be told the units. An ordinary run has the probability of every Chinese character."""
+    return stimuli.is_sampled or (study is not None and study.unit != Unit.CHARACTER)
+
+
+def targets_run(stimuli: StimulusSet, model: str) -> Run:
+    return runs.find_or_queue(stimuli, model, kind=RUN_KINDS[Targets.name])
 
 
 def probabilities(needed: list[Run], wanted: Mapping[int, Collection[str]]) -> Probabilities:

@@ -95,8 +95,13 @@ def reference_of(study: Study) -> str:
 
 def _askable(study: Study) -> list[str]:
     """The models that may be asked about the participants' words."""
-    if not MEASURES[study.measure].needs_reference and not are_scored_here() and study.stimuli.is_sampled:
+    would_send_words = needed_runs.needs_words(study.stimuli, study) and not are_scored_here()
+    if would_send_words and not MEASURES[study.measure].needs_reference:
         return []
+    return _trained_models(study)
+
+
+def _trained_models(study: Study) -> list[str]:
     trained = (run for run in needed_runs.finished_runs(study.stimuli) if not run.untrained)
     return [run.model for run in sorted(trained, key=lambda run: run.pk)]
 
@@ -140,8 +145,9 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
 
 def await_scores(study: Study) -> None:
     """For an export, which should have each answer's scores if this machine is about to give them."""
-    for run in (run for asked in Analysis(study).asked.values() for run in asked if run.is_active):
-        if are_scored_here():
+    analysis = Analysis(study)
+    for run in chain(*analysis.asked.values(), analysis.target_runs.values()):
+        if run.is_active and are_scored_here():
             raise needed_runs.Unscored(run, optional=True)
 
 
@@ -155,6 +161,7 @@ class Analysis:
         self.people = list(study.participants.filter(INCLUDED).values_list("pk", flat=True))
         self.is_complete = study.is_complete
         self.asked = progress.unless_withdrawn(study, self._read, self._ask)
+        self.target_runs = self._ask_for_targets()
         self.runs = [self._with_enough_samples(run) for run in needed_runs.finished_runs(study.stimuli)]
 
     def _read(self) -> None:
@@ -183,6 +190,22 @@ class Analysis:
         models = filter(None, dict.fromkeys([self.reference, *self.compared_models]))
         return {model: needed_runs.reference_runs(study.stimuli, model, self.wanted, study) for model in models}
 
+    def _ask_for_targets(self) -> dict[str, Run]:
+        """The run that gives each compared model's probabilities of the targets, which are no participant's words."""
+        if not (self.answers and counting_of(self.study).targets):
+            return {}
+        models = self.paradigm.compared_models(_trained_models(self.study))
+        return {model: needed_runs.targets_run(self.study.stimuli, model) for model in models}
+
+    def _with_probabilities(self, model: Model) -> Model:
+        """A model's results fill in as its runs finish."""
+        if model.source in self.compared_models:
+            model = model._replace(probabilities=self._probabilities(model.source))
+        run = self.target_runs.get(model.source)
+        if run and run.state == Run.State.DONE:
+            model = model.with_surprisals(results.scores(run).surprisals, self.study.language)
+        return model
+
     def _probabilities(self, model: str) -> Probabilities:
         """A measure that needs no reference does without them until the model has run."""
         asked = self.asked.get(model, [])
@@ -204,13 +227,7 @@ class Analysis:
     def content(self, options: Options) -> dict[str, Any]:
         probabilities = self._probabilities(self.reference)
         whole = material(self.study, self.answers, self.runs, probabilities)
-        models = [
-            model._replace(probabilities=self._probabilities(model.source))
-            if model.source in self.compared_models
-            else model
-            for model in whole.models
-        ]
-        whole = replace(whole, models=models)
+        whole = replace(whole, models=[self._with_probabilities(model) for model in whole.models])
         scorer = self.asked[self.reference][0] if probabilities else None
         return self.paradigm.results(whole, options) | {
             "people": self.people,

@@ -25,14 +25,16 @@ def usable_by(study: Study | None) -> Q:
     return shared | Q(word_sources__study=study)
 
 
-def covering(stimuli: StimulusSet, model: str, wanted: Mapping[int, Collection[str]], study: Study | None) -> list[Run]:
+def covering(
+    stimuli: StimulusSet, model: str, kind: str, wanted: Mapping[int, Collection[str]], study: Study | None
+) -> list[Run]:
     """Return the runs that have the wanted words. If that takes a new run, it belongs to the study."""
 
     def link(run: Run) -> None:
         if study:
             WordSource.objects.create(run=run, study=study)
 
-    return word_runs.covering(stimuli, model, wanted, usable_by(study), on_create=link)
+    return word_runs.covering(stimuli, model, kind, wanted, usable_by(study), on_create=link)
 
 
 def hidden_from(actor: Actor) -> QuerySet[Run]:

@@ -63,10 +63,8 @@ def cloze_error(contexts: list[dict], out: Path) -> float:
     return max(abs(ours.get(key, 0) - source[key]) for key in ours.keys() | source.keys())
 
 
-def beside_minicons(
-    name: str, contexts: list[dict], exported: dict[tuple[str, str], float]
-) -> tuple[float, float, float]:
-    """Compare the targets' log probabilities with those of minicons.
+def beside_minicons(name: str, contexts: list[dict], exported: dict[str, float]) -> tuple[float, float, float]:
+    """Compare the targets' surprisals with those of minicons.
 
     minicons ends a word only at a space, whereas iwlab also ends it at a comma or a stop. This returns the largest
     difference under minicons' rule, and then the median difference and the correlation under iwlab's rule.
@@ -74,7 +72,7 @@ def beside_minicons(
     import torch
 
     from benchmarks import baselines
-    from modelruns.science import first_words, loading, searches
+    from modelruns.science import chances, given_texts, loading
 
     sys.path.append(str(baselines.install_minicons()))
     from minicons.scorer import IncrementalLMScorer
@@ -82,23 +80,16 @@ def beside_minicons(
     network, tokenizer = baselines._load(name)
     scorer = IncrementalLMScorer(network, "cpu", tokenizer)
     model = loading.load(name, precision="float32")
-    ruled = first_words.FirstWords(model, ENGLISH)
-    ruled._may_start = np.isin(np.arange(model.vocabulary.rows), scorer.bow_subword_idx)
-    ruled._ends_word = torch.tensor(ruled._may_start).float()
+    ruled = given_texts.GivenTexts(model, ENGLISH)
+    starts_with_space = np.isin(np.arange(model.vocabulary.rows), scorer.bow_subword_idx)
+    ruled.speller.word_end = chances.Mask(torch.tensor(starts_with_space).float())
     rows = []
     for one in contexts:
-        word = ENGLISH.first_word(one["target"])
-        prompt = model.encode([one["context"]])
-        forms = {word, word.capitalize()}
-        if len(word) <= first_words.MAX_CAPITALS:
-            forms.add(word.upper())
         # Summed over the whole text, its corrections for the word's start and end are both in the difference.
-        texts = [one["context"], *(f"{one['context']} {form}" for form in forms)]
-        before, *whole = (scorer.sequence_score(text, reduction=sum, bow_correction=True)[0].item() for text in texts)
-        (same_rule,) = searches.follow(model, prompt, [ruled.probabilities([word])])[0]
-        rows.append(
-            (np.logaddexp.reduce(np.array(whole) - before), np.log(same_rule), np.log(exported[one["id"], word]))
-        )
+        texts = [one["context"], f"{one['context']} {one['target']}"]
+        before, after = (scorer.sequence_score(text, reduction=sum, bow_correction=True)[0].item() for text in texts)
+        (same_rule,) = next(ruled.surprisals([(one["context"], [one["target"]])]))
+        rows.append((before - after, same_rule, exported[one["id"]]))
     theirs, same_rule, ours = np.array(rows).T
     return np.abs(theirs - same_rule).max(), np.median(np.abs(theirs - ours)), np.corrcoef(theirs, ours)[0, 1]
 
@@ -119,8 +110,10 @@ def main() -> None:
         for model in MODELS:
             rows = [row for row in table(out, "model_cloze") if row["source"] == model]
             r = np.corrcoef([[float(row[name]) for row in rows] for name in ("cloze", "probability")])[0, 1]
-            exported = {(row["item"], row["unit"]): float(row["probability"]) for row in rows}
-            found = beside_minicons(model, [one for one in contexts if " " in one["context"]][::5], exported)
+            targets = [row for row in table(out, "target_probabilities") if row["source"] == model]
+            exported = {row["item"]: float(row["surprisal"]) for row in targets}
+            after_a_word = [one for one in contexts if " " in one["context"] and one["context"][-1].isalpha()]
+            found = beside_minicons(model, after_a_word[::5], exported)
             print(f"{model}: r with cloze {r:.2f}")
             print("  minicons: by its rule at most {:.1e} apart; by ours {:.2f}, r {:.3f}".format(*found))
 

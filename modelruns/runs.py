@@ -13,7 +13,7 @@ from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from modelruns import names, results
 from modelruns.cluster import scorer_input
-from modelruns.kinds import kind_for
+from modelruns.kinds import RunKind, kind_for
 from modelruns.models import Run, Shard, can_score, first_state
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
 from modelruns.workers import shards
@@ -54,12 +54,13 @@ def find_or_queue(
     precision: str = "auto",
     samples: int = DEFAULT_SAMPLES,
     until: float | None = None,
+    kind: RunKind | None = None,
 ) -> Run:
     """The run that does this work already, though it may have stopped, or else a new one.
 
     If one has scored up to a wider margin, the work goes on from there.
     """
-    kind = kind_for(stimuli.design, until)
+    kind = kind or kind_for(stimuli.design, until)
     margin = until or 0
     kind.check_request(stimuli.design, margin)
     model = names.canonical(model)

@@ -6,39 +6,35 @@ A host is told which words there are for an item, in alphabetical order: never w
 from collections.abc import Callable, Collection, Mapping
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from modelruns import names, runs
-from modelruns.kinds.words import Words
 from modelruns.models import Run
 from stimuli.models import StimulusSet
-
-
-def of(stimuli: StimulusSet) -> QuerySet[Run]:
-    return stimuli.runs.filter(kind_name=Words.name)
 
 
 @transaction.atomic
 def covering(
     stimuli: StimulusSet,
     model: str,
+    kind: str,
     wanted: Mapping[int, Collection[str]],
     usable: Q,
     on_create: Callable[[Run], None],
 ) -> list[Run]:
-    """The `usable` runs that between them have all the words, with a new one for those that none of them has.
+    """The `usable` runs of this kind that have the words between them, with a new one for those that none has.
 
     `on_create` is given the new run in the same transaction, before anybody else can see it.
     """
     StimulusSet.objects.select_for_update().get(pk=stimuli.pk)
     model = names.canonical(model)
     stamp = names.stamp(model)
-    found = list(of(stimuli).filter(usable, model=model, stamp=stamp).order_by("pk"))
+    found = list(stimuli.runs.filter(usable, kind_name=kind, model=model, stamp=stamp).order_by("pk"))
     missing = _missing_words(wanted, found)
     if not missing:
         return found
 
-    run = Run(stimuli=stimuli, kind_name=Words.name, model=model, stamp=stamp, words=missing)
+    run = Run(stimuli=stimuli, kind_name=kind, model=model, stamp=stamp, words=missing)
     # The new run uses the same weights and arithmetic as the model's first run on this set.
     earlier = (
         stimuli.runs.filter(model=model, stamp=stamp, untrained=False).exclude(precision="").order_by("pk").first()

@@ -6,6 +6,7 @@ TABLES = {
     "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target corrected category",
     "cloze": "item version condition window unit count cloze",
     "norms": "item version condition window n entropy predictability",
+    "target_probabilities": "source item version target probability surprisal",
     "model_cloze": "source item version unit cloze probability",
     "version_differences": f"source estimator measure condition version against window n_items {INTERVAL} stimuli",
     "main_question": f"source measure condition distance statistic {INTERVAL}",
@@ -81,7 +82,8 @@ MEANINGS = {
     "reply": "The participant's reply to it.",
     "stimuli": "The stimulus set's name.",
     "domain": "The article's domain.",
-    "target": "The word that follows the prompt in the article.",
+    "target": "The expected continuation: the word that follows the prompt in the article, or the sheet's target. "
+    "In target_probabilities, one of its alternatives.",
     "article": "The article's title.",
     "credit": "The article's source and licence, as the corpus gave them.",
     "estimator": "pooled (counts of answers), matched (a model answering as often as people did) or exact "
@@ -102,7 +104,8 @@ MEANINGS = {
     "floor": "The deficit to expect if the conditions did not differ.",
     "measure": "js (the deficit between pooled answers), surprisal, log_odds, predictability (the target's cloze "
     "probability) or entropy.",
-    "surprisal": "−ln of the unit's probability after the intact text, under the reference model; empty without one.",
+    "surprisal": "−ln of the unit's probability after the intact text, under the reference model; empty without one. "
+    "In target_probabilities, −ln of the probability beside it, in nats.",
     "log_odds": "ln(damaged / intact): high if the answer owes nothing to the context.",
     "intact": "The reference model's probability of the unit after the intact text. Scores floor it at 1e-9.",
     "damaged": "The same after the text that is damaged up to the stimulus set's shortest window.",
@@ -119,5 +122,6 @@ MEANINGS = {
     "other_source": "The model whose statistic is taken off. The interval is corrected for the number of pairs.",
     "against": "The stimulus set without the manipulation, or the version that is taken off.",
     "probability": "The unit's probability among the answers that people may give; "
-    "in predictions of words, its share of samples.",
+    "in predictions of words, its share of samples. In target_probabilities, the model's own probability that the text "
+    "goes on with the target.",
 }

@@ -181,6 +181,11 @@ def _material(source: Source, study: Row, models: list[Model], item: Callable[[R
     said: dict[str, dict[int, dict[str, tuple[float, float]]]] = defaultdict(lambda: defaultdict(dict))
     for row in _rows(source, "model_cloze"):
         said[row["source"]][item(row)][row["unit"]] = float(row["probability"]), 0
+    surprisals: dict[str, dict[int, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+    if "target_probabilities.csv" in source.digests:
+        for row in _rows(source, "target_probabilities"):
+            surprisals[row["source"]][item(row)][row["target"]] = float(row["surprisal"])
+    models = [model.with_surprisals(surprisals[model.source], study["language"]) for model in models]
     return Material(
         **{name: study[name] for name in QUESTION},
         design=Design.from_json(study["design"]),

@@ -10,7 +10,7 @@ from analysis.science.comparison import Row, Tables
 STUDY_TABLES = {
     "main": "main_question",
     "versions": "version_differences",
-    **{name: name for name in ("cloze", "norms", "model_cloze")},
+    **{name: name for name in ("cloze", "norms", "model_cloze", "target_probabilities")},
     "floor": "noise_floor",
     "squared": "squared_distances",
     **{name: name for name in ("scores", "expected", "falls", "differences", "squared_effects", "likeness")},

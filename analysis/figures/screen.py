@@ -5,7 +5,18 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from analysis.figures.figure import BOUNDARY, GREY, STAIRS, Figure, Point, bar_places, dot_places, dot_style, line_places, stairs
+from analysis.figures.figure import (
+    BOUNDARY,
+    GREY,
+    STAIRS,
+    Figure,
+    Point,
+    bar_places,
+    dot_places,
+    dot_style,
+    line_places,
+    stairs,
+)
 
 Plot = dict[str, Any]
 

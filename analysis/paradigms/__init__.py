@@ -19,6 +19,7 @@ from humanstudy.models import Study
 from humanstudy.paradigms import Procedure
 from iwproject import kinds
 from iwproject.errors import Refusal
+from modelruns.science.targets import target_rows
 from stimuli.models import StimulusSet
 from stimuli.science.words import Unit
 
@@ -123,6 +124,9 @@ class Paradigm(Procedure):
         options = material.with_declared(options)
         used = material.used(options)
         tables: Tables = {"models": list(_model_rows(material))}
+        tables["target_probabilities"] = [
+            {"source": model.source} | row for model in material.models for row in target_rows(model.surprisals)
+        ]
         if used:
             tables |= cloze.tables(material, options)
             tables |= self.tables(material, options)

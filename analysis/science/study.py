@@ -10,6 +10,7 @@ from analysis.science.main_question import STEP
 from analysis.science.matching import Respondent
 from analysis.science.reference import Probabilities
 from modelruns.science.predictions import Scores
+from modelruns.science.targets import Surprisals, target_probabilities
 from stimuli.science.counting import Counting
 from stimuli.science.design import Design
 from stimuli.science.factors import Versions
@@ -53,11 +54,18 @@ def counted(answers: Iterable[Answer], counting: Counting) -> Iterator[Answer]:
 
 
 class Model(NamedTuple):
+    """By item, `surprisals` are those of the target's alternatives, and `targets` the probability of any of them."""
+
     source: str
     seed: int
     scores: Scores
     unknown_tokens: int
     probabilities: Probabilities = {}
+    surprisals: Surprisals = {}
+    targets: Mapping[int, float] = {}
+
+    def with_surprisals(self, surprisals: Surprisals, language: str) -> "Model":
+        return self._replace(surprisals=surprisals, targets=target_probabilities(surprisals, language))
 
 
 class Pool(NamedTuple):

@@ -20,9 +20,8 @@ REQUESTED = ("model", "stamp", "untrained", "seeds", "samples", "asked_precision
 
 
 def request_of(run: Run) -> Request:
-    words = ""
-    if run.words:
-        words = hashlib.sha256(json.dumps(run.words, sort_keys=True).encode()).hexdigest()
+    asked = run.kind.asked(run)
+    words = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest() if asked else ""
     requested = {name: getattr(run, name) for name in REQUESTED}
     return Request(run.stimuli.digest, words=words, kind=run.kind_name, **requested)
 

@@ -67,6 +67,10 @@ class RunKind(kinds.Kind):
 
     # What is scored
 
+    def asked(self, run: Run) -> object:
+        """Return, as JSON, what the model is asked besides the set's prompts. A request carries its digest."""
+        return run.words
+
     def texts(self, work: Work, place: int) -> list[str]:
         """Return every text that is scored for the item, in order. Its scores carry a digest of these."""
         raise NotImplementedError

@@ -67,6 +67,11 @@ class FirstCharacters:
             self._steps[begun] = _Steps(*(np.array(rows, np.int64) for rows in (finishing, characters, furthering)))
         return self._steps[begun]
 
+    def valid_starts(self) -> NDArray[np.bool_]:
+        """Whether each token writes a Han character first, or the first bytes of one."""
+        steps = self.steps(b"")
+        return np.isin(np.arange(len(self.spellings)), [*steps.finishing, *steps.furthering])
+
     def search(self) -> Search[tuple[Prediction, Tensor]]:
         """The prediction, and its probabilities over all Han characters in one fixed order.
 

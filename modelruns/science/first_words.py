@@ -2,8 +2,7 @@
 
 import codecs
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import torch
@@ -15,25 +14,32 @@ from modelruns.science.language_model import LanguageModel
 from modelruns.science.predictions import Prediction
 from modelruns.science.searches import Search
 from modelruns.science.trees import Ending
+from modelruns.science.vocabulary import Vocabulary
 from stimuli.languages import Language
 from stimuli.science import randomness
 
 # A word that has not ended after this many tokens is taken as it stands.
 MAX_TOKENS = 16
-# Longer words are hardly ever written all in capitals, where they take many tokens.
-MAX_CAPITALS = 4
 AT_ONCE = 256
 MAX_DRAWN_PER_SAMPLE = 100
 
 
 @lru_cache(maxsize=100_000)
-def read(written: bytes, language: Language) -> tuple[str | None, bool]:
-    """The unit of what a sample has written so far, and whether more could change it."""
+def read(written: bytes, language: Language, joiner: str) -> tuple[str | None, bool]:
+    """The unit of what a sample has written so far, and whether more could change it.
+
+    It must start with white space if the prompt needs a `joiner`, and otherwise without.
+    """
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(written)
-    if text and not text[0].isspace():
+    if text and text[0].isspace() != bool(joiner):
         return None, False
     word = language.first_word(text)
     return word, any(language.first_word(text + more) != word for more in "a0")
+
+
+def valid_starts(vocabulary: Vocabulary, language: Language, joiner: str) -> NDArray[np.bool_]:
+    """Whether each token may be the first of an answer."""
+    return np.array([any(read(written, language, joiner)) for written in vocabulary.spellings])
 
 
 class FirstWords:
@@ -43,50 +49,16 @@ class FirstWords:
         self.model = model
         self.language = language
         self.spellings = model.vocabulary.spellings
-        self._may_start = np.array([any(read(written, language)) for written in self.spellings])
+        self._starts = cache(partial(valid_starts, model.vocabulary, language))
 
-    @cached_property
-    def _ends_word(self) -> Tensor:
-        return torch.tensor([read(b" a" + written, self.language)[0] == "a" for written in self.spellings]).float()
-
-    def probabilities(self, words: Sequence[str]) -> Search[NDArray[np.float64]]:
-        """Each word's among valid answers: over all its tokens and then its end, in small letters or capitals."""
-        cased = [
-            (row, form)
-            for row, word in enumerate(words)
-            for form in dict.fromkeys([word, word.capitalize(), word.upper()[:MAX_CAPITALS]])
-            if self.language.first_word(form) == word
-        ]
-        anchor, *written = self.model.vocabulary.encode(["a", *(f"a {form}" for _, form in cased)])
-        paths = [tuple(tokens[len(anchor) :]) for tokens in written]
-        steps: dict[Ending, set[int]] = defaultdict(set, {(): set()})
-        for path in (path for path in paths if len(path) < MAX_TOKENS and self.model.vocabulary.unknown not in path):
-            steps[path] |= set()
-            for length, token in enumerate(path):
-                steps[path[:length]].add(token)
-
-        chance: dict[Ending, float] = {}
-        ends: dict[Ending, float] = {}
-        endings = sorted(steps)
-        for lot in (endings[start : start + AT_ONCE] for start in range(0, len(endings), AT_ONCE)):
-            predictions = yield lot
-            ends |= dict(zip(lot, (predictions @ self._ends_word).tolist(), strict=True))
-            for ending, after in zip(lot, predictions.numpy(), strict=True):
-                so_far = chance[ending] if ending else 1 / float(after @ self._may_start)
-                chance |= {(*ending, token): so_far * float(after[token]) for token in steps[ending]}
-        # A tokenizer that ignores case writes all forms alike.
-        found = np.zeros(len(words))
-        for row, path in sorted({(row, path) for (row, _), path in zip(cased, paths, strict=True) if path in chance}):
-            found[row] += chance[path] * ends.get(path, 0)
-        return found
-
-    def search(self, samples: int, key: str) -> Search[tuple[Prediction, Tensor]]:
-        """At least `samples` valid first words, and the next-token distribution. `key` seeds them.
+    def search(self, samples: int, prompt: str) -> Search[tuple[Prediction, Tensor]]:
+        """At least `samples` valid first words, and the next-token distribution. The prompt's text seeds them.
 
         A first token that cannot start a word is never drawn, which equals drawing it and trying again.
         """
         first = (yield [()])[0].clone()
-        starts = np.cumsum(np.where(self._may_start, first.numpy(), 0), dtype=np.float64)
+        joiner = self.language.joiner_after(prompt)
+        starts = np.cumsum(np.where(self._starts(joiner), first.numpy(), 0), dtype=np.float64)
         words: Counter[str] = Counter()
         drawn = 0
         while words.total() < samples:
@@ -94,14 +66,14 @@ class FirstWords:
             if drawn >= MAX_DRAWN_PER_SAMPLE * samples or not starts[-1]:
                 raise Refusal("{model} hardly ever starts a word of this language.", model=self.model.name)
             count = min(int(1.01 * lacking * (drawn + 1) / (words.total() + 1)) + 3, 10 * samples + 10)
-            dice = (randomness.numbers(count * MAX_TOKENS, key, drawn, "first word") >> 11) / 2**53
-            words += yield from self._sample(starts, dice.reshape(count, MAX_TOKENS))
+            dice = (randomness.numbers(count * MAX_TOKENS, prompt, drawn, "first word") >> 11) / 2**53
+            words += yield from self._sample(starts, dice.reshape(count, MAX_TOKENS), joiner)
             drawn += count
         units, counts = zip(*sorted(words.items(), key=lambda entry: (-entry[1], entry[0])), strict=True)
         left_out = max(0, 1 - starts[-1] * words.total() / drawn)
         return Prediction(list(units), np.array(counts), sampled=True, left_out=left_out), first
 
-    def _sample(self, starts: NDArray[np.float64], dice: NDArray[np.float64]) -> Search[Counter[str]]:
+    def _sample(self, starts: NDArray[np.float64], dice: NDArray[np.float64], joiner: str) -> Search[Counter[str]]:
         """One sample for each row of uniform numbers. Samples that have written the same tokens go on together."""
         words: Counter[str] = Counter()
         going: dict[Ending, list[int]] = defaultdict(list)
@@ -110,7 +82,7 @@ class FirstWords:
             written = b"".join(self.spellings[token] for token in ending)
             tokens = cumulative.searchsorted(dice[rows, len(ending)] * cumulative[-1], side="right")
             for row, token in zip(rows, tokens.tolist(), strict=True):
-                word, is_open = read(written + self.spellings[token], self.language)
+                word, is_open = read(written + self.spellings[token], self.language, joiner)
                 if is_open and len(ending) + 1 < MAX_TOKENS:
                     going[*ending, token].append(row)
                 elif word:

@@ -22,7 +22,7 @@ class Prediction:
     """What a model answers to one prompt, by unit, likeliest first.
 
     `weights` are probabilities that sum to 1 or, if `sampled`, counts of valid samples. `left_out` is the
-    probability of everything that people may not answer.
+    probability of everything that people may not answer. A run of targets has their surprisals as its weights.
     """
 
     units: list[str]
@@ -98,6 +98,15 @@ class Scores:
             (first + place, condition, window): prediction
             for first, packed in self.parts
             for (place, condition, window), prediction in unpack_predictions(packed).items()
+        }
+
+    @cached_property
+    def surprisals(self) -> dict[int, dict[str, float]]:
+        """In a run of targets: the surprisal of each alternative, by item number."""
+        return {
+            first + place: dict(zip(prediction.units, prediction.weights.tolist(), strict=True))
+            for first, packed in self.parts
+            for (place, _condition, _window), prediction in _stored_predictions(packed).items()
         }
 
     @cached_property

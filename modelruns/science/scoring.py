@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import torch
 import transformers
 
 from iwproject import __version__
 from modelruns.kinds import kind_of
 from modelruns.science import devices, grid, loading
+from modelruns.science.given_texts import GivenTexts
 from modelruns.science.language_model import LanguageModel
-from modelruns.science.predictions import ItemScore
+from modelruns.science.predictions import ItemScore, Prediction
 from modelruns.science.units import UnitScorer
-from modelruns.science.work import Settled, Work
+from modelruns.science.work import Cell, Settled, Work
 from stimuli.languages import LANGUAGES
 
 
@@ -25,6 +27,7 @@ class Scorer:
         self.device = devices.describe()
         self._holds: tuple[object, ...] = ()
         self._unit_scorers: dict[str, UnitScorer] = {}
+        self._given_texts: dict[str, GivenTexts] = {}
 
     def prepare(self, work: Work) -> Settled:
         """Load the model in the revision and precision that are settled, or else find both."""
@@ -42,6 +45,7 @@ class Scorer:
             del self.model
             self._holds = ()
             self._unit_scorers = {}
+            self._given_texts = {}
         devices.release_memory()
         request = work.request
         self.model = loading.load(
@@ -62,6 +66,17 @@ class Scorer:
         if language not in self._unit_scorers:
             self._unit_scorers[language] = UnitScorer(self.model, LANGUAGES[language])
         return self._unit_scorers[language]
+
+    def given_texts(self, language: str) -> GivenTexts:
+        """Return the model as one that says how likely given texts are."""
+        if language not in self._given_texts:
+            self._given_texts[language] = GivenTexts(self.model, LANGUAGES[language])
+        return self._given_texts[language]
+
+    def without_deficits(self, texts: Sequence[str], predictions: dict[Cell, Prediction]) -> ItemScore:
+        """Return the score of an item that has only predictions."""
+        described = grid.describe_prompts(self.model, texts, self.model.vocabulary.packed(texts))
+        return ItemScore(np.zeros((0, 0, 0), np.float32), *described, predictions=predictions)
 
     def facts(self) -> dict[str, str]:
         return facts(self.model)

@@ -21,8 +21,8 @@ Cell = tuple[str, int | None]
 class Request:
     """What tells one run from another.
 
-    `stimuli` is the set's digest, `words` is a digest of the words that are asked about, and `kind` is the name of a
-    class in `modelruns.kinds`.
+    `stimuli` is the set's digest, `words` is a digest of what is asked besides its prompts, and `kind` is the name
+    of a class in `modelruns.kinds`.
     """
 
     stimuli: str

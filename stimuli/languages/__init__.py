@@ -96,6 +96,13 @@ class Language(kinds.Kind, ABC):
         """What is written between this prompt and the next word."""
         return self.joiner
 
+    def capitalized(self, word: str) -> str:
+        return word[:1].upper() + word[1:]
+
+    def lengthening(self, word: str) -> str:
+        """Where words are not parted by spaces: the characters that would make this word a longer one."""
+        return ""
+
     def simplified(self, text: str) -> str:
         """The text with each traditional character replaced by its simplified form."""
         return text

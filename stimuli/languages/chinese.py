@@ -90,6 +90,10 @@ class Chinese(Language):
         wanted = self.whole(start)
         return wanted is not None and (self.whole(text) or "").startswith(wanted)
 
+    def lengthening(self, word: str) -> str:
+        candidates = _last_characters().get(self.simplified(word), "")
+        return "".join(character for character in candidates if self.first_word(word + character) != word)
+
     def simplified(self, text: str) -> str:
         return "".join(map(_simplified, text))
 
@@ -105,6 +109,16 @@ def _dictionary_words(phrase: str) -> tuple[str, ...]:
     """
     places = chinese_grammar.jieba_tokenizer().tokenize("".join(map(_simplified, phrase)), HMM=False)
     return tuple(phrase[start:end] for _word, start, end in places)
+
+
+@cache
+def _last_characters() -> dict[str, str]:
+    """The last characters of the dictionary's words, by what comes before them."""
+    found: dict[str, str] = defaultdict(str)
+    for word, frequency in chinese_grammar.jieba_tokenizer().FREQ.items():
+        if frequency:
+            found[word[:-1]] += word[-1]
+    return found
 
 
 @cache

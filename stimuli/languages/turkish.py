@@ -13,3 +13,6 @@ class Turkish(Spaced):
 
     def fold(self, word: str) -> str:
         return word.translate(_SMALL).lower()
+
+    def capitalized(self, word: str) -> str:
+        return "İ" + word[1:] if word.startswith("i") else super().capitalized(word)

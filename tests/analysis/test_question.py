@@ -20,7 +20,6 @@ from humanstudy.models import Study
 from humanstudy.participation import progress
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from modelruns import word_runs
 from modelruns.science import steps
 from stimuli.items import sets
 from stimuli.models import StimulusSet
@@ -142,9 +141,11 @@ def test_the_question_is_fixed_at_opening_and_a_change_shows(scored_set, tiny, a
     page = admin_client.get(reverse("analysis:study", args=[study.pk])).text
     assert "Changed after the study had started" in page
     assert "Spellings merged, blind to condition: 1" in page
-    assert {"colur", "colour"} <= {w for words in word_runs.of(study.stimuli).get().words.values() for w in words}
+    assert {"colur", "colour"} <= {
+        w for words in study.stimuli.runs.filter(kind_name="words").get().words.values() for w in words
+    }
     progress.withdraw(leaver)
-    assert (word_runs.of(study.stimuli).count(), Study.objects.get().spellings) == (0, {})
+    assert (study.stimuli.runs.filter(kind_name="words").count(), Study.objects.get().spellings) == (0, {})
 
 
 def test_merges_end_in_one_spelling(new_stimuli):

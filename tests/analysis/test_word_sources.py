@@ -17,7 +17,6 @@ from humanstudy import access, studies
 from humanstudy.models import Study
 from humanstudy.participation import progress
 from iwproject.actions import SHELL
-from modelruns import word_runs
 from modelruns.cluster import commands, run_files
 from modelruns.models import Run
 from tests.dashboard import follow_job
@@ -37,7 +36,7 @@ def word_run(study, word):
     studies.open_study(SHELL, study)
     finisher(study).trials.update(answer=word)
     Analysis(Study.objects.get(pk=study.pk))
-    return word_runs.of(study.stimuli).latest("pk")
+    return study.stimuli.runs.filter(kind_name="words").latest("pk")
 
 
 def packed_words(response):

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 from collections import Counter
 
@@ -7,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import chi2_contingency
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from iwproject.errors import Refusal
 from modelruns.science.first_words import FirstWords, read
@@ -43,13 +41,19 @@ def sampled(model, samples=500, key=TEXT):
         (b"ing", None, False),
         (b",", None, False),
         (b" ,", None, False),
-        (b" 's", None, False),
+        (b" 's ", None, False),
         (b"\0", None, False),
         (" 我".encode(), None, False),
     ],
 )
 def test_a_sample_must_start_a_word_and_runs_to_its_end(written, word, is_open):
-    assert read(written, LANGUAGES["en"]) == (word, is_open)
+    assert read(written, LANGUAGES["en"], " ") == (word, is_open)
+
+
+def test_after_an_elided_article_a_sample_starts_without_a_space():
+    french = LANGUAGES["fr"]
+    joiner = french.joiner_after("les droits de l'")
+    assert [read(written, french, joiner)[0] for written in (b"homme", b" homme")] == ["homme", None]
 
 
 def test_words_are_distributed_like_those_of_transformers_own_sampler(english):
@@ -89,23 +93,6 @@ def test_samples_depend_on_their_key_alone(english, tmp_path):
 def test_a_model_that_starts_no_word_is_refused(english):
     model = load(english)
     only_commas = np.array([written == b"," for written in model.vocabulary.spellings], np.float32)
-    next(search := FirstWords(model, LANGUAGES["en"]).search(500, ""))
+    next(search := FirstWords(model, LANGUAGES["en"]).search(500, TEXT))
     with pytest.raises(Refusal, match="hardly ever starts a word"):
         search.send(torch.tensor(only_commas)[None])
-
-
-def test_a_words_probability_covers_all_its_tokens_and_its_end(english):
-    model, words = load(english), ["the", "farmer", "zyx"]
-    network, tokenizer = AutoModelForCausalLM.from_pretrained(english), AutoTokenizer.from_pretrained(english)
-    pieces = [tokenizer.decode([row]) for row in range(network.config.vocab_size)]
-    ends = torch.tensor([not (piece[:1].isalnum() or re.match(r"['.-]\w", piece)) for piece in pieces])
-    prompt, first_words = model.encode([TEXT])[0], FirstWords(model, LANGUAGES["en"])
-
-    def plain(form):
-        tokens = tokenizer(f"{TEXT} {form}")["input_ids"]
-        after = network(torch.tensor([tokens])).logits[0].softmax(-1).detach()
-        chance = after[range(len(prompt) - 1, len(tokens) - 1), tokens[len(prompt) :]].prod() * after[-1, ends].sum()
-        return float(chance / after[len(prompt) - 1, first_words._may_start].sum())
-
-    expected = [sum(map(plain, {word, word.title(), word.upper() if len(word) < 5 else word})) for word in words]
-    assert follow(model, [prompt], [first_words.probabilities(words)])[0] == pytest.approx(expected, rel=0.02, abs=0)

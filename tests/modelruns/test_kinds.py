@@ -6,6 +6,7 @@ import zipfile
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from iwproject.actions import SHELL
@@ -14,6 +15,7 @@ from modelruns import results, runs
 from modelruns.cluster import commands, file_formats, run_files
 from modelruns.kinds import RUN_KINDS, RunKind
 from modelruns.models import Run
+from modelruns.science.predictions import Prediction
 from modelruns.workers import waiting
 from tests import servers
 from tests.released import stored
@@ -22,29 +24,31 @@ INTACT = ("normal", None)
 RELEASED = stored.folder("0.3.0")
 
 
-class Targets(RunKind):
-    name = "targets"
-    label = "The probability of each item's target"
+class FullStops(RunKind):
+    name = "full-stops"
+    label = "The probability that each item's sentence ends with its target"
 
     def texts(self, work, place):
         return work.items[place].texts[:1]
 
     def score(self, scorer, work, places):
         for place in places:
-            texts = {INTACT: self.texts(work, place)[0]}
-            yield scorer.for_language(work.language).score_words(texts, [work.items[place].target])
+            texts, ending = self.texts(work, place), work.items[place].target + "."
+            (surprisal,) = next(scorer.given_texts(work.language).surprisals([(texts[0], [ending])]))
+            prediction = Prediction([ending], np.ones(1), False, 1 - np.exp(-surprisal))
+            yield scorer.without_deficits(texts, {INTACT: prediction})
 
     def predicted_cells(self, work, place):
         return [INTACT]
 
 
 @pytest.fixture
-def new_targets_run(new_stimuli, tiny, monkeypatch):
-    monkeypatch.setitem(RUN_KINDS, Targets.name, Targets())
+def new_run(new_stimuli, tiny, monkeypatch):
+    monkeypatch.setitem(RUN_KINDS, FullStops.name, FullStops())
     stimuli = new_stimuli("en", items=3)
 
     def make():
-        run = Run(stimuli=stimuli, kind_name=Targets.name, model=tiny["en"], asked_precision="float32")
+        run = Run(stimuli=stimuli, kind_name=FullStops.name, model=tiny["en"], asked_precision="float32")
         runs.queue(run)
         return run
 
@@ -52,16 +56,16 @@ def new_targets_run(new_stimuli, tiny, monkeypatch):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_one_class_is_scored_on_the_site_and_on_a_cluster(new_targets_run, admin_client, tmp_path):
-    here = new_targets_run()
+def test_one_class_is_scored_on_the_site_and_on_a_cluster(new_run, admin_client, tmp_path):
+    here = new_run()
     waiting.wait(here)
     expected = {key: (said.units, said.left_out) for key, said in results.predictions(here).items()}
-    targets = {(item.number, *INTACT): [item.target] for item in here.stimuli.items.all()}
+    targets = {(item.number, *INTACT): [item.target + "."] for item in here.stimuli.items.all()}
     assert {key: units for key, (units, _) in expected.items()} == targets
     assert admin_client.get(here.get_absolute_url()).status_code == 200
     runs.delete_run(SHELL, here)
 
-    away = new_targets_run()
+    away = new_run()
     (tmp_path / "run.iwrun").write_bytes(run_files.pack(SHELL, away))
     commands.score([str(tmp_path / "run.iwrun"), "--out", str(tmp_path / "scores")])
     assert run_files.import_scores(SHELL, tmp_path / "scores") == [away]
