@@ -1,5 +1,6 @@
 """Dashboard pages for corpora and stimulus sets."""
 
+import json
 from functools import partial
 from typing import Any
 
@@ -17,16 +18,20 @@ from iwproject.errors import Refusal
 from stimuli import jobs, labels, uploads
 from stimuli.boundaries import BOUNDARIES
 from stimuli.corpora import storage
-from stimuli.forms import ImportForm, ItemsForm, KeptItemsForm, StimuliForm, UploadForm
+from stimuli.forms import ImportForm, ItemsForm, SheetForm, StimuliForm, UploadForm
 from stimuli.items import sets
+from stimuli.items.contents import Contents
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.design import format_lengths
 
 ITEMS_A_PAGE = 50
 
 
-def _preview_page(request: HttpRequest, form: Any, start: Any, template: str, shown: dict[str, Any]) -> HttpResponse:
-    options = {"title": _("Preview"), "button": _("Import"), "initial": shown["choices"], "is_preview": True}
+def _preview_page(
+    request: HttpRequest, form: Any, start: Any, template: str, shown: dict[str, Any], can_import: bool = True
+) -> HttpResponse:
+    button = _("Import") if can_import else _("Preview again")
+    options = {"title": _("Preview"), "button": button, "initial": shown["choices"], "is_preview": can_import}
     return form_page(request, form, start, template=template, shown=shown, **options)
 
 
@@ -85,15 +90,24 @@ class StimulusSetAdmin(PagedAdmin):
         def start(**fields: Any) -> HttpResponse:
             return redirect(jobs.preview_items.enqueue(request.user, **jobs.kept_items(**fields)))
 
-        intro = _("Each text ends where the reader must go on. You see a preview before anything is stored.")
+        intro = _("Upload your sheet as it is. You see a preview before anything is stored.")
         return form_page(request, ItemsForm, start, title=_("Import your own items"), button=_("Preview"), intro=intro)
 
     def preview_page(self, request: HttpRequest, upload: str) -> HttpResponse:
-        def start(**fields: Any) -> HttpResponse:
-            task = jobs.preview_items if "again" in request.POST else jobs.import_items
-            return redirect(task.enqueue(request.user, upload=upload, **jobs.kept_items(**fields)))
+        shown = uploads.preview(upload)
+        can_import = not shown.get("problem") and not shown.get("faults")
 
-        return _preview_page(request, KeptItemsForm, start, "stimuli/own_preview.html", uploads.preview(upload))
+        def start(**fields: Any) -> HttpResponse:
+            # Only what was previewed is imported. The preview holds its choices as JSON.
+            choices = json.loads(json.dumps(jobs.kept_items(**fields)))
+            wants_import = can_import and "again" not in request.POST
+            if wants_import and choices == shown["choices"] | {"name": choices["name"]}:
+                return redirect(jobs.import_items.enqueue(request.user, upload=upload, **choices))
+            return redirect(
+                jobs.preview_items.enqueue(request.user, upload=upload, was_changed=wants_import, **choices)
+            )
+
+        return _preview_page(request, partial(SheetForm, shown), start, "stimuli/own_preview.html", shown, can_import)
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         if not Corpus.objects.exists():
@@ -123,10 +137,11 @@ class StimulusSetAdmin(PagedAdmin):
             span = item.span(stimuli.language)
             sentence = span.window(item.distance) if item.distance else ""
             rows.append((item, span.text.removesuffix(sentence), sentence, matches.get(item.number)))
+        contents = Contents(stimuli.items.only("stimuli", "identity", "levels", "kind", "lists", "passage"))
         settings = {
             _("Language"): stimuli.get_language_display(),
             _("Items"): stimuli.item_count(),
-            _("Versions"): ", ".join(design.versions),
+            **contents.counts(),
             _("Distances"): any(design.distances) and f"d = {format_lengths(design.distances)}",
             _("Windows"): design.windows and f"w = {format_lengths(design.windows)}",
             _("Span"): design.is_drawn and design.span,
@@ -137,6 +152,7 @@ class StimulusSetAdmin(PagedAdmin):
             stimuli.name,
             stimuli=stimuli,
             settings={name: value for name, value in settings.items() if value},
+            factors=contents.factors(),
             has_boundary=any(design.distances),
             boundary=_(BOUNDARIES[design.boundary].label),
             manipulation=labels.MANIPULATIONS.get(design.manipulation),

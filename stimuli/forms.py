@@ -149,10 +149,8 @@ class StimuliForm(forms.Form):
 class ItemsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
     file = forms.FileField(
-        label=_("CSV or XLSX file"),
-        help_text=_(
-            "With the columns item and text, and perhaps version, target and your own. A | marks the boundary."
-        ),
+        label=_("Sheet of items"),
+        help_text=_("CSV, TSV, XLSX, XLS or ODS, with a header row. In the preview you say which column is which."),
     )
     language = forms.ChoiceField(label=_("Language"), choices={"": "—"} | labels.language_choices())
     windows = LengthsField(label=_("Windows"), required=False, help_text=_("Without any, every text is shown intact."))
@@ -169,8 +167,79 @@ class ItemsForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
     )
     encoding = encoding_field()
-    advanced = ("conditions", "encoding")
+    advanced = ("windows", "random_from", "conditions", "encoding")
 
 
-class KeptItemsForm(ItemsForm):
+class ColumnsField(forms.MultipleChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, widget=forms.CheckboxSelectMultiple({"class": "iw-column-list"}), **options)
+
+
+class SheetForm(ItemsForm):
+    """How an uploaded sheet is read. `shown` is its latest preview."""
+
     file = None  # type: ignore[assignment]
+    sheet = forms.ChoiceField(label=_("Sheet"), required=False)
+    text = ColumnsField(
+        label=_("Text"), help_text=_("Several columns are joined in the order in which they stand here.")
+    )
+    cut = forms.NullBooleanField(
+        label=_("Where each text stops"),
+        widget=forms.Select(
+            choices={
+                "": _("At its end, without a final blank"),
+                True: _("Cut it before its blank, or else before its target"),
+                False: _("Keep it exactly as it is"),
+            }
+        ),
+    )
+    every_word = forms.BooleanField(
+        label=_("Word by word"), required=False, help_text=_("People guess every word of each text but the first.")
+    )
+    target = forms.ChoiceField(label=_("Target"), required=False)
+    item = forms.ChoiceField(
+        label=_("Item"), required=False, help_text=_("Rows that have the same name here are versions of one item.")
+    )
+    split_labels = forms.BooleanField(label=_("An item's name ends in its version, as in 12-a"), required=False)
+    factor = ColumnsField(
+        label=_("Factors"),
+        help_text=_("They may vary within or between items. A column named version is always a factor."),
+    )
+    kind = forms.ChoiceField(
+        label=_("Kind"), required=False, help_text=_("The column that says filler or practice in some rows.")
+    )
+    list = forms.ChoiceField(
+        label=_("List"), required=False, help_text=_("Without your own lists, iwlab builds a Latin square.")
+    )
+    skip_faulty = forms.BooleanField(label=_("Leave out the items that have a row at fault"), required=False)
+
+    COLUMNS = ("text", "target", "item", "factor", "kind", "list")
+
+    def __init__(self, shown: dict[str, Any], *data: Any, **options: Any) -> None:
+        super().__init__(*data, **options)
+        self.shown = shown
+        fields: dict[str, Any] = self.fields
+        titles = shown.get("sheets", [])
+        fields["sheet"].choices = {"": _("All that hold items")} | {title: title for title in titles}
+        if len(titles) < 2:
+            fields["sheet"].widget = forms.HiddenInput()
+
+        columns = {
+            key: f"{header}: {example}" if example else header for key, header, example in shown.get("columns", [])
+        }
+        for name in ("target", "item", "kind", "list"):
+            fields[name].choices = {"": _("No such column")} | columns
+        fields["factor"].choices = columns
+        # The text's columns stand first, in their order.
+        fields["text"].choices = {key: columns[key] for key in self["text"].value() or [] if key in columns} | columns
+        if not columns:
+            for name in self.COLUMNS:
+                del fields[name]
+
+    def clean(self) -> dict[str, Any]:
+        """Another sheet or encoding has other columns, so these are proposed anew."""
+        choices = self.cleaned_data
+        if any(choices.get(name, "") != self.shown["choices"].get(name, "") for name in ("sheet", "encoding")):
+            for name in (*self.COLUMNS, "split_labels"):
+                choices.pop(name, None)
+        return choices

@@ -10,7 +10,7 @@ from iwproject.jobs import Made, task
 from iwproject.models import Job
 from stimuli import uploads
 from stimuli.corpora import storage
-from stimuli.items import own_items, sets
+from stimuli.items import sets
 from stimuli.models import Corpus, StimulusSet
 
 
@@ -67,12 +67,12 @@ def kept_items(file: UploadedFile | None = None, random_from: Corpus | None = No
 
 
 @task("preview_items", "Reading the upload")
-def preview_items(actor: Actor, upload: str, **choices: Any) -> Made:
-    uploads.preview_items(upload, choices)
+def preview_items(actor: Actor, upload: str, was_changed: bool = False, **choices: Any) -> Made:
+    uploads.preview_items(upload, choices, was_changed)
     return Made("sheet", upload)
 
 
 @task("import_items", "Importing the items")
 def import_items(actor: Actor, **choices: Any) -> Made:
-    stimuli = uploads.import_items(actor, **choices)
-    return Made("stimuli", stimuli.pk, own_items.added(stimuli))
+    stimuli, account = uploads.import_items(actor, **choices)
+    return Made("stimuli", stimuli.pk, " ".join(account))

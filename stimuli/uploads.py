@@ -22,13 +22,12 @@ from iwproject.errors import Refusal
 from iwproject.files import decoding
 from stimuli import reading
 from stimuli.corpora import storage
-from stimuli.items import own_items, sets
+from stimuli.item_sheets import tables
+from stimuli.item_sheets.findings import Findings
+from stimuli.items import own_items, previews
 from stimuli.languages import LANGUAGES
 from stimuli.models import Corpus, StimulusSet
 from stimuli.science.articles import Filters, select
-from stimuli.science.design import Design
-from stimuli.science.drawing import Draw, Item
-from stimuli.science.prompts import item_prompts
 
 MAX_BYTES = 200 * 2**20
 KEEP_SECONDS = 24 * 3600
@@ -86,34 +85,29 @@ def _filters(choices: dict[str, Any]) -> Filters:
     return Filters(**{name: choices[name] for name in asdict(Filters()) if name in choices})
 
 
-def _items(upload: str, choices: dict[str, Any]) -> tuple[Design, list[Item], Corpus | None]:
-    path, corpus = source(upload), Corpus.objects.get(pk=choices["random_from"]) if choices["random_from"] else None
-    with path.open("rb") as file:
-        data = file.read(own_items.MAX_BYTES + 1)
-    how = {name: choices[name] for name in ("windows", "conditions", "encoding") if choices.get(name)}
-    return *own_items.read(data, path.name, choices["language"], random_from=corpus, **how), corpus
+def _corpus(pk: int | None) -> Corpus | None:
+    return Corpus.objects.get(pk=pk) if pk else None
 
 
-def preview_items(upload: str, choices: dict[str, Any]) -> None:
+def preview_items(upload: str, choices: dict[str, Any], was_changed: bool) -> None:
+    path = source(upload)
     with _previewing(upload, choices) as shown:
-        design, items, corpus = _items(upload, choices)
-        pool = own_items.pool_of(corpus)
-        shown |= {"count": design.items, "versions": design.versions, "columns": list(items[0].columns)}
-        shown["incomplete"] = own_items.incomplete(Draw(items, pool).versions())
-        shown["rows"] = [
-            {"name": f"{item.label} {item.version}", "target": item.target, "condition": prompt.condition}
-            | {"window": prompt.window, "context": prompt.context, "shown": prompt.shown}
-            for item in items
-            if item.identity <= SHOWN
-            for prompt in item_prompts(item.span, design, sets.FROZEN_SEED, pool)
-            if prompt.window in (None, *design.windows[:1])
-        ]
+        shown["was_changed"] = was_changed
+        previews.fill(shown, tables.read_file(path), path.name, _corpus(choices["random_from"]))
 
 
-def import_items(actor: Actor, upload: str, **choices: Any) -> StimulusSet:
-    stimuli = own_items.import_items(actor, choices["name"], choices["language"], *_items(upload, choices))
+def import_items(
+    actor: Actor, upload: str, name: str, language: str, random_from: int | None, **choices: Any
+) -> tuple[StimulusSet, list[str]]:
+    """Returns the set and the account of its import."""
+    path, corpus, findings = source(upload), _corpus(random_from), Findings(gettext)
+    given = {option: value for option, value in choices.items() if value is not None}
+    design, items = own_items.read(
+        tables.read_file(path), path.name, language, random_from=corpus, findings=findings, **given
+    )
+    stimuli = own_items.import_items(actor, name, language, design, items, corpus)
     shutil.rmtree(settings.UPLOADS_DIR / upload)
-    return stimuli
+    return stimuli, own_items.added(items, findings)
 
 
 @contextmanager

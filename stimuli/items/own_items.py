@@ -1,27 +1,22 @@
 """A stimulus set from the researcher's own sheet of items."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from iwproject.files import decoding, sheets
+from stimuli.item_sheets import mapping, tables
+from stimuli.item_sheets.findings import Findings
+from stimuli.item_sheets.items import read_items
 from stimuli.items import sets
+from stimuli.items.contents import Contents
 from stimuli.languages import LANGUAGES
 from stimuli.models import Corpus, StimulusSet
-from stimuli.science import drawing, own
-from stimuli.science.design import RANDOM, SHUFFLED, Design
-from stimuli.science.factors import CRITICAL, FILLER, PRACTICE, VERSION, Versions
-from stimuli.science.words import parts
-
-MAX_BYTES, MAX_ROWS = 10 * 2**20, 20_000
-LABEL_LENGTH = 100
-KNOWN = ("item", "text", VERSION, "target", "kind", "list", "")
-
-Faults = dict[str, list[sheets.Row]]
+from stimuli.science import drawing
+from stimuli.science.design import RANDOM, SHUFFLED, Design, check_prompt_count
+from stimuli.science.factors import CRITICAL, VERSION
 
 
 def read(
@@ -32,43 +27,40 @@ def read(
     conditions: Sequence[str] = (),
     random_from: Corpus | None = None,
     encoding: str = "",
-    factor: Sequence[str] = (),
-    every_word: bool = False,
+    findings: Findings | None = None,
+    **options: Any,
 ) -> tuple[Design, list[drawing.Item]]:
-    """All faults of the sheet are refused at once, by row."""
+    """`options` are fields of `Mapping`. All faults of the sheet are refused at once, by row."""
+    findings = findings or Findings(_)
+    given = mapping.Mapping(**options)
+    conditions = damaged_conditions(language, windows, conditions, random_from, given.every_word)
+    table = tables.table_of(name, tables.open_sheets(data, name, language, encoding), given.sheet, findings)
+    items = read_items(table, mapping.complete(given, table), language, findings, max(windows, default=0))
+    if not given.skip_faulty:
+        findings.refuse_faults(name)
+    return design_of(name, items, windows, conditions), items
+
+
+def damaged_conditions(
+    language: str, windows: Sequence[int], conditions: Sequence[str], random_from: Corpus | None, every_word: bool
+) -> Sequence[str]:
+    """Those that were chosen, or the usual one for windows."""
+    if windows and every_word:
+        raise Refusal("A passage that is read word by word is shown intact, so it takes no windows.")
     if windows and not conditions:
         conditions = [RANDOM if random_from else SHUFFLED]
     if conditions and (not windows or min(windows) < 1):
         raise Refusal("A damaged condition needs windows of a word or more.")
     if RANDOM in conditions and not (random_from and random_from.language == language):
         raise Refusal("Name a corpus in the same language, from which the random words are taken.")
-    encoding = encoding or decoding.suggested(data, LANGUAGES[language].code_page)
-    if len(data) > MAX_BYTES or not (table := sheets.read(data, name, ["item", "text"], MAX_ROWS, encoding)).rows:
-        raise Refusal("{name} must have 1 to 20,000 rows and at most 10 MB.", name=name)
-    if table.unread:
-        raise Refusal("{name} lacks the columns item and text; mend or remove that sheet.", name=table.unread[0])
+    return conditions
 
-    faults: Faults = defaultdict(list)
-    factors = [VERSION, *map(sheets.column_key, factor)]
-    for row in table.rows:
-        row.cells[""] = " ".join(" ".join(row.cells.get(name, "") for name in factors).split())
-    spellings = _versions(table.rows)
-    rows = _rows_by_item(table.rows, spellings, faults)
-    _check_versions(rows, faults)
-    in_sheet_order = list(spellings.values())
-    items = []
-    for identity, by_version in enumerate(rows, 1):
-        for version in sorted(by_version, key=in_sheet_order.index):
-            try:
-                items.append(_item(by_version[version], identity, factors, language, max(windows, default=0)))
-            except Refusal as fault:
-                faults[fault.told(_)].append(by_version[version])
-    sheets.refuse_faults(name, faults)
-    if every_word:
-        words = [word for passage in items for word in _words_of(passage)]
-        items = [replace(word, identity=identity) for identity, word in enumerate(words, 1)]
 
+def design_of(name: str, items: list[drawing.Item], windows: Sequence[int], conditions: Sequence[str]) -> Design:
+    """Fillers and practice items are no part of the design."""
     critical = [item for item in items if item.kind == CRITICAL]
+    if not critical:
+        raise Refusal("{name} has no item that can be imported, other than fillers and practice items.", name=name)
     versions = list(dict.fromkeys(item.version for item in critical))
     design = Design(
         distances=tuple(item.span.distance for item in critical),
@@ -80,81 +72,8 @@ def read(
         boundary="own",
         versions=tuple(versions) if len(versions) > 1 else (),
     )
-    return design, items
-
-
-def _version_key(row: sheets.Row) -> str:
-    return _typed_version(row).casefold()
-
-
-def _typed_version(row: sheets.Row) -> str:
-    return row.cells[""]
-
-
-def _versions(rows: list[sheets.Row]) -> dict[str, str]:
-    """Each version as it is first spelt, by its key."""
-    spellings: dict[str, str] = {}
-    for row in rows:
-        spellings.setdefault(_version_key(row), _typed_version(row))
-    return spellings
-
-
-def _rows_by_item(rows: list[sheets.Row], spellings: dict[str, str], faults: Faults) -> list[dict[str, sheets.Row]]:
-    """Each item's rows, by version."""
-    items: dict[str, dict[str, sheets.Row]] = defaultdict(dict)
-    for row in rows:
-        by_version, version = items[row.cells["item"].casefold()], spellings[_version_key(row)]
-        if version in by_version:
-            faults[_("an item and version that an earlier row has")].append(row)
-        else:
-            by_version[version] = row
-    return list(items.values())
-
-
-def _check_versions(items: list[dict[str, sheets.Row]], faults: Faults) -> None:
-    """An item may lack a version. But a version of just one item cannot be compared, and is most likely mistyped."""
-    counts = Counter(version for by_version in items for version in by_version)
-    for by_version in items:
-        for version, row in by_version.items():
-            if version and counts[version] == 1 and len(items) > 1:
-                faults[_("a version that no other item has")].append(row)
-
-
-def _item(row: sheets.Row, identity: int, factors: list[str], language: str, longest_window: int) -> drawing.Item:
-    label, version = row.cells["item"], row.cells[""]
-    kind = row.cells["kind"] if row.cells.get("kind") in (FILLER, PRACTICE) else CRITICAL
-    if not label or max(len(label), len(version)) > LABEL_LENGTH or not (label + version).isprintable():
-        raise Refusal("no usable name of the item or its version")
-    span = own.span_of(label.casefold(), row.cells["text"], language)
-    if len(span.words) <= longest_window:
-        raise Refusal("a text that is no longer than the longest window")
-    cells = {name.replace("\0", ""): cell.replace("\0", "") for name, cell in row.cells.items()}
-    return drawing.Item(
-        rank=0,
-        span=span,
-        target=cells.get("target", ""),
-        article="",
-        domain="",
-        label=label,
-        identity=identity,
-        levels={name: cells[name] for name in factors if cells.get(name) and kind == CRITICAL},
-        kind=kind,
-        lists=cells.get("list", "").replace(",", " ").split(),
-        columns={name: cell for name, cell in cells.items() if name not in (*KNOWN, *factors)},
-    )
-
-
-def _words_of(passage: drawing.Item) -> Iterator[drawing.Item]:
-    words = passage.span.words
-    for index in range(1, len(words)):
-        yield replace(
-            passage,
-            span=replace(passage.span, words=words[:index]),
-            label=f"{passage.label}-{index + 1}",
-            target=parts(words[index].strip())[1],
-            passage=passage.identity,
-            next_word=words[index].strip(),
-        )
+    check_prompt_count(len(items) * design.prompts_per_item)
+    return design
 
 
 def pool_of(corpus: Corpus | None) -> list[str]:
@@ -178,16 +97,16 @@ def import_items(
     return stimuli
 
 
-def added(stimuli: StimulusSet) -> str:
-    versions = stimuli.versions()
-    if not versions.factors:
-        return _("Imported {count:,} items.").format(count=len(versions.items))
-    told = _("Imported {count:,} items in {versions} versions.")
-    told = told.format(count=len(versions.items), versions=len(versions.by_name))
-    return f"{told} {incomplete(versions)}".strip()
-
-
-def incomplete(versions: Versions) -> str:
-    """Say how many items lack a version, since a row may have been forgotten. Empty if none does."""
-    count = sum(len(numbers) < len(versions.by_name) for numbers in versions.items.values())
-    return _("Items that lack a version: {count:,}.").format(count=count) if count else ""
+def added(items: list[drawing.Item], findings: Findings) -> list[str]:
+    """The account of an import: what was stored, and how the sheet was read."""
+    contents = Contents(items)
+    if contents.version_count > 1:
+        told = _("Imported {count:,} items in {versions} versions.")
+    else:
+        told = _("Imported {count:,} items.")
+    told = told.format(count=len(contents.versions.items), versions=contents.version_count)
+    details = contents.counts()
+    if list(contents.versions.factors) != [VERSION]:
+        details = contents.factors() | details
+    lines = [f"{told} {contents.incomplete()}".strip()]
+    return lines + [f"{name}: {value}." for name, value in details.items()] + findings.notes

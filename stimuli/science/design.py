@@ -75,10 +75,10 @@ class Design:
                 raise Refusal("Distances and windows go from 1 to {most}, one less than the span.", most=self.span - 1)
 
     def _check_size(self) -> None:
-        items = self.items * len(self.distances) if self.is_drawn else self.items
-        texts = items * max(1, len(self.versions))
-        if self.for_people and texts * self.prompts_per_item > MAX_FROZEN_PROMPTS:
-            raise Refusal("A set for people holds at most {most:,} prompts; ask for fewer.", most=MAX_FROZEN_PROMPTS)
+        """A researcher's own item need not have every version, so only its first text is counted here."""
+        texts = self.items * len(self.distances) * max(1, len(self.versions)) if self.is_drawn else self.items
+        if self.for_people:
+            check_prompt_count(texts * self.prompts_per_item)
 
     @property
     def is_drawn(self) -> bool:
@@ -113,6 +113,11 @@ class Design:
     @classmethod
     def from_json(cls, settings: dict[str, Any]) -> Self:
         return cls(**settings)
+
+
+def check_prompt_count(count: int) -> None:
+    if count > MAX_FROZEN_PROMPTS:
+        raise Refusal("A set for people holds at most {most:,} prompts; ask for fewer.", most=MAX_FROZEN_PROMPTS)
 
 
 PRESETS = {

@@ -3,28 +3,61 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from iwproject.errors import Refusal
-from stimuli.languages import LANGUAGES, Language
+from stimuli.languages import LANGUAGES
 from stimuli.science.design import MAX_SPAN
 from stimuli.science.spans import Span
+from stimuli.science.words import Word, segment
+
+# Soft hyphens, zero-width spaces, word joiners and byte-order marks come along when text is pasted.
+_DEBRIS = re.compile("[\u00ad\u200b\u2060\ufeff]")
+# A Chinese text has spaces between its words if the pieces between them are on average at most this long.
+SPACED_WORD_LENGTH = 5
 
 
-def span_of(label: str, text: str, code: str) -> Span:
-    """A text without a | has distance 0. An item's versions have one label, so they share their randomness."""
+def tidy_text(text: str) -> str:
+    """With single spaces, composed accents and plain line breaks."""
+    lines = _DEBRIS.sub("", text).strip().splitlines()
+    return unicodedata.normalize("NFC", "\n".join(" ".join(line.split()) for line in lines))
+
+
+def unreadable_character(text: str) -> str:
+    """The first control, private or unassigned character, if any. A half-space or a direction mark is ordinary text."""
+    if text.isprintable():
+        return ""
+    unprintable = (character for character in text if not character.isprintable() and character != "\n")
+    return next((character for character in unprintable if unicodedata.category(character) != "Cf"), "")
+
+
+def key_of(label: str) -> str:
+    return hashlib.sha256(label.encode()).hexdigest()[:32]
+
+
+def span_of(label: str, text: str, code: str, keep_spaced_words: bool = False) -> Span:
+    """The span of a tidy text. One without a | has distance 0.
+
+    An item's versions have one label, so they share their randomness. With `keep_spaced_words`, a Chinese text that
+    was typed with spaces between its words keeps those words.
+    """
     language = LANGUAGES[code]
-    text = unicodedata.normalize("NFC", "\n".join(" ".join(line.split()) for line in text.strip().splitlines()))
-    if not text.replace("\n", "").isprintable() or len(text) > 50 * MAX_SPAN:
-        raise Refusal("a text with invisible characters, or far too long")
+    is_spaced = keep_spaced_words and len(text) <= (SPACED_WORD_LENGTH + 1) * len(text.split())
+    tokens = str.split if is_spaced else language.tokens
     # A line break at the boundary belongs to what comes before.
     halves = re.split("[|｜]", re.sub(r"([|｜]) ?(\n+)", r"\2\1", text))
-    written = [_words(half, language) for half in halves]
-    if len(halves) > 2 or not all(written):
-        raise Refusal("a text without words, with more than one |, or with no word on one side of it")
-    span = around_mark(hashlib.sha256(label.encode()).hexdigest()[:32], code, *written)
-    if len(span.words) >= MAX_SPAN or "".join(span.text.split()) != "".join("".join(halves).split()):
-        raise Refusal("a text of 2,000 words or more, or one that ends in an opening quote or bracket")
+    written = [_words(half, lambda line: segment(line, tokens, language.joiner)) for half in halves]
+    if len(halves) > 2:
+        raise Refusal("a text with more than one |")
+    if not any(written):
+        raise Refusal("no word for people to read")
+    if not all(written):
+        raise Refusal("a | with no word on one side of it")
+    span = around_mark(key_of(label), code, *written)
+    if len(span.words) >= MAX_SPAN:
+        raise Refusal("a text of 2,000 words or more")
+    if "".join(span.text.split()) != "".join("".join(halves).split()):
+        raise Refusal("a text that ends in an opening quote or bracket")
     return span
 
 
@@ -34,10 +67,10 @@ def around_mark(key: str, code: str, before: Sequence[str], after: Sequence[str]
     return Span(key, code, (*before, *after), len(after), marker)
 
 
-def _words(text: str, language: Language) -> list[str]:
+def _words(text: str, words_of: Callable[[str], list[Word]]) -> list[str]:
     words: list[str] = []
     for line in text.splitlines(keepends=True):
-        words += map(str, language.segment(line))
+        words += map(str, words_of(line))
         if words and line.endswith("\n"):
             words[-1] += "\n"
     return words

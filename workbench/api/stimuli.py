@@ -20,6 +20,7 @@ from iwproject.files import decoding
 from stimuli import jobs, labels, uploads
 from stimuli.corpora import storage
 from stimuli.forms import FilesField
+from stimuli.item_sheets.tables import MAX_COLUMNS
 from stimuli.items import sets
 from stimuli.models import Corpus, Item, StimulusSet
 from stimuli.science.design import DAMAGED, PRESETS
@@ -75,12 +76,37 @@ class NewStimuli(Name):
     seed = number(0, required=False)
 
 
+def column(help_text: str) -> CharField:
+    return CharField(required=False, allow_blank=True, help_text=help_text)
+
+
+def columns(help_text: str) -> ListField:
+    return ListField(child=CharField(allow_blank=True), required=False, max_length=MAX_COLUMNS, help_text=help_text)
+
+
 class OwnItems(Name, Upload):
+    """A column that is left out is found by its header. An empty name says that there is no such column."""
+
     language = ChoiceField(list(labels.language_choices()))
+    sheet = CharField(required=False, help_text="Read only this sheet of a workbook.")
+    item = column("The items' names. Without such a column, each row is an item.")
+    text = columns("The text. Several columns are joined in order.")
+    target = column("The expected words, with alternatives separated by | or /.")
+    factor = columns("The factors, within or between items. `version` is always one.")
+    kind = column("Where fillers and practice items are marked.")
+    split_labels = BooleanField(required=False, allow_null=True, help_text="Read 12-a as version a of item 12.")
+    cut = BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="True cuts each text before its blank, or else before its target. False keeps even a final blank.",
+    )
+    every_word = BooleanField(required=False, help_text="Make an item of every word of a text but the first.")
+    skip_faulty = BooleanField(required=False, help_text="Leave out the items that have a row at fault.")
     windows = lengths(required=False)
     conditions = ListField(child=ChoiceField(DAMAGED), required=False)
     encoding = ChoiceField(list(decoding.OFFERED), required=False)
     random_from = serializers.PrimaryKeyRelatedField(queryset=Corpus.objects.all(), pk_field=number(), required=False)
+    list = column("Your own lists.")
 
 
 class ItemSerializer(serializers.ModelSerializer):
@@ -97,6 +123,9 @@ class ItemSerializer(serializers.ModelSerializer):
             "label",
             "version",
             "levels",
+            "kind",
+            "lists",
+            "passage",
             "distance",
             "words",
             "target",
@@ -142,7 +171,7 @@ class Stimuli(Shared):
     @schema(JOB, OwnItems)
     @action(["post"], detail=False, url_path="own", parser_classes=FILES)
     def import_items(self, request: Request) -> Response:
-        """A sheet with the columns item and text, and perhaps version, target and your own."""
+        """A CSV, TSV, XLSX, XLS or ODS sheet of items. The job's message says how it was read."""
         return self.started(jobs.import_items.enqueue(request.user, **jobs.kept_items(**self.given(OwnItems))))
 
     @schema(ItemSerializer(many=True))

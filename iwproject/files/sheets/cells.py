@@ -161,4 +161,5 @@ def _as_text(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value)
+    # Excel stores a carriage return in this form, which openpyxl leaves as it is.
+    return str(value).replace("_x000D_", "\r")
