@@ -37,6 +37,7 @@ from modelruns.models import Run
 from stimuli.items import sets
 from stimuli.models import StimulusSet
 from stimuli.science.design import NORMAL
+from stimuli.science.factors import CRITICAL, VERSION
 from stimuli.science.words import Unit
 
 LIKELIEST = 100
@@ -200,14 +201,25 @@ def _provenance(export: Export, run: Run) -> Row:
 
 
 def _items(stimuli: StimulusSet) -> Iterator[Row]:
-    """A column of the researcher's that has the name of one of ours gets `own_` before it."""
+    """Factors, kinds and lists have columns only in a set that has any.
+
+    A column of the researcher's that has the name of one of ours gets `own_` before it.
+    """
     ours = TABLES["items"].split()
+    has_kinds = stimuli.items.exclude(kind=CRITICAL).exists()
     for item in stimuli.items.select_related("article").defer("words", "article__text"):
         row: Row = {"stimuli": stimuli.name, "item": item.name, "distance": item.distance or None}
         row |= {"domain": item.domain, "target": item.target, "version": item.version}
         if item.article:
             row |= {"article": item.article.title, "credit": item.article.credit}
-        yield row | {f"own_{name}" if name in ours else name: cell for name, cell in item.columns.items()}
+        if has_kinds:
+            row["kind"] = item.kind
+        if item.lists:
+            row["list"] = ", ".join(item.lists)
+        factors = {factor: level for factor, level in item.levels.items() if factor != VERSION}
+        for name, cell in (factors | item.columns).items():
+            row[f"own_{name}" if name in ours or name in row else name] = cell
+        yield row
 
 
 def _described(stimuli: StimulusSet) -> dict[str, Any]:

@@ -63,8 +63,9 @@ def read_texts(rows: list[sheets.Row], mapping: Mapping, language: str, findings
     finished = [text.row for text in texts if blanks.ends_sentence(text.prompt)]
     if finished and not mapping.every_word:
         findings.note(
-            noop("In these rows the text ends a sentence, so people will begin a new one: {rows}."),
-            rows=sheets.ranges(finished),
+            noop("Rows whose text ends a sentence, so that people begin a new one: {count:,}. The first is row {row}."),
+            count=len(finished),
+            row=finished[0].place,
         )
     return texts
 
@@ -127,6 +128,8 @@ def _prompt(text: Text, has_spaces: bool, may_cut: bool, is_uncut: bool) -> str:
 
     target = blanks.last_target(prompt, text.target, has_spaces)
     is_whole = blanks.ends_sentence(prompt)
+    if is_uncut and (is_whole or target):
+        raise Fault(noop("a whole sentence that does not stop before its target"), advice=OFFER_TO_CUT)
     if target is None:
         if may_cut and is_whole:
             raise Fault(noop("a text that cannot be cut, because it has no blank and lacks its target"), text.target)
@@ -137,6 +140,4 @@ def _prompt(text: Text, has_spaces: bool, may_cut: bool, is_uncut: bool) -> str:
         return prompt[: target.start].rstrip()
     if blanks.is_at_end(prompt, target):
         raise Fault(noop("a text that ends with its target"), text.target, OFFER_TO_CUT)
-    if is_uncut:
-        raise Fault(noop("a text that goes on after its target"), text.target, OFFER_TO_CUT)
     return prompt

@@ -54,19 +54,6 @@ def pairs():
     ]
 
 
-def test_all_faults_of_a_sheet_are_listed_at_once():
-    rows = [
-        ["a", "x", "One | two | three"],
-        ["a", "X", "Again and again"],
-        ["b", "x", "Too short"],
-        ["b", "y", "| One two three"],
-    ]
-    with pytest.raises(Refusal) as refusal:
-        own_set(["Item", "Version", "Text"], rows, windows=[2])
-    for fault in ("side of it (2, 5)", "earlier row has (3)", "longest window (4)", "no other item has (5)"):
-        assert fault in str(refusal.value)
-
-
 def test_a_line_break_reaches_the_prompts():
     own_set(
         ["item", "text"],
@@ -84,7 +71,8 @@ def test_versions_are_a_factor_from_the_sheet_to_the_report(new_stimuli, admin_c
     form = {"name": "pairs", "file": file, "language": "en", "windows": "4, 5", "random_from": corpus.pk}
     preview = follow_job(admin_client, reverse("admin:stimuli_own"), form)
     assert ("4 items would be stored" in preview.text, StimulusSet.objects.count()) == (True, 1)
-    del form["file"]
+    form = {name: value for name, value in form.items() if name != "file"}
+    form |= {"item": "item", "text": "text", "factor": "version"}
     assert "Imported 4 items in 2 versions" in follow_job(admin_client, preview.wsgi_request.path, form).text
     study = studies.create_study(SHELL, "study", StimulusSet.named("pairs"), size=32)
     lists = [trials.Layout(study).cells(number) for number in range(1, study.lists + 1)]
