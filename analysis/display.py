@@ -18,7 +18,7 @@ def variant_names() -> dict[str, str]:
         "without_flagged": _("Without flagged participants"),
         "normal_apart": _("normal kept apart by window"),
         "fold_traditional": _("Traditional characters folded to simplified"),
-        "spellings_apart": _("Without merging spellings"),
+        "spellings_apart": _("Without corrections"),
         "without_split_items": _("Without items that end inside a token"),
     }
 

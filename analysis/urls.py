@@ -4,14 +4,13 @@ from django.contrib import admin
 from django.http import HttpResponseBase
 from django.urls import path
 
-from analysis.views import exports, plans, runs, studies
+from analysis.views import exports, items, plans, runs, studies
 
 app_name = "analysis"
 PAGES: list[tuple[str, Callable[..., HttpResponseBase], str]] = [
     ("study/<int:pk>/", studies.results, "study"),
-    ("study/<int:pk>/item/<int:number>/", studies.item, "item"),
+    ("study/<int:pk>/item/<int:number>/", items.item, "item"),
     ("study/<int:pk>/preregistration/", studies.preregistration, "preregistration"),
-    ("study/<int:pk>/spellings/", studies.merge_spellings, "spellings"),
     ("study/<int:pk>/simulate/", studies.simulate, "simulate"),
     ("study/<int:pk>/export/", exports.study, "export_study"),
     ("stimuli/<int:pk>/export/", exports.stimuli, "export_stimuli"),

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from humanstudy.access import OWNER, action
+from humanstudy.coding import corrections
 from humanstudy.models import Credential, Credit, Participant, Payee, Study, Transfer, Trial
 from humanstudy.participation import progress
 from humanstudy.payments import ledger
@@ -177,7 +178,10 @@ def _erase_from_study_texts(study: Study, unmistakable: Mentions) -> None:
 
 def _erase_from_answers(study: Study, unmistakable: Mentions) -> None:
     trials = Trial.objects.filter(participant__study=study, answer__regex=UNMISTAKABLE_CHARACTER)
+    mentioning = [pk for pk, answer in trials.values_list("pk", "answer") if unmistakable.erased(answer) != answer]
+    corrections.forget_answers(study, Trial.objects.filter(pk__in=mentioning))
     changed = unmistakable.erase_from(trials, "answer")
+    changed += unmistakable.erase_from(study.corrections.all(), "answer", "corrected")
     changed += unmistakable.erase_from(study.participants.all(), "background")
     # A question may have asked people for their own id, however short it is.
     asked = study.participants.filter(origin=Participant.Origin.REAL).exclude(recruiter_id="").exclude(background={})

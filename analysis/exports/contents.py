@@ -27,7 +27,7 @@ from analysis.science.comparison import EXACT, Row
 from humanstudy import responses
 from humanstudy.access import READERS, action
 from humanstudy.coding import final
-from humanstudy.coding.corrections import counting_of
+from humanstudy.coding import corrections
 from humanstudy.models import Study
 from humanstudy.studies import settings_of
 from iwproject.actions import Actor, log
@@ -74,7 +74,7 @@ def export_study(
         }
         export.add("responses", _responses(study, content, options))
         export.add("reference", (dict(zip(PROBABILITIES, row, strict=True)) for row in content["probabilities"]))
-        export.add("spellings", ({"unit": one, "counts_as": kept} for one, kept in sorted(study.spellings.items())))
+        export.add("corrections", corrections.rows_of(study))
         for person in responses.participants(study):
             who = {"participant": person.number, "source": source}
             export.add("participants", [person._asdict() | who | {"flags": " ".join(person.flags)}])
@@ -108,7 +108,7 @@ def _responses(study: Study, content: Row, options: studies.Options) -> Iterator
     known: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for item, one, intact, damaged in content["probabilities"]:
         known[item][one] = intact, damaged
-    counting = counting_of(study).folding(options.fold_traditional)
+    counting = corrections.counting_of(study).folding(options.fold_traditional)
     scorer = reference.Reference(known, counting.counted_as)
     scores = every_score()
     categories = final.Categories(study)

@@ -1,6 +1,6 @@
 """Bringing the `inputs/analysis.json` of an earlier release's export into today's format."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from stimuli.languages import LANGUAGES
@@ -41,3 +41,14 @@ def _versions(numbers: Iterable[int], names: Sequence[str]) -> list[list[Any]]:
         item, version = divmod(number - 1, len(names) or 1)
         rows.append([number, item + 1, levels_of(names[version]) if names else {}])
     return rows
+
+
+def full_targets(items: Iterable[Mapping[str, str]], study: Mapping[str, Any]) -> dict[int, str]:
+    """Format 1 listed only the first unit of each target. `items.csv` has the targets whole, in the items' order."""
+    typed = {number: row["target"] for number, row in enumerate(items, 1)}
+    return {int(number): typed[int(number)] for number in study["targets"]}
+
+
+def as_corrections(spellings: Iterable[Mapping[str, str]]) -> list[dict[str, str]]:
+    """The rows of format 1's `spellings.csv` as those of `corrections.csv`."""
+    return [{"item": "", "answer": row["unit"], "corrected": row["counts_as"]} for row in spellings]

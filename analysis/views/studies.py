@@ -1,4 +1,4 @@
-"""A study's results, its items' answers, and its simulation."""
+"""A study's results, its preregistration and its simulation."""
 
 from collections import Counter, defaultdict
 from dataclasses import asdict, fields
@@ -29,8 +29,6 @@ from modelruns.models import Run
 from modelruns.runs import visible_to
 from stimuli.items import sets
 from stimuli.science.answers import unit
-
-UNITS_A_PAGE = 300
 
 
 def options_of(request: HttpRequest) -> studies.Options:
@@ -65,52 +63,6 @@ def preregistration(request: HttpRequest, study: Study) -> HttpResponse:
     obstacle = paradigm.obstacle(study)
     shown = report.question_context(study) | {"obstacle": obstacle and obstacle.told(_), "facts": paradigm.facts(study)}
     return page(request, "analysis/preregistration.html", _("Preregistration"), **shown)
-
-
-@for_roles(*READERS)
-def merge_spellings(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.method == "POST":
-        rows = zip(*(request.POST.getlist(name) for name in ("variant", "was", "kept")), strict=False)
-        spellings.merge(request.user, study, {variant: kept for variant, was, kept in rows if kept != was})
-        messages.success(request, _("Saved."))
-        return redirect(request.get_full_path())
-    units = [(one, count, study.spellings.get(one, "")) for one, count in sorted(spellings.units(study).items())]
-    shown = {"shown": Paginator(units, UNITS_A_PAGE).get_page(request.GET.get("page")), "study": study}
-    may_merge = OWNER in access.roles_of(request.user, study)
-    return page(request, "analysis/spellings.html", _("Merge spellings"), may_merge=may_merge, **shown)
-
-
-@for_roles(*READERS)
-def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    items = study.used_items()
-    item = get_object_or_404(items, number=number)
-    typed = defaultdict(list)
-    for row in responses.responses(study, item=number):
-        if row.included:
-            typed[prompt_of((number, row.condition, row.window or 0))].append(row.answer)
-    content = studies.stored(study, studies.Options())[0] or {"likeliest": {}}
-
-    rows = []
-    for prompt in sets.prompts_of(study.stimuli, item):
-        if prompt.condition in study.shown_conditions and prompt.window in (None, *study.windows):
-            key = number, prompt.condition, prompt.window
-            counts = Counter(unit(answer, study.language) for answer in typed[key]).most_common(studies.SHOWN_UNITS)
-            models = content["likeliest"].get(str(key), {})
-            names = short_names(models)
-            own = [(first, count / len(typed[key])) for first, count in counts]
-            sources = {_(PEOPLE_NAMES[studies.source_of(study)]): own} | {names[k]: v for k, v in models.items()}
-            rows.append({"prompt": prompt, "typed": Counter(typed[key]).most_common(), "sources": sources})
-    return page(
-        request,
-        "analysis/item.html",
-        _("Item {number}").format(number=item.title),
-        study=study,
-        item=item,
-        rows=rows,
-        notice=studies.notice(study, study.is_complete),
-        previous=items.filter(number__lt=number).last(),
-        next=items.filter(number__gt=number).first(),
-    )
 
 
 @for_roles(*jobs.simulate.roles)

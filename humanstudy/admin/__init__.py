@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from humanstudy import access, studies
-from humanstudy.admin import accounts, overview, payments, payout_sheets, people, team
+from humanstudy.admin import accounts, corrections, overview, payments, payout_sheets, people, team
 from humanstudy.admin.forms import NewStudyForm
 from humanstudy.models import INCLUDED, Participant, Study
 from humanstudy.recruiters.link import Link
@@ -31,6 +31,8 @@ PAGES = {
     "invitations": ("invitations/", people.invitations),
     "prompts": ("prompts/", people.prompts),
     "import_responses": ("people/import/", people.import_responses),
+    "corrections": ("corrections/", corrections.page),
+    "import_corrections": ("corrections/import/", corrections.import_corrections),
     "payments": ("payments/", payments.payments),
     "account": ("payments/<int:number>/", accounts.account),
     "add_earning": ("payments/add/", accounts.add_earning),

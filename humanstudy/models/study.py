@@ -72,7 +72,6 @@ class Study(Named):
     reference = models.CharField(_("reference model"), max_length=500, blank=True)
     excludes_flagged = models.BooleanField(_("leave out everybody who is flagged"), default=False)
     declared = models.JSONField(default=list, blank=True, help_text="The question at opening, and after each change.")
-    spellings = models.JSONField(default=dict, blank=True, help_text="The unit that each variant counts as.")
 
     categories = models.JSONField(_("categories"), default=list, blank=True, help_text="Their names, in order.")
     coding_rules = models.JSONField(_("rules"), default=list, blank=True)

@@ -10,6 +10,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from humanstudy.access import OWNER, action
+from humanstudy.coding import corrections
 from humanstudy.models import Participant, Study, Trial
 from humanstudy.participation import questions, slots
 from humanstudy.payments import ledger
@@ -128,6 +129,7 @@ def withdraw(person: Participant) -> None:
     with changing(person):
         if person.progress in UNFINISHED:
             ledger.earn_part(person)
+        corrections.forget_answers(person.study, person.trials.all())
         person.trials.all().delete()
         person.progress = Progress.WITHDRAWN
         person.slot = None

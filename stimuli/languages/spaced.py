@@ -23,7 +23,7 @@ _BEFORE_APOSTROPHE = regex.compile(r"(?r)(\p{L}+)'$")
 # An opening bracket or quotation mark, or a hyphen or joiner at the end of a word.
 _AWAITS_WORD = regex.compile(r"""(?r)(?:(?<!\S)[\p{Ps}“"'¿¡]+|[\p{L}\p{M}][\-\u200c])$""")
 # Ordinals, initials and dotted abbreviations: “im 19. | Jahrhundert”, “Karl V.”, “z.B.”
-_DOUBTFUL = regex.compile(r"\d$|(?:^|\P{L})\X$|\.|^[IVXLCDM]+$")
+_DOUBTFUL = regex.compile(r"\d$|(?:^|[^\p{L}\p{M}\u200c\u200d])\X$|\.|^[IVXLCDM]+$")
 CONTEXT = 4
 
 BY_SCRIPT = {

@@ -50,8 +50,11 @@ class Counting:
         if not self.corrections:
             return answer
         key = answers.key(answer, self.language)
-        text = self.corrections.get((item, key)) or self.corrections.get((None, key)) or answer
-        return self._respelled(text)
+        own = self.corrections.get((item, key))
+        if own and answers.key(own, self.language) == key:
+            # Correcting an answer to itself exempts it from a correction for all items.
+            return own
+        return self._respelled(own or self.corrections.get((None, key)) or answer)
 
     def alternatives(self, item: int) -> list[str]:
         """The texts that count as this item's target: its alternatives as typed, and their corrected spellings."""

@@ -8,6 +8,8 @@ from drf_spectacular.generators import SchemaGenerator
 from tests.released import stored
 
 REMOVED = {
+    "GET /api/studies/{id}/spellings/",
+    "POST /api/studies/{id}/spellings/",
     "POST /api/studies/{id}/payments/mark-paid/",
     "POST /api/studies/{id}/payments/settle/",
     "GET /api/studies/{id}/payments/ gives results.state",

@@ -36,7 +36,7 @@ RULES = [
     (r"(GET admin/modelruns/worker/(add|.*/delete)/|POST admin/modelruns/worker/.+)", NOBODY),
     (r"\w+ (admin/iwproject/job|api/jobs|admin/results/download|api/exports)/<.*", OWNER),
     (r"\w+ admin/(results/study|designs)/<pk>/", READERS),
-    (rf"GET {STUDY}spellings/|\w+ {STUDY}preregistration/", READERS),
+    (rf"GET {STUDY}corrections/|\w+ {STUDY}preregistration/", READERS),
     (rf"GET {STUDY}(|team/|members/)", MEMBERS),
     (rf"\w+ {STUDY}(change/|consents/|qr\.png)", MEMBERS),
     (rf"GET {STUDY}(people/<number>/|responses/)", READERS),

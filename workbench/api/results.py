@@ -12,7 +12,6 @@ from analysis import jobs, planner, studies
 from analysis.exports import archives, contents
 from humanstudy import responses
 from humanstudy.access import READERS
-from humanstudy.coding import spellings
 from iwproject.model_names import allowed_model
 from stimuli.models import StimulusSet
 from workbench.api.shapes import ModelChoice, number
@@ -43,10 +42,6 @@ class AnalysisOptions(serializers.Serializer):
     fold_traditional = BooleanField(default=False)
 
 
-class Merges(serializers.Serializer):
-    changes = serializers.DictField(child=serializers.CharField(allow_blank=True, max_length=100))
-
-
 class StudyResults(InStudy):
     roles = {"get_study_results": READERS, "export_study": contents.export_study.roles}
 
@@ -75,22 +70,6 @@ class StudyResults(InStudy):
     def export_study(self, request: Request, pk: int) -> Response:
         """For owners and analysts: a ZIP file of answers, tables and figures."""
         return self.started(jobs.export.enqueue(request.user, kind="study", pks=[pk], **self.given(AnalysisOptions)))
-
-
-class Spellings(InStudy):
-    names = {"list": "get_spellings", "create": "merge_spellings"}
-    roles = {"list": READERS}
-
-    @schema(JSON)
-    def list(self, request: Request, pk: int) -> Response:
-        """For owners and analysts: the unit that each variant counts as."""
-        return Response(self.study.spellings)
-
-    @schema(takes=Merges)
-    def create(self, request: Request, pk: int) -> Response:
-        """For owners. An empty value makes a variant count as itself again."""
-        spellings.merge(request.user, self.study, **self.given(Merges))
-        return Response(status=204)
 
 
 class Exports(ViewSet):

@@ -8,6 +8,7 @@ from rest_framework.authentication import SessionAuthentication
 from rest_framework.permissions import IsAdminUser
 from rest_framework.routers import SimpleRouter
 
+from workbench.api import corrections
 from workbench.api import payments, payouts, people, results, runs, site, stimuli, studies, transfers
 from workbench.api.tokens import BearerAuthentication
 
@@ -29,7 +30,7 @@ router.register("studies/<int:pk>/payments", payments.Payments, "payment")
 router.register("studies/<int:pk>/transfers", transfers.Transfers, "transfer")
 router.register("studies/<int:pk>/sheets", payouts.Sheets, "sheet")
 router.register("studies/<int:pk>/payees", payouts.Payees, "payee")
-router.register("studies/<int:pk>/spellings", results.Spellings, "spelling")
+router.register("studies/<int:pk>/corrections", corrections.Corrections, "correction")
 router.register("plans", results.Plans, "plan")
 router.register("exports", results.Exports, "export")
 router.register("jobs", site.Jobs, "job")
