@@ -1,5 +1,6 @@
 """A study's results: its stored answers and model runs, put through the comparison."""
 
+import heapq
 from collections import defaultdict
 from dataclasses import replace
 from itertools import chain
@@ -19,7 +20,7 @@ from analysis.science.matching import answers_per_prompt
 from analysis.science.reference import Probabilities
 from analysis.science.study import Answer, Material, Model, Options, counted
 from humanstudy import responses
-from humanstudy.coding import final
+from humanstudy.coding import corrections, final
 from humanstudy.coding.corrections import counting_of
 from humanstudy.models import INCLUDED, Study
 from humanstudy.participation import progress
@@ -63,7 +64,7 @@ def _inputs(study: Study) -> str:
         study.unit,
     ]
     answers = [responses.fingerprint(study), final.fingerprint(study)]
-    return store.digest(answers, runs, design, study.shows_normal, question, study.spellings)
+    return store.digest(answers, runs, design, study.shows_normal, question, corrections.fingerprint(study))
 
 
 def stored(study: Study, options: Options) -> tuple[dict[str, Any] | None, bool]:
@@ -245,6 +246,9 @@ def _likeliest(whole: Material) -> dict[str, dict[str, list[tuple[str, float]]]]
     shown: dict[str, dict[str, list[tuple[str, float]]]] = {}
     for model in whole.models:
         for prompt, said in model.scores.predictions.items():
-            shares = (said.weights[:SHOWN_UNITS] / said.weights.sum()).round(3).tolist()
-            shown.setdefault(str(prompt), {})[model.source] = list(zip(said.units, shares, strict=False))
+            shares: dict[str, float] = defaultdict(float)
+            for unit, share in zip(said.units, (said.weights / said.weights.sum()).tolist(), strict=True):
+                shares[whole.counting.counted_as(unit)] += share
+            likeliest = heapq.nlargest(SHOWN_UNITS, shares, key=shares.__getitem__)
+            shown.setdefault(str(prompt), {})[model.source] = [(unit, round(shares[unit], 3)) for unit in likeliest]
     return shown

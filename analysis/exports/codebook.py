@@ -12,7 +12,7 @@ TABLES = {
     "main_question": f"source measure condition distance statistic {INTERVAL}",
     "scores": f"source measure condition distance statistic {INTERVAL}",
     "reference": "item unit intact damaged",
-    "spellings": "unit counts_as",
+    "corrections": "item answer corrected corrected_by corrected_at",
     "participants": "participant list source progress inclusion consent_version duration_seconds flags",
     "background": "participant question reply",
     "items": "stimuli item distance domain target article credit",
@@ -38,7 +38,7 @@ TABLES = {
     "predictions": "source item condition window unit probability",
 }
 # In any other table, the version comes last.
-WITHOUT_VERSION = {"participants", "background", "spellings", "models", "seed_effects", "fits", "residuals"}
+WITHOUT_VERSION = {"participants", "background", "corrections", "models", "seed_effects", "fits", "residuals"}
 WITHOUT_VERSION |= {"domain_effects", "paired_differences", "model_differences"}
 TABLES |= {name: f"{TABLES[name]} version" for name in TABLES.keys() - WITHOUT_VERSION if "version" not in TABLES[name]}
 
@@ -62,7 +62,7 @@ MEANINGS = {
     "window": "Words before the target that were left intact.",
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",
     "condition": "normal, window-only, shuffled or random.",
-    "answer": "The continuation as it was typed.",
+    "answer": "The continuation as it was typed. In corrections, it is in lower case and without punctuation.",
     "unit": "The corrected answer's first character, first word or whole text, in lower case, as the study's setting "
     "says. An answer without one is in no result.",
     "included": "Whether the analysis uses this participant: finished, holding a slot and not excluded.",
@@ -109,7 +109,9 @@ MEANINGS = {
     "log_odds": "ln(damaged / intact): high if the answer owes nothing to the context.",
     "intact": "The reference model's probability of the unit after the intact text. Scores floor it at 1e-9.",
     "damaged": "The same after the text that is damaged up to the stimulus set's shortest window.",
-    "counts_as": "The unit with which the researcher merged this one, blind to condition.",
+    "corrected_by": "The account that made the correction, which holds for all items if the item is empty. "
+    "Empty for a spelling that iwlab 0.3.0 merged.",
+    "corrected_at": "When the correction was made.",
     "power": "The share of studies of this size, with the model as the people, whose interval lies above zero.",
     "step": "This seed's step, in nats. Beside it, value is its effect.",
     "variant": "The one choice that differs from the main analysis.",

@@ -26,8 +26,7 @@ from analysis.science import reference
 from analysis.science.comparison import EXACT, Row
 from humanstudy import responses
 from humanstudy.access import READERS, action
-from humanstudy.coding import final
-from humanstudy.coding import corrections
+from humanstudy.coding import corrections, final
 from humanstudy.models import Study
 from humanstudy.studies import settings_of
 from iwproject.actions import Actor, log

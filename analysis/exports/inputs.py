@@ -23,6 +23,7 @@ from analysis.science.study import Answer, Material, Model, Options, counted
 from iwproject.errors import Refusal
 from iwproject.files import sheets
 from modelruns.science.predictions import Scores
+from stimuli.science.answers import key
 from stimuli.science.counting import Counting
 from stimuli.science.design import MAX_FROZEN_PROMPTS, Design
 from stimuli.science.factors import Versions
@@ -49,7 +50,7 @@ def write_run(export: Export, run: grid.Scored, scores: Scores, unit_type: str) 
 
 
 def study_inputs(paradigm: str, study: Material, options: Options, about: Row) -> Row:
-    """Its answers, spellings and their probabilities are in the tables, and its models are the export's runs."""
+    """Its answers, corrections and their probabilities are in the tables, and its models are the export's runs."""
     return {name: getattr(study, name) for name in QUESTION} | {
         "paradigm": paradigm,
         "language": study.language,
@@ -99,7 +100,8 @@ def _reanalyse(source: Source, out: Path) -> None:
     if study:
         models = [Model(r.source, scores=s, **m) for r, s, m in zip(runs, scores, study["models"], strict=True)]
         names = {int(number): name for number, name in study["about"].pop("items").items()}
-        material = _material(source, study, models, _item_finder(names, inputs["format"]))
+        counting = _counting(source, study, names, inputs["format"])
+        material = _material(source, study, counting, models, _item_finder(names, inputs["format"]))
 
     with Export(out, inputs["name"], [run.source for run in runs], inputs["notice"]) as export:
         export.items = names
@@ -159,7 +161,27 @@ def _layout(stored: Row) -> Layout:
     return layout
 
 
-def _material(source: Source, study: Row, models: list[Model], item: Callable[[Row], int]) -> Material:
+def _counting(source: Source, study: Row, names: Mapping[int, Sequence[Any]], version_of_format: int) -> Counting:
+    if version_of_format == 1:
+        targets = older_formats.full_targets(_rows(source, "items"), study)
+        rows = older_formats.as_corrections(_rows(source, "spellings"))
+    else:
+        targets = {int(number): target for number, target in study["targets"].items()}
+        rows = list(_rows(source, "corrections"))
+    numbers: dict[str, list[int | None]] = defaultdict(list, {"": [None]})
+    for number, (label, _version) in names.items():
+        numbers[str(label)].append(number)
+    corrections = {
+        (number, key(row["answer"], study["language"])): row["corrected"]
+        for row in rows
+        for number in numbers[row["item"]]
+    }
+    return Counting(study["language"], study["unit"], targets, corrections)
+
+
+def _material(
+    source: Source, study: Row, counting: Counting, models: list[Model], item: Callable[[Row], int]
+) -> Material:
     layout = _layout(study["layout"])
     answers = [
         Answer(
@@ -172,9 +194,6 @@ def _material(source: Source, study: Row, models: list[Model], item: Callable[[R
         for row in _rows(source, "responses")
         if row["included"].lower() == "true"
     ]
-    targets = {int(number): target for number, target in study["targets"].items()}
-    corrections = {(None, row["unit"]): row["counts_as"] for row in _rows(source, "spellings")}
-    counting = Counting(study["language"], study["unit"], targets, corrections)
     probabilities: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for row in _rows(source, "reference"):
         probabilities[item(row)][row["unit"]] = float(row["intact"]), float(row["damaged"])

@@ -1,34 +1,25 @@
 """A study's results, its preregistration and its simulation."""
 
-from collections import Counter, defaultdict
 from dataclasses import asdict, fields
 
-from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from analysis import jobs, report, studies, word_sources
 from analysis.display import variant_names
 from analysis.figures import people
-from analysis.figures.names import PEOPLE_NAMES, short_names
 from analysis.forms import SimulateForm
 from analysis.paradigms import PARADIGMS
-from analysis.science.matching import prompt_of
 from analysis.views.shared import on_screen, plotting
-from humanstudy import access, responses
-from humanstudy.access import OWNER, READERS
+from humanstudy.access import READERS
 from humanstudy.admin.tabs import for_roles
-from humanstudy.coding import spellings
 from humanstudy.models import Study
 from humanstudy.participation import simulated_people
 from iwproject.dashboard import form_page, page
 from modelruns.forms import last_model
 from modelruns.models import Run
 from modelruns.runs import visible_to
-from stimuli.items import sets
-from stimuli.science.answers import unit
 
 
 def options_of(request: HttpRequest) -> studies.Options:

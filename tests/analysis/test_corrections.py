@@ -111,7 +111,7 @@ def test_corrections_reach_every_table_the_item_page_and_a_reanalysis(study, adm
     assert item.context["rows"][0]["shares"] == [("colour", 0.75), ("garden", 0.25)]
     assert "None" not in item.text
 
-    command("export", "study", "--out", out := tmp_path / "out")
+    command("export", "--study", "study", "--out", out := tmp_path / "out")
     assert [[row[name] for name in ("item", "answer", "corrected_by")] for row in table(out, "corrections")] == [
         ["", "color", "admin"],
         ["bees", "bee hive", "admin"],

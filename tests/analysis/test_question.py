@@ -15,7 +15,7 @@ from analysis.science.main_question import step_at
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import studies
-from humanstudy.coding import spellings
+from humanstudy.coding import corrections
 from humanstudy.models import Study
 from humanstudy.participation import progress
 from iwproject.actions import SHELL
@@ -133,25 +133,17 @@ def test_the_question_is_fixed_at_opening_and_a_change_shows(scored_set, tiny, a
     leaver, _ = finisher(study), finisher(study)
     leaver.trials.filter(step=1).update(answer="colur")
     studies.change_study(SHELL, study, measure="surprisal")
-    merging = reverse("analysis:spellings", args=[study.pk])
-    assert "random" not in admin_client.get(merging).text
-    admin_client.post(merging, {"variant": ["colur", "red"], "was": ["", ""], "kept": ["Colour", ""]})
+    corrections.correct(SHELL, study, [corrections.Change(None, "colur", "Colour")])
 
     patiently(compute, Study.objects.get(), Options())
     page = admin_client.get(reverse("analysis:study", args=[study.pk])).text
     assert "Changed after the study had started" in page
-    assert "Spellings merged, blind to condition: 1" in page
+    assert "Corrections of answers: 1" in page
     assert {"colur", "colour"} <= {
         w for words in study.stimuli.runs.filter(kind_name="words").get().words.values() for w in words
     }
     progress.withdraw(leaver)
-    assert (study.stimuli.runs.filter(kind_name="words").count(), Study.objects.get().spellings) == (0, {})
-
-
-def test_merges_end_in_one_spelling(new_stimuli):
-    study = studies.create_study(SHELL, "study", new_stimuli("en", items=10))
-    spellings.merge(SHELL, study, {"colur": "color", "color": "colour", "colr": "color", "colour": "colur"})
-    assert study.spellings == {"colur": "colour", "color": "colour", "colr": "colour"}
+    assert (study.stimuli.runs.filter(kind_name="words").count(), study.corrections.count()) == (0, 0)
 
 
 def test_planned_items_can_be_struck_before_their_study_is_made(scored_set, tiny):

@@ -1,5 +1,6 @@
 """What a lab stored with 0.3.0 opens whole."""
 
+import csv
 import io
 import json
 import zipfile
@@ -49,11 +50,31 @@ def test_own_items_are_no_corpus(lab):
     assert (lab.found["corpora"], lab.found["random from"]) == (["short (model-written)"], "short (model-written)")
 
 
+def with_whole_merges(tables):
+    """0.3.0 listed a merged spelling apart in `model_cloze.csv`, with a cloze of 0. It is now added to the one kept."""
+    tables = dict(tables)
+    merged = {row["unit"]: row["counts_as"] for row in csv.DictReader(io.StringIO(tables.pop("spellings.csv", "")))}
+    if merged:
+        rows = {(row["item"], row["unit"]): row for row in csv.DictReader(io.StringIO(tables["model_cloze.csv"]))}
+        for item, variant in [place for place in rows if place[1] in merged]:
+            kept = rows[item, merged[variant]]
+            kept["probability"] = float(kept["probability"]) + float(rows.pop((item, variant))["probability"])
+        writer = csv.DictWriter(file := io.StringIO(), list(kept))
+        writer.writeheader()
+        writer.writerows(rows.values())
+        tables["model_cloze.csv"] = file.getvalue()
+    return tables
+
+
+def test_merged_spellings_are_corrections_for_all_items(lab):
+    assert lab.found["export"]["Cloze"]["corrections.csv"].splitlines()[1:] == [",color,colour,,", ",gray,grey,,"]
+
+
 @pytest.mark.parametrize("subject", EXPECTED["export"])
 def test_the_export_has_the_same_answers_and_results(lab, subject):
     """But for `article`, in which an own item repeated its name."""
     ignored = ["article"] if subject in ("Versions", "Constraint", "Cloze") else []
-    stored.assert_same_tables(EXPECTED["export"][subject], lab.found["export"][subject], ignored)
+    stored.assert_same_tables(with_whole_merges(EXPECTED["export"][subject]), lab.found["export"][subject], ignored)
 
 
 def test_a_waiting_export_is_made(lab):
@@ -92,5 +113,6 @@ def test_an_export_is_analysed_again_with_the_same_results(tmp_path, name, table
     command("reanalyse", source, "--out", tmp_path)
     found = {file.name: file.read_text("utf-8-sig") for file in tmp_path.glob("*.csv") if file.name != "codebook.csv"}
     with zipfile.ZipFile(source) as archive:
-        stored.assert_same_tables({file: archive.read(file).decode("utf-8-sig") for file in found}, found)
+        exported = {file: archive.read(file).decode("utf-8-sig") for file in [*found, "spellings.csv"]}
+    stored.assert_same_tables(with_whole_merges(exported), found)
     assert len(found[table].splitlines()) > 3

@@ -8,8 +8,7 @@ from rest_framework.authentication import SessionAuthentication
 from rest_framework.permissions import IsAdminUser
 from rest_framework.routers import SimpleRouter
 
-from workbench.api import corrections
-from workbench.api import payments, payouts, people, results, runs, site, stimuli, studies, transfers
+from workbench.api import corrections, payments, payouts, people, results, runs, site, stimuli, studies, transfers
 from workbench.api.tokens import BearerAuthentication
 
 schema = SpectacularJSONAPIView.as_view(
