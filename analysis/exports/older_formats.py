@@ -46,7 +46,7 @@ def _versions(numbers: Iterable[int], names: Sequence[str]) -> list[list[Any]]:
 def full_targets(items: Iterable[Mapping[str, str]], study: Mapping[str, Any]) -> dict[int, str]:
     """Format 1 listed only the first unit of each target. `items.csv` has the targets whole, in the items' order."""
     typed = {number: row["target"] for number, row in enumerate(items, 1)}
-    return {int(number): typed[int(number)] for number in study["targets"]}
+    return {int(number): typed[int(number)] for number, _unit in study["targets"].items()}
 
 
 def as_corrections(spellings: Iterable[Mapping[str, str]]) -> list[dict[str, str]]:

@@ -50,19 +50,30 @@ def test_own_items_are_no_corpus(lab):
     assert (lab.found["corpora"], lab.found["random from"]) == (["short (model-written)"], "short (model-written)")
 
 
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def as_csv(rows):
+    writer = csv.DictWriter(file := io.StringIO(), list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return file.getvalue()
+
+
 def with_whole_merges(tables):
-    """0.3.0 listed a merged spelling apart in `model_cloze.csv`, with a cloze of 0. It is now added to the one kept."""
+    """0.3.0 left a merged spelling as an answer's `unit`, and listed it apart in `model_cloze.csv` with no answers."""
     tables = dict(tables)
-    merged = {row["unit"]: row["counts_as"] for row in csv.DictReader(io.StringIO(tables.pop("spellings.csv", "")))}
+    merged = {row["unit"]: row["counts_as"] for row in rows_of(tables.pop("spellings.csv", ""))}
+    if merged and "responses.csv" in tables:
+        answers = rows_of(tables["responses.csv"])
+        tables["responses.csv"] = as_csv([row | {"unit": merged.get(row["unit"], row["unit"])} for row in answers])
     if merged:
-        rows = {(row["item"], row["unit"]): row for row in csv.DictReader(io.StringIO(tables["model_cloze.csv"]))}
+        rows = {(row["item"], row["unit"]): row for row in rows_of(tables["model_cloze.csv"])}
         for item, variant in [place for place in rows if place[1] in merged]:
             kept = rows[item, merged[variant]]
             kept["probability"] = float(kept["probability"]) + float(rows.pop((item, variant))["probability"])
-        writer = csv.DictWriter(file := io.StringIO(), list(kept))
-        writer.writeheader()
-        writer.writerows(rows.values())
-        tables["model_cloze.csv"] = file.getvalue()
+        tables["model_cloze.csv"] = as_csv(list(rows.values()))
     return tables
 
 
@@ -113,6 +124,7 @@ def test_an_export_is_analysed_again_with_the_same_results(tmp_path, name, table
     command("reanalyse", source, "--out", tmp_path)
     found = {file.name: file.read_text("utf-8-sig") for file in tmp_path.glob("*.csv") if file.name != "codebook.csv"}
     with zipfile.ZipFile(source) as archive:
-        exported = {file: archive.read(file).decode("utf-8-sig") for file in [*found, "spellings.csv"]}
+        compared = {*found, "spellings.csv"}.intersection(archive.namelist())
+        exported = {file: archive.read(file).decode("utf-8-sig") for file in compared}
     stored.assert_same_tables(with_whole_merges(exported), found)
     assert len(found[table].splitlines()) > 3

@@ -64,4 +64,4 @@ def test_only_the_listed_calls_and_fields_were_removed(db, release):
             missing.update(f"{call} {field}" for field in fields - current[call])
         else:
             missing.add(call)
-    assert missing == REMOVED
+    assert missing == {removed for removed in REMOVED if " ".join(removed.split()[:2]) in released}

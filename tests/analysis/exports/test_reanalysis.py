@@ -103,7 +103,7 @@ def test_a_label_that_0_3_0_wrote_without_a_second_apostrophe_is_found(files, re
     assert [(row["item"], row["n"]) for row in table(again, "norms")] == [("''-a", "6"), ("'-b", "6"), ("3", "5")]
 
 
-@pytest.mark.parametrize("name", ["responses.csv", "corrections.csv", "reference.csv", "model_cloze.csv"])
+@pytest.mark.parametrize("name", ["responses.csv", "spellings.csv", "reference.csv", "model_cloze.csv"])
 def test_a_table_that_lacks_rows_is_refused(files, tmp_path, name):
     lines = files[name].splitlines(keepends=True)
     (tmp_path / "export.zip").write_bytes(zipped(files | {name: b"".join(lines[: len(lines) // 2])}))
