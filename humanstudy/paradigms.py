@@ -30,7 +30,7 @@ class Procedure(kinds.Kind):
     is_word_by_word = False
     # Whether the analysis needs the same number of answers in every cell.
     needs_equal_lists = False
-    # Unless it is told otherwise, a study has about this many trials, and at least this many answers in a cell.
+    # Unless it is told otherwise, a study has about this many trials, and at least this many answers for an item.
     usual_trials = lists.USUAL_TRIALS
     usual_answers = 20
     flag_limits = flags.USUAL_LIMITS

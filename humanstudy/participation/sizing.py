@@ -62,7 +62,8 @@ def settle(study: Study, answers: int | None) -> None:
         if rules.needs_equal_lists:
             study.size = math.ceil(study.size / design.count) * design.count
     elif study.size is None:
-        study.size = max(lists.usual_size(design.count), design.size_for(rules.usual_answers))
+        rotations = math.ceil(rules.usual_answers / design.turns)
+        study.size = max(lists.usual_size(design.count), rotations * design.count)
     if rules.needs_equal_lists:
         lists.check_equal(study.size, design.count)
     if not design.fewest_answers(study.size):

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 
 from humanstudy import paradigms
 from humanstudy.models import Study
@@ -72,10 +73,11 @@ class Command(BaseCommand):
         size = sizing.summary(study)
         trials = " to ".join(map(str, sorted({size.fewest_trials, size.most_trials})))
         self.stdout.write(
-            f"“{name}” takes {study.size} participants on {study.lists} lists, with {trials} trials each, "
+            f"“{name}” takes {study.size} participants on {study.lists} list{pluralize(study.lists)}, "
+            f"with {trials} trials each, "
             f"for {money.written(study.fee, study.currency)} a person.\n"
-            f"Every item gets at least {size.answers} answers in each condition. A person takes about {size.minutes} "
-            f"minutes, and the fees come to {money.written(size.cost, study.currency)}."
+            f"Every item gets at least {size.answers} answer{pluralize(size.answers)} in each condition. "
+            f"A person takes about {size.minutes} minutes, and the fees come to {money.written(size.cost, study.currency)}."
         )
         if obstacle := study.paradigm_rules.obstacle(study):
             self.stdout.write(f"It cannot be opened as it is. {obstacle}")
