@@ -164,7 +164,8 @@ class Answers:
         rows = responses(self.study, numbers=(self.numbers[first], self.numbers[last]), fillers=True)
         names, origin = self.study.stimuli.item_names(), "simulated" if self.study.simulated_from else "human"
         shown = rows[page.start - self.starts[first] : page.stop - self.starts[first]]
-        return [with_item_name(row._asdict(), names) | {"origin": origin} for row in shown]
+        levels = dict(self.study.stimuli.items.values_list("number", "levels"))
+        return [with_item_name(row._asdict(), names) | {"origin": origin, "levels": levels[row.item]} for row in shown]
 
 
 @action(*READERS, locks=False)

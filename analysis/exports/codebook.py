@@ -3,7 +3,8 @@
 INTERVAL = "value low high p"
 TABLES = {
     "responses": "participant list position item window condition answer unit included flagged "
-    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target corrected category",
+    "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target corrected category "
+    "kind",
     "cloze": "item version condition window unit count cloze",
     "norms": "item version condition window n entropy predictability",
     "target_probabilities": "source item version target probability surprisal",
@@ -56,8 +57,9 @@ MEANINGS = {
     "predictability": "The target's cloze probability.",
     "paragraph_break": "Whether the boundary was also the end of a paragraph.",
     "participant": "The participant's number within the study. It is no recruiter's id.",
+    "kind": "critical, filler or practice. Only critical items are in the results.",
     "list": "The counterbalancing list, from 1.",
-    "position": "The trial's place in this participant's order, from 1.",
+    "position": "The trial's place in this participant's order, from 1, counting fillers.",
     "item": "The item's number in its stimulus set, or the researcher's label.",
     "window": "Words before the target that were left intact.",
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",

@@ -111,7 +111,7 @@ def _responses(study: Study, content: Row, options: studies.Options) -> Iterator
     scorer = reference.Reference(known, counting.counted_as)
     scores = every_score()
     categories = final.Categories(study)
-    for trial in responses.responses(study):
+    for trial in responses.responses(study, fillers=True):
         text, unit, matches_target = counting.count(trial.item, trial.answer)
         row = trial._asdict() | {"corrected": text, "unit": unit, "matches_target": matches_target}
         row |= {"category": categories.of(trial.item, text) if unit else None}

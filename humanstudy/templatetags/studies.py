@@ -5,6 +5,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from humanstudy.models import Participant, Study
+from humanstudy.participation.trials import Layout
 from humanstudy.payments import money
 from humanstudy.science import flags
 from iwproject.errors import noop
@@ -32,6 +33,12 @@ def flag_labels(raised: str) -> list[str]:
 def condition_label(level: str | int) -> str:
     """A condition in the reader's language; a window or distance as it is."""
     return gettext(str(level)) if level in CONDITIONS else str(level)
+
+
+@register.filter
+def trial_range(study: Study) -> str:
+    """One person's trials with the fillers, such as “50” or “215–216”."""
+    return "–".join(map(str, sorted(set(Layout(study).trial_range))))
 
 
 @register.filter
