@@ -1,23 +1,99 @@
-from argparse import ArgumentParser
+import shlex
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from humanstudy.imports.imported_answers import COLUMNS, import_responses
+from humanstudy.imports.account import Account
+from humanstudy.imports.choices import Choices, OpenQuestion, listed
+from humanstudy.imports.imported_answers import import_responses, preview_responses
 from humanstudy.models import Study
 from iwproject.actions import SHELL
+from iwproject.errors import Refusal
 from iwproject.files import decoding
+
+# The options that may be repeated are named in the singular.
+OPTIONS = {"factors": "factor", "questions": "question", "ties": "tie"}
+
+
+def tie(text: str) -> tuple[str, str]:
+    column, equals, item = text.rpartition("=")
+    if not equals:
+        raise ArgumentTypeError("write COLUMN=ITEM, or COLUMN= to leave the column out")
+    return column.strip(), item.strip()
 
 
 class Command(BaseCommand):
-    help = "Add answers that were collected elsewhere to a study: every row, or none."
+    help = "Add answers that were collected with another tool to a study. It says what it reads, and what it does not."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
-        parser.add_argument("path", type=Path, help=f"CSV or XLSX with the columns {', '.join(COLUMNS)}")
-        parser.add_argument("--encoding", choices=decoding.OFFERED, default="", help="if the one found is wrong")
+        add = parser.add_argument
+        add("study")
+        add("path", type=Path, help="a CSV file or a workbook, with a row for each person or for each answer")
+        add("--preview", action="store_true", help="only say what would be read, and store nothing")
+        add("--participant", metavar="COL", default="", help="the column that says who answered")
+        add("--item", metavar="COL", default="", help="the column with each row's item, as its label or its text")
+        add("--answer", metavar="COL", default="", help="the column with each row's answer")
+        repeated: dict[str, Any] = {"action": "append", "default": []}
+        add("--factor", dest="factors", metavar="COL", help="a column that names the version", **repeated)
+        add(
+            "--question",
+            dest="questions",
+            metavar="NAME",
+            help="a question that holds the answers, such as Q5; with {item}_Q5, the column 12_Q5 is item 12",
+            **repeated,
+        )
+        add("--tie", dest="ties", metavar="COL=ITEM", type=tie, help="the item of a column or value", **repeated)
+        add("--skip-untied", action="store_true", help="leave out the columns and rows that are tied to no item")
+        add("--keep-first", action="store_true", help="keep the first of a person's answers to one item")
+        add("--same-people", choices=["yes", "no"], default="", help="for people without ids, when you are asked")
+        add("--prefix", default="", help="put this before each id, if other people had the same ids in another file")
+        add("--encoding", choices=decoding.OFFERED, default="", help="if the one found is wrong")
 
-    def handle(self, *args: Any, study: str, path: Path, encoding: str, **options: Any) -> None:
-        outcome = import_responses(SHELL, Study.named(study), path.read_bytes(), path.name, encoding)
-        self.stdout.write(str(outcome))
+    def handle(self, *args: Any, study: str, path: Path, preview: bool, **options: Any) -> None:
+        given = {field.name: options[field.name] for field in fields(Choices)}
+        choices = Choices(**given | {"ties": dict(given["ties"])})
+        arguments = (SHELL, Study.named(study), path.read_bytes(), path.name, choices)
+        try:
+            account = preview_responses(*arguments) if preview else import_responses(*arguments)
+        except OpenQuestion as question:
+            raise _with_options(str(question), question.answers) from None
+        self.stdout.write("\n".join(_lines(account, is_stored=not preview)))
+        if account.problem:
+            raise _with_options(account.problem, account.remedies)
+
+
+def _with_options(problem: str, remedies: Sequence[Sequence[str]]) -> Refusal:
+    if not remedies:
+        return Refusal(problem)
+    options = []
+    for choice, value in remedies:
+        option = "--" + OPTIONS.get(choice, choice).replace("_", "-")
+        options.append(f"{option} {shlex.quote(value)}" if value else option)
+    return Refusal(f"{problem} You can give {' or '.join(options)}; --preview lists the file's columns.")
+
+
+def _lines(account: Account, *, is_stored: bool) -> Iterator[str]:
+    if not account.problem:
+        yield account.headline(is_stored=is_stored)
+        yield from account.notes
+        yield "Some answers:"
+        yield from (f"  {one['item']}: {one['text']} → {one['answer']!r}" for one in account.samples)
+    if account.tied:
+        yield "Columns with answers:"
+        yield from (f"  {one['column']}: {' '.join(filter(None, [one['item'], one['text']]))}" for one in account.tied)
+    for columns in account.unread_columns:
+        yield f"Columns not read ({columns['reason']}): {', '.join(columns['names'])}"
+    for rows in account.unread_rows:
+        yield f"Rows not read, or not wholly ({rows['reason']}): {rows['rows']}"
+    values = [one["name"] for one in account.untied if one["is_value"]]
+    if values:
+        yield f"Items that the study does not have: {listed(values, 20)}"
+    for one in account.untied:
+        if one["similar"]:
+            yield f"The column {one['name']} resembles item {one['similar']}."
+    if not is_stored:
+        yield "Nothing was stored."
