@@ -49,7 +49,6 @@ class Account:
     columns: list[str] = field(default_factory=list)
     # The questions that can be chosen, each with a description.
     questions: dict[str, str] = field(default_factory=dict)
-    is_long: bool = False
 
     def headline(self, *, is_stored: bool) -> str:
         if is_stored and not self.people:
@@ -73,7 +72,6 @@ class Account:
 
     def describe_file(self, reading: Reading) -> None:
         catalogue = reading.catalogue
-        self.is_long = any(plan.is_long for plan in reading.plans)
         self.columns = list(dict.fromkeys(name for plan in reading.plans for name in plan.table.names))
         self.tied = list({tie["column"]: tie for plan in reading.plans for tie in _ties(plan, catalogue)}.values())
         self.unread_columns = [{"reason": why, "names": names} for why, names in _unread_columns(reading).items()]

@@ -20,8 +20,8 @@ class Choices:
     participant: str = ""
     item: str = ""
     answer: str = ""
-    factors: Sequence[str] = ()
-    questions: Sequence[str] = ()
+    factors: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
     ties: Mapping[str, str] = field(default_factory=dict)
     skip_untied: bool = False
     keep_first: bool = False
@@ -43,3 +43,9 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     if len(names) > most:
         shown.append("…")
     return ", ".join(shown)
+
+
+def split_tie(text: str) -> tuple[str, str]:
+    """The column and the item of `COLUMN=ITEM`. A column's name may have an equals sign of its own."""
+    column, _equals, item = text.rpartition("=")
+    return column.strip(), item.strip()

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from humanstudy.imports.account import Account
-from humanstudy.imports.choices import Choices, OpenQuestion, listed
+from humanstudy.imports.choices import Choices, OpenQuestion, listed, split_tie
 from humanstudy.imports.imported_answers import import_responses, preview_responses
 from humanstudy.models import Study
 from iwproject.actions import SHELL
@@ -20,10 +20,9 @@ OPTIONS = {"factors": "factor", "questions": "question", "ties": "tie"}
 
 
 def tie(text: str) -> tuple[str, str]:
-    column, equals, item = text.rpartition("=")
-    if not equals:
+    if "=" not in text:
         raise ArgumentTypeError("write COLUMN=ITEM, or COLUMN= to leave the column out")
-    return column.strip(), item.strip()
+    return split_tie(text)
 
 
 class Command(BaseCommand):
