@@ -5,7 +5,8 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from humanstudy import jobs, recruiters
+from humanstudy import recruiters
+from humanstudy.imports import uploads
 from humanstudy.models import Participant, Study
 from humanstudy.participation import progress, trials
 from iwproject.serving import links
@@ -44,6 +45,6 @@ def check_link() -> None:
 
 def clear_traces() -> None:
     """Of answers that were erased or never stored."""
-    jobs.discard_uploads()
+    uploads.discard_abandoned()
     at_work = Participant.objects.filter(progress=Participant.Progress.ACTIVE, seen_at__gt=timezone.now() - QUIET)
     scrubbing.scrub(is_quiet=not at_work.exists())

@@ -15,6 +15,7 @@ PLACES = {
     "stimuli": ("admin:stimuli_stimulusset_change", "api:stimuli-detail"),
     "run": ("admin:modelruns_run_change", "api:run-detail"),
     "study": ("admin:humanstudy_study_change", "api:study-detail"),
+    "answers": ("admin:humanstudy_preview_responses", "api:response-get-import-preview"),
     "payments": ("admin:humanstudy_payments", ""),
     "results": ("analysis:study", "api:study_results-get-study-results"),
     "plan": ("analysis:plan", "api:plan-detail"),
@@ -31,7 +32,7 @@ def address_of_result(job: Job, *, in_api: bool = False) -> str:
     view = api_view if in_api else page_view
     if not view:
         return ""
-    return reverse(view, args=[key])
+    return reverse(view, args=key.split("/"))
 
 
 def log_lines_for(actor: Actor) -> QuerySet[LogLine]:

@@ -1,4 +1,4 @@
-"""A study's participants: reviewing them, inviting them, and bringing in answers from elsewhere."""
+"""A study's participants: reviewing them and inviting them."""
 
 from typing import Any
 
@@ -9,10 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
-from humanstudy import access, jobs, responses
+from humanstudy import access, responses
 from humanstudy.access import OWNER, READERS
 from humanstudy.admin import tabs
-from humanstudy.admin.forms import InvitationForm, SheetForm
+from humanstudy.admin.forms import InvitationForm
 from humanstudy.admin.tabs import ROWS_PER_PAGE, for_roles
 from humanstudy.models import INCLUDED, Participant, Study
 from humanstudy.participation import list_sheet, progress
@@ -53,6 +53,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
         "people",
         "people",
         shown=Paginator(chosen, ROWS_PER_PAGE).get_page(request.GET.get("page")),
+        has_imported=study.participants.filter(origin=Participant.Origin.IMPORTED).exists(),
         groups={name: label for name, (label, _rule) in groups.items()},
     )
 
@@ -99,16 +100,3 @@ def invitations(request: HttpRequest, study: Study) -> HttpResponse:
 @for_roles(*list_sheet.prompts_by_list.roles)
 def prompts(request: HttpRequest, study: Study) -> HttpResponse:
     return tabs.download(list_sheet.prompts_by_list(request.user, study), "prompts-by-list.xlsx")
-
-
-@for_roles(*jobs.import_responses.roles)
-def import_responses(request: HttpRequest, study: Study) -> HttpResponse:
-    def start(file: Any, encoding: str) -> HttpResponse:
-        return redirect(jobs.import_responses(request.user, study, file, encoding))
-
-    intro = _(
-        "Upload one row per answer, with the columns participant, item and answer, and version, window and condition "
-        "where they vary. For intact texts, a Qualtrics export with a column an item works too. "
-        "If any row is wrong, nothing is imported and you are told which."
-    )
-    return tabs.form_page(request, study, "people", SheetForm, start, button=_("Import"), intro=intro)

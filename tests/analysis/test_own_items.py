@@ -191,10 +191,10 @@ def test_cloze_norms_from_people_here_and_a_survey_tools_untidy_export(tiny, adm
         [True, "R1", "garden.", "?"],
         [True, "R2", "boat", "don´t"],
     ]
-    wide = sheet(["Finished", "ResponseId", "1_Q5", "b_Q5"], [*rows, [False, "R3", "road", ""]])
-    assert imported_answers.import_responses(SHELL, study, wide, "wide.csv") == (5, [], 1)
+    wide = sheet(["Finished", "ResponseId", "1", "b"], [*rows, [False, "R3", "road", ""]])
+    assert imported_answers.import_responses(SHELL, study, wide, "wide.csv").added == 5
     long = sheet(["participant", "item", "answer"], [["x", "B", ""], ["y", "b", "Don't"]])
-    assert imported_answers.import_responses(SHELL, study, long, "long.csv") == (2, [], 1)
+    assert imported_answers.import_responses(SHELL, study, long, "long.csv").added == 1
 
     command("run_model", "own", "--model", tiny["en"], "--wait")
     command("export", "--study=study", "--out", out := tmp_path / "out", "--detail")

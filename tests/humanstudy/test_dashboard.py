@@ -281,15 +281,6 @@ def test_invitations_are_made_once_and_downloaded(new_study, as_member, client):
     assert agree(client, rows[0][1]).recruiter_id == "0071"
 
 
-def test_uploaded_answers_are_imported_in_the_background_and_the_file_goes(study, as_member, settings):
-    file = SimpleUploadedFile("a.csv", b"participant,item,window,condition,answer\na,1,8,random,word\n")
-    as_member(study, "owner").post(url(study, "import_responses"), {"file": file})
-    assert jobs.run_next()
-    assert Job.objects.get().made == f"study/{study.pk}"
-    assert [row.answer for row in responses.responses(study)] == ["word"]
-    assert not list(settings.UPLOADS_DIR.glob("responses-*"))
-
-
 def test_only_a_study_without_real_people_can_be_deleted(new_study, admin_client):
     real, made_up = new_study(), new_study()
     join(real)

@@ -29,7 +29,10 @@ def upload(request, team, client):
         data = {"file": SimpleUploadedFile("sheet.csv", content), "encoding": ENCODING}
         if request.param == "dashboard":
             client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-            client.post(reverse(f"admin:humanstudy_{page}", args=[team.study.pk]), data)
+            sent = client.post(reverse(f"admin:humanstudy_{page}", args=[team.study.pk]), data)
+            if page == "import_responses":
+                do_jobs()
+                client.post(client.get(sent.url).url, {"encoding": ENCODING})
         else:
             api_for(user).post(f"/api/studies/{team.study.pk}/{api_path}", data, format="multipart")
         do_jobs()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import Http404
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -13,12 +14,15 @@ from rest_framework.serializers import (
     ListField,
 )
 
-from humanstudy import jobs, responses
+from humanstudy import responses
+from humanstudy.imports import exclusions, uploads
+from humanstudy.imports.choices import Choices
 from humanstudy.models import Invitation
 from humanstudy.participation import progress
 from humanstudy.recruiters import invitations
 from iwproject.serving import links
-from workbench.api.shapes import ItemName, SheetUpload
+from workbench.api.imports import AccountSerializer, AnswerUpload, ExcludedSerializer, ExclusionByIds
+from workbench.api.shapes import ItemName
 from workbench.api.views import FILES, JOB, InStudy, schema
 
 
@@ -84,6 +88,13 @@ class Participants(InStudy):
         progress.exclude(request.user, self.get_object(), **self.given(Exclusion))
         return Response(status=204)
 
+    @schema(ExcludedSerializer, ExclusionByIds)
+    @action(["post"], detail=False, url_path="exclude")
+    def exclude_imported_participants(self, request: Request, pk: int) -> Response:
+        """For owners: exclude imported people by the ids that their files gave them."""
+        done = exclusions.exclude_imported(request.user, self.study, **self.given(ExclusionByIds))
+        return self.one(ExcludedSerializer, done)
+
     @schema()
     @action(["post"], detail=True, url_path="reinstate")
     def reinstate_participant(self, request: Request, pk: int, number: int) -> Response:
@@ -109,10 +120,24 @@ class Responses(InStudy):
         """For owners and analysts."""
         return self.many(AnswerSerializer, responses.export_answers(request.user, self.study))
 
-    @schema(JOB, SheetUpload)
+    @schema(JOB, AnswerUpload)
     def create(self, request: Request, pk: int) -> Response:
-        """For owners: a CSV or XLSX file with the columns participant, item, window, condition and answer."""
-        return self.started(jobs.import_responses(request.user, self.study, **self.given(SheetUpload)))
+        """For owners: a survey tool's export, or a table with the columns participant, item and answer."""
+        given = self.given(AnswerUpload)
+        file, is_preview = given.pop("file"), given.pop("preview", False)
+        arguments = (request.user, self.study, uploads.keep(file), file.name, Choices(**given))
+        if is_preview:
+            return self.started(uploads.start_preview(*arguments, keeps_file=False))
+        return self.started(uploads.start_import(*arguments))
+
+    @schema(AccountSerializer)
+    @action(["get"], detail=False, url_path="previews/<slug:upload>")
+    def get_import_preview(self, request: Request, pk: int, upload: str) -> Response:
+        """For owners: what an import would read and leave out. It is kept for 30 minutes."""
+        shown = uploads.preview(request.user, self.study, upload)
+        if shown is None:
+            raise Http404
+        return self.one(AccountSerializer, shown.account)
 
 
 class Invitations(InStudy):

@@ -7,10 +7,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from humanstudy import jobs, responses, studies
-from humanstudy.imports import imported_answers
+from humanstudy import responses, studies
+from humanstudy.imports import imported_answers, uploads
+from humanstudy.imports.choices import Choices
 from humanstudy.models import Earning, Participant
-from humanstudy.participation import progress, simulated_people
+from humanstudy.participation import list_sheet, progress, simulated_people
 from humanstudy.payments import budget
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -19,6 +20,7 @@ from iwproject.storage import staging
 from tests.dashboard import do_jobs
 from tests.humanstudy.people import join
 
+COLUMNS = ["participant", "item", "window", "condition", "answer"]
 HEADER = "Participant;Item;Window;Condition;Answer\n"
 
 
@@ -28,17 +30,19 @@ def load(study, rows, header=HEADER):
 
 def test_prompts_go_out_by_list_and_their_answers_come_back_once(new_study, tmp_path, capsys):
     study = new_study("zh", draft=True)
-    _, *prompts = openpyxl.load_workbook(io.BytesIO(imported_answers.prompts_by_list(SHELL, study))).active.values
+    _, *prompts = openpyxl.load_workbook(io.BytesIO(list_sheet.prompts_by_list(SHELL, study))).active.values
     for _, item, window, condition, text in prompts:
         window = None if condition == "normal" else window
         assert study.stimuli.items.get(number=item).prompts.get(condition=condition, window=window).text == text
 
     rows = [[f"P{row[0]}", *row[1:4], "春天"] for row in prompts]
-    (path := tmp_path / "answers.xlsx").write_bytes(sheets.workbook({"a": (imported_answers.COLUMNS, rows)}))
+    (path := tmp_path / "answers.xlsx").write_bytes(sheets.workbook({"a": (COLUMNS, rows)}))
     for _ in range(2):
         call_command("import_responses", study.name, path)
 
-    assert capsys.readouterr().out == "Added 100 answers.\nAll these answers were there already.\n"
+    first, second = capsys.readouterr().out.split("All these answers were there already.")
+    assert first.startswith("Added 100 answers.\nNew participants: 10.")
+    assert "not added again: 100." in second
     rows = responses.responses(study)
     assert [(row.list, row.item, row.window, row.condition) for row in rows if row.included] == [p[:4] for p in prompts]
     assert study.is_complete
@@ -58,7 +62,6 @@ def test_every_bad_row_is_named_and_nothing_is_stored(study):
         "Nothing was imported from answers.csv. Mend these rows: no usable participant (3); "
         "an item that the study does not have (4); a window that the study does not have (5–6); "
         "a condition that the study does not have (7); "
-        ""
         "a second answer of one participant to one item (10); a participant who took part on this site (11)."
     )
     assert Participant.objects.count() == 1
@@ -110,27 +113,29 @@ def test_every_sheet_of_answers_is_read_or_named(study):
         return imported_answers.import_responses(SHELL, study, file.getvalue(), "a.xlsx")
 
     first, second, bad = (
-        (imported_answers.COLUMNS, [[who, item, 8, "random", "x"]]) for who, item in ["a1", "b2", "c0"]
+        (COLUMNS, [[who, item, 8, "random", "x"]]) for who, item in ["a1", "b2", "c0"]
     )
     with pytest.raises(Refusal, match=r"does not have \(Tuesday!2\)"):
         book(Monday=first, Tuesday=bad)
-    told = book(Monday=first, Tuesday=second, Notes=(["who", "said"], []))
-    assert str(told) == "Added 2 answers. Not read: a.xlsx (Notes)."
+    told = book(Monday=first, Tuesday=second, Notes=(["who", "said"], [["Ann", "hello"]]))
+    assert told.added == 2
+    assert {"reason": "no answer to an item", "count": 1, "rows": "Notes!2"} in told.unread_rows
 
 
 def test_an_import_that_fails_midway_says_how_many_answers_it_stored(study, monkeypatch, settings, tmp_path):
     add = imported_answers.Store.add
 
-    def add_all_but_the_last(store, given, known):
-        if "c" in given:
+    def add_all_but_the_last(store, batch):
+        if "c" in batch.new:
             raise Refusal("It went wrong.")
-        return add(store, given, known)
+        return add(store, batch)
 
     settings.UPLOADS_DIR = tmp_path
     monkeypatch.setattr(staging, "BATCH_SIZE", 1)
     monkeypatch.setattr(imported_answers.Store, "add", add_all_but_the_last)
     rows = "".join(f"{person};{item};8;random;word\n" for person in "abc" for item in (1, 2))
-    job = jobs.import_responses(SHELL, study, SimpleUploadedFile("answers.csv", (HEADER + rows).encode()))
+    upload = uploads.keep(SimpleUploadedFile("answers.csv", (HEADER + rows).encode()))
+    job = uploads.start_import(SHELL, study, upload, "answers.csv", Choices())
     do_jobs()
     job.refresh_from_db()
     assert job.message == "It went wrong. It stored 4 answers before it stopped."
