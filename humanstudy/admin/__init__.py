@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from humanstudy import access, studies
-from humanstudy.admin import accounts, corrections, overview, payments, payout_sheets, people, team
+from humanstudy.admin import accounts, corrections, importing, overview, payments, payout_sheets, people, team
 from humanstudy.admin.forms import NewStudyForm
 from humanstudy.models import INCLUDED, Participant, Study
 from humanstudy.recruiters.link import Link
@@ -30,7 +30,9 @@ PAGES = {
     "person": ("people/<int:number>/", people.person),
     "invitations": ("invitations/", people.invitations),
     "prompts": ("prompts/", people.prompts),
-    "import_responses": ("people/import/", people.import_responses),
+    "import_responses": ("people/import/", importing.upload),
+    "preview_responses": ("people/import/<slug:upload>/", importing.preview),
+    "exclude_imported": ("people/exclude/", importing.exclude),
     "corrections": ("corrections/", corrections.page),
     "import_corrections": ("corrections/import/", corrections.import_corrections),
     "payments": ("payments/", payments.payments),

@@ -128,8 +128,8 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect(uploads.start_preview(request.user, study, kept, str(file.name), Choices(encoding=encoding)))
 
     intro = _(
-        "Upload the file as Qualtrics, Mechanical Turk, 问卷星, Google Forms, PCIbex, jsPsych or Gorilla gave it to you, "
-        "or a table with the columns participant, item and answer. You see a preview before anything is stored."
+        "Upload the file as Qualtrics, Mechanical Turk, 问卷星, Google Forms, PCIbex, jsPsych or Gorilla gave it "
+        "to you, or a table with the columns participant, item and answer. You see a preview before anything is stored."
     )
     return tabs.form_page(request, study, "people", SheetForm, start, button=_("Preview"), intro=intro)
 
@@ -183,5 +183,9 @@ def exclude(request: HttpRequest, study: Study) -> HttpResponse:
             messages.warning(request, told.format(count=len(done.unknown), ids=listed(done.unknown, 12)))
         return redirect(tabs.url(study, "people") + "?show=excluded")
 
-    intro = _("Their answers stay in the export, but not in the results. You can take an exclusion back on the person's page.")
-    return tabs.form_page(request, study, "people", ExclusionForm, act, button=_("Exclude from the results"), intro=intro)
+    intro = _(
+        "Their answers stay in the export, but not in the results. You can take an exclusion back on the person's page."
+    )
+    return tabs.form_page(
+        request, study, "people", ExclusionForm, act, button=_("Exclude from the results"), intro=intro
+    )

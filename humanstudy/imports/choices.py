@@ -37,6 +37,11 @@ class OpenQuestion(Refusal):
         self.answers = answers
 
 
+def without_label(question: str) -> str:
+    """`Q5` for `{item}_Q5`."""
+    return question.removeprefix(f"{LABEL}_")
+
+
 def listed(names: Sequence[str], most: int = 8) -> str:
     """The first few of these names, for a message."""
     shown = [f"“{name if len(name) <= 60 else name[:59] + '…'}”" for name in names[:most]]

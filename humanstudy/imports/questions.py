@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext
 
-from humanstudy.imports.choices import LABEL, OpenQuestion, listed
+from humanstudy.imports.choices import OpenQuestion, listed, without_label
 from humanstudy.imports.reading import DIFFERENT, SECOND_ANSWER, UNTIED, Reading
 from humanstudy.imports.tables import Place
 from humanstudy.imports.versions import Fault
@@ -69,8 +69,10 @@ def _about_columns(reading: Reading, name: str) -> OpenQuestion | None:
         name=name,
     )
 
+
 def _about_numbers(reading: Reading, name: str) -> OpenQuestion | None:
-    offers = reading.offers
+    chosen = {*reading.choices.questions, reading.choices.answer}
+    offers = {one: columns for one, columns in reading.offers.items() if without_label(one) in chosen} or reading.offers
     if not offers:
         return None
     examples = listed([columns[0] for columns in offers.values()])
@@ -85,8 +87,9 @@ def _about_numbers(reading: Reading, name: str) -> OpenQuestion | None:
         "Which of the questions {questions} in {name} holds the answers? Columns such as {examples} do not show "
         "their items' texts, so choose a question only if these numbers are the items' labels."
     )
-    questions = listed([question.replace(LABEL, "").strip("_") for question in offers])
+    questions = listed([without_label(question) for question in offers])
     return OpenQuestion(message, answers, name=name, questions=questions, examples=examples)
+
 
 def _about_answers(reading: Reading, name: str) -> OpenQuestion | None:
     if reading.rival_questions:
@@ -98,7 +101,9 @@ def _about_answers(reading: Reading, name: str) -> OpenQuestion | None:
     doubtful = [untied for untied in reading.untied.values() if untied.doubtful]
     columns = [untied.name for untied in doubtful if not untied.is_value]
     if columns:
-        message = noop("These columns of {name} may hold answers, but are tied to no item: {columns}. Which items are they?")
+        message = noop(
+            "These columns of {name} may hold answers, but are tied to no item: {columns}. Which items are they?"
+        )
         answers = [("ties", "COLUMN=ITEM"), ("skip_untied", "")]
         return OpenQuestion(message, answers, name=name, columns=listed(columns))
     return None

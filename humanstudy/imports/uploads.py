@@ -38,11 +38,11 @@ class Preview(NamedTuple):
     account: Account
 
 
-def keep(file: UploadedFile) -> str:
-    """Store the file, and return the upload's name."""
+def keep(file: UploadedFile, most_bytes: int = imported_answers.MAX_BYTES) -> str:
+    """Store the file, and return the upload's name. One byte too many is enough for the job to refuse it."""
     upload = f"responses-{secrets.token_hex(16)}"
     settings.UPLOADS_DIR.mkdir(exist_ok=True)
-    _file(upload).write_bytes(file.read(imported_answers.MAX_BYTES + 1))
+    _file(upload).write_bytes(file.read(most_bytes + 1))
     return upload
 
 
@@ -90,7 +90,7 @@ def discard_abandoned() -> None:
 
 @task("preview_responses", "Reading answers")
 def _preview(actor: Actor, study_id: int, upload: str, name: str, keeps_file: bool, **choices: Any) -> Made:
-    study, data = _opened(study_id, upload)
+    study, data = opened(study_id, upload)
     account = imported_answers.preview_responses(actor, study, data, name, Choices(**choices))
     # Another tab may be reading the earlier preview, so the new one takes its place whole.
     draft = _file(upload).with_suffix(".draft")
@@ -103,7 +103,7 @@ def _preview(actor: Actor, study_id: int, upload: str, name: str, keeps_file: bo
 
 @task("import_responses", "Importing answers")
 def _import(actor: Actor, study_id: int, upload: str, name: str, **choices: Any) -> Made:
-    study, data = _opened(study_id, upload)
+    study, data = opened(study_id, upload)
     try:
         account = imported_answers.import_responses(actor, study, data, name, Choices(**choices))
     except Refusal as refusal:
@@ -117,7 +117,7 @@ def _import(actor: Actor, study_id: int, upload: str, name: str, **choices: Any)
     return Made("study", study_id, account.summary())
 
 
-def _opened(study_id: int, upload: str) -> tuple[Study, bytes]:
+def opened(study_id: int, upload: str) -> tuple[Study, bytes]:
     study = Study.objects.filter(pk=study_id).first()
     if not (study and _file(upload).exists()):
         discard(upload)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from humanstudy.imports import vocabulary
-from humanstudy.imports.choices import LABEL, Choices, listed
+from humanstudy.imports.choices import LABEL, Choices, listed, without_label
 from humanstudy.imports.matching import TELLING_LENGTH, Candidates, Catalogue, Found, has_blank
 from humanstudy.imports.plans import Plan, Slot, Untied
 from humanstudy.imports.tables import Table
@@ -140,7 +140,7 @@ class _Headers:
     def untied(self, *, has_inputs: bool) -> tuple[list[Untied], dict[str, list[str]]]:
         """The columns with content that are tied to no item, and the questions that would tie some by their labels."""
         tied = {slot.column for slot in self.slots}
-        tied_questions = {slot.question for slot in self.slots} - {""}
+        tied_questions = {without_label(slot.question) for slot in self.slots} - {""}
         tied_texts = {self.texts[column] for column in tied}
         answered = {cell.item for slot in self.slots for cell in slot.candidates}
         untied = []
@@ -156,11 +156,13 @@ class _Headers:
                 offers[pattern].append(self.table.names[column])
             question = self._question(name)
             is_other_question = bool(self.questions and question) and question not in tied_questions
-            resembles_tied = question in tied_questions or text in tied_texts or text in self.by_text
-            shows_sentence = bool(similar) or has_blank(text)
-            doubtful = resembles_tied or (not is_other_question and (shows_sentence or may_be_label))
+            resembles_tied = question in tied_questions or text in tied_texts
+            shows_sentence = bool(similar) or has_blank(text) or text in self.by_text
+            doubtful = not is_other_question and (resembles_tied or shows_sentence or may_be_label)
             untied.append(
-                Untied(self.table.names[column], text if text != name else "", doubtful, similar.title if similar else "")
+                Untied(
+                    self.table.names[column], text if text != name else "", doubtful, similar.title if similar else ""
+                )
             )
         return untied, offers
 

@@ -17,10 +17,9 @@ from humanstudy.models import Credential, Earning, Participant, Payee, Study, Tr
 from humanstudy.participation import simulated_people
 from humanstudy.payments import ledger, payees, payouts
 from humanstudy.wording import translating
-from iwproject import jobs
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from iwproject.models import Job, LogLine
+from iwproject.models import LogLine
 from tests.humanstudy.people import agree, finisher, go_idle, join, work
 
 HOSTILE = "<script>alert(1)</script>"

@@ -22,7 +22,7 @@ class AnswerUpload(SheetUpload):
     ties = ListField(
         child=serializers.RegexField("="),
         required=False,
-        help_text="`COLUMN=ITEM` gives the item of a column, or of a value of the item column. `COLUMN=` leaves it out.",
+        help_text="`COLUMN=ITEM` gives the item of a column or of a value in the item column. `COLUMN=` leaves it out.",
     )
     skip_untied = BooleanField(required=False, help_text="Leave out the columns and rows that are tied to no item.")
     keep_first = BooleanField(required=False, help_text="Keep the first of a person's answers to one item.")

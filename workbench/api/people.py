@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.http import Http404
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -20,6 +19,7 @@ from humanstudy.imports.choices import Choices
 from humanstudy.models import Invitation
 from humanstudy.participation import progress
 from humanstudy.recruiters import invitations
+from iwproject.errors import Refusal
 from iwproject.serving import links
 from workbench.api.imports import AccountSerializer, AnswerUpload, ExcludedSerializer, ExclusionByIds
 from workbench.api.shapes import ItemName
@@ -136,7 +136,7 @@ class Responses(InStudy):
         """For owners: what an import would read and leave out. It is kept for 30 minutes."""
         shown = uploads.preview(request.user, self.study, upload)
         if shown is None:
-            raise Http404
+            raise Refusal("This preview is gone; send the file again.")
         return self.one(AccountSerializer, shown.account)
 
 

@@ -112,9 +112,7 @@ def test_every_sheet_of_answers_is_read_or_named(study):
         file = io.BytesIO(sheets.workbook(tables))
         return imported_answers.import_responses(SHELL, study, file.getvalue(), "a.xlsx")
 
-    first, second, bad = (
-        (COLUMNS, [[who, item, 8, "random", "x"]]) for who, item in ["a1", "b2", "c0"]
-    )
+    first, second, bad = ((COLUMNS, [[who, item, 8, "random", "x"]]) for who, item in ["a1", "b2", "c0"])
     with pytest.raises(Refusal, match=r"does not have \(Tuesday!2\)"):
         book(Monday=first, Tuesday=bad)
     told = book(Monday=first, Tuesday=second, Notes=(["who", "said"], [["Ann", "hello"]]))

@@ -10,7 +10,7 @@ from humanstudy.imports.choices import Choices, OpenQuestion
 from humanstudy.imports.imported_answers import import_responses
 from iwproject.actions import SHELL
 from tests import texts
-from tests.humanstudy.imports.surveys import study_of, stored
+from tests.humanstudy.imports.surveys import stored, study_of
 
 ONE = {"1": "cow", "2": "spoon", "10": "bed"}
 TWO = {"1": "goat", "2": "fork", "10": "sleep"}
