@@ -185,6 +185,7 @@ class SheetForm(ItemsForm):
     )
     cut = forms.NullBooleanField(
         label=_("Where each text stops"),
+        required=False,
         widget=forms.Select(
             choices={
                 "": _("At its end, without a final blank"),
@@ -193,6 +194,7 @@ class SheetForm(ItemsForm):
             }
         ),
     )
+    skip_faulty = forms.BooleanField(label=_("Leave out the items that have a row at fault"), required=False)
     every_word = forms.BooleanField(
         label=_("Word by word"), required=False, help_text=_("People guess every word of each text but the first.")
     )
@@ -211,7 +213,6 @@ class SheetForm(ItemsForm):
     list = forms.ChoiceField(
         label=_("List"), required=False, help_text=_("Without your own lists, iwlab builds a Latin square.")
     )
-    skip_faulty = forms.BooleanField(label=_("Leave out the items that have a row at fault"), required=False)
 
     COLUMNS = ("text", "target", "item", "factor", "kind", "list")
 

@@ -98,6 +98,7 @@ class _Spellings:
 
 def _grouped(table: Table, mapping: Mapping, readable: list[texts.Text], findings: Findings) -> list[_Item]:
     text_of = {id(text.row): text for text in readable}
+    factors = {key: key if key == VERSION else table.columns[key][:NAME_LENGTH] for key in mapping.factor or ()}
     spellings = _Spellings()
     items: dict[tuple[str, str], _Item] = {}
     counts: Counter[str] = Counter()
@@ -118,7 +119,7 @@ def _grouped(table: Table, mapping: Mapping, readable: list[texts.Text], finding
             _check_kind(row, mapping, kind)
             if not spellings.of("", label):
                 raise Fault(noop("no name for the item"))
-            levels = _levels(row, mapping, split_version, spellings) if kind == CRITICAL else {}
+            levels = _levels(row, factors, split_version, spellings) if kind == CRITICAL else {}
             version = _Version(row, text_of.get(id(row)), levels, _lists(row, mapping, spellings))
             repeats += _add(item, version)
         except Fault as fault:
@@ -135,9 +136,12 @@ def _check_kind(row: sheets.Row, mapping: Mapping, kind: str) -> None:
         raise Fault(noop("a kind that is nearly “filler” or “practice”"), cell)
 
 
-def _levels(row: sheets.Row, mapping: Mapping, split_version: str, spellings: _Spellings) -> dict[str, str]:
-    cells = {factor: row.cells.get(factor, "") for factor in mapping.factor or ()}
-    if mapping.split_labels:
+def _levels(
+    row: sheets.Row, factors: dict[str, str], split_version: str | None, spellings: _Spellings
+) -> dict[str, str]:
+    """`factors` has each factor's name by the key of its column."""
+    cells = {factor: row.cells.get(key, "") for key, factor in factors.items()}
+    if split_version is not None:
         cells[VERSION] = split_version
     return {factor: spellings.of(factor, cell) for factor, cell in cells.items()}
 

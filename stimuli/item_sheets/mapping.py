@@ -56,10 +56,12 @@ class Mapping:
         parts = [cell for cell in cells if cell and (len(cells) == 1 or cell not in MISSING)]
         return "".join(part if _is_closing(part) else f" {part}" for part in parts).strip()
 
-    def label_of(self, row: Row) -> tuple[str, str]:
-        """The name of the row's item, and the version that was split off it."""
+    def label_of(self, row: Row) -> tuple[str, str | None]:
+        """The name of the row's item, and the version that was split off it. That is None if names are not split."""
         label = names.tidy(row.cells.get(self.item or "", ""))
-        found = _LABEL_WITH_VERSION.fullmatch(label) if self.split_labels else None
+        if not self.split_labels:
+            return label, None
+        found = _LABEL_WITH_VERSION.fullmatch(label)
         return (found[1] or found[3], found[2] or found[4]) if found else (label, "")
 
     def kind_of(self, row: Row) -> str:
@@ -83,7 +85,7 @@ def complete(given: Mapping, table: Table) -> Mapping:
         candidates = _text_candidates(mapping, table)
         mapping = replace(mapping, text=candidates[0] if len(candidates) == 1 else [])
     if mapping.target is None:
-        mapping = replace(mapping, target=_first_free(names.TARGETS, mapping, table))
+        mapping = replace(mapping, target=_first_free(names.TARGETS, replace(mapping, text=[]), table))
     if mapping.list is None:
         mapping = replace(mapping, list=_first_free(names.LISTS, mapping, table))
     if mapping.kind is None:
@@ -112,8 +114,8 @@ def check(mapping: Mapping, table: Table) -> None:
             name=table.name,
             columns=table.listed(candidates or list(table.columns)),
         )
-    # The column that marks fillers may also hold the levels of the other items.
-    for key, roles in Counter(replace(mapping, kind="").columns()).items():
+    # A part of the text may also be the target or a level, and the column that marks fillers may hold levels too.
+    for key, roles in Counter(replace(mapping, text=[], kind="").columns()).items():
         if roles > 1:
             raise Refusal("The column “{column}” was chosen twice; give it one role.", column=table.columns[key])
     for key in table.repeated.intersection(mapping.columns()):
@@ -229,7 +231,7 @@ def _labels_end_in_versions(mapping: Mapping, table: Table, critical: list[Row])
     splitting = replace(mapping, split_labels=True)
     versions = defaultdict(set)
     for label, version in map(splitting.label_of, critical):
-        versions[label].add(version.casefold())
+        versions[label].add((version or "").casefold())
     every = set().union(*versions.values())
     complete_items = sum(own == every for own in versions.values())
     return "" not in every and 2 <= len(every) <= MAX_LEVELS and complete_items > max(1, len(versions) / 2)
@@ -260,30 +262,54 @@ def _telling_apart(mapping: Mapping, table: Table, critical: list[Row]) -> list[
 
     Those with few levels are tried first, so that two crossed factors are preferred to one that numbers their cells.
     """
-    items = _rows_by_item(mapping, critical)
-    texts = [{mapping.text_of(row): row for row in rows} for rows in items if len(rows) > 1]
-    variants = [list(by_text.values()) for by_text in texts if len(by_text) > 1]
-
-    def clashes(keys: Sequence[str]) -> int:
-        """How many rows have the levels of another row of their item."""
-        return sum(len(rows) - len({tuple(_level(row, key) for key in keys) for row in rows}) for rows in variants)
-
-    # A few clashes are mistakes in the sheet, which are better named by row under the right factors.
-    tolerated = clashes([]) // 10
+    items = [_distinct(mapping, rows) for rows in _rows_by_item(mapping, critical) if len(rows) > 1]
+    items = [rows for rows in items if len(rows) > 1]
+    if not items:
+        return []
     fixed = [key for key in _free(mapping, table) if key == VERSION] + list(mapping.factor or ())
-    if not variants or clashes(fixed) <= tolerated:
-        return fixed if variants else []
+    # A few clashes are mistakes in the sheet, which are better named by row under the right factors.
+    tolerated = _clashes(items, []) // 10
+    clashes = _clashes(items, fixed)
+    if clashes <= tolerated:
+        return fixed
+
     candidates = [key for key in _free(mapping, table) if key not in fixed and _has_few_levels(key, critical)]
     candidates.sort(key=lambda key: (len(_level_counts(key, critical)), key not in names.CONDITIONS))
     chosen: list[str] = []
     for key in candidates:
-        if clashes([*fixed, *chosen]) > tolerated and clashes([*fixed, *chosen, key]) < clashes([*fixed, *chosen]):
+        remaining = _clashes(items, [*fixed, *chosen, key])
+        if remaining < clashes:
             chosen.append(key)
+            clashes = remaining
+        if clashes <= tolerated:
+            break
+    else:
+        return []
     for key in chosen.copy():
         others = [other for other in chosen if other != key]
-        if clashes([*fixed, *others]) <= tolerated:
+        if _clashes(items, [*fixed, *others]) <= tolerated:
             chosen = others
-    return [*fixed, *chosen] if clashes([*fixed, *chosen]) <= tolerated else []
+
+    # Enough unrelated columns tell any rows apart, but then each item has combinations of its own.
+    factors = [*fixed, *chosen]
+    combinations = {_levels(row, factors) for rows in items for row in rows}
+    is_design = len(combinations) <= 2 * max(map(len, items)) or set(chosen) <= set(names.CONDITIONS)
+    return factors if is_design else []
+
+
+def _distinct(mapping: Mapping, rows: list[Row]) -> list[Row]:
+    """One row for each text and target. As long as the text's columns are not known, all rows count."""
+    by_content = {(mapping.text_of(row) or row.place, row.cells.get(mapping.target or "")): row for row in rows}
+    return list(by_content.values())
+
+
+def _clashes(items: list[list[Row]], keys: Sequence[str]) -> int:
+    """How many rows have the levels of another row of their item."""
+    return sum(len(rows) - len({_levels(row, keys) for row in rows}) for rows in items)
+
+
+def _levels(row: Row, keys: Sequence[str]) -> tuple[str, ...]:
+    return tuple(_level(row, key) for key in keys)
 
 
 def _level(row: Row, key: str) -> str:

@@ -144,11 +144,18 @@ def test_crossed_factors_are_found_in_any_order_of_rows_and_columns(sizes, seed)
 
 
 def test_a_standard_sheet_gets_no_factor_that_was_not_asked_for():
-    sheet = "item,text,condition\n1a,She fed the,x\n1b,He fed the,x\n2a,We fed the,y\n2b,I fed the,y"
+    sheet = "item,text,Condition\n1a,She fed the,x\n1b,He fed the,x\n2a,We fed the,y\n2b,I fed the,y"
     findings = Findings()
     assert [(item.levels, item.columns) for item in read(sheet, findings=findings)][-1] == ({}, {"condition": "y"})
-    assert "condition is not used as a factor" in findings.notes[0]
-    assert Draw(read(sheet, factor=["Condition"]), []).versions().between == {"condition": ["x", "y"]}
+    assert "Condition is not used as a factor" in findings.notes[0]
+    assert Draw(read(sheet, factor=["condition"]), []).versions().between == {"Condition": ["x", "y"]}
+
+
+def test_unrelated_columns_make_no_versions_of_a_block_of_items():
+    rng = random.Random(0)
+    rows = [[n // 4, f"Story {n} is about the", *(rng.randrange(3) for _ in range(8))] for n in range(80)]
+    items = read(as_csv(["set", "sentence", *"abcdefgh"], *rows))
+    assert [(item.label, item.levels) for item in items] == [(str(n), {}) for n in range(1, 81)]
 
 
 def test_named_columns_are_joined_in_the_order_given():
@@ -157,9 +164,18 @@ def test_named_columns_are_joined_in_the_order_given():
     assert [(item.label, item.span.text) for item in items] == [("1", "It rained, so we"), ("2", "She fed the")]
     assert "which columns of items.csv hold the text" in refusal(sheet)
     assert "no column named D (its columns: B, A, C, id)" in refusal(sheet, text=["D"])
-    assert "“A” was chosen twice" in refusal(sheet, text=["a"], target="a")
+    assert "“A” was chosen twice" in refusal(sheet, text=["b"], item="a", target="a")
     assert "among: context, sentence." in refusal("context,sentence\nIt was late then.,She fed the")
     assert "two columns named “text”" in refusal("text,text\nShe fed the,He fed the")
+
+
+def test_a_part_of_the_text_may_be_the_target_or_a_factor():
+    sheet = "item,start,link,target,end\n1,Nora won,because,she,ran.\n1,Nora won,so,Tom,left."
+    items = read(sheet, text=["start", "link", "target", "end"], factor=["link"], cut=True)
+    assert [(item.span.text, item.target, item.version) for item in items] == [
+        ("Nora won because", "she", "because"),
+        ("Nora won so", "Tom", "so"),
+    ]
 
 
 def test_a_text_may_stand_in_several_of_the_labs_lists():

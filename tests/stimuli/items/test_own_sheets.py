@@ -41,6 +41,7 @@ def send(client, preview, **changes):
     """Send the preview's form as a browser would, with these changes."""
     values = {field.name: field.value() for field in preview.context["form"]} | changes
     given = {name: value for name, value in values.items() if value not in (None, False)}
+    assert all(given.get(field.name) for field in preview.context["form"] if field.field.required)
     return follow_job(client, preview.wsgi_request.path, given)
 
 
