@@ -187,11 +187,11 @@ class SheetForm(ItemsForm):
         label=_("Where each text stops"),
         required=False,
         widget=forms.Select(
-            choices={
-                "": _("At its end, without a final blank"),
-                True: _("Cut it before its blank, or else before its target"),
-                False: _("Keep it exactly as it is"),
-            }
+            choices=[
+                ("", _("At its end, without a final blank")),
+                (True, _("Cut it before its blank, or else before its target")),
+                (False, _("Keep it exactly as it is")),
+            ]
         ),
     )
     skip_faulty = forms.BooleanField(label=_("Leave out the items that have a row at fault"), required=False)

@@ -132,7 +132,7 @@ def test_crossed_factors_are_found_in_any_order_of_rows_and_columns(sizes, seed)
         for item in range(6)
         for levels in itertools.product(*within.values())
     ]
-    rows.append({"Item ID": 1, "Sentence": "The sun sets in", "type": "Filler"})
+    rows.append({"Item ID": 1, "Sentence": "The kettle is on", "type": "Filler"})
     header = rng.sample(list(rows[0]), len(rows[0]))
     rng.shuffle(rows)
     items = read(as_csv(header, *([row.get(column, "") for column in header] for row in rows)))
@@ -170,11 +170,11 @@ def test_named_columns_are_joined_in_the_order_given():
 
 
 def test_a_part_of_the_text_may_be_the_target_or_a_factor():
-    sheet = "item,start,link,target,end\n1,Nora won,because,she,ran.\n1,Nora won,so,Tom,left."
+    sheet = "item,start,link,target,end\n1,Ida won,because,she,ran.\n1,Ida won,so,Max,left."
     items = read(sheet, text=["start", "link", "target", "end"], factor=["link"], cut=True)
     assert [(item.span.text, item.target, item.version) for item in items] == [
-        ("Nora won because", "she", "because"),
-        ("Nora won so", "Tom", "so"),
+        ("Ida won because", "she", "because"),
+        ("Ida won so", "Max", "so"),
     ]
 
 
@@ -190,7 +190,7 @@ def test_helper_sheets_are_skipped_and_named():
         "Notes": (["text"], [["Ask before you change this"]]),
         "Main": (["item", "text"], [[1, "She fed the"]]),
         "Counts": (["word", "n"], [["goat", 3]]),
-        "Fillers": (["text"], [["The sun sets in"]]),
+        "Fillers": (["text"], [["The kettle is on"]]),
     }
     findings, book = Findings(), sheets.workbook(tables)
     assert [(item.label, item.kind) for item in read(book, findings=findings)] == [

@@ -19,16 +19,16 @@ from workbench import design_files
 pytestmark = pytest.mark.django_db(transaction=True)
 
 CROSSED = """nr,domain,link,sentence,kind,list
-1,home,because,Nora amazed Tom because ___.,,A
-1,home,so,Nora amazed Tom so ___.,,B
-2,home,because,Nora annoyed Tom because ___.,,B
-2,home,so,Nora annoyed Tom so ___.,,A
-3,work,because,Nora hired Tom because ___.,,A
-3,work,so,Nora hired Tom so ___.,,B
-4,work,because,Nora paid Tom because ___.,,B
-4,work,so,Nora paid Tom so ___.,,A
-1,,,The sun sets in the ___.,filler,
-p,,,It began to rain and ___.,practice,
+1,home,because,Ida thanked Max because ___.,,A
+1,home,so,Ida thanked Max so ___.,,B
+2,home,because,Ida phoned Max because ___.,,B
+2,home,so,Ida phoned Max so ___.,,A
+3,work,because,Ida hired Max because ___.,,A
+3,work,so,Ida hired Max so ___.,,B
+4,work,because,Ida paid Max because ___.,,B
+4,work,so,Ida paid Max so ___.,,A
+1,,,The kettle is on the ___.,filler,
+p,,,The door creaked and ___.,practice,
 """
 
 
@@ -52,7 +52,7 @@ def stored_prompts():
 def test_the_proposed_mapping_is_previewed_and_imported(admin_client):
     preview = upload(admin_client, CROSSED.encode())
     facts = ["Factors within items: link (because, so)", "Factors between items: domain (home, work)"]
-    assert all(fact in preview.text for fact in [*facts, "Nora amazed Tom because<", "The sun sets in the<"])
+    assert all(fact in preview.text for fact in [*facts, "Ida thanked Max because<", "The kettle is on the<"])
     assert not StimulusSet.objects.exists()
     assert "Imported 4 items in 2 versions." in send(admin_client, preview, name="renamed").text
     page = admin_client.get(StimulusSet.named("renamed").get_absolute_url()).text
@@ -94,7 +94,7 @@ def test_the_api_takes_the_commands_options():
 
 
 @pytest.mark.parametrize(
-    ("sheet", "options"), [(CROSSED, []), ("text\nThe bus was late.\nWe walked home.", ["--every-word"])]
+    ("sheet", "options"), [(CROSSED, []), ("text\nThe ferry was full.\nWe walked home.", ["--every-word"])]
 )
 def test_kinds_lists_and_passages_travel_in_a_design_file(sheet, options, tmp_path):
     def fields(stimuli):
