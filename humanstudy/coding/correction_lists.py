@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from humanstudy.coding import corrections
-from humanstudy.models import INCLUDED, Study
+from humanstudy.models import INCLUDED, Study, Trial
 from humanstudy.science import typos
 from stimuli.models import Prompt
 from stimuli.science import answers
@@ -19,7 +19,7 @@ from stimuli.science import answers
 ROWS_A_PAGE = 40
 # A page stops after it has looked through about this many distinct answers, even if it is not full.
 ANSWERS_A_PAGE = 5_000
-ITEMS_AT_ONCE = 20
+ITEMS_AT_ONCE = 50
 # Corrections for all items are listed before the first item, whose identity is 1.
 ALL_ITEMS = 0
 
@@ -71,7 +71,7 @@ class Lists:
         self.stored: dict[int, dict[str, str]] = defaultdict(dict)
         for (item, answer), corrected in corrections.stored(study).items():
             self.stored[item or ALL_ITEMS][answer] = corrected
-        self.trials = corrections.answered(study).filter(participant__in=study.participants.filter(INCLUDED))
+        self.included = set(study.participants.filter(INCLUDED).values_list("pk", flat=True))
         self.matching_items = self._matching_items() if query else set()
 
     def page(self, start: Position, *, backwards: bool = False) -> Page:
@@ -119,7 +119,7 @@ class Lists:
             in_any_case = Q()
             for text in {self.query, self.key, self.key.capitalize(), self.key.upper()}:
                 in_any_case |= Q(answer__icontains=text)
-            found = self.trials.filter(in_any_case)
+            found = corrections.answered(self.study).filter(in_any_case)
             with_answer = set(found.values_list("prompt__item__identity", flat=True).distinct())
             with_correction = {item for item, own in self.stored.items() if any(map(self._matches, own.items()))}
             items &= self.matching_items | with_answer | with_correction
@@ -131,8 +131,7 @@ class Lists:
         else:
             items = (item for item in self._items() if item >= start.item)
         while batch := list(islice(items, ITEMS_AT_ONCE)):
-            prompts = Prompt.objects.filter(item__stimuli=self.study.stimuli_id, item__identity__in=batch)
-            given = corrections.given(self.study, self.trials.filter(prompt__in=prompts))
+            given = self._given(batch)
             for item in batch:
                 rows = self._rows_of(item, given[item])
                 if backwards:
@@ -140,13 +139,25 @@ class Lists:
                 else:
                     yield from (row for row in rows if row.position >= start)
 
+    def _given(self, items: Sequence[int]) -> dict[int, Counter[str]]:
+        """How often included participants gave each answer to these items."""
+        # Participants are filtered here, because SQLite would otherwise read all their answers for each batch of items.
+        trials = Trial.objects.filter(
+            prompt__item__stimuli=self.study.stimuli_id, prompt__item__identity__in=items, kind=Trial.Kind.MAIN
+        )
+        counts: dict[int, Counter[str]] = defaultdict(Counter)
+        for person, item, answer in trials.values_list("participant", "prompt__item__identity", "answer"):
+            if person in self.included and answer.strip():
+                counts[item][answers.key(answer, self.study.language)] += 1
+        return counts
+
     def _rows_of(self, item: int, counts: Counter[str]) -> list[Row]:
         own = self.stored.get(item, {})
         rows = [
             Row(Position(item, place), answer, counts[answer] if item else None, own.get(answer, ""))
             for place, answer in enumerate(sorted(counts.keys() | own.keys()))
         ]
-        if item == ALL_ITEMS:
+        if item == ALL_ITEMS or not rows:
             return rows
         number, language = self.numbers[item], self.study.language
         # Suggestions are made among the corrected answers, so that none leads to an answer that is itself corrected.

@@ -1,6 +1,6 @@
 """Corrections of answers. Whoever makes them sees no condition or participant, and the raw answers stay."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -99,12 +99,12 @@ def answered(study: Study) -> QuerySet[Trial]:
     return trials.exclude(answer="")
 
 
-def given(study: Study, trials: QuerySet[Trial]) -> dict[int, Counter[str]]:
-    """How often each answer was given in these trials, by the item's identity and the answer's key."""
-    counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for item, answer, count in trials.values_list("prompt__item__identity", "answer").annotate(Count("pk")):
-        counts[item][answers.key(answer, study.language)] += count
-    return counts
+def given(study: Study, trials: QuerySet[Trial]) -> dict[int, set[str]]:
+    """The keys of the answers of these trials, by the item's identity."""
+    keys = defaultdict(set)
+    for item, answer in trials.values_list("prompt__item__identity", "answer").distinct():
+        keys[item].add(answers.key(answer, study.language))
+    return keys
 
 
 def in_use(study: Study, places: Collection[Place], trials: QuerySet[Trial]) -> set[Place]:
@@ -112,12 +112,11 @@ def in_use(study: Study, places: Collection[Place], trials: QuerySet[Trial]) -> 
     items = {item for item, _key in places}
     if None not in items:
         trials = trials.filter(prompt__item__stimuli=study.stimuli_id, prompt__item__identity__in=items)
-    found: set[Place] = set()
-    for item, counts in given(study, trials).items():
-        found.update((item, key) for key in counts)
-        if None in items:
-            found.update((None, key) for key in counts)
-            found.update((None, answers.unit(key, study.language, study.unit) or key) for key in counts)
+    by_item = given(study, trials)
+    found: set[Place] = {(item, key) for item, keys in by_item.items() for key in keys}
+    if None in items:
+        for key in set().union(*by_item.values()):
+            found.update([(None, key), (None, answers.unit(key, study.language, study.unit) or key)])
     return found.intersection(places)
 
 

@@ -26,7 +26,7 @@ def suggestions(counts: Mapping[str, int], targets: Iterable[str], language: Lan
     candidates = {answer: _compact(answer, language) for answer in [*targets, *commonest]}
     meant = {}
     for answer, count in counts.items():
-        if answer in targets:
+        if answer in targets or not count:
             continue
         compact = _compact(answer, language)
         near = process.extract(compact, candidates, scorer=OSA.distance, score_cutoff=_most_edits(compact), limit=None)
@@ -34,6 +34,10 @@ def suggestions(counts: Mapping[str, int], targets: Iterable[str], language: Lan
             if other_compact[:1] == compact[:1] and (other in targets or counts[other] >= 2 * count):
                 meant[answer] = other
                 break
+    # Each step leads to a commoner answer or to a target, so every chain ends.
+    for answer in meant:
+        while meant[answer] in meant:
+            meant[answer] = meant[meant[answer]]
     return meant
 
 

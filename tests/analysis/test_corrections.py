@@ -244,6 +244,7 @@ def test_the_api_stores_all_corrections_or_none(study, admin_user):
         ("en", {"valley": 9, "vally": 1, "alley": 1, "cat": 9, "car": 1}, {"vally": "valley"}),
         ("en", {"poisonous": 4, "posionus": 1, "rack": 3, "rock": 2}, {"posionus": "poisonous"}),
         ("en", {"1984": 5, "1985": 1, "tv": 4, "t-v": 1}, {"t-v": "tv"}),
+        ("en", {"valley": 9, "vally": 3, "vlly": 1}, {"vally": "valley", "vlly": "valley"}),
         ("zh", {"电视": 9, "電視": 1, "电脑": 1}, {"電視": "电视"}),
     ],
 )
