@@ -59,6 +59,11 @@ class Page:
     next: Position | None = None
 
 
+def _items_of(trials: models.QuerySet[Trial]) -> set[int]:
+    prompts = Prompt.objects.filter(pk__in=trials.values("prompt"))
+    return set(prompts.values_list("item__identity", flat=True))
+
+
 class Lists:
     """The rows that `show` selects and whose answer, correction, sentence or item's label matches `query`."""
 
@@ -111,16 +116,15 @@ class Lists:
 
     def _items(self) -> list[int]:
         """The items that may have a row to list."""
-        items = {ALL_ITEMS, *self.names}
-        if self.show == Show.CORRECTED:
-            items.intersection_update(self.stored)
+        trials = corrections.answered(self.study)
+        items = set(self.stored) if self.show == Show.CORRECTED else self.stored.keys() | _items_of(trials)
+        items &= {ALL_ITEMS, *self.names}
         if self.query:
             # SQLite ignores the case of English letters only.
             in_any_case = Q()
             for text in {self.query, self.key, self.key.capitalize(), self.key.upper()}:
                 in_any_case |= Q(answer__icontains=text)
-            found = corrections.answered(self.study).filter(in_any_case)
-            with_answer = set(found.values_list("prompt__item__identity", flat=True).distinct())
+            with_answer = _items_of(trials.filter(in_any_case))
             with_correction = {item for item, own in self.stored.items() if any(map(self._matches, own.items()))}
             items &= self.matching_items | with_answer | with_correction
         return sorted(items)

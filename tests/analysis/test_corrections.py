@@ -1,6 +1,7 @@
 """Corrections, from the page, a file and the API to the results. The answers here are model-written."""
 
 import io
+from csv import DictReader
 from html.parser import HTMLParser
 
 import pytest
@@ -16,6 +17,7 @@ from humanstudy.coding import correction_lists, corrections
 from humanstudy.coding.correction_files import import_corrections
 from humanstudy.coding.correction_lists import Lists, Position
 from humanstudy.coding.corrections import Change
+from humanstudy.imports.exclusions import exclude_imported
 from humanstudy.models import Participant, Study
 from humanstudy.participation import progress
 from humanstudy.science import typos
@@ -267,3 +269,24 @@ def test_the_shared_sheets_of_targets(language, items, answers, units, shares):
     command("import_responses", "study", texts.shared(f"inputs/own/{answers}.csv"))
     tables = results.compute(Study.named("study"), Options())["tables"]
     assert (len(tables["cloze"]), [row["predictability"] for row in tables["norms"]]) == (units, shares)
+
+
+def test_peelles_raw_answers_and_corrections_give_their_published_modal_cloze():
+    """Their shares are rounded, and count empty answers too."""
+    folder = texts.shared("data/studies/peelle")
+    command("import_items", "items", folder / "mturk-35.csv", "--language", "en")
+    command("create_study", "study", "--stimuli", "items", "--unit", "answer")
+    command("import_responses", "study", folder / "mturk-35.csv")
+    study = Study.named("study")
+    exclude_imported(SHELL, study, (folder / "excluded-workers.txt").read_text().split(), "As published")
+    with (folder / "published-norms.tsv").open(encoding="utf-8") as file:
+        published = [float(row["Highest_Response_Percent"]) for row in DictReader(file, delimiter="\t")][:35]
+
+    def largest_gap():
+        rows = results.compute(study, Options())["tables"]["cloze"]
+        modal = [max(row["cloze"] for row in rows if row["item"] == item) for item in range(1, 36)]
+        return max(abs(ours - theirs) for ours, theirs in zip(modal, published, strict=True))
+
+    assert largest_gap() > 0.025
+    assert "imported: 55." in command("import_corrections", "study", folder / "replacements-35.csv")
+    assert largest_gap() <= 0.025
