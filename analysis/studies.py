@@ -53,7 +53,7 @@ def _subject(study: Study, options: Options) -> str:
 
 def _inputs(study: Study) -> str:
     runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
-    design = [study.key, study.size, study.distances, study.windows, study.conditions, study.simulated_from]
+    design = [study.key, study.is_complete, study.distances, study.windows, study.conditions, study.simulated_from]
     question = [
         study.paradigm,
         study.statistic,

@@ -91,9 +91,9 @@ def fingerprint(study: Study) -> str:
     return hashlib.sha256(repr(list(included)).encode()).hexdigest()
 
 
-def flow(study: Study) -> dict[str, int]:
-    """How many consented, and where they are now. Each person is in exactly one of the other counts."""
-    groups = people(study).annotate(included=Q(INCLUDED)).values_list("progress", "excluded", "included")
+def flow(study: Study, **where: object) -> dict[str, int]:
+    """How many consented or were imported, and where they are now. Each is in exactly one of the other counts."""
+    groups = people(study).filter(**where).annotate(included=Q(INCLUDED)).values_list("progress", "excluded", "included")
     counts: Counter[str] = Counter()
     for progress, excluded, included, count in groups.annotate(Count("pk")):
         if excluded and progress not in (Progress.WITHDRAWN, Progress.SCREENED_OUT):

@@ -21,7 +21,8 @@ TELLING_LENGTH = 3
 SIMILAR_SHARE = 0.7
 MAX_PERMUTED_LEVELS = 4
 
-_WORD = regex.compile(r"(?V1)\p{Han}|[[\p{L}\p{M}\p{N}]--\p{Han}]+")
+# A blank counts as a word, so that no text is found across one.
+_WORD = regex.compile(r"(?V1)\p{Han}|[[\p{L}\p{M}\p{N}]--\p{Han}]+|(?<![a-zA-Z])_(?![a-zA-Z])")
 _LABEL_PART = regex.compile(r"\d+|[\p{L}\p{M}]+|[+±]|(?<![\p{L}\p{N}])-(?=\w)")
 _LINE_TAG = regex.compile(r"(?i)</?(?:br|p|div|li|tr|td|h\d)\b[^<>]*>")
 _TAG = regex.compile(r"(?i)</?[a-z][^<>]*>|\p{Cf}")
@@ -60,7 +61,8 @@ def plain(text: str) -> str:
 
 
 def words(text: str) -> Words:
-    return tuple(word.casefold() for word in _WORD.findall(text))
+    """Those of a plain text, without the blanks at its ends."""
+    return tuple(" ".join(_WORD.findall(text)).casefold().strip("_ ").split())
 
 
 def label_key(label: str) -> Words:
@@ -138,7 +140,7 @@ class Catalogue:
                     before, after = text[: matches[start].start()], text[matches[end - 1].end() :]
                     is_set_off = bool(_CLEAR_BEFORE.search(before) and _CLEAR_AFTER.match(after))
                     cells = self._by_punctuation(self._cells[given[start:end]], text)
-                    frame = (_without_numbers(given[:start]), _without_numbers(given[end:]))
+                    frame = (_letters_only(given[:start]), _letters_only(given[end:]))
                     found.append(Found(cells, frame, is_set_off, length))
                     reached = end
         return found
@@ -207,5 +209,5 @@ def has_blank(text: str) -> bool:
     return len(words(shown)) >= TELLING_LENGTH and bool(regex.search(r"_(?![a-zA-Z\d])", shown))
 
 
-def _without_numbers(given: Words) -> Words:
-    return tuple(word for word in given if not any(character.isdigit() for character in word))
+def _letters_only(given: Words) -> Words:
+    return tuple(word for word in given if word != "_" and not any(character.isdigit() for character in word))

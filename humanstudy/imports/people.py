@@ -128,8 +128,10 @@ def stored_twins(labels: Collection[str], stored: Collection[str], same_people: 
         if parts and label not in stored and waiting.get(parts[1]):
             twins[label] = waiting[parts[1]].pop(0)
             has_times = has_times or parts[2] == "t"
-    is_later_export = not has_times and not any(waiting.values())
-    if twins and not same_people and not is_later_export:
+    # Without times, a label depends on the whole file, so only that very file can have one that is stored.
+    is_same_file = any(label in stored for label in labels)
+    is_clear = not has_times and (is_same_file or not any(waiting.values()))
+    if twins and not same_people and not is_clear:
         raise OpenQuestion(
             "People without an id have exactly the answers of people who were imported earlier ({count} of them). "
             "Are they the same people?",

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from humanstudy import paradigms, recruiters
-from humanstudy.models.participant import INCLUDED
+from humanstudy.models.participant import INCLUDED, Participant
 from humanstudy.payments import money
 from iwproject.models import Named
 from stimuli.models import Item, StimulusSet
@@ -143,11 +143,21 @@ class Study(Named):
         return [NORMAL, *self.conditions] if self.shows_normal else self.conditions
 
     @property
+    def is_imported(self) -> bool:
+        """Whether all its people took part elsewhere, and it was never opened. Its size is then no plan."""
+        if self.declared or self.state == self.State.OPEN:
+            return False
+        origins = set(self.participants.values_list("origin", flat=True).distinct()) - {Participant.Origin.PREVIEW}
+        return origins == {Participant.Origin.IMPORTED}
+
+    @property
     def is_complete(self) -> bool:
         """Slots are spread over the lists, so all of them are held only when every list has its quota.
 
         Imported people hold no slot, so they complete only a study that is not recruiting.
         """
+        if self.is_imported:
+            return True
         included = self.participants.filter(INCLUDED)
         if self.state in (self.State.OPEN, self.State.PAUSED):
             included = included.exclude(slot=None)

@@ -45,6 +45,8 @@ class AnswerSerializer(serializers.Serializer):
     item = ItemName()
     version = CharField()
     item_number = IntegerField(help_text="The `number` of this version of the item in its stimulus set.")
+    kind = CharField(help_text="critical or filler")
+    levels = serializers.DictField(child=CharField(), help_text="The item's level of each factor.")
     window = IntegerField(allow_null=True)
     condition = CharField()
     answer = CharField()
