@@ -13,6 +13,7 @@ from humanstudy.payments import ledger, payouts, transfers
 from humanstudy.recruiters import invitations
 from humanstudy.wording import translating
 from iwproject.actions import SHELL
+from tests.analysis.test_own_items import own_set
 from tests.humanstudy.people import WORDS, finisher, go_idle, join, work
 
 expect.set_options(timeout=60_000)
@@ -503,3 +504,23 @@ def test_text_added_while_an_answer_is_being_saved_is_not_dropped_silently(new_s
     ime.send("Input.imeSetComposition", {"text": "shui", "selectionStart": 4, "selectionEnd": 4})
     page.context.set_offline(False)
     expect(page.locator("#news")).to_contain_text("“山”")
+
+
+def test_a_passage_grows_word_by_word_and_a_stale_tab_catches_up(new_phone):
+    passages = own_set(["item", "text"], [[1, "Cormorants dive quietly underwater."]], every_word=True)
+    study = studies.create_study(SHELL, "s", passages, practice=1)
+    studies.open_study(SHELL, study)
+    page = new_phone()
+    page.goto(join(study).path)
+    answer(page, "cat", "1 / 3")
+    expect(page.locator("#ending")).to_contain_text("The train")
+    stale = page.context.new_page()
+    stale.goto(page.url)
+
+    answer(page, "fly<b>", "2 / 3")
+    expect(page.locator("#ending")).to_be_hidden()
+    expect(page.locator("#guessed")).to_have_text("Your guess: fly<b>")
+    answer(stale, "dive", "2 / 3")
+    expect(stale.locator("#passage")).to_have_text("Cormorants dive")
+    expect(stale.locator("#passage mark")).to_have_text("dive")
+    assert stored() == ["cat", "fly<b>"]
