@@ -13,7 +13,6 @@ from iwproject.actions import SHELL
 from stimuli.models import StimulusSet
 from tests.dashboard import command
 
-
 BAKER, CAT, LONGER = "The baker sliced the", "The cat slept on the", "The baker sliced the fresh"
 ITEMS = [[1, BAKER], [2, CAT], [3, LONGER]]
 
