@@ -29,7 +29,7 @@ class PlanForm(forms.Form):
         label=_("Participants"),
         required=False,
         min_value=1,
-        help_text=_("The size that you have in mind; usually 100."),
+        help_text=_("The size that you have in mind. Empty takes the size that a new study of the set would get."),
     )
     control = forms.BooleanField(
         label=_("Also try other distances"),
@@ -41,7 +41,7 @@ class PlanForm(forms.Form):
         label=_("Passage lengths to try"),
         required=False,
         help_text=_(
-            "In words. Empty tries 15 and 30 beside the set's own, where the windows leave room. The model scores one "
+            "In words. Empty tries 20 and 30 beside the set's own, where the windows leave room. The model scores one "
             "more stimulus set for each."
         ),
     )

@@ -32,7 +32,7 @@ STATISTICS = (STEP, DROP)
 SEARCH: dict[str, Any] = {"distances": (3, 4, 7, 10), "windows": (2, 3, 4, 5)}
 SEARCH_ITEMS = 100
 # Passage lengths, in words, that are tried unless the researcher names others.
-USUAL_SPANS = (15, 30)
+USUAL_SPANS = (20, 30)
 MAX_SPANS = 5
 
 
@@ -55,7 +55,9 @@ def plan(
     own = _own_plan(stimuli)
     if own.measure.needs_reference:
         reference = reference or model
-    trials, size, list_count = lists.balance(stimuli.items.count(), own.cells, None, participants)
+    planned = {} if participants else Boundary().defaults(stimuli)
+    size = participants or planned.get("size")
+    trials, size, list_count = lists.balance(stimuli.items.count(), own.cells, planned.get("trials"), size)
     if size > MAX_PARTICIPANTS:
         raise Refusal("The planner goes up to {most:,} participants.", most=MAX_PARTICIPANTS)
     answers = size // list_count
@@ -121,7 +123,7 @@ def _other_lengths(actor: Actor, stimuli: StimulusSet, spans: Sequence[int] | No
         least = max(2 * design.windows[-1], design.distances[-1] + 1)
         spans = [span for span in USUAL_SPANS if least <= span < design.span and _has_text(corpus)]
     if len(set(spans)) > MAX_SPANS:
-        raise Refusal("The planner tries at most {most} passage lengths, such as 15, 30.", most=MAX_SPANS)
+        raise Refusal("The planner tries at most {most} passage lengths, such as 20, 30.", most=MAX_SPANS)
     others = [replace(design, span=span) for span in sorted(set(spans) - {design.span})]
     return [
         sets.find_or_make(actor, f"{stimuli.name} ({other.span} words)", corpus, stimuli.preset, other)

@@ -22,6 +22,9 @@ from humanstudy.models import Study
 from stimuli.models import StimulusSet
 from stimuli.science.design import format_lengths
 
+# The presets whose studies score each answer, and what else their studies start with.
+SCORED_PRESETS: dict[str, dict[str, Any]] = {"human-scored": {}, "human-short": {"size": 60}}
+
 
 class WindowedParadigm(Paradigm):
     measures = tuple(PLANNED_MEASURES)
@@ -38,9 +41,10 @@ class WindowedParadigm(Paradigm):
 
     def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
         unit = {"unit": stimuli.language_rules.model_unit.value}
-        if stimuli.preset == "human-scored" and not stimuli.planned:
-            # The shortest window of this preset is for the reference model alone.
-            return unit | {"measure": LogOdds.name, "shows_normal": False, "windows": list(stimuli.design.windows[-2:])}
+        if stimuli.preset in SCORED_PRESETS and not stimuli.planned:
+            # The shortest window of these presets is for the reference model alone.
+            scored = {"measure": LogOdds.name, "shows_normal": False, "windows": list(stimuli.design.windows[-2:])}
+            return unit | scored | SCORED_PRESETS[stimuli.preset]
         return super().defaults(stimuli) | unit
 
     def facts(self, study: Study) -> dict[str, str]:

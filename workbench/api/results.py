@@ -28,7 +28,7 @@ class Plan(ModelChoice):
     participants = number(required=False)
     control = BooleanField(default=False, help_text="Also try other distances.")
     spans = serializers.ListField(
-        child=number(), required=False, help_text="Passage lengths to try, in words. The default is 15 and 30."
+        child=number(), required=False, help_text="Passage lengths to try, in words. The default is 20 and 30."
     )
     reference = serializers.CharField(max_length=500, required=False, help_text="A model: also try scores for answers.")
 
