@@ -79,7 +79,7 @@ def test_a_chinese_study_from_consent_to_code(new_study, new_phone):
     expect(page.get_by_test_id("amount")).to_have_text("¥26.00")
     assert shown == [trial.prompt.text for trial in person.trials.order_by("step")]
     assert [row.answer for row in responses.responses(study) if row.included] == typed
-    assert Earning.objects.get().amount == 2300
+    assert Earning.objects.get().amount == 2600
     assert page.context.cookies() == []
     assert problems == []
 
