@@ -10,15 +10,22 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from humanstudy.models import Member, Study
+from humanstudy.models import Coder, Member, Study
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Roles = tuple[str, ...]
-OWNER, ANALYST, FINANCE = Member.Role.OWNER, Member.Role.ANALYST, Member.Role.FINANCE
-MEMBERS, READERS, PAYERS = (OWNER, ANALYST, FINANCE), (OWNER, ANALYST), (OWNER, FINANCE)
+OWNER = Member.Role.OWNER
+ANALYST = Member.Role.ANALYST
+FINANCE = Member.Role.FINANCE
+CODER = Member.Role.CODER
+# A coder is not among the members, who see the study's overview, team and log.
+MEMBERS = (OWNER, ANALYST, FINANCE)
+READERS = (OWNER, ANALYST)
+PAYERS = (OWNER, FINANCE)
+CODERS = (OWNER, CODER)
 
 
 def studies_for(user: Actor, roles: Roles = MEMBERS) -> QuerySet[Study]:
@@ -39,6 +46,13 @@ def roles_of(user: Actor, study: Study) -> set[str]:
     return set(study.members.filter(user=user).values_list("role", flat=True))
 
 
+def only_codes(user: Actor) -> bool:
+    """Whether coder is the account's only role. It is then kept from what all researchers share, such as stimuli."""
+    if user.is_superuser or not user.is_active:
+        return False
+    return set(Member.objects.filter(user=user).values_list("role", flat=True).distinct()) == {CODER}
+
+
 def require(actor: Actor, study: Study, roles: Roles) -> None:
     """For a stranger the study does not exist; a member without one of `roles` is refused."""
     if not (held := roles_of(actor, study)):
@@ -48,7 +62,8 @@ def require(actor: Actor, study: Study, roles: Roles) -> None:
 
 
 def study_for(actor: Actor, pk: int, roles: Roles) -> Study:
-    require(actor, study := get_object_or_404(studies_for(actor).select_related("stimuli"), pk=pk), roles)
+    study = get_object_or_404(studies_for(actor, (*MEMBERS, CODER)).select_related("stimuli"), pk=pk)
+    require(actor, study, roles)
     return study
 
 
@@ -75,6 +90,8 @@ def action(*roles: str, locks: bool = True) -> Callable[[Callable[Concatenate[Ac
 @action(OWNER)
 def grant(actor: Actor, study: Study, user: Any, role: str) -> None:
     study.members.get_or_create(user=user, role=role)
+    if role == CODER:
+        Coder.of(study, user).save()
     log(actor, study, "Gave the role {role} to {user}", role=[role], user=str(user))
 
 

@@ -1,4 +1,4 @@
-"""Importing corrections as a job; `imports.uploads` has the jobs for answers."""
+"""The slow parts of correcting and coding, as jobs. `imports.uploads` has the jobs for importing answers."""
 
 from collections.abc import Callable
 
@@ -6,15 +6,18 @@ from django.core.files.uploadedfile import UploadedFile
 
 from humanstudy import recruiters
 from humanstudy.access import action
-from humanstudy.coding import correction_files
+from humanstudy.coding import collecting, correction_files, imported_codes
 from humanstudy.imports import uploads
-from humanstudy.models import Study
-from iwproject.actions import Actor
+from humanstudy.models import Study, Trial
+from iwproject.actions import SHELL, Actor
 from iwproject.errors import Refusal
-from iwproject.jobs import Made, task
+from iwproject.jobs import RESULTS, Made, task
 from iwproject.models import Job
 
 recruiters.by_name()  # Their modules define tasks too.
+
+# Up to this many trials, collecting the distinct answers is quick enough for a request.
+COLLECTED_AT_ONCE = 2_000
 
 
 @action(*correction_files.import_corrections.roles, locks=False)
@@ -26,6 +29,38 @@ def import_corrections(actor: Actor, study: Study, file: UploadedFile, encoding:
 @task("import_corrections", "Importing corrections")
 def _import_corrections(actor: Actor, study_id: int, upload: str, name: str, encoding: str = "") -> Made:
     return _read_upload(correction_files.import_corrections, actor, study_id, upload, name, encoding)
+
+
+@action(*imported_codes.import_codes.roles, locks=False)
+def import_codes(
+    actor: Actor, study: Study, file: UploadedFile, coder: str, encoding: str = "", add_categories: bool = False
+) -> Job:
+    upload = uploads.keep(file, imported_codes.MAX_BYTES)
+    choices = {"coder": coder, "encoding": encoding, "add_categories": add_categories}
+    return _import_codes.enqueue(actor, study_id=study.pk, upload=upload, name=file.name, **choices)
+
+
+@task("import_codes", "Importing codes")
+def _import_codes(
+    actor: Actor, study_id: int, upload: str, name: str, coder: str, encoding: str, add_categories: bool
+) -> Made:
+    made = _read_upload(imported_codes.import_codes, actor, study_id, upload, name, coder, encoding, add_categories)
+    return made._replace(kind="coding")
+
+
+def collect_answers(study: Study, actor: Actor = SHELL) -> Job | None:
+    """Bring the study's distinct answers up to date, or return the job that will. All pages share one job."""
+    if collecting.is_current(study):
+        return None
+    if Trial.objects.filter(participant__study=study).count() > COLLECTED_AT_ONCE:
+        return _collect.ensure(actor, study_id=study.pk)
+    collecting.collect(study)
+    return None
+
+
+@task("collect_answers", "Listing the answers to code", RESULTS)
+def _collect(actor: Actor, study_id: int) -> None:
+    collecting.collect(Study.objects.get(pk=study_id))
 
 
 def _read_upload(read: Callable[..., object], actor: Actor, study_id: int, upload: str, *arguments: object) -> Made:

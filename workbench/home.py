@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from humanstudy import access, monitoring
+from humanstudy.admin import coder_pages
 from humanstudy.models import INCLUDED, Participant, Study
 from iwproject.actions import Actor
 from iwproject.dashboard import page
@@ -28,12 +29,16 @@ class Link(NamedTuple):
 
 
 def home(request: HttpRequest) -> HttpResponse:
+    to_code = coder_pages.studies_to_code(request.user)
+    if access.only_codes(request.user):
+        return page(request, "humanstudy/coder/home.html", _("Home"), to_code=to_code)
     studies = access.studies_for(request.user)
     own_jobs = _own_jobs(request.user)
     return page(
         request,
         "iwproject/home.html",
         _("Home"),
+        to_code=to_code,
         steps=_steps(studies.count()),
         rows=_study_rows(request.user, studies),
         troubles=[(study, text) for study in monitoring.troubled(studies) for text in monitoring.troubles(study)],

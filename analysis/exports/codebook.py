@@ -14,6 +14,7 @@ TABLES = {
     "scores": f"source measure condition distance statistic {INTERVAL}",
     "reference": "item unit intact damaged",
     "corrections": "item answer corrected corrected_by corrected_at",
+    "coding_decisions": "item version answer count coder way category decided_at",
     "participants": "participant list source progress inclusion consent_version duration_seconds flags",
     "background": "participant question reply",
     "items": "stimuli item distance domain target article credit",
@@ -50,7 +51,11 @@ MEANINGS = {
     "corrected": "The answer after the researcher's corrections, or as it was typed if none applies.",
     "category": "The answer's final category. Empty if it is uncoded, if its coders disagree, or after a filler. "
     "In coding_decisions, the category that was chosen.",
-    "count": "How often the unit was given.",
+    "count": "How often the unit was given. In coding_decisions, how often included participants gave the answer.",
+    "coder": "Who chose the category: a coder, the researcher who settled it, or a rule by its number in the manifest.",
+    "way": "blind (on the coding page, with an account that sees nothing else), page (there, with a researcher's "
+    "account), file (imported), resolution (outranks the others) or rule (counts only where no person decided).",
+    "decided_at": "When the category was chosen or imported. Empty for a rule.",
     "cloze": "The unit's share of the included participants' usable answers.",
     "n": "Usable answers of included participants.",
     "entropy": "Of the answers' units, in nats.",
@@ -64,7 +69,8 @@ MEANINGS = {
     "window": "Words before the target that were left intact.",
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",
     "condition": "normal, window-only, shuffled or random.",
-    "answer": "The continuation as it was typed. In corrections, it is in lower case and without punctuation.",
+    "answer": "The continuation as it was typed. In corrections, it is in lower case and without punctuation. "
+    "In coding_decisions, it is corrected, in lower case and without a final full stop.",
     "unit": "The corrected answer's first character, first word or whole text, in lower case, as the study's setting "
     "says. An answer without one is in no result.",
     "included": "Whether the analysis uses this participant: finished, holding a slot and not excluded.",

@@ -26,7 +26,7 @@ from analysis.science import reference
 from analysis.science.comparison import EXACT, Row
 from humanstudy import responses
 from humanstudy.access import READERS, action
-from humanstudy.coding import corrections, final
+from humanstudy.coding import account, corrections, final
 from humanstudy.models import Study
 from humanstudy.studies import settings_of
 from iwproject.actions import Actor, log
@@ -50,6 +50,7 @@ def export_study(
 ) -> None:
     options = options or studies.Options()
     paradigm = PARADIGMS[study.paradigm]
+    coded = final.fingerprint(study)
     content = studies.compute(study, options)
     tables, stimuli, source = content["tables"], study.stimuli, studies.source_of(study)
     runs = [Run.objects.get(pk=pk) for pk in content["runs"]]
@@ -72,6 +73,7 @@ def export_study(
             "reference": scorer,
         }
         export.add("responses", _responses(study, content, options))
+        content = content | {"coding_method": _add_coding(export, study, coded)}
         export.add("reference", (dict(zip(PROBABILITIES, row, strict=True)) for row in content["probabilities"]))
         export.add("corrections", corrections.rows_of(study))
         for person in responses.participants(study):
@@ -95,6 +97,16 @@ def export_study(
             "report.html", report.render(study, content, options, figures, export.add_figures(figures)).encode()
         )
     log(actor, study, "Exported the answers and results")
+
+
+def _add_coding(export: Export, study: Study, coded: list[Any]) -> list[str]:
+    """Add the decisions, and return the sentences that report them. `coded` is their fingerprint in the results."""
+    sentences = account.method(study)
+    if study.categories:
+        export.add("coding_decisions", account.decision_rows(study))
+    if final.fingerprint(study) != coded:
+        raise Refusal("Nothing was exported, because answers were coded meanwhile; try again when the coders pause.")
+    return sentences
 
 
 def _public(settings: Row) -> Row:

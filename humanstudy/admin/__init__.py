@@ -11,7 +11,19 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from humanstudy import access, studies
-from humanstudy.admin import accounts, corrections, importing, overview, payments, payout_sheets, people, team
+from humanstudy.admin import (
+    accounts,
+    coder_pages,
+    coding,
+    coding_review,
+    corrections,
+    importing,
+    overview,
+    payments,
+    payout_sheets,
+    people,
+    team,
+)
 from humanstudy.admin.forms import NewStudyForm
 from humanstudy.models import INCLUDED, Participant, Study
 from humanstudy.recruiters.link import Link
@@ -35,6 +47,17 @@ PAGES = {
     "exclude_imported": ("people/exclude/", importing.exclude),
     "corrections": ("corrections/", corrections.page),
     "import_corrections": ("corrections/import/", corrections.import_corrections),
+    "coding": ("coding/", coding.coding),
+    "add_categories": ("coding/categories/add/", coding.add_categories),
+    "rename_category": ("coding/categories/rename/", coding.rename_category),
+    "remove_category": ("coding/categories/remove/", coding.remove_category),
+    "coding_guide": ("coding/instructions/", coding.guide),
+    "coding_rule": ("coding/rule/", coding.rule),
+    "change_coder": ("coding/coder/", coding.change_coder),
+    "import_codes": ("coding/import/", coding.import_codes),
+    "coding_review": ("coding/answers/", coding_review.review),
+    "code": ("code/", coder_pages.start),
+    "code_answer": ("code/<slug:key>/", coder_pages.answer),
     "payments": ("payments/", payments.payments),
     "account": ("payments/<int:number>/", accounts.account),
     "add_earning": ("payments/add/", accounts.add_earning),

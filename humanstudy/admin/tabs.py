@@ -57,6 +57,7 @@ def _tabs_for(study: Study, roles: set[str]) -> list[Tab]:
         tabs.append(Tab("recruitment", _("Recruitment"), url(study, "settings", "recruitment")))
     if roles.intersection(READERS):
         tabs.append(Tab("people", _("Participants"), url(study, "people")))
+        tabs.append(Tab("coding", _("Coding"), url(study, "coding")))
     if roles.intersection(PAYERS) and not study.simulated_from:
         tabs.append(Tab("payments", _("Payments"), url(study, "payments")))
     tabs.append(Tab("team", _("Team and log"), url(study, "team")))

@@ -12,11 +12,11 @@ from humanstudy.science.rules import Rules
 
 
 class Status(models.TextChoices):
+    RULE = "rule", _("coded by a rule")
+    CODED = "coded", _("coded by coders")
+    RESOLVED = "resolved", _("settled by a researcher")
     DISPUTED = "disputed", _("coders disagree")
     UNCODED = "uncoded", _("not coded yet")
-    RESOLVED = "resolved", _("settled by a researcher")
-    CODED = "coded", _("coded by coders")
-    RULE = "rule", _("coded by a rule")
 
 
 def with_status(answers: QuerySet[DistinctAnswer]) -> QuerySet[Any]:
@@ -39,10 +39,6 @@ def decided_category(status: str, resolution: str, chosen: str | None) -> str | 
     return chosen if status == Status.CODED else None
 
 
-def rules_of(study: Study) -> Rules:
-    return Rules(study.coding_rules, study.stimuli.language_rules.words)
-
-
 def item_levels(study: Study) -> dict[int, dict[str, str]]:
     """By item number, what a rule can be limited by: the levels of factors, and the sheet's other columns."""
     return {
@@ -51,25 +47,39 @@ def item_levels(study: Study) -> dict[int, dict[str, str]]:
     }
 
 
+class StudyRules:
+    """A study's rules, applied to the `distinct.coded_text` of answers. Items are given by number."""
+
+    def __init__(self, study: Study) -> None:
+        self.rules = Rules(study.coding_rules, study.stimuli.language_rules.words)
+        self.levels = item_levels(study) if study.coding_rules else {}
+
+    def index(self, item: int, text: str) -> int | None:
+        return self.rules.catching(text, self.levels[item]) if item in self.levels else None
+
+    def category(self, item: int, text: str) -> str | None:
+        index = self.index(item, text)
+        return None if index is None else self.rules.rules[index].category
+
+
 class Categories:
     """A study's decisions and rules, read once."""
 
     def __init__(self, study: Study) -> None:
         self.language = study.stimuli.language_rules
-        self.rules = rules_of(study)
-        self.levels = item_levels(study) if study.categories else {}
+        self.has_categories = bool(study.categories)
+        self.rules = StudyRules(study)
         by_people = with_status(study.distinct_answers.all()).exclude(status__in=[Status.RULE, Status.UNCODED])
         rows = by_people.values_list("item__number", "text", "status", "resolution", "chosen")
         self.known = {(item, text): decided_category(*decided) for item, text, *decided in rows}
 
     def of(self, item: int, corrected: str) -> str | None:
         """The category of this text after the item with this number. None if it is uncoded, or after a filler."""
-        if item not in self.levels:
+        if not self.has_categories:
             return None
         text = distinct.coded_text(corrected, self.language)
         if (item, text) not in self.known:
-            index = self.rules.catching(text, self.levels[item])
-            self.known[item, text] = None if index is None else self.rules.rules[index].category
+            self.known[item, text] = self.rules.category(item, text)
         return self.known[item, text]
 
 

@@ -1,5 +1,7 @@
 """The distinct answers of a study, and what coders decided about them."""
 
+from typing import Any, Self
+
 from django.conf import settings
 from django.core.validators import MaxValueValidator
 from django.db import models
@@ -29,6 +31,22 @@ class Coder(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def named(cls, study: Any, name: str) -> Self:
+        """The study's coder with this name, whatever its case, or a new one that is not saved yet."""
+        coders = cls.objects.filter(study=study)
+        known = next((coder for coder in coders if coder.name.casefold() == name.casefold()), None)
+        return known or cls(study=study, name=name)
+
+    @classmethod
+    def of(cls, study: Any, user: Any) -> Self:
+        """The coder who has this account. Decisions that were imported under its name count as theirs."""
+        coder = cls.objects.filter(study=study, user=user).first() or cls.named(study, user.username)
+        if coder.user_id not in (None, user.pk):
+            coder = cls(study=study, name=f"{user.username[:100]} ({user.pk})")
+        coder.user = user
+        return coder
 
 
 class DistinctAnswer(models.Model):

@@ -36,8 +36,6 @@ class Rules:
 
     def catching(self, text: str, levels: Mapping[str, str]) -> int | None:
         """The index of the first rule that fits. None if none fits, or if those that fit name different categories."""
-        if not self.rules:
-            return None
         words = tuple(self.split(text))
         fitting = [index for index in range(len(self.rules)) if self._fits(index, words, levels)]
         categories = {self.rules[index].category for index in fitting}

@@ -15,23 +15,29 @@ from rest_framework.test import APIClient
 
 from analysis import jobs
 from analysis.exports import archives
+from humanstudy import access
+from humanstudy.coding import collecting
 from humanstudy.models import Credential, Payee
 from humanstudy.payments import ledger, payouts
 from iwproject.actions import SHELL, log
 from modelruns import runs
 from tests.humanstudy.people import finisher
-from tests.workbench.team import ROLES, new_team
+from tests.workbench.team import ROLES, new_team, researcher
 from workbench.api import tokens
 
 OWNER, FINANCE, NOBODY = {"owner"}, {"finance"}, set()
 READERS, PAYERS, MEMBERS = OWNER | {"analyst"}, OWNER | FINANCE, set(ROLES)
 RESEARCHERS = MEMBERS | {"colleague"}
-EVERYBODY = RESEARCHERS | {"stranger"}
+CODER = {"coder"}
+EVERYBODY = RESEARCHERS | CODER | {"stranger"}
 
 STUDY = r"(admin/humanstudy/study|admin/results/study|admin/designs|api/studies)/<\w+>/"
 # The first that matches "METHOD address" says who gets through.
 RULES = [
     (r"\w+ (|api/|admin/login/|admin/logout/|i18n/setlang/|[sp]/.*|health/)", EVERYBODY),
+    (r"\w+ admin/(|password_change/.*)", RESEARCHERS | CODER),
+    (rf"\w+ {STUDY}code/.*", OWNER | CODER),
+    (rf"\w+ {STUDY}coding/|GET {STUDY}(coding/answers|categories|coders|codes|codes/agreement)/", READERS),
     (r"\w+ admin/(iwproject/researcher/.*|iwproject/job/.*/delete/|.*/history/)", NOBODY),
     (r"(GET admin/modelruns/worker/(add|.*/delete)/|POST admin/modelruns/worker/.+)", NOBODY),
     (r"\w+ (admin/iwproject/job|api/jobs|admin/results/download|api/exports)/<.*", OWNER),
@@ -61,10 +67,12 @@ def addresses(patterns, prefix=""):
 
 @pytest.fixture
 def site(new_stimuli, settings, tmp_path):
-    team = new_team(new_stimuli("en", items=10), asks_payee=True)
+    team = new_team(new_stimuli("en", items=10), asks_payee=True, categories=["food"])
     study = team.study
+    access.grant(SHELL, study, researcher("coder"), "coder")
     person = finisher(study, "recruiter-id-7")
     person.trials.update(answer="marmalade")
+    collecting.collect(study)
     Payee.objects.create(participant=person, method="bank", name="A payee", account="account-6217")
     Credential.objects.create(study=study, secret="recruiter-secret")
     ledger.approve(SHELL, study, ledger.earnings(study))
@@ -84,6 +92,7 @@ def site(new_stimuli, settings, tmp_path):
         "": study.pk,
     }
     values = {"number": 1, "section": "texts", "batch": payouts.make_sheet(SHELL, study), "token": person.token}
+    values["coder"] = study.coders.get().pk
     values["transfer"] = person.transfers.get().pk
     values |= {"member": study.members.get(role="analyst").pk, "condition": "random", "distance": 10, "window": 9}
     values |= {"upload": "gone", "app_label": "humanstudy", "url": "nowhere/"}
@@ -92,6 +101,8 @@ def site(new_stimuli, settings, tmp_path):
         subject = re.sub(r"admin/(stimuli|modelruns)/", "", address.partition("<")[0])
         pk = next(pk for word, pk in ids.items() if re.search(word, subject))
         key = study.key if address.startswith("s/") else "study-1-a"
+        if "/code/" in address:
+            key = study.distinct_answers.first().key
         known = values | {"pk": pk, "object_id": pk, "id": pk, "key": key}
         return "/" + re.sub(r"<(\w+)>", lambda match: str(known[match[1]]), address)
 
@@ -99,7 +110,8 @@ def site(new_stimuli, settings, tmp_path):
     team.secrets = {
         study.name: MEMBERS,
         study.key: MEMBERS,
-        "marmalade": READERS,
+        study.stimuli.name: RESEARCHERS,
+        "marmalade": READERS | CODER,
         "recruiter-id-7": PAYERS,
         person.token: OWNER,
         "account-6217": FINANCE,
@@ -121,7 +133,7 @@ def send(client, method, url):
     return response, [query["sql"] for query in queries if query["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
 
 
-@pytest.mark.parametrize("who", sorted(EVERYBODY))
+@pytest.mark.parametrize("who", sorted(EVERYBODY - CODER))
 def test_every_address_admits_its_roles_and_tells_no_secret(site, who):
     client = APIClient()
     if user := User.objects.filter(username=who).first():

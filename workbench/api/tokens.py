@@ -7,8 +7,9 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 from rest_framework.authentication import TokenAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 
+from humanstudy import access
 from iwproject.actions import Actor, log
 from iwproject.models import Token
 
@@ -41,4 +42,6 @@ class BearerAuthentication(TokenAuthentication):
         token = Token.objects.select_related("user").filter(digest=_digest(key), user__is_active=True).first()
         if token is None:
             raise AuthenticationFailed(_("This token is not valid; make a new one in the dashboard."))
+        if access.only_codes(token.user):
+            raise PermissionDenied
         return token.user, token

@@ -8,7 +8,19 @@ from rest_framework.authentication import SessionAuthentication
 from rest_framework.permissions import IsAdminUser
 from rest_framework.routers import SimpleRouter
 
-from workbench.api import corrections, payments, payouts, people, results, runs, site, stimuli, studies, transfers
+from workbench.api import (
+    coding,
+    corrections,
+    payments,
+    payouts,
+    people,
+    results,
+    runs,
+    site,
+    stimuli,
+    studies,
+    transfers,
+)
 from workbench.api.tokens import BearerAuthentication
 
 schema = SpectacularJSONAPIView.as_view(
@@ -30,6 +42,9 @@ router.register("studies/<int:pk>/transfers", transfers.Transfers, "transfer")
 router.register("studies/<int:pk>/sheets", payouts.Sheets, "sheet")
 router.register("studies/<int:pk>/payees", payouts.Payees, "payee")
 router.register("studies/<int:pk>/corrections", corrections.Corrections, "correction")
+router.register("studies/<int:pk>/categories", coding.Categories, "category")
+router.register("studies/<int:pk>/codes", coding.Codes, "code")
+router.register("studies/<int:pk>/coders", coding.Coders, "coder")
 router.register("plans", results.Plans, "plan")
 router.register("exports", results.Exports, "export")
 router.register("jobs", site.Jobs, "job")

@@ -1,0 +1,92 @@
+"""Keeping a study's distinct answers in step with its answers, corrections and rules."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from django.db import transaction
+
+from humanstudy import responses
+from humanstudy.coding import corrections
+from humanstudy.coding.final import StudyRules
+from humanstudy.models import DistinctAnswer, Study
+from humanstudy.science import distinct
+from iwproject import __version__
+from iwproject.storage import locks, staging
+
+# The study's `collected` while its rows are being written. An erasure clears it, which makes the writer start again.
+UNDER_WAY = "under way"
+
+
+def _digest(study: Study) -> str:
+    answers = responses.fingerprint(study), responses.people(study).count()
+    inputs = [__version__, answers, study.distances, study.unit, corrections.fingerprint(study), study.coding_rules]
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()
+
+
+def is_current(study: Study) -> bool:
+    return study.collected == _digest(study)
+
+
+def collect(study: Study) -> None:
+    """Bring the distinct answers up to date. No decision is lost."""
+    with locks.lock(f"collect-{study.pk}"):
+        study.refresh_from_db()
+        while not is_current(study):
+            if _write(study):
+                return
+
+
+def _write(study: Study) -> bool:
+    """Return False if answers were erased meanwhile, in which case nothing more of what was read is stored."""
+    row = Study.objects.filter(pk=study.pk)
+    row.update(collected=UNDER_WAY)
+    digest = _digest(study)
+    for batch in staging.batches(list(_changed(study))):
+        with transaction.atomic():
+            study.lock()
+            if study.collected != UNDER_WAY:
+                return False
+            DistinctAnswer.objects.bulk_create(
+                batch, update_conflicts=True, unique_fields=["study", "key"], update_fields=["count", "rule"]
+            )
+    is_whole = bool(row.filter(collected=UNDER_WAY).update(collected=digest))
+    study.refresh_from_db(fields=["collected"])
+    return is_whole
+
+
+def _changed(study: Study) -> Iterator[DistinctAnswer]:
+    """The rows that are new, or whose count or rule is no longer right."""
+    counting, rules, language = corrections.counting_of(study), StudyRules(study), study.stimuli.language_rules
+    rows = study.distinct_answers.values_list("item__number", "text", "count", "rule")
+    stored = {(item, text): (count, rule) for item, text, count, rule in rows}
+    counts = Counter(dict.fromkeys(stored, 0))
+    for response in responses.responses(study):
+        text, unit, _matches = counting.count(response.item, response.answer)
+        if unit:
+            counts[response.item, distinct.coded_text(text, language)] += response.included
+    item_ids = dict(study.stimuli.items.values_list("number", "pk"))
+    for (item, text), count in counts.items():
+        rule = rules.index(item, text)
+        if stored.get((item, text)) != (count, rule):
+            key, draw = distinct.place(study.key, item, text)
+            yield DistinctAnswer(
+                study_id=study.pk, item_id=item_ids[item], text=text, key=key, draw=draw, count=count, rule=rule
+            )
+
+
+def forget_erased(study: Study) -> None:
+    """With the study locked: delete each text that nobody has given any more, and the decisions about it."""
+    study.collected = ""
+    study.save(update_fields=["collected"])
+    unmatched: dict[int, dict[str, int]] = defaultdict(dict)
+    for pk, item, text in study.distinct_answers.values_list("pk", "item__number", "text"):
+        unmatched[item][text] = pk
+    if not unmatched:
+        return
+    counting, language = corrections.counting_of(study), study.stimuli.language_rules
+    for item, answer in {(response.item, response.answer) for response in responses.responses(study)}:
+        for text in {answer, counting.corrected(item, answer)}:
+            unmatched[item].pop(distinct.coded_text(text, language), None)
+    for batch in staging.batches(pk for texts in unmatched.values() for pk in texts.values()):
+        study.distinct_answers.filter(pk__in=batch).delete()
