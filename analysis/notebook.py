@@ -1,7 +1,7 @@
 """The paper's model experiments for a script or notebook: no server, no settings, no database."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,8 @@ from analysis.science.comparison import Tables
 from iwproject.errors import Refusal
 from modelruns.cluster import file_formats as run_files
 from modelruns.science.grid import score_items
-from modelruns.science.loading import as_it_is, load
+from modelruns.science.language_model import LanguageModel
+from modelruns.science.loading import TRIAL, as_it_is, load
 from modelruns.science.predictions import PRECISIONS, UNTRAINED
 from modelruns.science.scoring import facts, settled_by
 from modelruns.science.stopping import in_turn
@@ -117,16 +118,7 @@ def measure(
             codes=", ".join(LANGUAGES),
             names=", ".join(PRESETS),
         )
-    is_loaded = not isinstance(model, str | Path)
-    if is_loaded:
-        has_valid_options = tokenizer is not None and not untrained and precision == "auto"
-    else:
-        has_valid_options = tokenizer is None and precision in PRECISIONS
-    if not has_valid_options:
-        raise Refusal(
-            "Give a model's name and a precision of {choices}, or a loaded model and its tokenizer alone.",
-            choices=", ".join(PRECISIONS),
-        )
+    _check_model(model, tokenizer, precision, untrained)
     try:
         chosen = replace(PRESETS[preset], **design)
     except TypeError as error:
@@ -143,10 +135,7 @@ def measure(
             why=dropped or 0,
         )
     spans = [item.span for item in drawn.items]
-    if is_loaded:
-        loaded = as_it_is(name or "own-model", _digest(model), model, tokenizer)
-    else:
-        loaded = load(model, untrained=untrained, precision=precision)
+    loaded = chosen_model(model, tokenizer, precision, name=name, untrained=untrained)
     progress = tqdm(spans, unit=" items", disable=None, leave=False)
     scores = list(score_items(loaded, progress, chosen, drawn.pool, seeds))
 
@@ -166,6 +155,28 @@ def measure(
     public_name = Path(loaded.name).name if Path(loaded.name).is_dir() else loaded.name
     request = Request(drawn.digest(chosen), name or public_name, "", untrained, seeds, asked_precision=precision)
     return Measurement(scored, run_files.Part(request, settled_by(loaded), facts(loaded), 1, ordered))
+
+
+def chosen_model(
+    model: Any, tokenizer: Any, precision: str, *, name: str = "", untrained: bool = False, trial: Sequence[str] = ()
+) -> LanguageModel:
+    """The model of that name, or the loaded one as it is."""
+    _check_model(model, tokenizer, precision, untrained)
+    if tokenizer is not None:
+        return as_it_is(name or "own-model", _digest(model), model, tokenizer)
+    return load(model, untrained=untrained, precision=precision, trial=trial or TRIAL)
+
+
+def _check_model(model: Any, tokenizer: Any, precision: str, untrained: bool) -> None:
+    if isinstance(model, str | Path):
+        has_valid_options = tokenizer is None and precision in PRECISIONS
+    else:
+        has_valid_options = tokenizer is not None and not untrained and precision == "auto"
+    if not has_valid_options:
+        raise Refusal(
+            "Give a model's name and a precision of {choices}, or a loaded model and its tokenizer alone.",
+            choices=", ".join(PRECISIONS),
+        )
 
 
 def _digest(network: Any) -> str:

@@ -6,9 +6,10 @@ from iwlab import _hidden_packages
 _hidden_packages.check()
 
 from analysis.notebook import Measurement, measure  # noqa: E402
+from analysis.surprisals import surprisal  # noqa: E402
 from iwproject.errors import Refusal  # noqa: E402
 from stimuli.reading import read  # noqa: E402
 from stimuli.science.articles import Article, Filters  # noqa: E402
 from stimuli.science.design import Design  # noqa: E402
 
-__all__ = ["Article", "Design", "Filters", "Measurement", "Refusal", "measure", "read"]
+__all__ = ["Article", "Design", "Filters", "Measurement", "Refusal", "measure", "read", "surprisal"]

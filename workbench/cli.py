@@ -30,10 +30,16 @@ def _run(arguments: list[str]) -> None:
         case ["--version" | "version"]:
             print(f"iwlab {__version__}")
         case [] | ["--help" | "-h" | "help"]:
+            from analysis.surprisal_command import surprisal
             from modelruns.cluster import commands
             from workbench import site_commands
 
-            print(site_commands.usage({name: getattr(commands, name).__doc__ for name in CLUSTER_COMMANDS}))
+            without_site = [surprisal, *(getattr(commands, name) for name in CLUSTER_COMMANDS)]
+            print(site_commands.usage({command.__name__: command.__doc__ or "" for command in without_site}))
+        case ["surprisal", *options]:
+            from analysis.surprisal_command import surprisal
+
+            surprisal(options)
         case [name, *options] if name in CLUSTER_COMMANDS:
             from modelruns.cluster import commands
 

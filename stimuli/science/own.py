@@ -35,7 +35,7 @@ def key_of(label: str) -> str:
     return hashlib.sha256(label.encode()).hexdigest()[:32]
 
 
-def span_of(label: str, text: str, code: str, keep_spaced_words: bool = False) -> Span:
+def span_of(label: str, text: str, code: str, keep_spaced_words: bool = False, most_words: float = MAX_SPAN) -> Span:
     """The span of a tidy text. One without a | has distance 0.
 
     An item's versions have one label, so they share their randomness. With `keep_spaced_words`, a Chinese text that
@@ -54,7 +54,7 @@ def span_of(label: str, text: str, code: str, keep_spaced_words: bool = False) -
     if not all(written):
         raise Refusal("a | with no word on one side of it")
     span = around_mark(key_of(label), code, *written)
-    if len(span.words) >= MAX_SPAN:
+    if len(span.words) >= most_words:
         raise Refusal("a text of 2,000 words or more")
     if "".join(span.text.split()) != "".join("".join(halves).split()):
         raise Refusal("a text that ends in an opening quote or bracket")
