@@ -17,6 +17,7 @@ from modelruns.kinds.targets import Targets
 from modelruns.kinds.words import FirstLetters, Words
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
+from modelruns.science.replies import Task
 from modelruns.workers import waiting
 from stimuli.models import StimulusSet
 from stimuli.science.words import Unit
@@ -53,7 +54,15 @@ class Unscored(NotYet):
 
 def scored(stimuli: StimulusSet, model: str, *, untrained: bool = False, samples: int = DEFAULT_SAMPLES) -> Run:
     """The model's finished run with at least that many samples."""
-    run = runs.find_or_queue(stimuli, model, untrained=untrained, samples=samples)
+    return _finished(runs.find_or_queue(stimuli, model, untrained=untrained, samples=samples))
+
+
+def written(stimuli: StimulusSet, model: str, task: Task, samples: int) -> Run:
+    """The model's finished run with at least that many continuations of each prompt."""
+    return _finished(runs.find_or_queue(stimuli, model, task=task, samples=samples))
+
+
+def _finished(run: Run) -> Run:
     if run.state != Run.State.DONE:
         raise Unscored(run)
     return run

@@ -4,13 +4,14 @@ from django.contrib import admin
 from django.http import HttpResponseBase
 from django.urls import path
 
-from analysis.views import exports, items, plans, runs, studies
+from analysis.views import asking, exports, items, plans, runs, studies
 
 app_name = "analysis"
 PAGES: list[tuple[str, Callable[..., HttpResponseBase], str]] = [
     ("study/<int:pk>/", studies.results, "study"),
     ("study/<int:pk>/item/<int:number>/", items.item, "item"),
     ("study/<int:pk>/preregistration/", studies.preregistration, "preregistration"),
+    ("study/<int:pk>/ask/", asking.ask_model, "ask_model"),
     ("study/<int:pk>/simulate/", studies.simulate, "simulate"),
     ("study/<int:pk>/export/", exports.study, "export_study"),
     ("stimuli/<int:pk>/export/", exports.stimuli, "export_stimuli"),

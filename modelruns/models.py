@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from iwproject.errors import Refusal
 from modelruns.kinds import RUN_KINDS, RunKind
 from modelruns.science import stopping
-from modelruns.science.predictions import DEFAULT_SAMPLES, UNTRAINED, joint_digest
+from modelruns.science.predictions import API, DEFAULT_SAMPLES, INSTRUCTED, UNTRAINED, joint_digest
 from stimuli.models import StimulusSet
 
 MODEL_LENGTH = 500
@@ -54,6 +54,7 @@ class Run(models.Model):
     in_turn = models.BooleanField(default=False, help_text="Whether distances take turns. Else items go by number.")
     frees_disk = models.BooleanField(default=False, help_text="A worker deletes the download when it is done with it.")
     words = models.JSONField(null=True, help_text="By item. A run with these gives their probabilities, and no more.")
+    task = models.JSONField(null=True, help_text="What a run of continuations is asked: a `Task`.")
 
     # The first worker that loads the model sets these three, and the other workers use the same.
     precision = models.CharField(_("precision"), max_length=10, blank=True)
@@ -72,7 +73,7 @@ class Run(models.Model):
         verbose_name = _("model run")
         verbose_name_plural = _("model runs")
         constraints = [
-            # Runs that are given words differ in those words, and may be alike in everything else.
+            # Runs that are given words or a task differ in those, and may be alike in everything else.
             models.UniqueConstraint(
                 fields=[
                     "stimuli",
@@ -85,7 +86,7 @@ class Run(models.Model):
                     "asked_precision",
                     "until",
                 ],
-                condition=Q(words__isnull=True),
+                condition=Q(words__isnull=True, task__isnull=True),
                 name="run_once",
             ),
             models.CheckConstraint(condition=Q(items_done__lte=F("items")), name="no_item_scored_twice"),
@@ -108,7 +109,13 @@ class Run(models.Model):
     def source(self) -> str:
         if self.untrained:
             return self.model + UNTRAINED
+        if self.is_instructed and not self.model.startswith(API):
+            return self.model + INSTRUCTED
         return self.model
+
+    @property
+    def is_instructed(self) -> bool:
+        return bool(self.task and self.task["instructions"])
 
     @property
     def is_active(self) -> bool:
@@ -229,6 +236,7 @@ class Shard(models.Model):
     digest = models.CharField(max_length=64, blank=True)
     facts = models.JSONField(null=True)
     result = models.BinaryField(null=True)
+    journal = models.JSONField(null=True, help_text="An API's replies so far, until the shard is finished.")
 
     class Meta:
         # Workers ask twice a second, and must not walk through all that was ever finished.

@@ -1,11 +1,11 @@
-"""How a run names its model: by Hugging Face id, or by a folder's absolute path."""
+"""How a run names its model: by Hugging Face id, by a folder's absolute path, or as `api:NAME`."""
 
 import hashlib
 import os
 from pathlib import Path
 
 from iwproject.errors import Refusal
-from iwproject.model_names import holds_model, is_hub_id
+from iwproject.model_names import holds_model, is_api_model, is_hub_id
 from modelruns.models import MODEL_LENGTH
 
 PAPER_MODELS = ("Qwen/Qwen2.5-1.5B", "openai-community/gpt2", "uer/gpt2-chinese-cluecorpussmall")
@@ -15,6 +15,8 @@ def canonical(model: str | Path) -> str:
     """An absolute path need not exist here: the folder may be on the GPU hosts alone."""
     name = os.path.expanduser(str(model).strip())  # noqa: PTH111  Path.expanduser raises on an unknown user.
     if name and name.isprintable() and len(name) <= MODEL_LENGTH:
+        if is_api_model(name):
+            return name
         if Path(name).is_absolute() or holds_model(Path(name)):
             return os.path.normpath(Path(name).absolute())
         if is_hub_id(name):

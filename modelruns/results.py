@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from iwproject.errors import Refusal
 from modelruns.science.predictions import ItemDeficits, Prediction, Scores
+from modelruns.science.replies import Reading, Reply, Task, read
 
 if TYPE_CHECKING:
     # The kinds of run use this module, and they also load where there is no Django.
@@ -36,3 +38,23 @@ def beginning(run: Run, count: int) -> np.ndarray:
 
 def predictions(run: Run) -> dict[tuple[int, str, int | None], Prediction]:
     return scores(run).predictions
+
+
+class ReadReply(NamedTuple):
+    """`prompt` is the item's number, condition and window, and `text` that prompt's text."""
+
+    prompt: tuple[int, str, int | None]
+    text: str
+    reply: Reply
+    reading: Reading
+
+
+def read_replies(run: Run, given: Mapping[tuple[int, str, int | None], list[Reply]]) -> Iterator[ReadReply]:
+    """Each of these replies from a run of continuations, with the answer in it."""
+    task, numbers = Task.from_json(run.task), [number for number, _condition, _window in given] or [0]
+    items = run.stimuli.items.filter(number__range=(min(numbers), max(numbers)))
+    rows = items.values_list("number", "prompts__condition", "prompts__window", "prompts__text")
+    texts = {(number, condition, window): text for number, condition, window, text in rows}
+    for prompt, own in given.items():
+        for reply in own:
+            yield ReadReply(prompt, texts[prompt], reply, read(reply, texts[prompt], task, run.stimuli.language))

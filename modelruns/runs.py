@@ -11,16 +11,20 @@ from django.shortcuts import get_object_or_404
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
+from iwproject.model_names import is_api_model
 from modelruns import names, results
 from modelruns.cluster import scorer_input
-from modelruns.kinds import RunKind, kind_for
+from modelruns.kinds import RUN_KINDS, RunKind, kind_for
+from modelruns.kinds.continuations import ApiContinuations, Continuations
 from modelruns.models import Run, Shard, can_score, first_state
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
+from modelruns.science.replies import Task
 from modelruns.workers import shards
 from stimuli.models import StimulusSet
 
 MAX_SEEDS = 100
 MAX_SAMPLES = 100_000
+MAX_REPLIES = 500_000
 # Eight times the paper's grid; the results of such a run take 400 MB.
 MAX_DEFICITS = 100_000_000
 # Each rule returns runs that an actor may not see.
@@ -52,18 +56,24 @@ def find_or_queue(
     untrained: bool = False,
     seeds: int | None = None,
     precision: str = "auto",
-    samples: int = DEFAULT_SAMPLES,
+    samples: int | None = None,
     until: float | None = None,
     kind: RunKind | None = None,
+    task: Task | None = None,
 ) -> Run:
     """The run that does this work already, though it may have stopped, or else a new one.
 
     If one has scored up to a wider margin, the work goes on from there.
     """
-    kind = kind or kind_for(stimuli.design, until)
+    model = names.canonical(model)
+    kind = kind or _usual_kind(stimuli, model, task, until, samples)
     margin = until or 0
     kind.check_request(stimuli.design, margin)
-    model = names.canonical(model)
+    if task and (untrained or until):
+        raise Refusal("A run of continuations has neither random weights nor a margin.")
+    if samples is None:
+        samples = DEFAULT_SAMPLES
+    check_task(model, task, samples)
     if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
         raise Refusal("Ask for 1 to {most} seeds.", most=MAX_SEEDS)
     seeds = kind.seeds(seeds)
@@ -83,14 +93,44 @@ def find_or_queue(
         kind.check_size(stimuli, prompts)
 
         same = stimuli.runs.filter(Q(asked_precision=precision) | Q(precision=precision), **work)
-        if stimuli.is_sampled:
+        if task:
+            same = same.filter(task=task.to_json())
+        if task or (stimuli.is_sampled and kind.has_deficits):
             same = same.filter(samples__gte=samples)
         fullest_first = same.order_by("-items_done", "samples")
         run = _towards_margin(same, margin) if kind.has_stages else fullest_first.first()
         if run is None:
             run = Run(stimuli=stimuli, **work, samples=samples, asked_precision=precision, until=margin)
+            run.task = task.to_json() if task else None
             queue(run)
     return run
+
+
+def _usual_kind(
+    stimuli: StimulusSet, model: str, task: Task | None, until: float | None, samples: int | None
+) -> RunKind:
+    if task:
+        return RUN_KINDS[ApiContinuations.name if is_api_model(model) else Continuations.name]
+    return kind_for(stimuli.design, until)
+
+
+def check_task(model: str, task: Task | None, samples: int) -> None:
+    if is_api_model(model) and not (task and task.instructions):
+        raise Refusal(
+            "{model} can only be given a study's instructions. Open the study and choose Ask a model.", model=model
+        )
+    if task and task.prompts * samples > MAX_REPLIES:
+        raise Refusal("A run holds at most {most:,} replies; ask for fewer to each text.", most=MAX_REPLIES)
+
+
+def can_leave(model: str) -> bool:
+    """Whether its runs can be scored elsewhere. An API's address and key are only in the workers' environment."""
+    return not is_api_model(model)
+
+
+def check_can_leave(model: str) -> None:
+    if not can_leave(model):
+        raise Refusal("{model} is asked by the site's own workers, and cannot go to a cluster.", model=model)
 
 
 def queue(run: Run) -> None:
@@ -158,6 +198,7 @@ def _continue(finished: Run, until: float) -> Run:
 @transaction.atomic
 def for_elsewhere(stimuli: StimulusSet, model: str | Path, **options: Any) -> Run:
     """A new run is never offered to the site's own workers."""
+    check_can_leave(str(model))
     run = find_or_queue(stimuli, model, **options)
     Run.objects.filter(pk=run.pk, state=Run.State.WAITING).update(state=Run.State.AWAY)
     run.refresh_from_db()

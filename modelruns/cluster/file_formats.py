@@ -28,9 +28,11 @@ from modelruns.cluster.json_stream import REFERENCE_COST, Budget, JsonStream
 from modelruns.kinds import RUN_KINDS, kind_for, kind_of
 from modelruns.science import predictions
 from modelruns.science.predictions import ItemScore, Prediction
+from modelruns.science.replies import Finish, Reply, Task
 from modelruns.science.stopping import Stage
 from modelruns.science.work import Item, Request, Settled, Work, cells
 from stimuli.languages import LANGUAGES
+from stimuli.science import answers
 from stimuli.science.design import Design
 from stimuli.science.spans import Span
 
@@ -192,6 +194,8 @@ def _read_run_field(stream: JsonStream, field: str) -> Any:
         return _typed(Settled, value)
     if field == "stage" and value is not None:
         return Stage(*value)
+    if field == "task":
+        return Task.from_json(value)
     return value
 
 
@@ -221,6 +225,10 @@ def _check_run(work: Work) -> None:
     _require(kind.has_stages == (stage is not None))
     if kind.reads_stored_prompts:
         _require({len(item.texts) for item in work.items.values()} == {len(cells(design))})
+    _require(kind.has_task == (work.task is not None) and not kind.settled_without_model)
+    if work.task:
+        _require(work.task.cells and set(work.task.cells) <= set(cells(design)))
+        _require(0 < work.task.shortest <= work.task.longest <= answers.MAX_CHARACTERS)
     if stage:
         _require(len(work.known) + 1 == stage.first <= stage.last <= len(work.items))
         _require(stage.conditions and set(stage.conditions) <= set(design.conditions))
@@ -236,7 +244,9 @@ def part_file(part: Part) -> bytes:
 def memory_of(score: ItemScore) -> int:
     """About how much of a reader's memory an item's scores take."""
     weights = sum(len(prediction.weights) for prediction in score.predictions.values())
-    return 2 * OBJECT_COST * (1 + len(score.predictions)) + score.deficits.nbytes + (4 + REFERENCE_COST) * weights
+    replies = sum(OBJECT_COST + 4 * len(reply.text) for own in score.replies.values() for reply in own)
+    objects = 2 * OBJECT_COST * (1 + len(score.predictions))
+    return objects + score.deficits.nbytes + (4 + REFERENCE_COST) * weights + replies
 
 
 def read_part(path: Path, name: str, memory: int | None = None) -> Part:
@@ -297,7 +307,23 @@ def _read_scores(archive: zipfile.ZipFile, each: Sequence[tuple[str, int, int]],
             weights = weights[len(units) :]
             scores[place].predictions[condition, window] = Prediction(budget.strings(units), own, sampled, left_out)
         stream.end()
+    if "replies.npy" in archive.namelist():
+        _read_replies(archive, scores, budget)
     return scores
+
+
+def _read_replies(archive: zipfile.ZipFile, scores: Sequence[ItemScore], budget: Budget) -> None:
+    budget.check(archive.getinfo("replies.npy").file_size // 2)
+    with archive.open("replies.npy") as member:
+        _read_shape(member, np.uint8)
+        stream = JsonStream(member, budget)
+        for place, condition, window, replies in stream.elements():
+            budget.spend(OBJECT_COST * (1 + len(replies)))
+            _require(place >= 0 and (condition, window) not in scores[place].replies)
+            texts = budget.strings([text for text, _finish in replies])
+            finishes = [Finish(finish) for _text, finish in replies]
+            scores[place].replies[condition, window] = list(map(Reply, texts, finishes))
+        stream.end()
 
 
 def _read_shape(member: IO[bytes], dtype: type) -> tuple[int, ...]:

@@ -33,6 +33,7 @@ RANGES_SHOWN = 10
 def pack(actor: Actor, run: Run) -> bytes:
     """The site's own workers leave the run alone from now on."""
     runs.require_visible(actor, run)
+    runs.check_can_leave(run.model)
     with transaction.atomic():
         Run.objects.filter(pk=run.pk).exclude(state=Run.State.DONE).update(state=Run.State.AWAY, refusal=None)
         log(actor, run, "Packed to be scored elsewhere")

@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from modelruns.models import Run
+from modelruns.science.replies import Task
 from modelruns.science.stopping import Stage
 from modelruns.science.work import Cell, Item, Request, Settled, Work, cells
 from stimuli.models import Prompt, StimulusSet, WordPool
@@ -56,6 +57,7 @@ def work_of(run: Run, first: int, last: int) -> Work:
         trial=[] if settled else _trial(stimuli, len(run.order.numbers), pool),
         stage=Stage(*run.stage) if run.stage else None,
         until=run.until,
+        task=Task.from_json(run.task) if run.task else None,
     )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from iwproject import kinds
 from modelruns.science.predictions import ItemScore, Prediction
 from modelruns.science.stopping import Stage
-from modelruns.science.work import Cell, Work
+from modelruns.science.work import Cell, Settled, Work
 from stimuli.science.design import Design
 
 if TYPE_CHECKING:
@@ -38,6 +38,10 @@ class RunKind(kinds.Kind):
     is_defined_by_its_set = False
     # Whether `words_an_item` is known, so that its speed tells how long other runs will take.
     has_forecast = False
+    # Whether its runs are given a study's `Task`.
+    has_task = False
+    # For a kind that loads no model: what its runs record in place of a model's revision and precision.
+    settled_without_model: Settled | None = None
     # Workers take runs with a lower number first.
     queue_order = 0
     # The most items in one shard or scores file, if there is a limit. An item's predictions can take a megabyte.
@@ -109,6 +113,9 @@ class RunKind(kinds.Kind):
     def prompts_per_item(self, design: Design, seeds: int) -> int:
         return design.prompts_per_item
 
+    def prompts_in_all(self, run: Run) -> int:
+        return run.items * run.prompts_per_item
+
     def words_an_item(self, design: Design, seeds: int) -> float:
         """Return roughly how many words the model computes for an item. Only a kind that `has_forecast` knows."""
         raise NotImplementedError
@@ -119,7 +126,7 @@ class RunKind(kinds.Kind):
 
     def size(self, run: Run) -> str:
         """Say for a command's output how much the run scores."""
-        return f"{run.items:,} items ({run.items * run.prompts_per_item:,} prompts)"
+        return f"{run.items:,} items ({self.prompts_in_all(run):,} prompts)"
 
     def outcome(self, run: Run, translate: Callable[[str], str]) -> str:
         """Say how a finished run ended, if there is more to say than that it is done."""

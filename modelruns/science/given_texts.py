@@ -29,7 +29,7 @@ class GivenTexts:
         self.language = language
         self.speller = Speller(model.vocabulary)
         self._has_spaces = bool(language.joiner)
-        self._valid_start = cache(self._find_valid_start)
+        self.valid_start = cache(self._find_valid_start)
         self._unit_ways = lru_cache(maxsize=100_000)(self._find_unit_ways)
 
     def surprisals(self, asks: Iterable[Ask], *, slides: bool = False) -> Iterator[NDArray[np.float64]]:
@@ -43,7 +43,7 @@ class GivenTexts:
         """
 
         def question(prompt: str, texts: Sequence[str]) -> Question:
-            joiner = self.language.joiner_after(prompt)
+            joiner = "" if prompt.endswith("\n") else self.language.joiner_after(prompt)
             write = self.speller.word if self._has_spaces else self.speller.beginning
             given = [Way((), self.speller.word_end)] if joiner and ends_in_word(prompt) else CERTAIN
             return self._question(prompt, given, [write(joiner + text) for text in texts], slides=slides)
@@ -61,7 +61,7 @@ class GivenTexts:
         def question(prompt: str, units: Sequence[str]) -> Question:
             joiner = self.language.joiner_after(prompt)
             outcomes = [self._unit_ways(joiner, unit, whole_words) for unit in units]
-            return self._question(prompt, [Way((), self._valid_start(joiner))], outcomes)
+            return self._question(prompt, [Way((), self.valid_start(joiner))], outcomes)
 
         return map(np.exp, self._conditional(question(*ask) for ask in asks))
 

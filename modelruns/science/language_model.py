@@ -88,16 +88,18 @@ class LanguageModel:
     def packed(self, texts: Sequence[str], spare: int = 0) -> list[array]:
         """A prompt is refused, never cut, unless it leaves `spare` tokens of the model's context."""
         prompts = self.vocabulary.packed(texts)
-        longest = max(map(len, prompts)) + spare
-        if self.context and longest > self.context:
+        self.check_length(max(map(len, prompts)) + spare)
+        return prompts
+
+    def check_length(self, tokens: int) -> None:
+        if self.context and tokens > self.context:
             raise Refusal(
                 "A prompt needs {tokens:,} tokens, but {model} reads at most {context:,}; "
                 "use a shorter span or another model.",
-                tokens=longest,
+                tokens=tokens,
                 model=self.name,
                 context=self.context,
             )
-        return prompts
 
     def batches(self, families: Iterable[Family]) -> Iterator[Batch]:
         """Fill batches up to the budget, in order, without parting a family."""

@@ -5,13 +5,19 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from modelruns.science.replies import Finish, Reply
+
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 # What follows a model's name in the name of its control.
 UNTRAINED = " (untrained)"
+# What follows a chat model's name when it was given instructions, and what comes before that of a model behind an API.
+INSTRUCTED = " (instructed)"
+API = "api:"
 DEFAULT_SAMPLES = 500
 # A first-character distribution may lack this share of its mass: characters too unlikely to be spelt out.
 UNRESOLVED = 1e-3
@@ -49,7 +55,7 @@ class ItemScore:
     """One item's deficits [condition, window, seed], with the digest and the token counts of its prompts.
 
     In a set for people it also has a prediction per (condition, window), and says whether the item's text ends
-    inside one of the model's tokens.
+    inside one of the model's tokens. A run of continuations has `replies` instead.
     """
 
     deficits: NDArray[np.float32]
@@ -58,6 +64,7 @@ class ItemScore:
     unknown_tokens: int
     predictions: dict[tuple[str, int | None], Prediction] = field(default_factory=dict)
     is_split: bool = False
+    replies: dict[tuple[str, int | None], list[Reply]] = field(default_factory=dict)
 
 
 def joint_digest(digests: Sequence[str]) -> str:
@@ -69,15 +76,22 @@ def pack(scores: Sequence[ItemScore]) -> bytes:
     """Consecutive items' scores as a NumPy archive."""
     cells = [(index, *cell, said) for index, score in enumerate(scores) for cell, said in score.predictions.items()]
     listing = [(*cell, said.units, said.sampled, said.left_out) for *cell, said in cells]
+    replies = [(index, *cell, own) for index, score in enumerate(scores) for cell, own in score.replies.items()]
+    optional: dict[str, Any] = {"replies": _as_array(replies)} if replies else {}
     archive = io.BytesIO()
     np.savez_compressed(
         archive,
         deficits=np.stack([score.deficits for score in scores]),
         split=np.array([score.is_split for score in scores]),
-        listing=np.frombuffer(json.dumps(listing, ensure_ascii=False).encode(), np.uint8),
+        listing=_as_array(listing),
         weights=np.concatenate([[], *(said.weights for *_, said in cells)], dtype=np.float32),
+        **optional,
     )
     return archive.getvalue()
+
+
+def _as_array(values: object) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(values, ensure_ascii=False).encode(), np.uint8)
 
 
 class Scores:
@@ -108,6 +122,17 @@ class Scores:
             for first, packed in self.parts
             for (place, _condition, _window), prediction in _stored_predictions(packed).items()
         }
+
+    @cached_property
+    def replies(self) -> dict[tuple[int, str, int | None], list[Reply]]:
+        """In a run of continuations: by (item number, condition, window)."""
+        found = {}
+        for first, packed in self.parts:
+            archive = np.load(io.BytesIO(packed))
+            if "replies" in archive:
+                for place, condition, window, own in json.loads(archive["replies"].tobytes()):
+                    found[first + place, condition, window] = [Reply(text, Finish(finish)) for text, finish in own]
+        return found
 
     @cached_property
     def split(self) -> set[int]:

@@ -1,6 +1,7 @@
 """The one scorer. The local worker, Celery and `iwlab score` differ only in where its work comes from and goes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -11,16 +12,23 @@ from modelruns.kinds import kind_of
 from modelruns.science import devices, grid, loading
 from modelruns.science.given_texts import GivenTexts
 from modelruns.science.language_model import LanguageModel
-from modelruns.science.predictions import ItemScore, Prediction
+from modelruns.science.predictions import API, ItemScore, Prediction
 from modelruns.science.units import UnitScorer
 from modelruns.science.work import Cell, Settled, Work
+from modelruns.science.writing import Writer
 from stimuli.languages import LANGUAGES
+
+if TYPE_CHECKING:
+    from modelruns.science.api import Server
+    from modelruns.workers.journal import Journal
 
 
 class Scorer:
     """Holds one model, for as long as the work that comes needs the same."""
 
     model: LanguageModel
+    # A worker sets this for each shard.
+    journal: "Journal"
 
     def __init__(self) -> None:
         loading.dedicate_process()
@@ -28,16 +36,23 @@ class Scorer:
         self._holds: tuple[object, ...] = ()
         self._unit_scorers: dict[str, UnitScorer] = {}
         self._given_texts: dict[str, GivenTexts] = {}
+        self._servers: dict[str, Server] = {}
+        self._asks_server = False
 
     def prepare(self, work: Work) -> Settled:
         """Load the model in the revision and precision that are settled, or else find both."""
         request = work.request
         settled = work.settled
+        kind = kind_of(work)
+        self._asks_server = kind.settled_without_model is not None
+        if kind.settled_without_model:
+            kind.prepare(self, work)
+            return kind.settled_without_model
         if settled is None:
             self._load(work, request.asked_precision, revision="")
         elif self._holds != (request.model, request.untrained, settled.revision, settled.precision):
             self._load(work, settled.precision, settled.revision)
-        kind_of(work).prepare(self, work)
+        kind.prepare(self, work)
         return settled_by(self.model)
 
     def _load(self, work: Work, precision: str, revision: str) -> None:
@@ -73,12 +88,26 @@ class Scorer:
             self._given_texts[language] = GivenTexts(self.model, LANGUAGES[language])
         return self._given_texts[language]
 
+    def writer(self, language: str) -> Writer:
+        """Return the model as one that writes whole continuations."""
+        return Writer(self.given_texts(language))
+
+    def server(self, model: str) -> "Server":
+        # Imported here, because the client takes a second to load and few runs need it.
+        from modelruns.science.api import Server
+
+        if model not in self._servers or self._servers[model].has_failed:
+            self._servers[model] = Server(model.removeprefix(API))
+        return self._servers[model]
+
     def without_deficits(self, texts: Sequence[str], predictions: dict[Cell, Prediction]) -> ItemScore:
         """Return the score of an item that has only predictions."""
         described = grid.describe_prompts(self.model, texts, self.model.vocabulary.packed(texts))
         return ItemScore(np.zeros((0, 0, 0), np.float32), *described, predictions=predictions)
 
     def facts(self) -> dict[str, str]:
+        if self._asks_server:
+            return {"device": "API", "path": "api", "iwlab": __version__, "torch": "", "transformers": ""}
         return facts(self.model)
 
 

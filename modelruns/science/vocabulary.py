@@ -46,6 +46,22 @@ class Vocabulary:
             return [start + array("i", tokens) for tokens in self._whole(texts)]
         return [start + self._pieces.encode(text) for text in texts]
 
+    def chat(self, messages: list[dict[str, str]]) -> list[int]:
+        """The messages in the model's chat template, up to where its reply begins."""
+        if not self.tokenizer.chat_template:
+            raise Refusal("{model} has no chat template, so it cannot be given instructions.", model=self.model)
+        special = (token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special)
+        for token in special:
+            if any(token in message["content"] for message in messages):
+                raise Refusal(
+                    "A text holds {token}, which {model} would take for a command.", token=token, model=self.model
+                )
+        # A template that can ask for reasoning before the reply takes this option, and the others pass over it.
+        text = self.tokenizer.apply_chat_template(
+            messages, add_generation_prompt=True, tokenize=False, enable_thinking=False
+        )
+        return self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+
     def _whole(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self.tokenizer(
             list(texts),

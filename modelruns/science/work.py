@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from modelruns.science.predictions import DEFAULT_SAMPLES
+from modelruns.science.replies import Task
 from modelruns.science.stopping import Stage
 from stimuli.science.design import NORMAL, WINDOW_ONLY, Design
 from stimuli.science.prompts import damaged
@@ -60,7 +61,7 @@ class Work:
     """`items` are by their place in the run's order. `trial` are some prompts of every kind, to try a precision on.
 
     A run with stages is in a `stage`. Planning the next ones elsewhere needs its margin, `until`, and the deficits
-    that were `known` before that stage.
+    that were `known` before that stage. A run of continuations has a `task`.
     """
 
     request: Request
@@ -73,12 +74,15 @@ class Work:
     stage: Stage | None = None
     until: float = 0
     known: list[np.ndarray] = field(default_factory=list)
+    task: Task | None = None
 
     def to_json(self) -> dict[str, Any]:
         items = {number: vars(item) | {"span": vars(item.span)} for number, item in self.items.items()}
         parts = {"request": asdict(self.request), "settled": asdict(self.settled) if self.settled else None}
         known = [deficits.tolist() for deficits in self.known]
-        return vars(self) | parts | {"design": self.design.to_json(), "items": items, "known": known}
+        values = vars(self) | parts | {"design": self.design.to_json(), "items": items, "known": known}
+        del values["task"]
+        return values | {"task": self.task.to_json()} if self.task else values
 
 
 def cells(design: Design) -> list[Cell]:

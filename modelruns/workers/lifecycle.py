@@ -26,6 +26,7 @@ from modelruns.cluster import scorer_input
 from modelruns.models import Run, Shard, Worker
 from modelruns.science.errors import TooBig
 from modelruns.workers import downloads, shards
+from modelruns.workers.journal import Journal
 
 if TYPE_CHECKING:
     from modelruns.science.scoring import Scorer
@@ -162,6 +163,7 @@ class ThisWorker:
                 scorer_input.settle(run, self.scorer.prepare(work))
             work = replace(work, settled=scorer_input.settled_of(run))
             self.scorer.prepare(work)
+        self.scorer.journal = Journal(shard)
         started = time.perf_counter()
         scores = list(self.scorer.score(work, sorted(work.items)))
         self._speeds[shard.run_id] = shard.size / (time.perf_counter() - started)

@@ -90,7 +90,7 @@ def store(shard: Shard, scores: Sequence[ItemScore], facts: dict[str, Any]) -> N
     with transaction.atomic():
         _lock(shard.run_id)
         unchanged = Shard.objects.filter(pk=shard.pk, last=shard.last, finished_at=None)
-        if unchanged.update(finished_at=Now(), worker=None, **columns):
+        if unchanged.update(finished_at=Now(), worker=None, journal=None, **columns):
             run = Run.objects.filter(pk=shard.run_id)
             run.update(items_done=F("items_done") + shard.size)
             if not shard.run.kind.has_stages:

@@ -1,6 +1,7 @@
 """Model runs, which all researchers share unless they hold a study's answers."""
 
 import io
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
@@ -11,9 +12,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import ListField
 
-from analysis import jobs
+from analysis import jobs, model_tasks
 from analysis import runs as run_results
 from analysis.views.runs import MAX_RUNS
+from humanstudy import access
 from iwproject.errors import Refusal
 from modelruns import runs
 from modelruns.cluster import run_files
@@ -45,6 +47,9 @@ class NewRun(ModelChoice):
     seeds = number(required=False)
     until = serializers.FloatField(required=False, help_text="Stop when each step is known to ± so many nats.")
     precision = serializers.ChoiceField(PRECISIONS, default="auto")
+    study = number(required=False, help_text="Write whole continuations under this study's length limits.")
+    instructed = serializers.BooleanField(default=False, help_text="Give a chat model the participants' instructions.")
+    samples = number(required=False, help_text="First words or continuations for each prompt.")
     frees_disk = serializers.BooleanField(default=False, help_text="Delete the download once it is scored.")
 
 
@@ -71,9 +76,26 @@ class Runs(Shared):
     @schema({201: RunSerializer}, NewRun)
     def create(self, request: Request) -> Response:
         """A run that does the same work already is given instead of a new one."""
-        options = self.given(NewRun)
-        stimuli = get_object_or_404(StimulusSet, pk=options.pop("stimuli"))
-        return self.one(RunSerializer, runs.start_run(request.user, stimuli, **options), 201)
+        return self.one(RunSerializer, runs.start_run(request.user, **self._run_options()), 201)
+
+    def _run_options(self) -> dict[str, Any]:
+        user, options = self.request.user, self.given(NewRun)
+        stimuli = get_object_or_404(StimulusSet, pk=options["stimuli"])
+        asked = {name: options.pop(name, None) for name in ("study", "instructed", "samples")}
+        if asked["study"] is not None:
+            asked["study"] = get_object_or_404(access.studies_for(user, access.READERS), pk=asked["study"])
+        return options | {"stimuli": stimuli} | model_tasks.run_options(user, stimuli, options["model"], **asked)
+
+    @schema(JSON, NewRun)
+    @action(["post"], detail=False, url_path="size")
+    def size_run(self, request: Request) -> Response:
+        """How many replies and requests a run of continuations would take. Nothing is started."""
+        options = self._run_options()
+        if "task" not in options:
+            raise Refusal("Only a run of continuations has replies. Give a study, or ask for instructions.")
+        task, samples = options["task"], options["samples"]
+        told = model_tasks.size(options["model"], task, samples)
+        return Response({"prompts": task.prompts, "replies": task.prompts * samples, "message": told})
 
     @schema(RunSerializer)
     @action(["post"], detail=True, url_path="cancel")
@@ -93,9 +115,9 @@ class Runs(Shared):
     @action(["post"], detail=False, url_path="pack")
     def pack_run(self, request: Request) -> FileResponse:
         """A run as one file, for `iwlab score`. The site's own workers leave it alone."""
-        options = self.given(NewRun)
+        options = self._run_options()
         del options["frees_disk"]
-        run = runs.for_elsewhere(get_object_or_404(StimulusSet, pk=options.pop("stimuli")), **options)
+        run = runs.for_elsewhere(**options)
         return FileResponse(
             io.BytesIO(run_files.pack(request.user, run)), as_attachment=True, filename=f"run-{run.pk}.iwrun"
         )

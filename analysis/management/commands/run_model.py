@@ -4,10 +4,11 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.db import transaction
 
+from analysis import model_tasks
+from analysis.management import run_options
 from iwproject.actions import SHELL
 from iwproject.serving import links
 from modelruns import runs
-from modelruns.management import options
 from modelruns.workers import upkeep, waiting
 from stimuli.models import StimulusSet
 
@@ -16,17 +17,25 @@ class Command(BaseCommand):
     help = "Score a stimulus set with a causal language model. Asking again resumes the run, or finds it done."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        options.add_to(parser)
+        run_options.add_to(parser)
         parser.add_argument(
-            "--model", required=True, action="append", help="ID, ID@REVISION or a folder; repeat for more"
+            "--model", required=True, action="append", help="ID, ID@REVISION, a folder or api:NAME; repeat for more"
         )
         parser.add_argument("--free-disk", action="store_true", help="delete each download once it is scored")
+        parser.add_argument("--dry-run", action="store_true", help="say how many replies and requests it would take")
         parser.add_argument("--wait", action="store_true", help="show progress; without a broker, do the work")
 
     def handle(self, *args: Any, stimuli: str, model: list[str], wait: bool, free_disk: bool, **given: Any) -> None:
+        drawn = StimulusSet.named(stimuli)
+        options = {one: run_options.chosen(drawn, one, given) for one in model}
+        for one, chosen in options.items():
+            if "task" in chosen:
+                self.stdout.write(model_tasks.size(one, chosen["task"], chosen["samples"]))
+        if given["dry_run"]:
+            self.stdout.write("Nothing was started.")
+            return
         with transaction.atomic():
-            drawn = StimulusSet.named(stimuli)
-            started = [runs.start_run(SHELL, drawn, one, free_disk, **options.chosen(given)) for one in model]
+            started = [runs.start_run(SHELL, drawn, one, free_disk, **chosen) for one, chosen in options.items()]
         for run in started:
             if wait:
                 waiting.wait(run)
@@ -35,5 +44,6 @@ class Command(BaseCommand):
                 upkeep.tend()
                 self.stdout.write(f"Queued {size} for {run.source}; `iwlab serve` or `iwlab worker` scores them.")
             else:
-                self.stdout.write(f"{run.source} has scored {size} in {run.precision}. {run.outcome}".strip())
+                precision = "" if run.kind.settled_without_model else f" in {run.precision}"
+                self.stdout.write(f"{run.source} has scored {size}{precision}. {run.outcome}".strip())
             self.stdout.write(links.absolute(run.get_absolute_url()))

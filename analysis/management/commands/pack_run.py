@@ -5,12 +5,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from analysis.management import run_options
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from iwproject.files import archives
 from modelruns import runs
 from modelruns.cluster import run_files
-from modelruns.management import options
 from stimuli.models import StimulusSet
 
 
@@ -26,14 +26,15 @@ class Command(BaseCommand):
     help = "Write a model run as one file, for `iwlab score` on a cluster or in Colab."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        options.add_to(parser)
+        run_options.add_to(parser)
         parser.add_argument("--model", required=True, help="ID, ID@REVISION or a folder")
         parser.add_argument("--out", type=Path, required=True, help="the file")
 
     def handle(self, *args: Any, stimuli: str, model: str, out: Path, **given: Any) -> None:
         if out.is_file() and out.stat().st_size > 0 and not _is_run_file(out):
             raise Refusal("{name} exists and is not a run file, so it was not replaced. Choose another name.", name=out)
-        run = runs.for_elsewhere(StimulusSet.named(stimuli), model, **options.chosen(given))
+        drawn = StimulusSet.named(stimuli)
+        run = runs.for_elsewhere(drawn, model, **run_options.chosen(drawn, model, given))
         out.write_bytes(run_files.pack(SHELL, run))
         items = len(run.order.numbers)
         self.stdout.write(f"{out} holds {items:,} items for {run.source}. Next: iwlab score {out.name} --out scores")
