@@ -27,7 +27,7 @@ from stimuli.science.design import format_lengths
 from stimuli.science.words import Unit
 
 # These have a row for each answer or cell, and no page shows them.
-LONG_TABLES = ("items", "cloze", "model_cloze")
+LONG_TABLES = ("items", "cloze", "model_cloze", "cloze_comparison")
 
 
 def question_context(study: Study) -> dict[str, Any]:
@@ -41,8 +41,10 @@ def question_context(study: Study) -> dict[str, Any]:
     }
 
 
-def context(study: Study, content: dict[str, Any], options: Options) -> dict[str, Any]:
-    """What both a study's page and its report show."""
+def context(
+    study: Study, content: dict[str, Any], options: Options, query: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """What both a study's page and its report show. `query` is the page's."""
     paradigm, tables = PARADIGMS[study.paradigm], content["tables"]
     names = short_names(row["source"] for row in tables["models"])
     names |= {source: _(name) for source, name in PEOPLE_NAMES.items()}
@@ -51,16 +53,14 @@ def context(study: Study, content: dict[str, Any], options: Options) -> dict[str
         for table, rows in tables.items()
         if table not in LONG_TABLES
     }
-    main = named.get("main", [])
     shown = {
         "content": content,
         "tables": named,
         "notice": studies.notice(study, content["is_complete"]),
         "departures": [variant_names()[name] for name in options.chosen],
-        "answer": paradigm.answer(study, main),
-        "main": [row | {"label": paradigm.row_label(row)} for row in main],
+        "items": paradigm.items_context(study, tables, query),
     }
-    return question_context(study) | shown | paradigm.page_context(study, named)
+    return question_context(study) | shown | paradigm.summary(study, named) | paradigm.page_context(study, named)
 
 
 def runs_context(tables: Tables) -> dict[str, Any]:

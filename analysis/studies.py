@@ -28,6 +28,7 @@ from modelruns import results
 from modelruns.models import Run
 from modelruns.runs import are_scored_here
 from stimuli.science import randomness
+from stimuli.science.design import NORMAL
 
 SHOWN_UNITS = 6
 
@@ -140,6 +141,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
         probabilities=probabilities,
         statistic=study.statistic,
         outcome=study.outcome,
+        texts=dict(study.used_items().filter(prompts__condition=NORMAL).values_list("number", "prompts__text")),
         categories=study.categories,
     )
 

@@ -6,7 +6,12 @@ TABLES = {
     "first_key_ms submit_ms pastes focus_losses source distance surprisal log_odds matches_target corrected category "
     "kind",
     "cloze": "item version condition window unit count cloze",
-    "norms": "item version condition window n entropy predictability",
+    "norms": "item version condition window n entropy predictability text target modal modal_cloze cloze_surprisal",
+    "condition_means": "source value low high n",
+    "factor_effects": f"source term {INTERVAL}",
+    "category_counts": "source version category count share",
+    "cloze_comparison": "source item version word n cloze probability",
+    "cloze_correlations": "source scale n_items value low high",
     "target_probabilities": "source item version target probability surprisal",
     "model_cloze": "source item version unit cloze probability",
     "version_differences": f"source estimator measure condition version against window n_items {INTERVAL} stimuli",
@@ -42,6 +47,7 @@ TABLES = {
 # In any other table, the version comes last.
 WITHOUT_VERSION = {"participants", "background", "corrections", "models", "seed_effects", "fits", "residuals"}
 WITHOUT_VERSION |= {"domain_effects", "paired_differences", "model_differences"}
+WITHOUT_VERSION |= {"condition_means", "factor_effects", "cloze_correlations"}
 TABLES |= {name: f"{TABLES[name]} version" for name in TABLES.keys() - WITHOUT_VERSION if "version" not in TABLES[name]}
 
 MEANINGS = {
@@ -60,6 +66,15 @@ MEANINGS = {
     "n": "Usable answers of included participants.",
     "entropy": "Of the answers' units, in nats.",
     "predictability": "The target's cloze probability.",
+    "text": "The item's intact text.",
+    "modal": "The commonest unit. Of equally common ones, the first in the order of code points.",
+    "modal_cloze": "The commonest unit's cloze probability.",
+    "cloze_surprisal": "−ln((k + 0.5) / (n + 1)) in nats, where k of the n answers match the target. Empty without "
+    "a target.",
+    "term": "A factor for its main effect, or factors joined by colons for their interaction, as in R.",
+    "share": "The category's share of the version's coded answers.",
+    "word": "The item's target or, if it has none, its commonest answer.",
+    "scale": "probability, or surprisal (the smoothed cloze surprisal against the model's).",
     "paragraph_break": "Whether the boundary was also the end of a paragraph.",
     "participant": "The participant's number within the study. It is no recruiter's id.",
     "kind": "critical, filler or practice. Only critical items are in the results.",
@@ -134,4 +149,32 @@ MEANINGS = {
     "probability": "The unit's probability among the answers that people may give; "
     "in predictions of words, its share of samples. In target_probabilities, the model's own probability that the text "
     "goes on with the target.",
+}
+
+# Where a column means something else than it does in most tables.
+MEANINGS_IN_TABLES = {
+    "condition_means": {
+        "value": "The mean of the condition's items: the share of answers that have the outcome, or the study's other "
+        "measure. Beside a share of targets, a model's value is its own probability of the target.",
+        "low": "Lower end of the 95% interval. Items are random, and so are participants.",
+        "n": "The answers behind the mean. For a model, and for a measure that pools answers, the values behind it.",
+    },
+    "factor_effects": {
+        "value": "The second level's mean less the first's, averaged over the other factors. For an interaction, the "
+        "difference between such differences. With more than two levels, the largest of these: a later "
+        "level less an earlier one.",
+        "low": "Lower end of the 95% interval. Items are random, and so are participants. For the largest of several "
+        "differences, it is corrected for their number.",
+        "p": "Two-sided p value against zero. With more than two levels, that of an F test of all the levels.",
+    },
+    "category_counts": {"category": "One of the researcher's categories.", "count": "How many answers have it."},
+    "cloze_comparison": {
+        "cloze": "The word's share of the included participants' usable answers.",
+        "probability": "For a target, the model's own probability of it. For a commonest answer, its probability "
+        "among the answers that people may give.",
+    },
+    "cloze_correlations": {
+        "value": "Pearson's r between the participants and the model, over the rows of cloze_comparison.",
+        "low": "Lower end of the 95% interval, from a jackknife over items.",
+    },
 }

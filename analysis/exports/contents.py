@@ -59,6 +59,7 @@ def export_study(
     with Export(folder, study.name, models, notice) as export, unchanged(runs, [stimuli], study):
         export.items = stimuli.item_names()
         whole = studies.material(study, [], runs, {})
+        export.versions = whole.versions
         scorer = content["reference"]
         if scorer:
             scorer = scorer | {"model": public_name(scorer["model"])}

@@ -13,12 +13,14 @@ from typing import IO, Any, Self
 from django.utils.translation import gettext as _
 
 from analysis.exports import destination
-from analysis.exports.codebook import MEANINGS, TABLES
+from analysis.exports.codebook import MEANINGS, MEANINGS_IN_TABLES, TABLES
+from analysis.exports.factor_columns import MEANING, columns_with_factors, factor_columns
 from analysis.figures import files
 from analysis.figures.figure import Figure
 from analysis.figures.names import public_names
 from iwproject import __version__, jobs
 from iwproject.files import sheets
+from stimuli.science.factors import Versions
 
 PACKAGES = ("django", "jieba", "matplotlib", "numpy", "scipy")
 FORMATS = ("svg", "pdf", "png")
@@ -42,6 +44,8 @@ class Export:
         # The label and version of each item number, and the researcher's own columns of the table of items.
         self.items: Mapping[int, Sequence[Any]] = {}
         self.own_columns: list[str] = []
+        # A study's items, whose factors are columns of some tables.
+        self.versions = Versions({})
 
     def __enter__(self) -> Self:
         destination.check(self.folder)
@@ -92,7 +96,7 @@ class Export:
 
     def stream(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         """A whole table that may not fit in memory or in a spreadsheet."""
-        self.write_csv(f"{table}.csv", TABLES[table].split(), self._cells(table, rows))
+        self.write_csv(f"{table}.csv", self._columns(table), self._cells(table, rows))
 
     def labelled(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
         if row.get("item") not in self.items:
@@ -100,15 +104,29 @@ class Export:
         return {**row, **dict(zip(("item", "version"), self.items[row["item"]], strict=True))}
 
     def _columns(self, table: str) -> list[str]:
-        columns = TABLES[table].split()
+        columns = columns_with_factors(table, self.versions.factors)
         return columns + self.own_columns if table == "items" else columns
 
+    def _meaning(self, table: str, column: str) -> str:
+        if column not in TABLES[table].split():
+            factors = {own: factor for factor, own in factor_columns(table, self.versions.factors).items()}
+            return MEANING.format(factor=factors[column]) if column in factors else OWN
+        return MEANINGS_IN_TABLES.get(table, {}).get(column, MEANINGS[column])
+
     def _cells(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
-        columns = self._columns(table)
+        columns, of_factors = self._columns(table), factor_columns(table, self.versions.factors)
         for row in rows:
             # The table of items is labelled already, and any other column of it is the researcher's.
             shown = row if table == "items" else self._with_public_names(self.labelled(row))
+            if of_factors:
+                levels = self._levels(row)
+                shown = {**shown, **{column: levels.get(factor, "") for factor, column in of_factors.items()}}
             yield [shown.get(name) for name in columns]
+
+    def _levels(self, row: Mapping[str, Any]) -> Mapping[str, str]:
+        """Those of the row's item or, in a row about a whole condition, its own. A filler has none."""
+        version = self.versions.by_number.get(row.get("item", 0))
+        return version.levels if version else row.get("levels", {})
 
     def _with_public_names(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
         named = dict(row)
@@ -145,7 +163,7 @@ class Export:
             self.write(f"data/table-{name.replace('_', '')}_data.csv", content)
 
         described = [name for name in TABLES if f"{name}.csv" in self._files.namelist()]
-        codebook = [[name, column, MEANINGS.get(column, OWN)] for name in described for column in self._columns(name)]
+        codebook = [[name, column, self._meaning(name, column)] for name in described for column in self._columns(name)]
         self.write_csv("codebook.csv", ["table", "column", "meaning"], codebook)
         book = {"codebook": (["table", "column", "meaning"], codebook)}
         for name, (columns, rows) in filled.items():
@@ -153,7 +171,10 @@ class Export:
                 book[f"{name} {part}".removesuffix(" 1")] = columns, rows[start : start + SHEET_ROWS]
         self.write("tables.xlsx", sheets.workbook(book))
 
-        variables = dict.fromkeys(column for columns, _rows in filled.values() for column in columns)
+        variables: dict[str, str] = {}
+        for name, column, meaning in codebook:
+            if name in filled:
+                variables.setdefault(column, meaning)
         self.write_json(
             "dataset_description.json",
             {
@@ -162,8 +183,8 @@ class Export:
                 "name": self.name,
                 "description": f"A windowed prediction test, run with iwlab. {self.description}".strip(),
                 "variableMeasured": [
-                    {"@type": "PropertyValue", "name": sheets.escaped(column), "description": MEANINGS.get(column, OWN)}
-                    for column in variables
+                    {"@type": "PropertyValue", "name": sheets.escaped(column), "description": meaning}
+                    for column, meaning in variables.items()
                 ],
             },
         )

@@ -62,6 +62,7 @@ def study_inputs(paradigm: str, study: Material, options: Options, about: Row) -
         "models": [{"seed": model.seed, "unknown_tokens": model.unknown_tokens} for model in study.models],
         "options": asdict(options),
         "targets": study.targets,
+        "texts": study.texts,
         "about": about,
     }
 
@@ -109,6 +110,7 @@ def _reanalyse(source: Source, out: Path) -> None:
         if study:
             paradigm = PARADIGMS[study["paradigm"]]
             found = paradigm.results(material, Options(**study["options"]))["tables"]
+            export.versions = material.versions
             results.add_study(export, found, study["about"])
             export.add_figures(paradigm.figures(found, inputs["notice"]))
         elif runs:
@@ -212,6 +214,7 @@ def _material(
         versions=Versions.from_json(study["versions"]),
         counting=counting,
         categories=study["categories"],
+        texts={int(number): text for number, text in study["texts"].items()},
         answers=list(counted(answers, counting)),
         models=[model._replace(probabilities=said[model.source]) for model in models],
         probabilities=probabilities,

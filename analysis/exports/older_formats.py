@@ -21,6 +21,7 @@ def upgrade_format_1(inputs: dict[str, Any]) -> None:
     study["statistic"] = "step"
     study["unit"] = LANGUAGES[study["language"]].model_unit
     study["outcome"] = ""
+    study["texts"] = {}
     study["categories"] = []
     del study["layout"]["like_windows"]
     if study["layout"]["conditions"]:

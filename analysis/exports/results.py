@@ -11,6 +11,8 @@ STUDY_TABLES = {
     "main": "main_question",
     "versions": "version_differences",
     **{name: name for name in ("cloze", "norms", "model_cloze", "target_probabilities")},
+    "categories": "category_counts",
+    **{name: name for name in ("condition_means", "factor_effects", "cloze_comparison", "cloze_correlations")},
     "floor": "noise_floor",
     "squared": "squared_distances",
     **{name: name for name in ("scores", "expected", "falls", "differences", "squared_effects", "likeness")},

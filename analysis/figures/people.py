@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 
 from analysis.figures.figure import Figure, Point
 from analysis.measures import MEASURES
-from analysis.science.comparison import Row
+from analysis.science.comparison import Row, Tables
 from iwproject.errors import noop
 
 # The name of the figure that answers a study's question.
 MAIN = "main-question"
+HOVERED_CHARACTERS = 40
 
 
 def only(statistic: str, rows: Iterable[Row]) -> list[Row]:
@@ -34,11 +35,49 @@ def version_figures(name: str, rows: list[Row], series: Callable[[Row], str]) ->
         for row in rows
     ]
     caption = noop(
-        "The difference between two versions, within items, with 95% intervals over items. With more than two "
-        "versions, they are corrected for the number of comparisons."
+        "The difference between two versions, with its 95% interval. With more than two versions, the intervals are "
+        "corrected for the number of comparisons."
     )
     change = MEASURES[rows[0]["measure"]].change
     return [Figure(name, "bars", noop("What the version changes"), caption, "", change, points)]
+
+
+def condition_means(rows: list[Row], names: Mapping[str, str], axis: str) -> Figure:
+    """The first factor is on the x axis and the second in the bars' colours. Sources and further factors get panels.
+
+    With a single factor, the colours are the sources. `names` and `axis` are in the reader's language.
+    """
+    has_models = len({row["source"] for row in rows}) > 1
+    points = []
+    for row in rows:
+        first, *others = row["levels"]
+        labels = [f"{factor}: {row['levels'][factor]}" for factor in others]
+        series = labels.pop(0) if labels else names[row["source"]]
+        if others and has_models:
+            labels.insert(0, names[row["source"]])
+        points.append(point(" · ".join(labels), series, row["levels"][first], row))
+    caption = noop("The mean of each condition, with its 95% interval.")
+    return Figure(MAIN, "bars", noop("Condition means"), caption, first, axis, points, verbatim=True)
+
+
+def people_and_models(name: str, tables: Tables, names: Mapping[str, str]) -> Figure:
+    endings = {row["item"]: row["text"][-HOVERED_CHARACTERS:] for row in tables["norms"]}
+    points = []
+    for row in tables["cloze_comparison"]:
+        model, label = names[row["source"]], f"…{endings[row['item']]} → {row['word']}"
+        points.append(Point(model, model, row["probability"], row["cloze"], label=label))
+    return Figure(
+        name,
+        "scatter",
+        noop("People against models"),
+        noop(
+            "Each dot is one text's target or, if it has none, its commonest answer. On the dotted line, the model "
+            "and the participants agree."
+        ),
+        noop("The model's probability"),
+        noop("Cloze probability"),
+        points,
+    )
 
 
 def agreement(rows: list[Row], names: Mapping[str, str]) -> Figure:

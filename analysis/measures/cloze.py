@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.measures import Facts, Measure
-from analysis.science import cloze, pooling
+from analysis.science import factorial, outcomes, pooling
+from analysis.science.factorial import Factorial, Observation
 from analysis.science.study import Material, Options, Pool
 from iwproject.errors import noop
 from stimuli.science.design import NORMAL
@@ -25,26 +26,50 @@ class Cloze(Measure):
 
 
 class Predictability(Measure):
-    name, place = "predictability", 5
-    label = noop("the target's cloze probability")
-    change = noop("Change in the target's cloze probability")
-    needs_targets = True
+    """The share of answers that have the study's outcome. For the target, that is its cloze probability."""
 
-    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, np.ndarray]]:
-        shares = {row["item"]: row["predictability"] for row in cloze.norm_rows(material, options)}
-        yield material.name, np.array([[[shares.get(item)] for item in pool.layout.items]], float)
+    name, place = "predictability", 5
+    label = noop("the share of answers that have the outcome")
+    noun = noop("how often the target is given")
+    axis = noop("Probability of the target")
+    bounds = (0, 1)
+    is_of_single_answers = True
+
+    def factorials(self, material: Material, options: Options) -> Iterator[tuple[str, str, Factorial]]:
+        """There are none without an outcome. A model has a probability for a target, but none for a category."""
+        versions, answers, has_targets = material.versions, material.used(options), material.has_targets
+        category = outcomes.category_of(material.outcome, material.categories, has_targets)
+        if category in material.categories:
+            coded = [
+                Observation(answer.cell[0], answer.category == category, answer.participant)
+                for answer in answers
+                if answer.category is not None
+            ]
+            yield material.name, NORMAL, Factorial(versions, coded, is_share=True)
+        elif outcomes.is_target(material.outcome, has_targets):
+            matches = [
+                Observation(answer.cell[0], answer.matches_target, answer.participant)
+                for answer in answers
+                if answer.matches_target is not None
+            ]
+            yield material.name, NORMAL, Factorial(versions, matches, texts=material.targets, is_share=True)
+            for model in material.models:
+                if model.targets:
+                    probabilities = np.array([model.targets.get(number, np.nan) for number in versions.by_number])
+                    yield model.source, NORMAL, factorial.of_texts(versions, probabilities)
 
     def method(self, facts: Facts) -> str:
-        return (
-            f"Answers were counted by their {facts.unit}. The measure was the share of an item's usable answers "
-            "that matched its target."
-        )
+        if facts.category:
+            return f"The outcome was whether an answer was coded “{facts.category}”. Uncoded answers were left out."
+        return "The outcome was whether an answer began with the whole of its item's target."
 
 
 class Entropy(Measure):
     name, place = "entropy", 6
     label = noop("entropy of the answers")
-    change = noop("Change in entropy (nats)")
+    noun = noop("the entropy of the answers")
+    axis = noop("Entropy (nats)")
+    bounds = (0, np.inf)
 
     def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, np.ndarray]]:
         entropies = [[pooling.entropy(pool.people[item, NORMAL, 0]).mean()] for item in pool.layout.items]
@@ -53,5 +78,5 @@ class Entropy(Measure):
     def method(self, facts: Facts) -> str:
         return (
             f"Answers were counted by their {facts.unit}. The measure was the entropy of an item's answers, in nats, "
-            "with equally many answers for each of its versions."
+            "with equally many answers for the texts that were compared."
         )

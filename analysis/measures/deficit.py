@@ -25,6 +25,8 @@ class Deficit(WindowedMeasure):
     label = noop("the paper's deficit (JS divergence between pooled answers)")
     axis = noop("Deficit (JS divergence, nats)")
     change = noop("Change in deficit (nats)")
+    noun = noop("the deficit")
+    bounds = (0, np.log(2))
     conditions = 2
     # It pools answers, which a mixed model cannot take.
     script_column = "surprisal"

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.measures import Facts
 from analysis.measures.windowed import WindowedMeasure
 from analysis.science import cells, power
+from analysis.science.factorial import Factorial, Observation
 from analysis.science.reference import Reference
 from analysis.science.study import Material, Options, Pool
 from iwproject.errors import noop
@@ -29,6 +30,7 @@ class Score(WindowedMeasure):
     definition: str
     needs_reference = True
     needs_intact_texts = False
+    is_of_single_answers = True
     conditions = 1
     most_planned_answers = SCORED_ANSWERS
 
@@ -50,6 +52,17 @@ class Score(WindowedMeasure):
 
     def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, np.ndarray]]:
         yield material.name, self.means(material, options)
+
+    def factorials(self, material: Material, options: Options) -> Iterator[tuple[str, str, Factorial]]:
+        reference = Reference(material.probabilities, material.counting_with(options).counted_as)
+        observations: dict[str, list[Observation]] = {name: [] for name in reversed(material.layout.conditions)}
+        for answer in material.used(options):
+            item, condition, window = answer.cell
+            score = self.of_answer(reference, item, answer.unit)
+            if score is not None and condition in observations and window in material.layout.windows:
+                observations[condition].append(Observation(item, score, answer.participant, window))
+        for condition, own in observations.items():
+            yield material.name, condition, Factorial(material.versions, own)
 
     def method(self, facts: Facts) -> str:
         if not facts.reference:
@@ -81,6 +94,7 @@ class Surprisal(Score):
     label = noop("surprisal of each answer under the reference model")
     axis = noop("Surprisal (nats)")
     change = noop("Change in surprisal (nats)")
+    noun = noop("the surprisal of the answers")
     definition = "as its surprisal after the intact text"
 
     def formula(self, intact: Any, damaged: Any) -> Any:
@@ -93,6 +107,7 @@ class LogOdds(Score):
     label = noop("log odds that each answer owes nothing to the context")
     axis = noop("Log odds (nats)")
     change = noop("Change in log odds (nats)")
+    noun = noop("the log odds of the answers")
     definition = (
         "as ln(q / p), where p is its probability after the intact text and q that after the text damaged up to a "
         "window of {window} words"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 
 from analysis.figures.figure import Figure
 from analysis.figures.names import PEOPLE_NAMES, short_names
@@ -14,7 +14,6 @@ from analysis.science import cloze
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row, Tables
 from analysis.science.study import Material, Options
-from humanstudy.coding.corrections import targets_of
 from humanstudy.models import Study
 from humanstudy.paradigms import Procedure
 from iwproject import kinds
@@ -44,8 +43,9 @@ class Paradigm(Procedure):
     """A kind of study, from its settings to its export.
 
     `measures` are those that a study can declare; the first that its set allows is the default. `task` completes the
-    Methods' “We ran …”, and `introduction` opens the report. The results page and the report both include the three
-    templates: below the answer, and before and after the exploratory figures. They are given `page_context`.
+    Methods' “We ran …”, and `introduction` opens the report. The results page and the report both include the
+    templates, which are given `page_context`: the summary below the answer, the tables below the main figure, and the
+    next two before and after the exploratory figures. The `items_template` shows `items_context` as `items`.
     """
 
     measures: tuple[str, ...]
@@ -53,8 +53,10 @@ class Paradigm(Procedure):
     unused_settings: tuple[str, ...] = ("outcome",)
     introduction = ""
     summary_template = ""
+    tables_template = ""
     exploratory_template = ""
     details_template = ""
+    items_template = ""
     # The template that shows the question by an example, in the preregistration.
     example_template = ""
 
@@ -64,8 +66,7 @@ class Paradigm(Procedure):
         return {name: MEASURES[name].label for name in self.measures}
 
     def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
-        possible = (name for name in self.measures if not MEASURES[name].needs_targets or targets_of(stimuli))
-        return {"measure": next(possible, self.measures[0]), "unit": Unit.WORD.value} | stimuli.planned
+        return {"measure": self.measures[0], "unit": Unit.WORD.value} | stimuli.planned
 
     def check_settings(self, study: Study) -> None:
         if study.measure not in self.measures:
@@ -75,8 +76,6 @@ class Paradigm(Procedure):
         measure = MEASURES[study.measure]
         if measure.needs_intact_texts and not study.shows_normal:
             raise Refusal("This measure needs intact texts too; show them, or choose another measure.")
-        if measure.needs_targets and not targets_of(study.stimuli):
-            raise Refusal("This measure needs items with targets; choose another measure.")
 
     def check_declaration(self, study: Study) -> None:
         if MEASURES[study.measure].needs_reference and not study.reference:
@@ -95,9 +94,10 @@ class Paradigm(Procedure):
         """The answer in words, from the rows of the table `main`."""
         return ""
 
-    def row_label(self, row: Row) -> str:
-        """What a row of the table `main` is about."""
-        return capfirst(row["name"])
+    def summary(self, study: Study, tables: Tables) -> dict[str, Any]:
+        """What the results lead with: the sentences of the `answer`, any `main` rows, and a note on `intervals`."""
+        main = tables.get("main", [])
+        return {"answer": [self.answer(study, main)], "main": main, "intervals": _("Intervals are over items.")}
 
     # Results
 
@@ -134,6 +134,7 @@ class Paradigm(Procedure):
         return {
             "participants": len({answer.participant for answer in used}),
             "answers": sum(answer.cell in cells for answer in used),
+            "uncoded": sum(answer.category is None for answer in used) if material.categories else None,
             "items": len(material.versions.items),
             "tables": tables,
         }
@@ -141,6 +142,10 @@ class Paradigm(Procedure):
     def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
         """What its templates show. The rows of the `tables` have their source's `name`."""
         return {}
+
+    def items_context(self, study: Study, tables: Tables, query: Mapping[str, str] | None) -> Any:
+        """What its `items_template` shows for the page's query, which is None in a report."""
+        return None
 
     def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
         """The figures of a study that has answers. `names` are those of the sources."""

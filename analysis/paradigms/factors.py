@@ -1,168 +1,145 @@
-"""Experiments whose items come in versions, which are compared within items."""
+"""Experiments on intact texts that differ in one or more factors."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from analysis.figures import people
 from analysis.figures.figure import Figure
+from analysis.headlines import Outcome
 from analysis.measures import MEASURES, Facts
-from analysis.measures.cloze import Entropy, Predictability
-from analysis.paradigms import Paradigm, Question
-from analysis.paradigms.norms import Norms
-from analysis.paradigms.windowed import WindowedParadigm
-from analysis.science import comparison, verdicts, versions
-from analysis.science.comparison import Row, Tables
-from analysis.science.main_question import MIN_ITEMS
+from analysis.measures.cloze import Cloze, Entropy, Predictability
+from analysis.paradigms.factorial import ComparesConditions, for_each_version
+from analysis.paradigms.norms import Norms, has_targets
+from analysis.science import outcomes
+from analysis.science.comparison import Tables
+from analysis.science.outcomes import TARGET
 from analysis.science.study import Material, Options
 from humanstudy.coding.corrections import targets_of
 from humanstudy.models import Study
 from iwproject.errors import Refusal, noop
 from stimuli.models import StimulusSet
+from stimuli.science.factors import Versions
 
 
-class ComparesVersions(Paradigm):
-    """Makes the comparison of versions the question. The paradigm that it is mixed into analyses each one alone."""
-
-    def heading(self, study: Study) -> str:
-        raise NotImplementedError
-
-    def compared_measures(self, material: Material) -> list[str]:
-        return [material.measure]
-
-    def obstacle(self, study: Study) -> Refusal | None:
-        used = study.versions()
-        measured = set(targets_of(study.stimuli) if MEASURES[study.measure].needs_targets else used.by_number)
-        for factor, (baseline, *levels) in used.factors.items():
-            for level in levels:
-                pairs = used.pairs(factor, level)
-                if len(pairs) < MIN_ITEMS:
-                    return Refusal(
-                        "“{version}” cannot be compared with “{against}”. At least two items need both versions.",
-                        version=level,
-                        against=baseline,
-                    )
-                if sum(measured >= {*own, *others} for own, others in pairs) < MIN_ITEMS:
-                    return Refusal(
-                        "“{version}” cannot be compared with “{against}”. At least two items need a target in both "
-                        "versions; or choose another measure under Question.",
-                        version=level,
-                        against=baseline,
-                    )
-        return None
-
-    def facts(self, study: Study) -> dict[str, str]:
-        return super().facts(study) | {_("Versions"): ", ".join(study.versions().by_name)}
-
-    def question(self, study: Study) -> Question:
-        test = _(
-            "Each version's difference from the first, within items, by two-sided t tests at the 0.05 level, "
-            "corrected for the number of versions."
-        )
-        return Question(self.heading(study), test, study.measure)
-
-    def answer(self, study: Study, main: Sequence[Row]) -> str:
-        if obstacle := self.obstacle(study):
-            return obstacle.told(_)
-        told = {
-            verdicts.ABOVE: _("Yes: it is higher in “{version}” than in “{against}”."),
-            verdicts.BELOW: _("Yes: it is lower in “{version}” than in “{against}”."),
-            verdicts.UNDECIDED: _("The data do not show that “{version}” differs from “{against}”."),
-            verdicts.UNTESTED: _("There are too few answers to compare “{version}” with “{against}”."),
-        }
-        return " ".join(told[verdicts.side(row)].format(**row) for row in main)
-
-    def row_label(self, row: Row) -> str:
-        return _("{version} − {against} (items: {n_items})").format(**row)
-
-    def tables(self, material: Material, options: Options) -> Tables:
-        tables: Tables = defaultdict(list)
-        for version, items in material.versions.by_name.items():
-            for name, rows in super().tables(material.only(items), options).items():
-                tables[name] += (row | {"version": version} for row in rows)
-
-        differences = list(self._difference_rows(material, options))
-        declared = (material.name, material.measure, material.layout.measured_conditions[-1], None)
-        main = [
-            row | {"statistic": "difference"}
-            for row in differences
-            if (row["source"], row["measure"], row["condition"], row["window"]) == declared
-        ]
-        return dict(tables) | {"versions": differences, "main": main, "main_curve": []}
-
-    def _difference_rows(self, material: Material, options: Options) -> Iterator[Row]:
-        """For each measure and source, with the most thorough damage first."""
-        pool = material.pool(options)
-        evened = versions.evened(pool.layout, pool.people, material.versions, comparison.generator(pool.name))
-        for measure in self.compared_measures(material):
-            for source, values in MEASURES[measure].values(material, options, pool._replace(people=evened)):
-                by_condition = dict(zip(pool.layout.measured_conditions, values, strict=True))
-                for condition in reversed(by_condition):
-                    about = {"source": source, "measure": measure, "condition": condition}
-                    rows = versions.contrast_rows(by_condition[condition], material.versions, pool.layout.windows)
-                    yield from (about | row for row in rows)
-
-    def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
-        context = super().page_context(study, tables) | {"several": True}
-        if len(tables.get("main", [])) > 1:
-            context["correction"] = _("Intervals and p values are corrected for the number of comparisons.")
-        return context
-
-    def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
-        declared = {row["measure"] for row in tables["main"]}
-        rows = [row for row in tables["versions"] if row["measure"] in declared]
-        main = people.version_figures(people.MAIN, rows, lambda row: names[row["source"]])
-        return [*main, *super().draw(tables, names)]
-
-    def procedure_method(self, study: Study) -> list[str]:
-        names = ", ".join(study.versions().by_name)
-        sentence = f"The items came in the versions {names}. Each participant saw one of each item, in a Latin square."
-        return [sentence, *super().procedure_method(study)]
-
-    def analysis_method(self, study: Study, facts: Facts, models: Sequence[str]) -> list[str]:
-        test = (
-            "Each version was compared with the first, over the items that had both, by a two-sided paired t test "
-            "that was corrected for the number of comparisons (Bonferroni)."
-        )
-        return [*super().analysis_method(study, facts, models), test]
-
-
-class Factors(ComparesVersions, Norms):
-    """Versions of intact texts."""
-
-    name, label, place = "factors", noop("Versions of intact texts"), 3
+class Factors(ComparesConditions, Norms):
+    name, label, place = "factors", noop("Experiment with factors"), 3
     measures = (Predictability.name, Entropy.name)
     texts = ("factors",)
     unused_settings = ("shows_normal", "statistic")
-
-    def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
-        return super().defaults(stimuli) | {"outcome": "target" if targets_of(stimuli) else ""}
+    task = "a continuation experiment"
+    summary_template = ""
+    exploratory_template = "analysis/paradigms/factors_exploratory.html"
 
     def suits(self, stimuli: StimulusSet) -> bool:
         return not stimuli.design.conditions and bool(stimuli.versions().factors)
 
-    def heading(self, study: Study) -> str:
-        headings = {
-            Predictability.name: _("Do the versions differ in how often the target is given?"),
-            Entropy.name: _("Do the versions differ in the entropy of their answers?"),
-        }
-        return headings[study.measure]
+    def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
+        return super().defaults(stimuli) | {"outcome": TARGET if has_targets(stimuli) else ""}
 
-    def compared_measures(self, material: Material) -> list[str]:
-        return [name for name in self.measures if material.targets or not MEASURES[name].needs_targets]
+    def check_settings(self, study: Study) -> None:
+        super().check_settings(study)
+        category = _category(study)
+        if category.casefold() == TARGET and category not in study.categories:
+            raise Refusal("These items have no targets. Name a category as the outcome, or leave it empty for now.")
+        if category and study.measure == Entropy.name:
+            raise Refusal(
+                "Entropy does not use categories. To test “{category}”, choose the share of answers as the measure "
+                "(predictability); otherwise leave the outcome empty.",
+                category=category,
+            )
+
+    # The question
+
+    def outcome(self, study: Study) -> Outcome | None:
+        if study.measure == Entropy.name:
+            return Outcome(Entropy.name)
+        return Outcome(study.measure, _category(study)) if study.outcome.strip() else None
+
+    def measured_texts(self, study: Study, versions: Versions) -> Collection[int]:
+        if self.outcome(study) == Outcome(Predictability.name):
+            return targets_of(study.stimuli)
+        return versions.by_number
+
+    def obstacle(self, study: Study) -> Refusal | None:
+        category = _category(study)
+        if category and study.categories and category not in study.categories:
+            return Refusal(
+                "The outcome “{category}” is not one of the study's categories ({categories}). Choose one of them "
+                "under Question.",
+                category=category,
+                categories=", ".join(study.categories),
+            )
+        return super().obstacle(study)
+
+    def facts(self, study: Study) -> dict[str, str]:
+        outcome = self.outcome(study)
+        return super().facts(study) | {_("Outcome"): outcome.noun if outcome else _("not chosen yet")}
+
+    def declaration(self, declared: Mapping[str, Any]) -> str:
+        if declared["measure"] == Entropy.name:
+            return _(MEASURES[Entropy.name].label)
+        if not declared["outcome"]:
+            return _("no outcome")
+        return _("the outcome “{outcome}”").format(outcome=declared["outcome"])
+
+    def summary(self, study: Study, tables: Tables) -> dict[str, Any]:
+        outcome = self.outcome(study)
+        if not outcome:
+            return {"answer": [_("The answers are counted but not tested. Choose an outcome under Question.")]}
+        is_coded = any(row["n"] for row in tables.get("condition_means", []))
+        if outcome.category and not is_coded and not self.obstacle(study):
+            return {"answer": [_("No answer has been coded yet, so there is nothing to test.")]}
+        return super().summary(study, tables)
+
+    # Results
+
+    def compared_measures(self, material: Material) -> Sequence[str]:
+        return self.measures
+
+    def tables(self, material: Material, options: Options) -> Tables:
+        tables_of = super().tables
+        tables = for_each_version(material, lambda one_version: tables_of(one_version, options))
+        tables["categories"] = list(outcomes.category_rows(material, options))
+        return tables | self.factor_tables(material, options, {"category": _category_in(material)})
+
+    def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
+        by_version = groupby(tables.get("categories", []), itemgetter("version"))
+        return super().page_context(study, tables) | {"categories": [list(rows) for _version, rows in by_version]}
+
+    def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
+        return [
+            *self.means_figures(tables, names),
+            people.people_and_models("people-and-models", tables, names),
+            people.agreement(tables["likeness"], names),
+        ]
+
+    # The export
+
+    def analysis_method(self, study: Study, facts: Facts, models: Sequence[str]) -> list[str]:
+        outcome, of_models = self.outcome(study), self.models_method(models)
+        if not outcome:
+            return [MEASURES[Cloze.name].method(facts), "No outcome was declared, so nothing was tested.", *of_models]
+        measure = MEASURES[study.measure].method(facts._replace(category=outcome.category))
+        return [measure, *self.effects_method(study), *of_models]
+
+    def files(self, material: Material, options: Options) -> dict[str, str]:
+        context = self.script_context(material, options)
+        if material.measure == Entropy.name:
+            return {"analysis.R": render_to_string("analysis/paradigms/entropy.R", context)}
+        if not material.outcome.strip():
+            return super().files(material, options)
+        context |= {"is_logistic": True, "category": _category_in(material)}
+        return {"analysis.R": render_to_string("analysis/paradigms/share.R", context)}
 
 
-class WindowedFactors(ComparesVersions, WindowedParadigm):
-    """Versions of texts with windows and damaged contexts."""
+def _category(study: Study) -> str:
+    return outcomes.category_of(study.outcome, study.categories, has_targets(study.stimuli))
 
-    name, label, place = "windowed-factors", noop("Versions with damaged contexts"), 4
-    texts = ("windowed-factors", "windows")
-    unused_settings = ("statistic", "outcome")
 
-    def suits(self, stimuli: StimulusSet) -> bool:
-        return bool(stimuli.design.conditions) and bool(stimuli.versions().factors)
-
-    def heading(self, study: Study) -> str:
-        return _("Do the versions differ in how far damaging the context moves the answers, over all windows?")
+def _category_in(material: Material) -> str:
+    return outcomes.category_of(material.outcome, material.categories, material.has_targets)

@@ -1,25 +1,29 @@
 """Cloze norms: intact texts, whose answers are counted and not tested."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from statistics import fmean
 from typing import Any
 
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from analysis.figures import people
 from analysis.figures.figure import Figure
 from analysis.measures import Facts
+from analysis.norms_table import norms_table
+from analysis.numbers import percent
 from analysis.paradigms import Paradigm, Question
-from analysis.science import cloze
+from analysis.science import cloze, model_agreement
 from analysis.science.cells import Layout
 from analysis.science.comparison import Tables
 from analysis.science.study import Material, Options
-from humanstudy.coding.corrections import counting_of
+from humanstudy.coding.corrections import counting_of, targets_of
 from humanstudy.models import Study
 from iwproject.errors import noop
 from modelruns.models import Run
 from stimuli.models import StimulusSet
-
-NORMS_SHOWN = 200
 
 
 class Norms(Paradigm):
@@ -28,6 +32,7 @@ class Norms(Paradigm):
     unused_settings: tuple[str, ...] = ("shows_normal", "statistic", "outcome")
     task = "a cloze task"
     summary_template = "analysis/paradigms/norms.html"
+    items_template = "analysis/paradigms/norms_table.html"
 
     def suits(self, stimuli: StimulusSet) -> bool:
         return not stimuli.design.conditions and not stimuli.versions().factors
@@ -45,16 +50,66 @@ class Norms(Paradigm):
     def tables(self, material: Material, options: Options) -> Tables:
         return {"likeness": list(cloze.likeness_rows(material.pool(options)))}
 
+    def results(self, material: Material, options: Options) -> dict[str, Any]:
+        results = super().results(material, options)
+        if "norms" in results["tables"]:
+            results["tables"] |= model_agreement.tables(material, results["tables"])
+        return results
+
+    def summary(self, study: Study, tables: Tables) -> dict[str, Any]:
+        norms = tables.get("norms", [])
+        sentences = {
+            "predictability": _(
+                "On average, {mean} of a text's answers matched its target (from {least} to {most} over the texts)."
+            ),
+            "modal_cloze": _(
+                "On average, {mean} of a text's answers were its commonest one (from {least} to {most} over the texts)."
+            ),
+        }
+        answer = []
+        for column, sentence in sentences.items():
+            shares = [row[column] for row in norms if row[column] is not None]
+            if shares:
+                numbers = {"mean": fmean(shares), "least": min(shares), "most": max(shares)}
+                answer.append(sentence.format(**{name: percent(share) for name, share in numbers.items()}))
+        return {"answer": answer}
+
     def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
-        names = study.stimuli.item_names()
-        rows = tables.get("norms", [])[:NORMS_SHOWN]
-        return {"norms": [row | {"name": "{} {}".format(*names[row["item"]])} for row in rows]}
+        by_source = groupby(tables.get("cloze_correlations", []), itemgetter("source"))
+        return {"correlations": [list(rows) for _source, rows in by_source]}
+
+    def items_context(self, study: Study, tables: Tables, query: Mapping[str, str] | None) -> Any:
+        return norms_table(tables, study.stimuli.item_names(), query)
 
     def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
-        return [people.agreement(tables["likeness"], names)]
+        return [people.people_and_models(people.MAIN, tables, names), people.agreement(tables["likeness"], names)]
 
     def analysis_method(self, study: Study, facts: Facts, models: Sequence[str]) -> list[str]:
         sentences = super().analysis_method(study, facts, models)
-        if models:
-            sentences.append(f"The same texts were given to {', '.join(models)}.")
-        return sentences
+        if has_targets(study.stimuli):
+            sentences.append(
+                "An answer matched a target if it began with the whole of it. With k matches among n answers, the "
+                "target's cloze surprisal was −ln((k + 0.5) / (n + 1))."
+            )
+        return [*sentences, *self.models_method(models)]
+
+    def models_method(self, models: Sequence[str]) -> list[str]:
+        if not models:
+            return []
+        return [
+            f"The same texts were given to {', '.join(models)}.",
+            "A model was compared with the participants on each text's target or, for a text without one, its "
+            "commonest answer. The intervals of the correlations come from a jackknife over items.",
+        ]
+
+    def files(self, material: Material, options: Options) -> dict[str, str]:
+        context = {
+            "without_flagged": material.with_declared(options).without_flagged,
+            "floor": f"{model_agreement.FLOOR}",
+        }
+        return {"analysis.R": render_to_string("analysis/paradigms/norms.R", context)}
+
+
+def has_targets(stimuli: StimulusSet) -> bool:
+    """Whether any item that is analysed has one. Fillers and practice items do not count."""
+    return not targets_of(stimuli).keys().isdisjoint(stimuli.critical_items().values_list("number", flat=True))

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from analysis.science.matching import PromptKey, prompt_of
 from analysis.science.reference import Reference
 from analysis.science.study import Material, Options, Pool
 from stimuli.science.design import NORMAL
+
+COMMONEST = 5
 
 
 def tables(material: Material, options: Options) -> Tables:
@@ -44,16 +47,33 @@ def cloze_rows(material: Material, options: Options) -> Iterator[Row]:
 
 
 def norm_rows(material: Material, options: Options) -> Iterator[Row]:
-    """The entropy is that of the answers given, in nats; fewer answers give less."""
+    """The entropy is that of the answers given, in nats; fewer answers give less.
+
+    Of equally common answers, the first in the order of code points is the `modal` one.
+    """
     matches = Counter(prompt_of(answer.cell) for answer in material.used(options) if answer.matches_target)
     for prompt, counts in _counted(material, options).items():
-        total = counts.total()
+        item, total, commonest = prompt[0], counts.total(), counts.most_common(COMMONEST)
+        target = material.targets.get(item, "")
         yield _place(prompt) | {
+            "text": material.texts.get(item, ""),
+            "target": target,
             "n": total,
             "entropy": sum(count * math.log(total / count) for count in counts.values()) / total,
-            "predictability": matches[prompt] / total if prompt[0] in material.targets else None,
-            "unit": counts.most_common(1)[0][0],
+            "predictability": matches[prompt] / total if target else None,
+            "cloze_surprisal": float(smoothed_surprisal(matches[prompt], total)) if target else None,
+            "modal": commonest[0][0],
+            "modal_cloze": commonest[0][1] / total,
+            "commonest": [[unit, count / total] for unit, count in commonest],
         }
+
+
+def smoothed_surprisal(matches: Any, answers: Any) -> Any:
+    """In nats, of a word that `matches` of so many `answers` gave. It takes arrays too.
+
+    Half an answer is added for the word and half for all others (Jeffreys' prior), so it is finite if nobody gave it.
+    """
+    return -np.log((matches + 0.5) / (answers + 1))
 
 
 def model_rows(material: Material, options: Options) -> Iterator[Row]:

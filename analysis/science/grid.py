@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from analysis.science import boundary, fits, versions
+from analysis.science import boundary, factorial, fits
 from analysis.science.cells import Layout
 from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_rows, statistic_rows
 from modelruns.science import steps
@@ -101,7 +101,8 @@ def analyse(runs: Sequence[Scored]) -> Tables:
 
 def _version_rows(run: Scored, compared: Versions) -> Iterator[Row]:
     for index, condition in enumerate(run.design.conditions):
-        rows = versions.contrast_rows(run.values[:, index].mean(-1, dtype=float), compared, run.design.windows)
+        deficits = run.values[:, index].mean(-1, dtype=float)
+        rows = factorial.of_texts(compared, deficits, run.design.windows).difference_rows()
         yield from ({"measure": "js", "condition": condition} | row for row in rows)
 
 

@@ -81,7 +81,7 @@ class Pool(NamedTuple):
 class Material:
     """`name` is the source of the `answers`, which are those of included people. `design` is the stimulus set's.
 
-    `versions` are those of the layout's items.
+    `versions` are those of the layout's items, and `texts` are the intact ones by item.
     """
 
     name: str
@@ -97,6 +97,7 @@ class Material:
     probabilities: Probabilities = field(default_factory=dict)
     statistic: str = STEP
     outcome: str = ""
+    texts: Mapping[int, str] = field(default_factory=dict)
     categories: list[str] = field(default_factory=list)
 
     @property
@@ -111,6 +112,11 @@ class Material:
     def targets(self) -> Mapping[int, str]:
         """As they were typed, by item."""
         return self.counting.targets
+
+    @property
+    def has_targets(self) -> bool:
+        """Whether any item that is analysed has one."""
+        return not self.targets.keys().isdisjoint(self.layout.items)
 
     @property
     def matched_models(self) -> list[Model]:

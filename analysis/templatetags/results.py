@@ -1,10 +1,8 @@
-"""Numbers as the results pages write them."""
-
-from typing import Any
+"""The filters and tags of the results pages, reports and R scripts."""
 
 from django import template
 
-from analysis import needed_runs, partial, planner
+from analysis import needed_runs, numbers, partial, planner
 from analysis.figures.names import public_name
 from stimuli.models import StimulusSet
 
@@ -12,21 +10,15 @@ register = template.Library()
 register.filter("model_name", public_name)
 register.filter("can_be_planned", planner.can_plan)
 register.simple_tag(partial.so_far, name="partial_results")
+for written in (numbers.number, numbers.percent, numbers.small_percent, numbers.p_value):
+    register.filter(written)
 
 
 @register.filter
-def number(value: Any, digits: int = 3) -> str:
-    return f"{value:z,.{digits}f}".replace("-", "−") if isinstance(value, int | float) else "—"
-
-
-@register.filter
-def percent(value: Any) -> str:
-    return f"{value:.0%}" if isinstance(value, int | float) else "—"
-
-
-@register.filter
-def p_value(value: float) -> str:
-    return "p < .001" if value < 0.001 else "p = " + f"{value:.3f}".removeprefix("0")
+def r_string(text: str) -> str:
+    """A string literal of R. It is all ASCII, so that it means the same in every locale."""
+    escaped = (one if " " <= one <= "~" and one not in '"\\' else f"\\U{{{ord(one):x}}}" for one in text)
+    return '"' + "".join(escaped) + '"'
 
 
 @register.filter

@@ -40,11 +40,11 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
         "unfinished": runs.exclude(state__in=[Run.State.DONE, Run.State.CANCELLED]),
     }
     if content:
-        shown |= report.context(study, content, options)
+        shown |= report.context(study, content, options, request.GET.dict())
         shown["figures"] = figures = on_screen(paradigm.figures(content["tables"], str(shown["notice"])))
         shown["main_figures"] = [one for one in figures if one["figure"].name == people.MAIN]
         shown["other_figures"] = [one for one in figures if one["figure"].name != people.MAIN]
-        shown["items"] = study.used_items().defer("words", "columns")
+        shown["used_items"] = study.used_items().defer("words", "columns")
     return page(request, "analysis/study.html", _("Results"), **shown)
 
 

@@ -5,15 +5,12 @@ import json
 import math
 from collections import Counter
 
-import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from scipy import stats
 
 from analysis import studies as results
-from analysis.science import pooling, versions
-from analysis.science.cells import Layout
 from analysis.science.study import Options
 from humanstudy import studies
 from humanstudy.admin.tabs import url
@@ -25,7 +22,6 @@ from iwproject.errors import Refusal
 from iwproject.files import sheets
 from stimuli.items import own_items, sets
 from stimuli.models import Corpus, Prompt, StimulusSet
-from stimuli.science.factors import Version, Versions
 from tests import texts
 from tests.analysis.exports.test_export import lines, table
 from tests.dashboard import command, follow_job
@@ -146,27 +142,17 @@ def test_items_may_have_different_versions(tmp_path, no_drawing):
     low, odd = table(out, "version_differences", measure="predictability")
     assert (low["n_items"], odd["n_items"], odd["against"]) == ("3", "2", "high")
     assert (float(low["value"]), float(odd["value"])) == pytest.approx((-2 / 3, -3 / 4))
-    assert float(low["p"]) == pytest.approx(2 * stats.ttest_rel([1, 2, 0], [4, 3, 4]).pvalue)
     report = (out / "report.html").read_text("utf-8")
-    assert all(text in report for text in ("low − high (items: 3)", "odd − high (items: 2)", "p values are corrected"))
+    assert all(text in report for text in ("odd − high", "test is of all levels together"))
     command("reanalyse", out, "--out", tmp_path / "again")
     assert table(tmp_path / "again", "version_differences") == table(out, "version_differences")
 
 
-def test_versions_that_no_items_share_cannot_be_compared():
-    rows = [[item, version, "She opened the"] for item, version in zip("abcd", "xxyy", strict=True)]
-    study = studies.create_study(SHELL, "study", own_set(["item", "version", "text"], rows))
-    with pytest.raises(Refusal, match="“y” cannot be compared with “x”"):
+def test_versions_that_no_items_share_cannot_be_compared_within_items():
+    rows = [[item, version, f"She {version} the"] for item, version in zip("aabbcd", "xyxyzz", strict=True)]
+    study = studies.create_study(SHELL, "study", own_set(["item", "version", "text"], rows), outcome="subject")
+    with pytest.raises(Refusal, match="“z” cannot be compared with “x”"):
         studies.open_study(SHELL, study)
-
-
-def test_each_of_two_crossed_factors_is_compared_over_the_other():
-    levels = [{"verb": verb, "link": link} for verb in ("NP1", "NP2") for link in ("because", "so")]
-    crossed = Versions({4 * item + n: Version(item, own) for item in range(3) for n, own in enumerate(levels)})
-    values = np.array([[1, 2, 5, 8], [0, 2, 3, 3], [4, 4, 6, 9]]).reshape(-1, 1)
-    link, verb = versions.contrast_rows(values, crossed, [0])
-    assert (link["version"], link["value"]) == ("so", pytest.approx((2 + 1 + 1.5) / 3))
-    assert (verb["version"], verb["value"]) == ("NP2", pytest.approx((5 + 2 + 3.5) / 3))
 
 
 def test_a_manipulation_can_be_one_of_two_versions(new_stimuli):
@@ -226,18 +212,6 @@ def test_real_peoples_cloze_probabilities_are_the_sources():
         for number, one in enumerate(records, 1)
         for word, count in one["responses"].items()
     }
-
-
-def test_more_answers_to_one_version_are_no_difference():
-    layout, rng = Layout(list(range(1, 401)), np.zeros(400), [], [0]), np.random.default_rng(0)
-    people = {cell: rng.integers(50, size=(1, 5 if cell[0] % 2 else 20)) for cell in layout.cells()}
-    pairs = Versions({number: Version((number + 1) // 2, {"version": "ba"[number % 2]}) for number in layout.items})
-
-    def difference(answers):
-        entropies = np.array([[pooling.entropy(group).mean()] for group in answers.values()])
-        return next(versions.contrast_rows(entropies, pairs, [0]))["value"]
-
-    assert abs(difference(versions.evened(layout, people, pairs, rng))) < 0.05 < difference(people)
 
 
 @pytest.mark.parametrize(

@@ -76,13 +76,6 @@ def test_a_paradigm_that_does_not_suit_the_set_is_refused():
         studies.change_study(SHELL, study, paradigm="factors")
 
 
-def test_versions_without_targets_are_compared_by_entropy():
-    stimuli = own_set(["item", "version", "text", "verb"], pairs())
-    assert studies.create_study(SHELL, "study", stimuli).measure == "entropy"
-    with pytest.raises(Refusal, match="needs items with targets"):
-        studies.create_study(SHELL, "other", stimuli, measure="predictability")
-
-
 def test_versions_with_too_few_targets_open_only_with_another_measure():
     rows = [[item, version, text, noun if item == "g0" else ""] for item, version, text, noun in pairs()]
     study = studies.create_study(SHELL, "study", own_set(["item", "version", "text", "target"], rows))

@@ -6,8 +6,8 @@ from django.core.management.base import BaseCommand
 
 from analysis import planner
 from analysis.needed_runs import patiently
+from analysis.numbers import percent
 from analysis.science.comparison import Row
-from analysis.templatetags.results import percent
 from humanstudy.models import Study
 from humanstudy.studies import create_study
 from iwproject.actions import SHELL

@@ -1,0 +1,221 @@
+"""What the paradigms with factors have in common: condition means, main effects and interactions."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from analysis import headlines
+from analysis.exports.factor_columns import factor_columns
+from analysis.figures import people
+from analysis.figures.figure import Figure
+from analysis.figures.names import PEOPLE_NAMES
+from analysis.headlines import Outcome
+from analysis.measures import MEASURES
+from analysis.paradigms import Paradigm, Question
+from analysis.science import crossed, factorial
+from analysis.science.comparison import Row, Tables
+from analysis.science.main_question import MIN_ITEMS
+from analysis.science.study import Material, Options
+from humanstudy.models import Study
+from iwproject.errors import Refusal
+from stimuli.science.factors import Versions
+
+MAX_CONDITIONS = 100
+
+
+class ComparesConditions(Paradigm):
+    """Makes the effects of the set's factors the question. It is mixed into a paradigm without factors."""
+
+    tables_template = "analysis/paradigms/factors_tables.html"
+
+    def outcome(self, study: Study) -> Outcome | None:
+        """What the study tests, or None if that is still to be chosen."""
+        return Outcome(study.measure)
+
+    def measured_texts(self, study: Study, versions: Versions) -> Collection[int]:
+        """The numbers of the texts that can have the outcome."""
+        return versions.by_number
+
+    def compared_measures(self, material: Material) -> Sequence[str]:
+        """Those whose differences are exported. Only the declared one is shown."""
+        return [material.measure]
+
+    # The question
+
+    def obstacle(self, study: Study) -> Refusal | None:
+        versions = study.versions()
+        if not self.outcome(study):
+            return None
+        if _condition_count(versions) > MAX_CONDITIONS:
+            return Refusal(
+                "The factors make {count} conditions, and at most {most} can be compared. Import the items with "
+                "fewer factors or levels.",
+                count=_condition_count(versions),
+                most=MAX_CONDITIONS,
+            )
+        measured = self.measured_texts(study, versions)
+        for factor, (first, *levels) in versions.factors.items():
+            for level in levels:
+                names = {"version": level, "against": first}
+                if _fewest_items(versions, versions.by_number, factor, (first, level)) < MIN_ITEMS:
+                    return Refusal(
+                        "“{version}” cannot be compared with “{against}”. At least two items are needed for each, "
+                        "and the same two if the factor varies within items.",
+                        **names,
+                    )
+                if _fewest_items(versions, measured, factor, (first, level)) < MIN_ITEMS:
+                    return Refusal(
+                        "“{version}” cannot be compared with “{against}”. At least two items need a target in both; "
+                        "or choose another outcome under Question.",
+                        **names,
+                    )
+        return None
+
+    def facts(self, study: Study) -> dict[str, str]:
+        versions = study.versions()
+        described = []
+        for factor, levels in versions.factors.items():
+            if factor in versions.within:
+                sentence = _("{factor} (within items): {levels}")
+            else:
+                sentence = _("{factor} (between items): {levels}")
+            described.append(sentence.format(factor=factor, levels=", ".join(levels)))
+        return super().facts(study) | {_("Factors"): "; ".join(described)}
+
+    def question(self, study: Study) -> Question:
+        outcome, factors = self.outcome(study), list(study.versions().factors)
+        if not outcome:
+            return Question(_("No outcome has been chosen"))
+        heading = _("Does {factor} change {outcome}?") if len(factors) == 1 else _("Do {factor} change {outcome}?")
+        test = _(
+            "Each main effect and interaction, by a two-sided test at the 0.05 level that treats both participants "
+            "and items as random."
+        )
+        listed = factors[-1]
+        if len(factors) > 1:
+            listed = _("{others} and {last}").format(others=", ".join(factors[:-1]), last=factors[-1])
+        return Question(heading.format(factor=listed, outcome=outcome.noun), test)
+
+    def summary(self, study: Study, tables: Tables) -> dict[str, Any]:
+        if obstacle := self.obstacle(study):
+            return {"answer": [obstacle.told(_)]}
+        of_people = [row for row in tables.get("factor_effects", []) if row["source"] in PEOPLE_NAMES]
+        intervals = _("Intervals and tests allow for differences between participants and between items.")
+        return {"answer": list(map(headlines.headline, of_people)), "intervals": intervals if of_people else ""}
+
+    # Results
+
+    def factor_tables(self, material: Material, options: Options, about: Row) -> Tables:
+        """`about` is added to the means and effects. They are under the most thorough damage, if there is any."""
+        tables: Tables = {name: [] for name in ("condition_means", "factor_effects", "versions", "main")}
+        if _condition_count(material.versions) > MAX_CONDITIONS:
+            return tables
+        declared = material.measure, material.layout.measured_conditions[-1]
+        for name in self.compared_measures(material):
+            for source, condition, observed in MEASURES[name].factorials(material, options):
+                label = {"source": source, "measure": name, "condition": condition}
+                differences = [label | row for row in observed.difference_rows()]
+                tables["versions"] += differences
+                if (name, condition) != declared:
+                    continue
+                tables["condition_means"] += (label | about | row for row in observed.mean_rows(*MEASURES[name].bounds))
+                tables["factor_effects"] += (label | about | row for row in observed.effect_rows())
+                if source == material.name:
+                    tables["main"] += (row | {"statistic": "difference"} for row in differences if not row["window"])
+        return tables
+
+    def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
+        context = super().page_context(study, tables) | {"several": True}
+        means, effects = tables.get("condition_means"), tables.get("factor_effects", [])
+        if not means:
+            return context
+        outcome = Outcome.of(means[0])
+        return context | {
+            "outcome": outcome,
+            "conditions": list(_condition_lines(means, outcome)),
+            "counts_answers": MEASURES[outcome.measure].is_of_single_answers,
+            "factor_effects": [_effect_line(row, outcome) for row in effects],
+            "has_more_levels": any(row["is_largest"] for row in effects),
+            "is_incomplete": any(row["items_left_out"] for row in effects),
+        }
+
+    def means_figures(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
+        means = tables["condition_means"]
+        if not means:
+            return []
+        translated = {source: _(name) if source in PEOPLE_NAMES else name for source, name in names.items()}
+        return [people.condition_means(means, translated, Outcome.of(means[0]).axis)]
+
+    # The export
+
+    def procedure_method(self, study: Study) -> list[str]:
+        versions = study.versions()
+        sentences = [
+            f"The factor {factor} ({', '.join(levels)}) varied {'within' if factor in versions.within else 'between'} "
+            "items."
+            for factor, levels in versions.factors.items()
+        ]
+        return [*sentences, *super().procedure_method(study)]
+
+    def effects_method(self, study: Study) -> list[str]:
+        sentences = ["A condition's mean was the mean of its items' means."]
+        factors = study.versions().factors
+        if len(factors) > 1:
+            sentences.append("Main effects and interactions were contrasts between these means, equally weighted.")
+        if any(len(levels) > 2 for levels in factors.values()):
+            sentences.append("A factor with more than two levels had one F test of all its levels.")
+        if MEASURES[study.measure].is_of_single_answers:
+            sentences.append(crossed.METHOD)
+        return [*sentences, "All tests were two-sided, at the 0.05 level."]
+
+    def script_context(self, material: Material, options: Options) -> dict[str, Any]:
+        """What `analysis/paradigms/factorial.R` needs."""
+        levels = material.versions.factors
+        columns = factor_columns("responses", levels)
+        return {
+            "factors": [{"name": name, "column": columns[name], "levels": levels[name]} for name in levels],
+            "has_between": bool(material.versions.between),
+            "without_flagged": material.with_declared(options).without_flagged,
+        }
+
+
+def for_each_version(material: Material, tables_of: Callable[[Material], Tables]) -> Tables:
+    """The tables of each version alone, joined."""
+    tables: Tables = defaultdict(list)
+    for version, items in material.versions.by_name.items():
+        for name, rows in tables_of(material.only(items)).items():
+            tables[name] += (row | {"version": version} for row in rows)
+    return dict(tables)
+
+
+def _condition_count(versions: Versions) -> int:
+    return math.prod(len(levels) for levels in versions.factors.values())
+
+
+def _fewest_items(versions: Versions, texts: Collection[int], factor: str, levels: Sequence[str]) -> int:
+    """The number of items behind the one of two levels that has fewer."""
+    if factor in versions.within:
+        return len(factorial.comparable_items(versions, texts, {factor: levels}))
+    return min(len(factorial.comparable_items(versions, texts, {factor: [level]})) for level in levels)
+
+
+def _with_interval(row: Row, write: Callable[[float | None], str]) -> Row:
+    interval = "" if row["low"] is None else f"[{write(row['low'])}, {write(row['high'])}]"
+    return {"name": row["name"], "value": write(row["value"]), "interval": interval}
+
+
+def _condition_lines(means: Sequence[Row], outcome: Outcome) -> Iterator[Row]:
+    """A line for each condition, with the people's counts and every source's mean."""
+    by_condition = defaultdict(list)
+    for row in means:
+        by_condition[tuple(row["levels"].values())].append(row)
+    for levels, rows in by_condition.items():
+        yield rows[0] | {"names": levels, "means": [_with_interval(row, outcome.written) for row in rows]}
+
+
+def _effect_line(effect: Row, outcome: Outcome) -> Row:
+    labels = {"term": headlines.term_label(effect["factors"]), "comparison": headlines.contrast_label(effect)}
+    return effect | labels | _with_interval(effect, outcome.written_difference)

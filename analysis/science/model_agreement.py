@@ -1,0 +1,76 @@
+"""How closely a model's probabilities follow people's cloze probabilities, with one word for each text."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from analysis.science.cloze import smoothed_surprisal
+from analysis.science.comparison import Row, Tables
+from analysis.science.study import Material
+from modelruns.science.intervals import Estimate, plain
+
+# A model's probability counts as at least this in a surprisal.
+FLOOR = 1e-9
+FEWEST_ITEMS = 4
+
+
+def tables(material: Material, counted: Tables) -> Tables:
+    """`counted` has the tables `norms` and `model_cloze` of a study of intact texts."""
+    compared = list(_comparison_rows(material, counted))
+    by_source = defaultdict(list)
+    for row in compared:
+        by_source[row["source"]].append(row)
+    correlations = [row for rows in by_source.values() for row in _correlation_rows(material, rows)]
+    return {"cloze_comparison": compared, "cloze_correlations": correlations}
+
+
+def _comparison_rows(material: Material, counted: Tables) -> Iterator[Row]:
+    """The word is the text's target or, if it has none, its commonest answer."""
+    of_units = {(row["source"], row["item"], row["unit"]): row["probability"] for row in counted["model_cloze"]}
+    for model in material.models:
+        for norm in counted["norms"]:
+            if norm["target"]:
+                word, cloze, probability = norm["target"], norm["predictability"], model.targets.get(norm["item"])
+            else:
+                word, cloze = norm["modal"], norm["modal_cloze"]
+                probability = of_units.get((model.source, norm["item"], word))
+            if probability is not None:
+                about = {"source": model.source, "item": norm["item"], "word": word}
+                yield about | {"n": norm["n"], "cloze": cloze, "probability": probability}
+
+
+def _correlation_rows(material: Material, rows: Sequence[Row]) -> Iterator[Row]:
+    cloze, probability, answers = np.array([[row["cloze"], row["probability"], row["n"]] for row in rows]).T
+    items = np.array([material.versions.by_number[row["item"]].identity for row in rows])
+    scales = {
+        "probability": (cloze, probability),
+        "surprisal": (smoothed_surprisal(cloze * answers, answers), -np.log(np.maximum(probability, FLOOR))),
+    }
+    for scale, (of_people, of_model) in scales.items():
+        about = {"source": rows[0]["source"], "scale": scale, "n_items": len(np.unique(items))}
+        yield about | correlation(of_people, of_model, items)
+
+
+def correlation(x: np.ndarray, y: np.ndarray, items: np.ndarray) -> dict[str, float | None]:
+    """Pearson's r as `value`, with its 95% interval from `low` to `high`.
+
+    Cloze probabilities are far from normal and an item's versions are not independent, so the standard error of
+    Fisher's z comes from leaving out one item at a time (the jackknife).
+    """
+    x, y, groups = x - x.mean(), y - y.mean(), np.unique(items, return_inverse=True)[1]
+    sums = np.array([np.bincount(groups, terms) for terms in (np.ones(len(x)), x, y, x * x, y * y, x * y)])
+    total, count = sums.sum(1, keepdims=True), sums.shape[1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        r = _pearson(total)[0]
+        error = np.sqrt((count - 1) * np.var(np.arctanh(_pearson(total - sums)))) if count >= FEWEST_ITEMS else np.nan
+        margin = Estimate(r, error, count - 1).margin()
+        low, high = np.tanh(np.arctanh(r) + np.array([-margin, margin]))
+    return {"value": plain(r), "low": plain(low), "high": plain(high)}
+
+
+def _pearson(sums: np.ndarray) -> np.ndarray:
+    count, x, y, xx, yy, xy = sums
+    # Rounding error would otherwise pass for variance where all values are equal.
+    spreads = [np.where(spread > 1e-20, spread, np.nan) for spread in (xx - x * x / count, yy - y * y / count)]
+    return np.clip((xy - x * y / count) / np.sqrt(spreads[0] * spreads[1]), -1, 1)
