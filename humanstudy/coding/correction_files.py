@@ -10,6 +10,7 @@ from django.db import transaction
 from humanstudy.access import action
 from humanstudy.coding import corrections
 from humanstudy.coding.corrections import Change, Place
+from humanstudy.imports.matching import label_key
 from humanstudy.models import Study
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
@@ -30,6 +31,7 @@ class Outcome(NamedTuple):
     """`reading` says how names such as “Question 3” were tied to items, if there were any."""
 
     stored: int
+    for_all: int
     replaced: int
     unused: int
     empty: int
@@ -38,6 +40,8 @@ class Outcome(NamedTuple):
 
     def __str__(self) -> str:
         sentences = [f"Corrections imported: {self.stored}.", self.reading]
+        if self.for_all:
+            sentences.append(f"Corrections that hold for all items, because they name none: {self.for_all}.")
         if self.replaced:
             sentences.append(f"Earlier corrections that they replaced: {self.replaced}.")
         if self.unused:
@@ -82,7 +86,8 @@ def import_corrections(actor: Actor, study: Study, data: bytes, name: str, encod
         sheets.refuse_faults(name, faults)
         after = corrections.stored(study)
     replaced = sum(after[place] != text for place, text in before.items())
-    return Outcome(len(changes), replaced, len(unused), len(table.rows) - len(rows), reading, table.unread)
+    for_all = sum(change.item is None for change in changes)
+    return Outcome(len(changes), for_all, replaced, len(unused), len(table.rows) - len(rows), reading, table.unread)
 
 
 def _cell(row: sheets.Row, names: Sequence[str]) -> str:
@@ -98,25 +103,20 @@ def _as_fault(refusal: Refusal) -> str:
     return first_sentence[0].lower() + first_sentence[1:]
 
 
-def _plain(label: str) -> str:
-    """A spreadsheet may have added or dropped a number's leading zeros."""
-    return label.lstrip("0") if label.isdecimal() else label.casefold()
-
-
 def _items_named(study: Study, rows: Sequence[sheets.Row], name: str) -> tuple[dict[str, int | None], str]:
     """The identity that each cell of the item column stands for, and a sentence about any that were not labels."""
     labels = corrections.items_by_name(study)
     alike = defaultdict(list)
     for label, identity in labels.items():
         if label:
-            alike[_plain(label)].append(identity)
+            alike[label_key(label)].append(identity)
     items = {}
     numbers = {}
     for cell in dict.fromkeys(_cell(row, ITEM) for row in rows):
         if cell in labels:
             items[cell] = labels[cell]
-        elif len(alike.get(_plain(cell), ())) == 1:
-            items[cell] = alike[_plain(cell)][0]
+        elif len(alike.get(label_key(cell), ())) == 1:
+            items[cell] = alike[label_key(cell)][0]
         elif numbered := _NUMBERED.fullmatch(cell):
             numbers[cell] = int(numbered[2])
     # Among labels, a name that is none is a mistake, and not another way of naming items.

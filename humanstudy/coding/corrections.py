@@ -145,7 +145,7 @@ def _apply(study: Study, changes: Iterable[Change], corrections: dict[Place, str
     refused = {}
     for change in changes:
         key = answers.key(change.answer, study.language)
-        corrected = change.corrected.strip()
+        corrected = " ".join(change.corrected.split())
         try:
             _check(change, key, corrected, corrections, study.language)
         except Refusal as refusal:

@@ -125,14 +125,15 @@ class Language(kinds.Kind, ABC):
 
 
 def _all() -> dict[str, Language]:
-    """The languages that have a class of their own, followed by those that `spaced` only lists."""
+    """The languages that have a class of their own, and those that `spaced` only lists."""
     # This is imported late because `spaced` subclasses `Language`.
     from stimuli.languages import spaced
 
     classes = kinds.find(Language)  # type: ignore[type-abstract]
-    for listed in sorted(spaced.listed(), key=lambda language: language.label):
+    for listed in spaced.listed():
         classes.setdefault(listed.name, listed)
-    return {name: language() for name, language in classes.items()}
+    ordered = sorted(classes.values(), key=lambda language: (language.place, language.label))
+    return {language.name: language() for language in ordered}
 
 
 LANGUAGES = _all()

@@ -208,7 +208,7 @@ def test_a_file_is_imported_by_clicking_and_says_what_it_did(study, admin_client
     corrections.correct(SHELL, study, [Change(1, "behive", "behave")])
     data = b"Item;Answer;Corrected\nbees;behive;beehive\n;gray;grey\npaint;garden;\n"
     page = follow_job(admin_client, url(study, "import_corrections"), {"file": SimpleUploadedFile("fixes.csv", data)})
-    for sentence in ("imported: 2.", "replaced: 1.", "nobody has given so far: 1.", "is empty: 1."):
+    for sentence in ("imported: 2.", "name none: 1.", "replaced: 1.", "nobody has given so far: 1.", "is empty: 1."):
         assert sentence in page.text
     assert corrections.stored(study) == {(1, "behive"): "beehive", (None, "gray"): "grey"}
 
