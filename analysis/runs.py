@@ -49,8 +49,10 @@ def scored(run: Run) -> grid.Scored:
     domains, keys = np.array(stimuli.items.values_list("domain", "key"))[deficits.items - 1].T
     arrays = deficits.values, deficits.distances, domains, keys + "-" + deficits.distances.astype(str)
     names = run.pk, run.source, stimuli.name, stimuli.language
-    versions = stimuli.versions().only(deficits.items.tolist())
-    return grid.Scored(*names, stimuli.design, *arrays, run.parameters, versions if versions.factors else None)
+    numbers, critical = deficits.items.tolist(), stimuli.versions()
+    versions = critical.only(number for number in numbers if number in critical.by_number)
+    fillers = [place for place, number in enumerate(numbers) if number not in critical.by_number]
+    return grid.Scored(*names, stimuli.design, *arrays, run.parameters, versions if versions.factors else None, fillers)
 
 
 def _inputs(runs: Sequence[Run]) -> tuple[str, str]:

@@ -46,6 +46,8 @@ def write_run(export: Export, run: grid.Scored, scores: Scores, unit_type: str) 
             archive.writestr(zipfile.ZipInfo(f"{first}.npz"), packed)
     about: Row = {"source": export.names[run.source], "design": run.design.to_json(), "unit_type": unit_type}
     about["versions"] = run.versions and run.versions.to_json()
+    if run.fillers:
+        about["fillers"] = run.fillers
     return about | {name: getattr(run, name) for name in LABELS} | {k: getattr(run, k).tolist() for k in ARRAYS}
 
 
@@ -133,7 +135,7 @@ def _scored(source: Source, run: Row, scores: Scores) -> grid.Scored:
         fields[name] = np.array(run[name])
     if run["versions"]:
         fields["versions"] = Versions.from_json(run["versions"])
-    return grid.Scored(design=design, values=scores.deficits, **fields)
+    return grid.Scored(design=design, values=scores.deficits, fillers=run.get("fillers", ()), **fields)
 
 
 def _rows(source: Source, table: str) -> Iterator[dict[str, str]]:

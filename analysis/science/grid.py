@@ -23,7 +23,8 @@ class Scored:
     """One model on one stimulus set. `values` is [item, condition, window, seed]; the other arrays go with items.
 
     A run with a margin has NaN where it scored nothing. The paper's effect and fits need the whole grid.
-    `versions` are given, in the order of the items, if the set has a factor.
+    `versions` are given, in the order of the critical items, if the set has a factor. `fillers` are the places of
+    fillers and practice items, which are scored but not analysed.
     """
 
     run: int
@@ -37,6 +38,7 @@ class Scored:
     keys: np.ndarray
     parameters: int | None = None
     versions: Versions | None = None
+    fillers: Sequence[int] = ()
 
     @property
     def label(self) -> Row:
@@ -54,6 +56,12 @@ class Scored:
     def only(self, items: np.ndarray) -> "Scored":
         arrays = {name: getattr(self, name)[items] for name in ("values", "distances", "domains", "keys")}
         return replace(self, **arrays)
+
+    def critical(self) -> "Scored":
+        if not self.fillers:
+            return self
+        places = np.delete(np.arange(len(self.values)), self.fillers)
+        return replace(self.only(places), fillers=())
 
     def effect(self, condition: str) -> tuple[Resampled, np.ndarray]:
         values = self.values[:, self.design.conditions.index(condition)]
@@ -79,6 +87,7 @@ def _contrasts(run: Scored, values: np.ndarray) -> dict[str, tuple[Estimate, np.
 
 def analyse(runs: Sequence[Scored]) -> Tables:
     tables: Tables = defaultdict(list, effects=[], cells=[], fits=[])
+    runs = [run.critical() for run in runs]
     for run in runs:
         tables["runs"].append(run.label | _description(run))
         if run.versions:

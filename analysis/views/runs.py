@@ -46,7 +46,7 @@ def cell(request: HttpRequest, pk: int, condition: str, distance: int, window: i
     own = deficits.values[:, design.conditions.index(condition), design.windows.index(window)].mean(-1).tolist()
     values = {number: value for number, value in zip(deficits.items.tolist(), own, strict=True) if isfinite(value)}
     rows = []
-    for item in (item for item in stimuli.items.filter(distance=distance) if item.number in values):
+    for item in (item for item in stimuli.critical_items().filter(distance=distance) if item.number in values):
         span = item.span(stimuli.language)
         before = span.text.removesuffix(span.window(window))
         rows.append((values[item.number], item, before, span.window(window)))
