@@ -19,6 +19,7 @@ from analysis.science.comparison import Tables
 from analysis.science.study import Options
 from humanstudy import responses
 from humanstudy.models import Participant, Study
+from humanstudy.participation import method
 from iwproject import __version__
 from modelruns.models import Run
 from stimuli.boundaries import BOUNDARIES
@@ -132,6 +133,7 @@ def render(
             "options": options,
             "source": _source_of_items(study.stimuli, content["items"], study.distances),
             "procedure_method": PARADIGMS[study.paradigm].procedure_method(study),
+            "design_method": method.sentences(study),
             "analysis_method": _analysis_method(study, content, options),
             "version": __version__,
         },
