@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 
 from iwproject.errors import Refusal, noop
 from iwproject.files import sheets
-from stimuli.item_sheets import names, texts
+from stimuli.item_sheets import names, proposal, texts
 from stimuli.item_sheets.findings import Fault, Findings
-from stimuli.item_sheets.mapping import MISSING, Mapping, check, describe
+from stimuli.item_sheets.mapping import MISSING, Mapping
 from stimuli.item_sheets.tables import MAX_ROWS, Table
 from stimuli.science import drawing, own
 from stimuli.science.factors import CRITICAL, FILLER, PRACTICE, VERSION
@@ -45,8 +45,8 @@ def read_items(
     table: Table, mapping: Mapping, language: str, findings: Findings, longest_window: int = 0
 ) -> list[drawing.Item]:
     """The items that have no row at fault, in the sheet's order. An item's versions are in order of first use."""
-    check(mapping, table)
-    describe(mapping, table, findings)
+    proposal.check(mapping, table)
+    proposal.describe(mapping, table, findings)
     grouped = _grouped(table, mapping, texts.read_texts(table.rows, mapping, language, findings), findings)
     critical = [item for item in grouped if item.kind == CRITICAL]
     _check_levels(critical, findings)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
-from stimuli.item_sheets import mapping, tables
+from stimuli.item_sheets import mapping, proposal, tables
 from stimuli.item_sheets.findings import Findings
 from stimuli.item_sheets.items import read_items
 from stimuli.items import sets
@@ -35,7 +35,7 @@ def read(
     given = mapping.Mapping(**options)
     conditions = damaged_conditions(language, windows, conditions, random_from, given.every_word)
     table = tables.table_of(name, tables.open_sheets(data, name, language, encoding), given.sheet, findings)
-    items = read_items(table, mapping.complete(given, table), language, findings, max(windows, default=0))
+    items = read_items(table, proposal.complete(given, table), language, findings, max(windows, default=0))
     if not given.skip_faulty:
         findings.refuse_faults(name)
     return design_of(name, items, windows, conditions), items

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext
 
 from iwproject.files import sheets
-from stimuli.item_sheets import mapping, options, tables
+from stimuli.item_sheets import mapping, options, proposal, tables
 from stimuli.item_sheets.findings import Findings
 from stimuli.item_sheets.items import read_items
 from stimuli.items import own_items, sets
@@ -38,7 +38,7 @@ def fill(shown: dict[str, Any], data: bytes, name: str, corpus: Corpus | None) -
     shown["sheets"] = [sheet.title for sheet in found]
     table = tables.table_of(name, found, given.sheet, findings)
     shown["columns"] = [(key, header, _example(table.rows, key)) for key, header in table.columns.items()]
-    completed = mapping.complete(given, table)
+    completed = proposal.complete(given, table)
     choices |= asdict(completed)
 
     conditions = own_items.damaged_conditions(language, windows, choices["conditions"], corpus, given.every_word)
