@@ -14,7 +14,7 @@ from tqdm import tqdm
 from iwproject.errors import Refusal
 from iwproject.files import sheets
 from modelruns.science.targets import joint_surprisal
-from stimuli.item_sheets import mapping, names, tables, texts
+from stimuli.item_sheets import mapping, names, proposal, tables, texts
 from stimuli.item_sheets.findings import Fault, Findings
 from stimuli.languages import LANGUAGES, Language
 from stimuli.science import answers, own
@@ -55,8 +55,8 @@ class Sheet:
         self.language = LANGUAGES[language]
         self.findings = Findings()
         self.table = self._table(source, given.sheet, encoding)
-        self.mapping = mapping.complete(given, self.table)
-        mapping.check(self.mapping, self.table)
+        self.mapping = proposal.complete(given, self.table)
+        proposal.check(self.mapping, self.table)
         if not (self.mapping.target or given.every_word):
             raise Refusal(
                 "{name} has no column of targets. Name it (--target), or ask for every word (--every-word).",
