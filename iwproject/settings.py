@@ -94,6 +94,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "humanstudy.admin.coder_pages.CoderMiddleware",
     "iwproject.dashboard.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

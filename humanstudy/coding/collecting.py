@@ -85,8 +85,12 @@ def forget_erased(study: Study) -> None:
     if not unmatched:
         return
     counting, language = corrections.counting_of(study), study.stimuli.language_rules
-    for item, answer in {(response.item, response.answer) for response in responses.responses(study)}:
-        for text in {answer, counting.corrected(item, answer)}:
-            unmatched[item].pop(distinct.coded_text(text, language), None)
+    remaining = set(corrections.answered(study).values_list("prompt__item__number", "answer"))
+    for item, answer in remaining:
+        unmatched[item].pop(distinct.coded_text(answer, language), None)
+    # Correcting is slower, so it is left for the items that still have a text to account for.
+    for item, answer in remaining:
+        if unmatched[item] and counting.corrections:
+            unmatched[item].pop(distinct.coded_text(counting.corrected(item, answer), language), None)
     for batch in staging.batches(pk for texts in unmatched.values() for pk in texts.values()):
         study.distinct_answers.filter(pk__in=batch).delete()

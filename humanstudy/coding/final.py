@@ -3,7 +3,9 @@
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, Count, Exists, Max, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, Count, Max, Min, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
 from django.utils.translation import gettext_lazy as _
 
 from humanstudy.models import Decision, DistinctAnswer, Study
@@ -22,14 +24,15 @@ class Status(models.TextChoices):
 def with_status(answers: QuerySet[DistinctAnswer]) -> QuerySet[Any]:
     """Add each answer's `status`, and as `chosen` the category that one of its coders chose."""
     decisions = Decision.objects.filter(answer=OuterRef("pk"))
-    status = Case(
-        When(~Q(resolution=""), then=Value(Status.RESOLVED)),
-        When(Exists(decisions.exclude(category=OuterRef("chosen"))), then=Value(Status.DISPUTED)),
-        When(Exists(decisions), then=Value(Status.CODED)),
-        When(rule__isnull=False, then=Value(Status.RULE)),
-        default=Value(Status.UNCODED),
+    agreement = Case(
+        When(Exact(Min("category"), Max("category")), then=Value(Status.CODED)), default=Value(Status.DISPUTED)
     )
-    return answers.annotate(chosen=Subquery(decisions.values("category")[:1])).annotate(status=status)
+    status = Coalesce(
+        Case(When(~Q(resolution=""), then=Value(Status.RESOLVED))),
+        Subquery(decisions.values("answer").annotate(agreement=agreement).values("agreement")),
+        Case(When(rule=None, then=Value(Status.UNCODED)), default=Value(Status.RULE)),
+    )
+    return answers.annotate(status=status, chosen=Subquery(decisions.values("category")[:1]))
 
 
 def decided_category(status: str, resolution: str, chosen: str | None) -> str | None:

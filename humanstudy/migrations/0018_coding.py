@@ -104,7 +104,6 @@ class Migration(migrations.Migration):
                 (
                     "study",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="distinct_answers",
                         to="humanstudy.study",
@@ -161,5 +160,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="decision",
             constraint=models.UniqueConstraint(fields=("answer", "coder"), name="one_decision_per_coder"),
+        ),
+        migrations.AddIndex(
+            model_name="distinctanswer",
+            index=models.Index(fields=["rule", "study", "draw", "count"], name="distinct_answer_share"),
         ),
     ]

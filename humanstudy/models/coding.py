@@ -55,7 +55,7 @@ class DistinctAnswer(models.Model):
     A row stays when a correction changes its answers' text, so that undoing the correction brings its decisions back.
     """
 
-    study = models.ForeignKey("Study", models.CASCADE, related_name="distinct_answers", db_index=False)
+    study = models.ForeignKey("Study", models.CASCADE, related_name="distinct_answers")
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     text = models.TextField()
     key = models.CharField(max_length=20, help_text="A digest of item and text: its address, and its place in order.")
@@ -68,6 +68,8 @@ class DistinctAnswer(models.Model):
     resolved_at = models.DateTimeField(null=True)
 
     class Meta:
+        # A coder's page counts from this index alone. With the study first, SQLite would use it for slower scans too.
+        indexes = [models.Index(fields=["rule", "study", "draw", "count"], name="distinct_answer_share")]
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="distinct_answer_once")]
 
     def __str__(self) -> str:

@@ -133,7 +133,7 @@ def send(client, method, url):
     return response, [query["sql"] for query in queries if query["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
 
 
-@pytest.mark.parametrize("who", sorted(EVERYBODY - CODER))
+@pytest.mark.parametrize("who", sorted(EVERYBODY))
 def test_every_address_admits_its_roles_and_tells_no_secret(site, who):
     client = APIClient()
     if user := User.objects.filter(username=who).first():

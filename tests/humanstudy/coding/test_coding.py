@@ -6,7 +6,7 @@ import io
 import pytest
 
 from analysis import studies as results
-from analysis.exports import contents
+from analysis.exports import contents, inputs
 from humanstudy import erasure, studies
 from humanstudy.coding import account, categories, coders, collecting, corrections
 from humanstudy.models import Decision, Trial
@@ -216,3 +216,8 @@ def test_the_export_has_every_decision_and_says_how_coding_was_done(db, tmp_path
         "No category had been given to 2 distinct answers (2 answers), including 1 on which coders still disagreed.",
     ):
         assert sentence in report
+
+    inputs.reanalyse(tmp_path / "out", tmp_path / "again")
+    means = table(tmp_path / "out/condition_means.csv")
+    assert [row["value"] for row in means if row["n"] == "6"] == ["0.5"]
+    assert table(tmp_path / "again/condition_means.csv") == means
