@@ -111,7 +111,10 @@ def _analysis_method(study: Study, content: dict[str, Any], options: Options) ->
         options=options,
     )
     models = [_described(run.source, run.precision, run.revision) for run in runs]
-    return PARADIGMS[study.paradigm].analysis_method(study, facts, models)
+    sentences = PARADIGMS[study.paradigm].analysis_method(study, facts, models)
+    if count := study.corrections.count():
+        return [f"Answers were first corrected by the researchers' list ({count:,} in corrections.csv).", *sentences]
+    return sentences
 
 
 def render(

@@ -100,7 +100,7 @@ def cloze(study):
     return {(row["item"], row["unit"]): row["count"] for row in rows}
 
 
-def test_corrections_reach_every_table_the_item_page_and_a_reanalysis(study, admin_client, tmp_path):
+def test_corrections_reach_every_table_the_item_page_and_a_reanalysis(study, admin_client, tmp_path, no_drawing):
     assert cloze(study)[1, "beehive"] == 2
     page = Page(admin_client, study, "")
     assert list(page.rows) == ["bee hive", "behive", "color"]
@@ -122,6 +122,7 @@ def test_corrections_reach_every_table_the_item_page_and_a_reanalysis(study, adm
     row = next(row for row in table(out, "responses") if row["answer"] == "color scheme")
     assert (row["corrected"], row["unit"], row["matches_target"].lower()) == ("colour scheme", "colour", "true")
     assert [float(row["predictability"]) for row in table(out, "norms")] == [0.8, 0.75]
+    assert "(3 in corrections.csv)" in (out / "report.html").read_text()
     command("reanalyse", out, "--out", again := tmp_path / "again")
     assert [table(again, name) for name in ("cloze", "norms")] == [table(out, name) for name in ("cloze", "norms")]
     assert "replaced" not in command("import_corrections", "study", out / "corrections.csv")

@@ -1,5 +1,6 @@
 """Reanalysing exports that are old, incomplete, damaged or far larger than they weigh."""
 
+import csv
 import hashlib
 import io
 import json
@@ -112,6 +113,13 @@ def test_a_table_that_lacks_rows_is_refused(files, tmp_path, name):
         with pytest.raises(Refusal, match=f"{name} .* differs from"):
             command("reanalyse", tmp_path / source, "--out", tmp_path / "again")
     assert list(tmp_path.glob("again/*")) == []
+
+
+def test_an_export_of_0_3_0_gets_its_targets_counted_whole(files, reanalyse):
+    items = files["items.csv"].replace(b",bone,", b",bone marrow,")
+    norms = (reanalyse(zipped(signed(files | {"items.csv": items}))) / "norms.csv").read_text("utf-8-sig")
+    shares = [float(row["predictability"]) for row in csv.DictReader(io.StringIO(norms))]
+    assert shares == pytest.approx([5 / 6, 0, 0.6])
 
 
 BOMBS = {
