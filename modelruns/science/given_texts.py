@@ -43,7 +43,7 @@ class GivenTexts:
         """
 
         def question(prompt: str, texts: Sequence[str]) -> Question:
-            joiner = "" if prompt.endswith("\n") else self.language.joiner_after(prompt)
+            joiner = self.language.joiner_after(prompt)
             write = self.speller.word if self._has_spaces else self.speller.beginning
             given = [Way((), self.speller.word_end)] if joiner and ends_in_word(prompt) else CERTAIN
             return self._question(prompt, given, [write(joiner + text) for text in texts], slides=slides)

@@ -151,10 +151,12 @@ class Spaced(Language):
         return bool(wanted) and self.words(text)[: len(wanted)] == wanted
 
     def joiner_after(self, prompt: str) -> str:
-        prompt = self.normalized(prompt)
-        last_word = _BEFORE_APOSTROPHE.search(prompt)
+        if prompt.endswith("\n"):
+            return ""
+        ending = self.normalized(prompt[-100:])
+        last_word = _BEFORE_APOSTROPHE.search(ending)
         is_elided = last_word is not None and last_word[1] in self.elided_words
-        return "" if is_elided or _AWAITS_WORD.search(prompt) else self.joiner
+        return "" if is_elided or _AWAITS_WORD.search(ending) else self.joiner
 
     def _no_tagger(self) -> Refusal:
         return Refusal("iwlab has no tagger for {language}, so it cannot swap nouns and verbs.", language=self.label)
