@@ -118,7 +118,7 @@ class Counting:
 
     @cached_property
     def _variants(self) -> dict[str, list[str]]:
-        variants = defaultdict(list)
+        variants: dict[str, list[str]] = defaultdict(list)
         for variant, kept in self.spellings.items():
             variants[self._folded(kept)] += [variant, kept]
         return variants
