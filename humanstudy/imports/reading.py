@@ -82,7 +82,8 @@ class Reading:
         items = self._items_by_value()
         for plan in self.plans:
             table = plan.table
-            self.passed_over[HEADER_ROW] += [Place(table.sheet, number) for number in table.header_rows]
+            if table.header_rows != [1]:
+                self.passed_over[HEADER_ROW] += [Place(table.sheet, number) for number in table.header_rows]
             if plan.slots and self.knows_people(plan):
                 self._read_rows(plan, items)
             else:
@@ -144,22 +145,22 @@ class Reading:
 
     def _labels(self, plan: Plan) -> list[str]:
         """Each row's participant. It is empty where the row has none that can be stored."""
-        table, column = plan.table, plan.participant
-        if column is None and plan.session:
-            return [f"{self.choices.prefix}session {plan.session(*row)}" for row in table.rows]
+        table, column, prefix = plan.table, plan.participant, self.choices.prefix
         written = [cells[column] if column is not None else "" for _number, cells in table.rows]
         distinct = set(written)
-        if plan.is_long:
+        if plan.is_long and not plan.session:
             masked = {label for label in distinct if not label or vocabulary.ADDRESS.search(label)}
         elif len(distinct) == 1 and len(written) > 1 and column is not None and table.keys[column] == "responseid":
             masked = distinct
         else:
             masked = set(filter(vocabulary.is_masked, distinct))
-        stored = {label: self.choices.prefix + label for label in distinct - masked}
-        usable = {own: label for own, label in stored.items() if len(label) <= ID_LENGTH and label.isprintable()}
-        labels = [usable.get(label, "") for label in written]
-        if not plan.is_long:
-            places = [place for place, label in enumerate(written) if label in masked]
+        usable = {label for label in distinct - masked if len(prefix + label) <= ID_LENGTH and label.isprintable()}
+        labels = [prefix + label if label in usable else "" for label in written]
+        places = [place for place, label in enumerate(written) if label in masked]
+        if plan.session:
+            for place in places:
+                labels[place] = f"session {plan.session(*table.rows[place])}"
+        elif not plan.is_long:
             unnamed = people.unnamed_labels(table, [table.rows[place][1] for place in places], self._unnamed)
             for place, label in zip(places, unnamed, strict=True):
                 labels[place] = label
@@ -199,7 +200,11 @@ class Reading:
     def _was_asked(self, plan: Plan, slot: Slot, named: str, answer: str) -> bool:
         """An empty cell of a wide file is usually an item that the person did not get, and so is NA for a version."""
         if slot.item_column is not None:
-            return (bool(named) and named not in vocabulary.MISSING) or (plan.is_long and not plan.is_answer)
+            has_item = bool(named) and named not in vocabulary.MISSING
+            if plan.is_long:
+                # A log also has typed answers that belong to no item, such as an age.
+                return has_item or not plan.is_answer
+            return has_item or (bool(answer) and answer not in vocabulary.MISSING)
         if answer in vocabulary.MISSING and answer not in vocabulary.UNANSWERED:
             identity = self.catalogue.entries[slot.candidates[0].item].identity
             return self.catalogue.version_counts[identity] == 1 and len(self.conditions) == 1
@@ -217,7 +222,7 @@ class Reading:
     def _note_untied(self, value: str, place: Place, *, is_left_out: bool) -> None:
         rows = self.passed_over if is_left_out or self.choices.skip_untied else self.faults
         rows[UNTIED].append(place)
-        if not is_left_out and value not in self.untied:
+        if value and not is_left_out and value not in self.untied:
             self.untied[value] = Untied(value, "", doubtful=True, is_value=True)
 
     def _note_rejected(

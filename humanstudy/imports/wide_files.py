@@ -27,6 +27,8 @@ def plan(table: Table, catalogue: Catalogue, choices: Choices) -> Plan:
             made.left_out.append(column)
     columns = [column for column in columns if table.names[column] not in choices.ties]
     turk_slots, inputs = _turk_slots(table, columns, catalogue)
+    unpaired = {table.names[slot.column] for slot in turk_slots if slot.item_column is None}
+    turk_slots = [slot for slot in turk_slots if slot.item_column is not None]
     taken = {*inputs, *(slot.column for slot in turk_slots)}
     rest = [column for column in columns if column not in taken]
     questions = list(choices.questions or filter(None, [choices.answer]))
@@ -37,7 +39,8 @@ def plan(table: Table, catalogue: Catalogue, choices: Choices) -> Plan:
         else:
             made.left_out.append(slot.column)
     made.slots.sort(key=lambda slot: slot.column)
-    made.untied, made.offers = found.untied(has_inputs=bool(turk_slots))
+    untied, made.offers = found.untied(has_inputs=bool(turk_slots))
+    made.untied = [one._replace(doubtful=True) if one.name in unpaired else one for one in untied]
     return made
 
 
@@ -56,6 +59,7 @@ def _turk_slots(table: Table, columns: list[int], catalogue: Catalogue) -> tuple
     """Pair each `Answer.` column with the `Input.` column that holds its sentence. Return all inputs too.
 
     They have one name, or are numbered alike (`Input.sentence7`, `Answer.word7`), or there is only one sentence.
+    An answer whose number no input has gets a slot without an item column.
     """
     fields: dict[str, dict[str, int]] = {"input": {}, "answer": {}}
     for column in columns:
@@ -73,11 +77,9 @@ def _turk_slots(table: Table, columns: list[int], catalogue: Catalogue) -> tuple
         partners = [one for one in sentences if one is inputs.get(question)]
         partners = partners or [one for one in sentences if one.keys() == series.keys() or len(one) == 1]
         if len(partners) == 1:
-            only = next(iter(partners[0].values())) if len(partners[0]) == 1 else None
-            for number, column in series.items():
-                item_column = partners[0].get(number, only)
-                if item_column is not None:
-                    slots.append(Slot(column, question, item_column=item_column))
+            sentence_columns = partners[0]
+            only = next(iter(sentence_columns.values())) if len(sentence_columns) == 1 else None
+            slots += [Slot(column, question, item_column=sentence_columns.get(n, only)) for n, column in series.items()]
     return slots, list(fields["input"].values())
 
 

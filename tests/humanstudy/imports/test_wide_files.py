@@ -185,6 +185,12 @@ def test_mechanical_turk_names_the_items_row_by_row(study):
     assert stored(study) == [{"1": "loaf", "2": "roof"}]
 
 
+def test_a_mechanical_turk_answer_without_its_sentence_stops_the_import(study):
+    header = ["WorkerId", "Input.s1", "Input.s2", "Answer.s1", "Answer.s2", "Answer.s3"]
+    assert "no item: “Answer.s3”" in preview(study, [header, ["A", BAKER, CAT, "loaf", "mat", "hat"]]).problem
+    assert "does not have (2)" in preview(study, [header, ["A", BAKER, "", "loaf", "mat", ""]]).problem
+
+
 def test_mechanical_turks_crowd_form_has_its_answers_as_json(study):
     load(study, [["WorkerId", "Input.text", "Answer.taskAnswers"], ["A", CAT, json.dumps([{"word": "mat"}])]])
     assert stored(study) == [{"2": "mat"}]
