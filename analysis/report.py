@@ -39,6 +39,7 @@ def question_context(study: Study) -> dict[str, Any]:
         "paradigm": paradigm,
         "question": paradigm.question(study),
         "declarations": [declared | {"what": paradigm.declaration(declared)} for declared in study.declared],
+        "imported": study.participants.filter(origin=Participant.Origin.IMPORTED).count(),
     }
 
 
@@ -117,6 +118,47 @@ def _analysis_method(study: Study, content: dict[str, Any], options: Options) ->
     return sentences
 
 
+def _collection(study: Study) -> dict[str, Any]:
+    """Who took part and how, for the report's participant flow and Methods.
+
+    Consent, lists, order, answer lengths and flags are known only of people who took part on this site.
+    """
+    task, origin = PARADIGMS[study.paradigm].task, Participant.Origin
+    here = responses.flow(study, origin__in=[origin.REAL, origin.SIMULATED])
+    elsewhere = responses.flow(study, origin=origin.IMPORTED)
+    flows = {}
+    sentences = []
+    opening = f"We ran {task} with iwlab {__version__}."
+    if here["consented"] or not elsewhere["consented"]:
+        flows["Took part in iwlab"] = here
+        if study.simulated_from:
+            sampled = f"were sampled from {public_name(study.simulated_from)}"
+            sentences.append(
+                f"No people took part: the answers of {here['included']} simulated participants {sampled}."
+            )
+        else:
+            sentences.append(
+                f"Of {here['consented']} people who began the study in iwlab, {here['included']} were included."
+            )
+        sentences += method.sentences(study)
+    else:
+        opening = f"Answers that were collected with another tool were analysed with iwlab {__version__}."
+    if elsewhere["consented"]:
+        imported = {"imported": elsewhere["consented"]}
+        flows["Collected with another tool"] = imported | {
+            stage: elsewhere[stage] for stage in ("withdrawn", "excluded", "included")
+        }
+        if sentences:
+            sentences.append("This procedure holds only for the people who took part in iwlab.")
+        sentences += [
+            f"The answers of {elsewhere['consented']} people were imported.",
+            f"Of these people, {elsewhere['included']} were included.",
+            "iwlab has no record of how they were recruited, instructed or paid, of their consent, of how items were "
+            "assigned to them or ordered, or of any limit on the length of their answers.",
+        ]
+    return {"flows": flows, "opening": opening, "collection_method": sentences}
+
+
 def render(
     study: Study,
     content: dict[str, Any],
@@ -128,15 +170,13 @@ def render(
     return render_to_string(
         "analysis/report.html",
         context(study, content, options)
+        | _collection(study)
         | {
             "main_figures": _embedded([figure for figure in figures if figure.name == MAIN], drawn),
             "figures": _embedded([figure for figure in figures if figure.name != MAIN], drawn),
-            "flow": responses.flow(study),
-            "imported": study.participants.filter(origin=Participant.Origin.IMPORTED).count(),
             "options": options,
             "source": _source_of_items(study.stimuli, content["items"], study.distances),
             "procedure_method": PARADIGMS[study.paradigm].procedure_method(study),
-            "design_method": method.sentences(study),
             "analysis_method": _analysis_method(study, content, options),
             "version": __version__,
         },

@@ -79,6 +79,8 @@ class StudyAdmin(PagedAdmin):
 
     @admin.display(description=gettext_lazy("included"))
     def included(self, study: Any) -> str:
+        if study.count and study.is_imported:
+            return str(study.count)
         return f"{study.count or 0} / {study.size}"
 
     def get_urls(self) -> list[URLPattern]:

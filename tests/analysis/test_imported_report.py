@@ -1,0 +1,36 @@
+"""What the report and the preregistration say of people who took part elsewhere."""
+
+import pytest
+from django.urls import reverse
+
+from humanstudy import studies
+from iwproject.actions import SHELL
+from tests.dashboard import command
+from tests.humanstudy.imports.surveys import ITEMS, load, study_of
+from tests.humanstudy.people import finisher
+
+pytestmark = pytest.mark.django_db
+
+
+def report_of(study, folder):
+    command("export", "--study", study.name, "--out", folder)
+    return " ".join((folder / "report.html").read_text().split())
+
+
+def test_the_procedure_is_claimed_only_for_people_who_took_part_here(admin_client, tmp_path):
+    study = study_of(["item", "text"], ITEMS)
+    load(study, [["participant", "1", "2"], ["a", "loaf", "mat"], ["b", "ham", "mat"]])
+    procedure = ["We ran", "The design had", "order of the trials", "continuation of", "Consented", "Interim"]
+
+    report = report_of(study, tmp_path / "imported")
+    assert [claim for claim in procedure if claim in report] == []
+    assert "The answers of 2 people were imported" in report
+    page = admin_client.get(reverse("analysis:preregistration", args=[study.pk])).text
+    assert ("is replaced" in page, "before the answers were imported" in page) == (False, True)
+
+    studies.open_study(SHELL, study)
+    finisher(study)
+    report = report_of(study, tmp_path / "mixed")
+    assert [claim for claim in procedure if claim in report] == procedure
+    assert "Of 1 people who began the study in iwlab" in report
+    assert "This procedure holds only for the people who took part in iwlab." in report
