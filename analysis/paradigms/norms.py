@@ -57,7 +57,7 @@ class Norms(Paradigm):
         return results
 
     def summary(self, study: Study, tables: Tables) -> dict[str, Any]:
-        norms = tables.get("norms", [])
+        norms, main = tables.get("norms", []), tables.get("main", [])
         sentences = {
             "predictability": _(
                 "On average, {mean} of a text's answers matched its target (from {least} to {most} over the texts)."
@@ -66,13 +66,13 @@ class Norms(Paradigm):
                 "On average, {mean} of a text's answers were its commonest one (from {least} to {most} over the texts)."
             ),
         }
-        answer = []
+        answer = [self.answer(study, main)]
         for column, sentence in sentences.items():
             shares = [row[column] for row in norms if row[column] is not None]
             if shares:
                 numbers = {"mean": fmean(shares), "least": min(shares), "most": max(shares)}
                 answer.append(sentence.format(**{name: percent(share) for name, share in numbers.items()}))
-        return {"answer": answer}
+        return {"answer": answer, "main": main}
 
     def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
         by_source = groupby(tables.get("cloze_correlations", []), itemgetter("source"))
