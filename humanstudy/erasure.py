@@ -168,7 +168,7 @@ def _erase_from_study_texts(study: Study, unmistakable: Mentions) -> None:
     if name != study.name:
         Study.objects.filter(pk=study.pk).update(name=Study.unused_name(name))
     texts = ("title", "contact", "information", "statements", "instructions", "debriefing", "questions")
-    unmistakable.erase_from(Study.objects.filter(pk=study.pk), *texts)
+    unmistakable.erase_from(Study.objects.filter(pk=study.pk), *texts, "coding_guide")
     unmistakable.erase_from(study.consents.all(), "information", "statements")
     unmistakable.erase_from(LogLine.objects.filter(kind="study", subject_id=study.pk), "subject")
     unmistakable.erase_from(_jobs_of(study), "title", "arguments")

@@ -11,6 +11,8 @@ from django.utils.translation import gettext as _
 from humanstudy.access import OWNER, action
 from humanstudy.coding import categories, collecting, scheme
 from humanstudy.coding.corrections import counting_of
+from humanstudy.imports.matching import label_key
+from humanstudy.imports.vocabulary import MISSING
 from humanstudy.models import Coder, Decision, Study
 from humanstudy.models.coding import CODER_NAME_LENGTH
 from humanstudy.science import distinct
@@ -121,13 +123,6 @@ def _store(study: Study, chosen: dict[int, str], outcome: Outcome) -> None:
     jobs.tally(noop("Decisions stored before that: {total}."), len(decisions))
 
 
-def _label(text: object) -> str:
-    """An item's label or a level as it is compared. A spreadsheet may write 1 as 01 or 1.0."""
-    label = scheme.tidy(sheets.unescaped(str(text))).casefold()
-    number = label.removesuffix(".0")
-    return (number.lstrip("0") or "0") if number.isdecimal() else label
-
-
 class _Reader:
     """Ties a file's rows to distinct answers, and notes the rows that are at fault or of no use."""
 
@@ -138,22 +133,22 @@ class _Reader:
         rows = study.distinct_answers.values_list("item__number", "text", "pk")
         self.answers = {(item, text): pk for item, text, pk in rows}
         self.exactly: dict[str, list[Item]] = defaultdict(list)
-        self.loosely: dict[str, list[Item]] = defaultdict(list)
+        self.loosely: dict[tuple[str, ...], list[Item]] = defaultdict(list)
         self.levels: dict[int, dict[str, str]] = {}
         for item in study.stimuli.items.only("stimuli", "number", "label", "identity", "levels", "kind"):
             self.exactly[str(item.name)].append(item)
-            self.loosely[_label(item.name)].append(item)
+            self.loosely[label_key(str(item.name))].append(item)
             levels = {VERSION: item.version} | item.levels
-            self.levels[item.number] = {sheets.column_key(factor): _label(level) for factor, level in levels.items()}
+            self.levels[item.number] = {sheets.column_key(factor): level for factor, level in levels.items()}
 
     def read(self, rows: list[sheets.Row]) -> dict[int, str]:
         """The category of each distinct answer, by its id. A row that names a version outranks one that does not."""
         has_several_coders = len({row.cells.get("coder", "").casefold() for row in rows} - {""}) > 1
         codes: dict[int, list[Code]] = defaultdict(list)
         for row in rows:
-            if has_several_coders and _label(row.cells.get("coder", "")) != _label(self.outcome.coder):
+            if has_several_coders and row.cells.get("coder", "").casefold() != self.outcome.coder.casefold():
                 self.outcome.unread[_("another coder's")].append(row)
-            elif not row.cells["category"]:
+            elif self._is_missing(row.cells["category"]):
                 self.outcome.unread[_("no category")].append(row)
             else:
                 for answer, code in self._codes(row):
@@ -173,6 +168,10 @@ class _Reader:
             self.faults[fault] = list(conflicting.values())
         return chosen
 
+    def _is_missing(self, category: str) -> bool:
+        """R writes NA for an empty cell, but a researcher may also have made that a category."""
+        return not category or (category in MISSING and not scheme.find(self.study.categories, category))
+
     def _codes(self, row: sheets.Row) -> Iterator[tuple[int, Code]]:
         versions = self._versions(row)
         if not versions:
@@ -185,18 +184,24 @@ class _Reader:
 
     def _versions(self, row: sheets.Row) -> list[Item]:
         """The versions of the row's item that have the levels which it names."""
-        label = row.cells["item"]
-        versions = self.exactly.get(label) or self.loosely.get(_label(label), [])
+        label = sheets.unescaped(row.cells["item"])
+        versions = self.exactly.get(label) or self.loosely.get(label_key(label), [])
         if len({item.identity for item in versions}) != 1:
             self.faults[_("there is no item “{label}”").format(label=label[:40])].append(row)
             return []
         if versions[0].kind != CRITICAL:
             self.outcome.unread[_("fillers and practice items are not coded")].append(row)
             return []
+        # An export names the whole version, and may use a factor's name for a column of its own.
+        named = [item for item in versions if item.version and item.version == row.cells.get(VERSION)]
+        if named:
+            return named
         for factor in self.levels[versions[0].number]:
-            level = row.cells.get(factor, "")
+            level = sheets.unescaped(row.cells.get(factor, ""))
             if level:
-                versions = [item for item in versions if self.levels[item.number].get(factor) == _label(level)]
+                own = {item: self.levels[item.number].get(factor, "") for item in versions}
+                exactly = [item for item in versions if own[item] == level]
+                versions = exactly or [item for item in versions if label_key(own[item]) == label_key(level)]
             if not versions:
                 fault = _("the item has no version with “{level}” in the column {factor}")
                 self.faults[fault.format(level=level[:40], factor=factor)].append(row)

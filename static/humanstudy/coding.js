@@ -15,12 +15,13 @@ document.addEventListener("keydown", (event) => {
   const control = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key === keyOf(event));
   if (!control) return;
   event.preventDefault();
-  if (!isLeaving) control.click();
+  control.click();
 });
 
-// A second press while the next answer loads would replace the choice for this one. If nothing has come after a few
-// seconds, the coder can try again.
-document.getElementById("decision")?.addEventListener("submit", (event) => {
+// A press while another answer loads would be taken for this one. If nothing has come after a few seconds, the coder
+// can try again.
+document.addEventListener("click", (event) => {
+  if (!event.target.closest("[data-key]")) return;
   if (isLeaving) return event.preventDefault();
   isLeaving = true;
   setTimeout(() => (isLeaving = false), 5000);

@@ -23,11 +23,11 @@ def imported(study, *rows, header="item,answer,category,relation", coder="Ann", 
 def test_the_command_takes_categories_from_the_file_and_names_unused_rows(db, tmp_path):
     study = answered(categories=[])
     rows = ["Item;Answer;Category", "01;she sang;Subject", "2.0;HE LEFT.;object", "2;we left;odd", "f1;went out;odd"]
-    (tmp_path / "codes.csv").write_text("\n".join([*rows, "2;he left;"]))
+    (tmp_path / "codes.csv").write_text("\n".join([*rows, "2;he left;", "2;he left;NA"]))
     assert command("import_codes", study.name, tmp_path / "codes.csv", "--coder", "Ann").strip() == (
         "Distinct answers that Ann coded in this file: 3. New categories: Subject, object. These rows were not used: "
         "nobody gave this answer to this item, or it is not counted (4); fillers and practice items are not coded (5); "
-        "no category (6)."
+        "no category (6–7)."
     )
     assert [category_of(study, item, "she sang") for item in (BECAUSE, SO)] == ["Subject", "Subject"]
     assert not study.distinct_answers.filter(text="we left").exists()
@@ -36,7 +36,7 @@ def test_the_command_takes_categories_from_the_file_and_names_unused_rows(db, tm
 @pytest.mark.parametrize("column", ["Relation", "version"])
 def test_a_row_that_names_a_version_outranks_one_that_does_not(db, column):
     study = answered()
-    level = "consequence" if column == "Relation" else "consequence · stimulus"
+    level = "Consequence" if column == "Relation" else "consequence · stimulus"
     imported(study, f"1,she sang,other,{level}", "1,she sang,subject,", header=f"item,answer,category,{column}")
     assert [category_of(study, item, "she sang") for item in (BECAUSE, SO)] == ["subject", "other"]
 
