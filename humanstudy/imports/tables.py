@@ -127,22 +127,26 @@ def _take_header_rows(table: Table, catalogue: Catalogue) -> None:
 
 
 def _is_question_row(table: Table, cells: list[str], catalogue: Catalogue) -> bool:
-    """Qualtrics' own columns have a heading there, in the researcher's language, where a response has a value."""
-    for column, cell in zip(table.keys, cells, strict=True):
-        if column in vocabulary.BOOKKEEPING and key(cell) == column:
+    """It has headings where the rows below it have values, or items' texts where they have answers."""
+    below = [later for _number, later in table.rows[1:4]]
+    for column, name in enumerate(table.keys):
+        if name in vocabulary.BOOKKEEPING and key(cells[column]) == name:
             return True
-        is_words = bool(cell) and not re.search(r"\d", cell) and not vocabulary.is_masked(cell)
-        if is_words and column in ("startdate", "enddate", "progress"):
+        if _is_heading(name, cells[column]) and not any(_is_heading(name, later[column]) for later in below):
             return True
-        if is_words and column == "finished" and cell.casefold() not in vocabulary.TRUE | vocabulary.FALSE:
-            return True
-    # Some files name the item in every row. A question row is the only one that shows items.
-    if any(column.startswith("input") for column in table.keys):
+    if any(name.startswith("input") for name in table.keys):
         return False
     with_text = [column for column, cell in enumerate(cells) if _shows_item(cell, catalogue)]
-    return len(with_text) > 0 and not any(
-        _shows_item(later[column], catalogue) for _number, later in table.rows[1:4] for column in with_text
-    )
+    # One text alone may be the item of a row that holds one answer.
+    least = 1 if table.find("responseid") is not None else 2
+    is_repeated = any(_shows_item(later[column], catalogue) for later in below for column in with_text)
+    return len(with_text) >= least and not is_repeated
+
+
+def _is_heading(name: str, cell: str) -> bool:
+    """Whether one of Qualtrics' own columns has words here, in any language, in place of a date, number or truth."""
+    is_value = re.search(r"\d", cell) or cell.casefold() in vocabulary.TRUE or cell.casefold() in vocabulary.FALSE
+    return name in ("startdate", "enddate", "progress", "finished") and not (is_value or vocabulary.is_masked(cell))
 
 
 def _shows_item(cell: str, catalogue: Catalogue) -> bool:

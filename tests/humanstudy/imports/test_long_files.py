@@ -86,6 +86,11 @@ def test_gorilla_counts_typed_responses_of_people_who_completed(versions, kinds,
     assert (stored(versions), versions.participants.count()) == ([{"1 cold": "loaf"}], 2)
 
 
+def test_a_first_row_with_a_sentence_is_not_taken_for_qualtrics_question_row(study):
+    rows = [["who", "sentence", "said"], ["a", BAKER, "loaf"], ["a", "A sentence of another study", "mat"]]
+    assert preview(study, rows).remedies[0] == ["item", "COLUMN"]
+
+
 def test_marks_for_missing_answers_are_not_words_but_words_like_them_are(study):
     given = ["NA", "N/A", "-99", "#N/A", "na", "Na", "none", "None", "null", "nan"]
     account = load(study, [["participant", "item", "answer"], *([n, 1, answer] for n, answer in enumerate(given))])
