@@ -47,8 +47,6 @@ class ComparesConditions(Paradigm):
 
     def obstacle(self, study: Study) -> Refusal | None:
         versions = study.versions()
-        if not self.outcome(study):
-            return None
         if _condition_count(versions) > MAX_CONDITIONS:
             return Refusal(
                 "The factors make {count} conditions, and at most {most} can be compared. Import the items with "
@@ -61,10 +59,13 @@ class ComparesConditions(Paradigm):
             for level in levels:
                 names = {"version": level, "against": first}
                 if _fewest_items(versions, versions.by_number, factor, (first, level)) < MIN_ITEMS:
+                    if factor in versions.within:
+                        return Refusal(
+                            "“{version}” cannot be compared with “{against}”. At least two items need both versions.",
+                            **names,
+                        )
                     return Refusal(
-                        "“{version}” cannot be compared with “{against}”. At least two items are needed for each, "
-                        "and the same two if the factor varies within items.",
-                        **names,
+                        "“{version}” cannot be compared with “{against}”. Each needs at least two items.", **names
                     )
                 if _fewest_items(versions, measured, factor, (first, level)) < MIN_ITEMS:
                     return Refusal(

@@ -10,4 +10,3 @@ entropy <- function(given) -sum(proportions(table(given)) * log(proportions(tabl
 answers$outcome <- mapply(function(given, size) mean(replicate(200, entropy(sample(given, size)))), units, size)
 {% endblock %}
 {% block groups %}"item"{% endblock %}
-{% block slopes %}character()  # Each text has one value, so the residual is the items' slope.{% endblock %}

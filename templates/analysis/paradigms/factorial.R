@@ -34,12 +34,17 @@ all_terms <- seq_len(ncol(is_in_term))
 data <- data.frame(outcome = answers$outcome, predictors[, -1, drop = FALSE])
 
 # Participants and items each have an intercept, and an uncorrelated slope for every term that varies within them.
+# A slope cannot be told from noise unless most of them have two answers or more at each of the term's levels.
 random <- character()
 for (group in c({% block groups %}"participant", "item"{% endblock %})) {
   data[[group]] <- factor(answers[[group]])
   if (nlevels(data[[group]]) %in% c(1, nrow(data))) next
   varies <- sapply(design, function(levels) any(rowSums(table(data[[group]], levels) > 0) > 1))
-  slopes <- {% block slopes %}columns_of(which(colSums(is_in_term & !varies) == 0)){% endblock %}
+  has_slope <- apply(is_in_term, 2, function(is_used) {
+    counts <- table(data[[group]], interaction(design[is_used]))
+    all(varies[is_used]) && mean(counts[counts > 0] > 1) > 0.5
+  })
+  slopes <- columns_of(which(has_slope))
   bar <- if (length(slopes)) "||" else "|"
   random <- c(random, sprintf("(%s %s %s)", paste(c(1, slopes), collapse = " + "), bar, group))
 }
@@ -47,7 +52,7 @@ for (group in c({% block groups %}"participant", "item"{% endblock %})) {
 formula_with <- function(columns) reformulate(c("1", columns, random), "outcome")
 {% if is_logistic %}fit <- function(columns) {
   if (!length(random)) return(glm(formula_with(columns), binomial, data))
-  glmer(formula_with(columns), data, binomial, control = glmerControl("nloptwrap", calc.derivs = FALSE))
+  glmer(formula_with(columns), data, binomial, control = glmerControl("bobyqa", calc.derivs = FALSE))
 }
 
 # A likelihood-ratio test, which also holds where no answer in a condition has the outcome.
