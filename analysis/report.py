@@ -18,7 +18,7 @@ from analysis.paradigms import PARADIGMS
 from analysis.science.comparison import Tables
 from analysis.science.study import Options
 from humanstudy import responses
-from humanstudy.models import Participant, Study
+from humanstudy.models import INCLUDED, Participant, Study, Trial
 from humanstudy.participation import method
 from iwproject import __version__
 from modelruns.models import Run
@@ -156,6 +156,10 @@ def _collection(study: Study) -> dict[str, Any]:
             "iwlab has no record of how they were recruited, instructed or paid, of their consent, of how items were "
             "assigned to them or ordered, or of any limit on the length of their answers.",
         ]
+    trials = Trial.objects.filter(participant__in=study.participants.filter(INCLUDED), kind=Trial.Kind.MAIN)
+    answered = trials.exclude(answer="").values("prompt__item__identity").distinct().count()
+    if 0 < answered < len(study.versions().items):
+        sentences.append(f"Only {answered} of the items had answers.")
     return {"flows": flows, "opening": opening, "collection_method": sentences}
 
 

@@ -281,7 +281,7 @@ class InvitationForm(forms.Form):
 
 
 class SheetForm(forms.Form):
-    file = forms.FileField(label=_("CSV or XLSX file"), help_text=_("At most 50 MB."))
+    file = forms.FileField(label=_("CSV, XLSX, XLS or ODS file"), help_text=_("At most 50 MB."))
     encoding = encoding_field()
 
     def clean_file(self) -> UploadedFile:

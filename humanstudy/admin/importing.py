@@ -58,7 +58,7 @@ class ChoicesForm(forms.Form):
         },
         required=False,
     )
-    prefix = forms.CharField(
+    prefix = forms.CharField(  # type: ignore[assignment]
         label=gettext_lazy("Text to put before each id"),
         help_text=gettext_lazy("Give one if other people had the same ids in another file."),
         max_length=20,

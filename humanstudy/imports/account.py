@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from humanstudy.imports import questions, vocabulary
-from humanstudy.imports.choices import listed
+from humanstudy.imports.choices import LABEL, listed
 from humanstudy.imports.matching import Catalogue
-from humanstudy.imports.people import Standing
+from humanstudy.imports.people import Standing, is_unnamed
 from humanstudy.imports.plans import Plan
 from humanstudy.imports.reading import Given, Reading
 from humanstudy.imports.storing import REASONS, Comparison
@@ -85,6 +85,8 @@ class Account:
         self.untied = [one._asdict() for one in islice(shown, MAX_UNTIED)]
         asked = [*reading.questions, *reading.choices.questions]
         self.questions = {question: question for question in asked if question}
+        if LABEL in self.questions:
+            self.questions[LABEL] = _("{item}: the columns that have only an item's text or label")
         for question, columns in reading.offers.items():
             told = _("{columns}: the numbers in these names are the items' labels")
             self.questions[question] = told.format(columns=listed(columns, 3))
@@ -96,22 +98,19 @@ class Account:
         self.added, self.people = texts.total(), len(new)
         standings = Counter(reading.people[label].standing for label in new if label not in comparison.known)
         changes = Counter(comparison.standings.values())
+        excluded = sum(standings[standing] for standing in REASONS)
+        unnamed = sum(is_unnamed(label) for label in new if label not in comparison.known)
+        finished, rejected = changes[Standing.FINISHED], changes[Standing.REJECTED]
+        wordless = sum(count for text, count in texts.items() if answers.unit(text, language) is None)
         counts = {
             _("New participants: {count:,}."): standings.total(),
-            _("Of these, excluded as unfinished or marked as not included: {count:,}."): sum(
-                standings[standing] for standing in REASONS
-            ),
+            _("Of these, excluded as unfinished or marked as not included: {count:,}."): excluded,
+            _("New participants without a usable id, who are told apart by their rows: {count:,}."): unnamed,
             _("Participants from an earlier import who get further answers: {count:,}."): len(new) - standings.total(),
-            _("Participants from an earlier import who have finished since, and are now included: {count:,}."): changes[
-                Standing.FINISHED
-            ],
-            _("Participants from an earlier import who were rejected since, and are now excluded: {count:,}."): changes[
-                Standing.REJECTED
-            ],
+            _("Participants who have finished since an earlier import, and are now included: {count:,}."): finished,
+            _("Participants who were rejected since an earlier import, and are now excluded: {count:,}."): rejected,
             _("Answers that were imported earlier, and are not added again: {count:,}."): comparison.repeated,
-            _("Answers that start with no word, and are stored but not counted: {count:,}."): sum(
-                count for text, count in texts.items() if answers.unit(text, language) is None
-            ),
+            _("Answers that start with no word, and are stored but not counted: {count:,}."): wordless,
         }
         self.notes = [sentence.format(count=count) for sentence, count in counts.items() if count]
         if missing:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from iwproject.errors import Refusal
 
 # In a question's name, this stands for the part of each column's name that is the item's label.
+# Alone, it is the question of the columns whose headers have nothing but an item's label or text.
 LABEL = "{item}"
 
 
@@ -44,7 +45,10 @@ def without_label(question: str) -> str:
 
 def listed(names: Sequence[str], most: int = 8) -> str:
     """The first few of these names, for a message."""
-    shown = [f"“{name if len(name) <= 60 else name[:59] + '…'}”" for name in names[:most]]
+    shown = []
+    for name in names[:most]:
+        printable = "".join(character if character.isprintable() else " " for character in name[:60])
+        shown.append(f"“{printable}…”" if len(name) > 60 else f"“{printable}”")
     if len(names) > most:
         shown.append("…")
     return ", ".join(shown)

@@ -130,7 +130,7 @@ def _sessions(table: Table, index: int) -> dict[int, str]:
             runs.append([])
         runs[-1].append(row)
         last = trial
-    sessions = {}
+    sessions: dict[int, str] = {}
     for run in runs:
         content = repr([sorted(filter(None, cells)) for _number, cells in run])
         digest = hashlib.sha256(content.encode()).hexdigest()[:12]

@@ -20,6 +20,8 @@ Candidates = tuple[Cell, ...]
 TELLING_LENGTH = 3
 SIMILAR_SHARE = 0.7
 MAX_PERMUTED_LEVELS = 4
+# No header shows an item among more characters, and searching them would take long.
+MAX_LENGTH = 20_000
 
 # A blank counts as a word, so that no text is found across one.
 _WORD = regex.compile(r"(?V1)\p{Han}|[[\p{L}\p{M}\p{N}]--\p{Han}]+|(?<![a-zA-Z])_(?![a-zA-Z])")
@@ -128,6 +130,8 @@ class Catalogue:
 
     def occurrences(self, text: str) -> list[Found]:
         """The items' texts within this one, except those that are part of a longer item's text there."""
+        if len(text) > MAX_LENGTH:
+            return []
         text = plain(text)
         matches = list(_WORD.finditer(text))
         given = tuple(match[0].casefold() for match in matches)

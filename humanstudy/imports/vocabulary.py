@@ -135,7 +135,7 @@ _NOT_A_RESPONSE_CODES = {"1", "2", "8", "9", "12", "17", "40", "256"}
 IP_STATUS = re.compile(r"(?i)(?<![a-z])ip(?![a-z])")
 _OTHER_REAL_STATUS = re.compile(r"(?i)import|offline|hors ligne|sin conexión|导入|离线")
 
-_MASK = re.compile(r"(?i)\W*(masked|anonym\w*|anon|redacted|removed|hidden|deleted|unknown|undefined|null|匿名)?\W*")
+_MASK = re.compile(r"(?i)\W*+(masked|anonym\w*|anon|redacted|removed|hidden|deleted|unknown|undefined|null|匿名)?\W*")
 _PARTLY_MASKED = re.compile(r"(?i)\*{2}|(?<![a-z\d])x{3,}$")
 ADDRESS = re.compile(r"(?i)\b\d{1,3}(\.\d{1,3}){3}\b|\b([0-9a-f]{1,4}:){3,}|\b[0-9a-f]{1,4}::")
 

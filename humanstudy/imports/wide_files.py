@@ -11,8 +11,8 @@ from humanstudy.imports.tables import Table
 from iwproject.errors import Refusal
 
 # Qualtrics names the columns of a loop by their place in it and by the question, as in 2_Q17.
-_IN_LOOP = re.compile(r"(?i)(.+)_(Q[\d.]+(?:_.*)?)|(\d+)_(.+)")
-_LAST_NUMBER = re.compile(r"(.*?)(\d+)(\D*)")
+_IN_LOOP = re.compile(r"(?i)(.{1,100})_(Q[\d.]+(?:_.*)?)|(\d+)_(.+)")
+_LAST_NUMBER = re.compile(r"(.{0,100}?)(\d{1,20})(\D*)")
 _TURK = re.compile(r"(?i)(input|answer)\.(.+)")
 
 
@@ -119,25 +119,27 @@ class _Headers:
             return None
         # Where other questions show their items, a name such as 1 is more likely the number of a question.
         if labelled and (pattern or not (self.by_text and self.table.questions)):
-            return Slot(column, pattern, labelled)
+            return Slot(column, pattern or LABEL, labelled)
         return None
 
     def _by_pattern(self, name: str) -> tuple[Candidates, str]:
         for question in self.questions:
             before, has_label, after = question.casefold().partition(LABEL)
             folded = name.casefold()
-            if has_label and folded.startswith(before) and folded.endswith(after):
+            if has_label and question != LABEL and folded.startswith(before) and folded.endswith(after):
                 candidates = self.catalogue.by_label(folded[len(before) : len(folded) - len(after)])
                 if candidates:
                     return candidates, question
         return (), ""
 
     def _question(self, name: str, found: Found | None = None) -> str:
-        """The name of a loop's question, or else the words around the item's text."""
+        """The name of a loop's question, or else the words around the item's text, or else just `LABEL`."""
         in_loop = _IN_LOOP.fullmatch(name) if self.table.questions or not found else None
         if in_loop:
             return in_loop[2] or in_loop[4]
-        return " ".join(sum(found.frame, ())) if found else ""
+        if found is None:
+            return ""
+        return " ".join(sum(found.frame, ())) or LABEL
 
     def untied(self, *, has_inputs: bool) -> tuple[list[Untied], dict[str, list[str]]]:
         """The columns with content that are tied to no item, and the questions that would tie some by their labels."""

@@ -25,6 +25,7 @@ def test_the_procedure_is_claimed_only_for_people_who_took_part_here(admin_clien
     report = report_of(study, tmp_path / "imported")
     assert [claim for claim in procedure if claim in report] == []
     assert "The answers of 2 people were imported" in report
+    assert "Only 2 of the items had answers." in report
     page = admin_client.get(reverse("analysis:preregistration", args=[study.pk])).text
     assert ("is replaced" in page, "before the answers were imported" in page) == (False, True)
 

@@ -54,7 +54,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, study: str, path: Path, preview: bool, **options: Any) -> None:
         given = {field.name: options[field.name] for field in fields(Choices)}
-        choices = Choices(**given | {"ties": dict(given["ties"])})
+        given["ties"] = dict(given["ties"])
+        choices = Choices(**given)
         arguments = (SHELL, Study.named(study), path.read_bytes(), path.name, choices)
         try:
             account = preview_responses(*arguments) if preview else import_responses(*arguments)

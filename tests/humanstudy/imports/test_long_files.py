@@ -57,7 +57,8 @@ def test_jspsych_files_that_were_joined_keep_their_own_column_orders(study):
         ["response", "sentence", "trial_type", "trial_index", "rt"],
         ['["mat"]', f"{CAT} %%.", "cloze", 0, 2210],
     ]
-    assert load(study, rows, item="sentence", answer="response").unread_rows[-1]["rows"] == "2, 4"
+    unread = load(study, rows, item="sentence", answer="response").unread_rows
+    assert {one["reason"]: one["rows"] for one in unread} == {"no answer to an item": "2, 4", "a title or header": "5"}
     assert sorted(stored(study), key=str) == [{"1": "loaf"}, {"2": "mat"}]
 
 

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
-from humanstudy import upkeep
+from humanstudy.imports import uploads
 from humanstudy.models import Participant
 from iwproject.errors import Refusal
 from iwproject.models import Job, LogLine
@@ -63,7 +63,7 @@ def test_a_preview_that_is_cancelled_or_left_takes_its_file_with_it(study, admin
     left = []
     for minutes in (29, 31):
         with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
-            upkeep.clear_traces()
+            uploads.discard_abandoned()
         left.append(len(list(settings.UPLOADS_DIR.iterdir())))
     assert left == [2, 0]
 

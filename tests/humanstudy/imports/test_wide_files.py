@@ -120,6 +120,13 @@ def test_previews_spam_and_unfinished_people_are_not_included(study, heading, or
     ]
 
 
+def test_a_header_with_the_text_alone_is_a_question_that_can_be_chosen(study):
+    rows = [["participant", f"{CAT} ___", f"{CAT} ___ (How sure are you?)"], ["a", "roof", "very"]]
+    assert preview(study, rows).remedies == [["questions", "{item}"], ["questions", "how sure are you"]]
+    load(study, rows, questions=["{item}"])
+    assert stored(study) == [{"2": "roof"}]
+
+
 def test_somebody_who_finished_after_the_first_export_is_included_by_the_second(study):
     header = ["Finished", "ResponseId", "1", "2"]
     early, late = [header, ["False", "R_1", "loaf", ""]], [header, ["True", "R_1", "loaf", "roof"]]
