@@ -32,6 +32,9 @@ bench-model: .venv/installed-dev
 
 bench-stats: .venv/installed-dev
 	$(BIN)/python -m benchmarks.statistics
+	$(BIN)/python -m benchmarks.crossed
+	$(BIN)/python -m benchmarks.pooled
+	$(BIN)/python -m benchmarks.mixed_models
 	$(BIN)/python -m benchmarks.power
 
 bench-web: .venv/installed-dev

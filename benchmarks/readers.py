@@ -6,6 +6,9 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from analysis.measures.scores import every_score
+from analysis.science import contrasts
+from analysis.science.measured import Scored
+from modelruns.science.intervals import Estimate
 
 UNITS = 40
 LAGS = np.arange(1, 13)
@@ -21,6 +24,8 @@ SHAPES = {
     "linear": 1 - (LAGS - 1) / 12,
     "sigmoid": 1 / (1 + np.exp(LAGS - 5.0)),
 }
+# A study has 100 people on 20 lists. Its answers are [distance, person on a list, item, window].
+LISTS = np.array([[item % 10 * 2 + (item // 10 + window) % 2 for window in (0, 1)] for item in range(ITEMS)])
 # What a gated reader keeps of the words before a boundary that it can see.
 GATE = 0.2
 # The share q / (q + p) is measured to show why iwlab does not offer it.
@@ -67,19 +72,26 @@ def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: fl
 
 
 def study(banks: list[Bank], differ: bool, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """Cell means [item, window] of 100 people on 20 lists. If they `differ`, some guess and some read two words."""
-    means = {name: [] for name in SCORES}
+    """The score of each answer. If people `differ`, some guess and some read two words."""
+    given = {name: [] for name in SCORES}
     # Each person's chances of guessing and of skimming.
     chances = rng.beta(1, 3, (2, 5, 20))
     guesses, skims = chances if differ else np.zeros_like(chances)
     item = np.arange(ITEMS)[:, None]
-    lists = item % 10 * 2 + (item // 10 + np.arange(2)) % 2
     for own in banks:
         chosen = rng.integers(len(own.said[0]), size=ITEMS)
         dice = rng.random((2, 5, ITEMS, 2))
-        read = np.where(dice[0] < guesses[:, lists], 0, np.where(dice[1] < skims[:, lists], 1, 2 + np.arange(2)))
+        read = np.where(dice[0] < guesses[:, LISTS], 0, np.where(dice[1] < skims[:, LISTS], 1, 2 + np.arange(2)))
         cumulative = np.stack([said[chosen] for said in own.said.values()]).cumsum(-1)[read, item]
         units = np.minimum((cumulative < rng.random((5, ITEMS, 2, 1), np.float32)).sum(-1), UNITS - 1)
         for name, scores in own.scores.items():
-            means[name].append(scores[chosen[:, None], units].mean(0))
-    return {name: np.concatenate(parts).astype(float) for name, parts in means.items()}
+            given[name].append(scores[chosen[:, None], units])
+    return {name: np.ravel(parts) for name, parts in given.items()}
+
+
+def steps(scores: np.ndarray) -> Estimate:
+    """Of each study in `scores[study, answer]`."""
+    distance, place, item, window = np.indices((2, 5, ITEMS, len(WINDOWS))).reshape(4, -1)
+    participants = place * 20 + LISTS[item, window]
+    scored = Scored(scores, participants, distance * ITEMS + item, window, (2 * ITEMS, len(WINDOWS)))
+    return contrasts.drop_and_step(scored, WINDOWS, np.repeat([BOUNDARY, CONTROL], ITEMS), BOUNDARY)["step"]

@@ -13,7 +13,9 @@ from analysis.measures.scores import every_score
 from analysis.science import comparison, contrasts, findings, power, verdicts
 from analysis.science.cells import Codes, Layout
 from analysis.science.matching import Respondent
+from analysis.science.measured import Measured
 from benchmarks import readers
+from benchmarks.crossed import MOST_FALSE
 from modelruns.science import steps, stopping
 from modelruns.science.intervals import ALPHA, Estimate
 from modelruns.science.predictions import Prediction
@@ -21,7 +23,6 @@ from stimuli.science.design import RANDOM, Design
 
 WINDOWS = [8, 9, 10, 11, 12]
 UNITS = [str(n) for n in range(200)]
-MOST_FALSE = 0.06
 NOT_OFFERED = "not offered"
 LIMIT = "a stated limit"
 CURVES = {
@@ -53,31 +54,32 @@ def decided(estimate: Estimate) -> float:
 
 
 def papers_design(count: int, rng: np.random.Generator) -> Results:
-    """50 items and ten answers a cell. A model's matched deficit is the item's mean over its other repeats."""
+    """50 items and ten answers a cell. A model's matched deficit is the item's mean over its other repeats.
+
+    The answers are independent, and are judged over items alone. `benchmarks.pooled` has people who differ.
+    """
     for shape, curve in CURVES.items():
         layout, model = population(tuple(0.5 * curve(np.array(WINDOWS, float)) / curve(8.0)), 4_000, rng)
         bank = power.pooled_bank(power.StandIn(model, layout.items), WINDOWS, "random", 10)
         chosen = rng.integers(len(bank), size=(count, 50))
         repeats = bank.shape[1]
         values = bank[chosen, rng.integers(repeats, size=chosen.shape)]
-        step = contrasts.drop_and_step(values, WINDOWS, np.full(50, 10), 10)["step"]
+        step = contrasts.drop_and_step(Measured(values), WINDOWS, np.full(50, 10), 10)["step"]
         yield f"yes or no, pooled answers, {shape}", decided(step)
         fifty = Layout(list(range(50)), np.full(50, 10), ["random"], WINDOWS)
         less = values - (bank.sum(1)[chosen] - values) / (repeats - 1)
-        differ = [verdicts.differences(list(comparison.paired_rows(fifty, one[None], {}, 1))) for one in less]
+        differ = [verdicts.differences(list(comparison.paired_rows(fifty, [Measured(one)], {}, 1))) for one in less]
         yield f"the participants differ from the model, {shape}", float(np.mean(list(map(bool, differ))))
 
 
 def scored_design(count: int, rng: np.random.Generator) -> Results:
     """`human-scored`, with a reference that is gated by boundaries and people who are not."""
-    distances = np.repeat([readers.BOUNDARY, readers.CONTROL], readers.ITEMS)
     for shape, weights in readers.SHAPES.items():
         banks = [readers.bank(weights, distance, rng) for distance in (readers.BOUNDARY, readers.CONTROL)]
         for differ in (False, True):
             studies = [readers.study(banks, differ, rng) for _ in range(count)]
             for measure in studies[0]:
-                values = np.stack([study[measure] for study in studies])
-                step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
+                step = readers.steps(np.stack([study[measure] for study in studies]))
                 what = f"yes or no, {measure}" if measure in every_score() else f"{measure} ({NOT_OFFERED})"
                 what += f", {shape}"
                 if differ:
@@ -88,13 +90,11 @@ def scored_design(count: int, rng: np.random.Generator) -> Results:
 def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
     """The same with a reference that also leans harder on the first words of a sentence."""
     levels = readers.BOUNDARY, readers.CONTROL
-    distances = np.repeat(levels, readers.ITEMS)
     for boost in (1.1, 1.5):
         banks = [readers.bank(readers.SHAPES["power law"], distance, rng, boost) for distance in levels]
         studies = [readers.study(banks, False, rng) for _ in range(count)]
         for measure in every_score():
-            values = np.stack([study[measure] for study in studies])
-            step = contrasts.drop_and_step(values, readers.WINDOWS, distances, readers.BOUNDARY)["step"]
+            step = readers.steps(np.stack([study[measure] for study in studies]))
             yield f"yes or no, {measure}, the reference weighs a young sentence × {boost} ({LIMIT})", decided(step)
 
 

@@ -27,8 +27,9 @@ def main_curve(answer: Row, rows: list[Row]) -> Figure:
         "lines",
         noop("What a longer window changes"),
         noop(
-            "Each window less the last one that is short of the boundary, with 95% intervals over items. Lower "
-            "is nearer to the answers under the intact text. A control's windows never reach its boundary."
+            "Each window less the last one that is short of the boundary, with 95% intervals over participants "
+            "and items. Lower is nearer to the answers under the intact text. A control's windows never reach its "
+            "boundary."
         ),
         WINDOW,
         MEASURES[answer["measure"]].change,
@@ -64,8 +65,9 @@ def exploratory(tables: Tables, names: Mapping[str, str]) -> list[Figure]:
             "bars",
             noop("Boundary effect"),
             noop(
-                "People with their 95% interval over items. Beside them, the range of 95% of the studies of this "
-                "size in which a model plays the people. Only the step supports a claim about the boundary."
+                "People with their 95% interval over participants and items. Beside them, the range of 95% of the "
+                "studies of this size in which a model plays the people. Only the step supports a claim about the "
+                "boundary."
             ),
             "",
             DROP_AND_STEP,
@@ -85,8 +87,9 @@ def exploratory(tables: Tables, names: Mapping[str, str]) -> list[Figure]:
             "lines",
             noop("Deficit by window"),
             noop(
-                "The paper's appendix figure 3, with 95% intervals over items; models are matched. The noise floor "
-                "is the deficit that people's answers would show if the conditions did not differ."
+                "The paper's appendix figure 3. The 95% intervals are over participants and items for people, and over "
+                "items for the models, which are matched. The noise floor is the deficit that people's answers would "
+                "show if the conditions did not differ."
             ),
             WINDOW,
             DEFICIT,

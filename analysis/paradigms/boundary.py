@@ -48,14 +48,14 @@ class Boundary(WindowedParadigm):
         if study.statistic == DROP:
             heading = _("Does the deficit fall across the boundary?")
             test = _(
-                "The drop under {condition}, computed for each item and tested over items with a two-sided t test "
-                "at the 0.05 level. Everything else is exploratory."
+                "The drop under {condition}, by a two-sided t test at the 0.05 level that treats both participants "
+                "and items as random. Everything else is exploratory."
             )
         else:
             heading = _("Does a boundary shut out what lies before it?")
             test = _(
-                "The step under {condition}, computed for each item and tested over items with a two-sided t test "
-                "at the 0.05 level. Everything else is exploratory."
+                "The step under {condition}, by a two-sided t test at the 0.05 level that treats both participants "
+                "and items as random. Everything else is exploratory."
             )
         design = _design(study)
         asked = design.question()

@@ -104,12 +104,13 @@ class WindowedParadigm(Paradigm):
                 f"The same strings were scored by {', '.join(models)}.",
                 "Each model answered as often as the participants had in every cell, and each statistic was averaged "
                 f"over {REPEATS} such repeats.",
-                "Differences from the participants were paired over items and corrected for the number of models "
+                "A model's intervals were over items alone. Its differences from the participants were paired by item, "
+                "allowed for the variance over both participants and items, and were corrected for the number of models "
                 "(Bonferroni).",
             ]
         sentences.append(
-            "Where the windows allowed a drop or a step, it was computed for each item and tested over items with a "
-            "two-sided t test (Welch's, if against a control distance)."
+            "Where the windows allowed a drop or a step, it was computed for each item, averaged over items and tested "
+            "with a two-sided t test that treated both participants and items as random."
         )
         return sentences
 

@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 from modelruns.science.intervals import Resampled, mean, resamples
 from modelruns.science.steps import crossed
 
+# The change in a deficit, in nats, by which the effect's slope is found.
+NUDGE = 1e-4
+
 
 def effect(matrices: np.ndarray, windows: Sequence[int], distances: Sequence[int], top: ArrayLike = 1) -> np.ndarray:
     """The mean over d of r(d − 1, d) − r(d + 1, d), for `matrices[..., window, distance]`.
@@ -26,6 +29,19 @@ def effect(matrices: np.ndarray, windows: Sequence[int], distances: Sequence[int
     columns = [distances.index(distance) for distance in usable]
     before, after = ([windows.index(distance + side) for distance in usable] for side in (-1, 1))
     return (residuals[..., before, columns] - residuals[..., after, columns]).mean(-1)
+
+
+def effect_weights(values: np.ndarray, windows: Sequence[int], distance: int) -> np.ndarray:
+    """How far the effect at one distance moves with each of `values[item, window]`. NaN is an empty cell."""
+    counts = np.isfinite(values).sum(0)
+    filled = counts > 0
+    weights = np.zeros(values.shape)
+    if filled.any():
+        curve, nudges = mean(values, 0)[filled], NUDGE * np.eye(filled.sum())
+        lengths = np.array(windows)[filled].tolist()
+        higher, lower = effect(np.stack([curve + nudges, curve - nudges])[..., None], lengths, [distance])
+        weights[:, filled] = (higher - lower) / (2 * NUDGE) / counts[filled]
+    return weights * np.isfinite(values)
 
 
 def _exponent(curves: np.ndarray, lengths: np.ndarray) -> np.ndarray:

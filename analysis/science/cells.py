@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,6 +69,32 @@ def gather(layout: Layout, given: Iterable[tuple[Cell, str]], codes: Codes) -> A
     return {cell: codes.of(sorted(units[cell]))[None] for cell in layout.cells()}
 
 
+class Given(NamedTuple):
+    """People's answers one by one: who gave each, its cell as positions in a layout, and a number for it.
+
+    The condition 0 is `normal`, and the damaged ones follow.
+    """
+
+    participants: np.ndarray
+    items: np.ndarray
+    conditions: np.ndarray
+    windows: np.ndarray
+    values: np.ndarray
+
+
+def listed(layout: Layout, answers: Iterable[tuple[int, Cell, float]]) -> Given:
+    """Those of the (participant, cell, value) that lie in the layout. Their order makes no difference."""
+    axes: list[list] = [layout.items, [NORMAL, *layout.conditions], layout.windows]
+    items, conditions, windows = ({level: index for index, level in enumerate(axis)} for axis in axes)
+    rows = sorted(
+        (participant, items[item], conditions[condition], windows[window], value)
+        for participant, (item, condition, window), value in answers
+        if item in items and condition in conditions and window in windows
+    )
+    participants, *positions, values = np.array(rows, float).reshape(-1, len(Given._fields)).T
+    return Given._make([participants, *(own.astype(int) for own in positions), values])
+
+
 def sizes_of(answers: Answers) -> Sizes:
     return {cell: group.shape[1] for cell, group in answers.items()}
 
@@ -107,16 +134,3 @@ def evened(layout: Layout, sizes: Sizes) -> Sizes:
 def thinned(answers: Answers, sizes: Sizes, rng: np.random.Generator) -> Answers:
     """Random subsets of the given sizes, one a repeat."""
     return {cell: pooling.shuffled(answers[cell], REPEATS, rng)[:, :size] for cell, size in sizes.items()}
-
-
-def means(layout: Layout, scored: Iterable[tuple[Cell, float | None]]) -> np.ndarray:
-    """The mean score [condition, item, window] of each damaged cell; NaN for an empty one."""
-    axes: list[list] = [layout.conditions, layout.items, layout.windows]
-    conditions, items, windows = ({level: index for index, level in enumerate(axis)} for axis in axes)
-    sums, counts = np.zeros((2, *map(len, axes)))
-    for (item, condition, window), score in scored:
-        if score is not None and condition in conditions and item in items and window in windows:
-            sums[conditions[condition], items[item], windows[window]] += score
-            counts[conditions[condition], items[item], windows[window]] += 1
-    with np.errstate(invalid="ignore"):
-        return sums / counts

@@ -103,7 +103,7 @@ class Clusters:
         scale = noise[is_used] / kept_noise[is_used]
         sums = np.stack([own.members @ (column[:, None] * self.residuals) for column in weights.T], -1)
         sums = sums[is_used] * np.sqrt(scale)[:, None, None]
-        freedom = _welch(np.square(sums).sum(-1), by_cell, slope[is_used] / kept_slope[is_used] / scale**2)
+        freedom = _welch(np.square(sums).sum(-1), by_cell, 1 / scale)
         between = Variance(np.einsum("csa,csb->sab", sums, sums), freedom)
 
         rows = [self.residual_variances.T @ (column[:, None] * weights) for column in weights.T]

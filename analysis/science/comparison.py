@@ -4,23 +4,28 @@ A table is a list of rows, and a row a dictionary of plain values. Deficits are 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from analysis.science import boundary, cells, contrasts, likeness, pooling
+from analysis.science import boundary, cells, contrasts, jackknife, likeness, pooling
 from analysis.science.cells import REPEATS, Answers, Layout
+from analysis.science.jackknife import Influences
 from analysis.science.main_question import across
 from analysis.science.matching import Respondent
-from modelruns.science.intervals import Estimate, Resampled, mean, over_items, plain
+from analysis.science.measured import Measured, by_condition
+from analysis.science.study import Pool
+from modelruns.science.intervals import Estimate, Resampled, plain
 from stimuli.science import randomness
 
 POOLED, MATCHED, EXACT = "pooled", "matched", "exact"
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
+# A condition's position in the layout, and a distance.
+Boundary = tuple[int, int]
 
 
 def generator(*key: object) -> np.random.Generator:
@@ -29,10 +34,15 @@ def generator(*key: object) -> np.random.Generator:
 
 
 class Source:
-    """People, or one model matched to them. `even` holds the deficits at sizes that let windows be compared."""
+    """People, or one model matched to them. `even` holds the deficits at sizes that let windows be compared.
 
-    def __init__(self, name: str, layout: Layout, people: Answers, model: Respondent | None = None) -> None:
-        self.layout, self.model = layout, model
+    People come with their answers' `influences` on the deficits. A model has none, so only its items are random.
+    """
+
+    def __init__(
+        self, name: str, layout: Layout, people: Answers, influences: Influences | None, model: Respondent | None = None
+    ) -> None:
+        self.layout, self.influences, self.model = layout, influences, model
         self.label = {"source": name, "estimator": MATCHED if model else POOLED}
         self.rng = np.random.default_rng(model.seed) if model and model.seed is not None else generator(name)
         sizes = {cell: people[cell].shape[1] for cell in layout.cells()}
@@ -42,125 +52,145 @@ class Source:
             self.even = cells.measure(layout, answers)
             if not model:
                 self.even = self.even.mean(-1, keepdims=True)
+        self.measured = by_condition(self.even.mean(-1), influences)
 
-        self.effects: dict[tuple[int, int], Resampled] = {}
+        self.resampled_effects: dict[Boundary, Resampled] = {}
         for index, distance in boundaries(layout):
             own = layout.distances == distance
-            self.effects[index, distance], _ = boundary.resampled_effect(
+            self.resampled_effects[index, distance], _ = boundary.resampled_effect(
                 self.even[index, own], layout.windows, layout.distances[own]
             )
 
+    def effects(self, less: "Source | None" = None) -> dict[Boundary, Estimate]:
+        """The paper's statistic at each boundary, or its paired difference from a model's."""
+        found = {}
+        for (index, distance), resampled in self.resampled_effects.items():
+            measured = self.measured[index]
+            own = np.where((self.layout.distances == distance)[:, None], measured.values, np.nan)
+            if less:
+                resampled -= less.resampled_effects[index, distance]
+            weights = boundary.effect_weights(own, self.layout.windows, distance)
+            found[index, distance] = measured.widen(resampled.estimate, weights)
+        return found
+
     def effect_rows(self) -> Iterator[Row]:
-        for row in statistic_rows(self.layout, self.even.mean(-1), self.effects):
+        for row in statistic_rows(self.layout, self.measured, self.effects()):
             yield self.label | row
 
     def expected_rows(self) -> Iterator[Row]:
         """What single studies of this size give: the middle 95% of the repeats, and how many of them show it."""
         for index, distance in boundaries(self.layout):
-            for name, each in _contrasts(self.layout, np.moveaxis(self.even[index], -1, 0), distance).items():
+            repeats = Measured(np.moveaxis(self.even[index], -1, 0))
+            for name, each in _contrasts(self.layout, repeats, distance).items():
                 low, high = np.percentile(each.value, [2.5, 97.5])
                 spread = {"value": plain(each.value.mean()), "low": plain(low), "high": plain(high)}
                 place = {"condition": self.layout.conditions[index], "distance": distance, "statistic": name}
                 yield self.label | place | spread | {"power": float(each.is_above_zero.mean())}
 
 
-def _contrasts(layout: Layout, values: np.ndarray, at: int) -> dict[str, Estimate]:
-    return contrasts.drop_and_step(values, layout.windows, layout.distances, at)
+def _contrasts(layout: Layout, measured: Measured, at: int) -> dict[str, Estimate]:
+    return contrasts.drop_and_step(measured, layout.windows, layout.distances, at)
 
 
-def boundaries(layout: Layout) -> list[tuple[int, int]]:
-    """Each condition's index with each distance whose boundary the windows cross."""
+def boundaries(layout: Layout) -> list[Boundary]:
+    """Each condition with each distance whose boundary the windows cross."""
     crossed = [at for at in np.unique(layout.distances).tolist() if across(layout.windows, at)]
     return [(index, distance) for index in range(len(layout.conditions)) for distance in crossed]
 
 
 def statistic_rows(
-    layout: Layout, values: np.ndarray, effects: Mapping[tuple[int, int], Resampled], tests: int = 1
+    layout: Layout, measured: Sequence[Measured], effects: Mapping[Boundary, Estimate], tests: int = 1
 ) -> Iterator[Row]:
-    """`effect`, `drop` and `step` of `values[condition, item, window]`."""
+    """`effect`, `drop` and `step` of what was `measured` in each condition."""
     for index, distance in boundaries(layout):
         found: dict[str, Estimate] = {}
         if (index, distance) in effects and len(layout.windows) > 2 and distance + 1 in layout.windows:
-            found["effect"] = effects[index, distance].estimate
-        found |= _contrasts(layout, values[index], distance)
+            found["effect"] = effects[index, distance]
+        found |= _contrasts(layout, measured[index], distance)
         for name, estimate in found.items():
             place = {"condition": layout.conditions[index], "distance": distance, "statistic": name}
             yield place | estimate.columns(tests)
 
 
-def _parts(layout: Layout, values: np.ndarray) -> Iterator[tuple[Row, np.ndarray]]:
-    """Each condition and distance, with its [item, window]."""
-    for condition, own in zip(layout.conditions, values, strict=True):
+def _parts(layout: Layout, measured: Sequence[Measured]) -> Iterator[tuple[Row, Measured, np.ndarray]]:
+    """Each condition and distance, with the condition's values and a mask of the distance's items."""
+    for condition, own in zip(layout.conditions, measured, strict=True):
         for distance in np.unique(layout.distances).tolist():
-            yield {"condition": condition, "distance": distance}, own[layout.distances == distance]
+            yield {"condition": condition, "distance": distance}, own, layout.distances == distance
 
 
-def curve_rows(layout: Layout, values: np.ndarray) -> Iterator[Row]:
-    for place, own in _parts(layout, values):
-        for window, column in zip(layout.windows, own.T, strict=True):
-            yield place | {"window": window, "n_items": int(np.isfinite(column).sum())} | over_items(column).columns()
+def curve_rows(layout: Layout, measured: Sequence[Measured]) -> Iterator[Row]:
+    for place, own, items in _parts(layout, measured):
+        for position, window in enumerate(layout.windows):
+            about = {"window": window, "n_items": int(np.isfinite(own.values[items, position]).sum())}
+            yield place | about | own.contrast({position: 1}, items).columns()
 
 
-def _fall_rows(layout: Layout, values: np.ndarray, tests: int = 1) -> Iterator[Row]:
-    for place, own in _parts(layout, values):
-        for name, estimate in contrasts.falls(own, layout.windows).items():
+def _fall_rows(layout: Layout, measured: Sequence[Measured], tests: int = 1) -> Iterator[Row]:
+    for place, own, items in _parts(layout, measured):
+        for name, estimate in contrasts.falls(own, layout.windows, items).items():
             yield place | {"statistic": name} | estimate.columns(tests)
 
 
 def difference_rows(people: Source, model: Source, tests: int) -> Iterator[Row]:
     """People less the model, item by item."""
-    effects = {place: effect - model.effects[place] for place, effect in people.effects.items()}
-    return paired_rows(people.layout, people.even.mean(-1) - model.even.mean(-1), effects, tests)
+    differences = by_condition(people.even.mean(-1) - model.even.mean(-1), people.influences)
+    return paired_rows(people.layout, differences, people.effects(less=model), tests)
 
 
 def paired_rows(
-    layout: Layout, values: np.ndarray, effects: Mapping[tuple[int, int], Resampled], tests: int
+    layout: Layout, measured: Sequence[Measured], effects: Mapping[Boundary, Estimate], tests: int
 ) -> Iterator[Row]:
-    yield from statistic_rows(layout, values, effects, tests)
-    for place, own in _parts(layout, values):
-        yield place | {"statistic": "mean deficit"} | over_items(mean(own)).columns(tests)
-    yield from _fall_rows(layout, values, tests)
+    yield from statistic_rows(layout, measured, effects, tests)
+    for place, own, items in _parts(layout, measured):
+        yield place | {"statistic": "mean deficit"} | own.overall_mean(items).columns(tests)
+    yield from _fall_rows(layout, measured, tests)
 
 
-def sources(name: str, layout: Layout, people: Answers, models: Mapping[str, Respondent]) -> Iterator[Source]:
+def sources(pool: Pool) -> Iterator[Source]:
     """The people, then each model. A source is computed when it is asked for."""
-    yield Source(name, layout, people)
-    for model_name, model in models.items():
-        yield Source(model_name, layout, people, model)
+    yield Source(pool.name, pool.layout, pool.people, jackknife.on_deficits(pool.layout, pool.given))
+    for name, model in pool.models.items():
+        yield Source(name, pool.layout, pool.people, None, model)
 
 
-def compare(name: str, layout: Layout, people: Answers, models: Mapping[str, Respondent]) -> Tables:
-    """`name` is the people's source."""
+def compare(pool: Pool) -> Tables:
     tables: Tables = defaultdict(list)
-    everybody = list(sources(name, layout, people, models))
+    layout, people = pool.layout, pool.people
+    everybody = list(sources(pool))
     human = everybody[0]
     half, other_half = likeness.halves(people, human.rng)
 
     for source in everybody:
         label, model, deficits = source.label, source.model, source.deficits.mean(-1)
-        tables["curves"] += (label | row for row in curve_rows(layout, deficits))
+        tables["curves"] += (label | row for row in curve_rows(layout, by_condition(deficits, source.influences)))
         tables["effects"] += source.effect_rows()
-        tables["falls"] += (label | row for row in _fall_rows(layout, source.even.mean(-1)))
+        tables["falls"] += (label | row for row in _fall_rows(layout, source.measured))
         tables["items"] += (label | row for row in _item_rows(layout, deficits))
 
-        squared = model.squared_distances(layout) if model else _once(layout, people, pooling.squared_distance)
+        squared = by_condition(model.squared_distances(layout)) if model else _squared_distances(pool)
         named = {"source": label["source"]}
         tables["squared"] += (named | row for row in curve_rows(layout, squared))
         tables["squared_effects"] += (named | row for row in statistic_rows(layout, squared, {}))
 
         other = model.answer(cells.sizes_of(half), source.rng) if model else other_half
         for statistic in (likeness.agreement, likeness.correlation):
-            tables["likeness"].append(
-                named | {"statistic": statistic.__name__} | _at_most_one(statistic(layout, half, other))
-            )
+            estimate = statistic(pool, half, other, is_people=not model)
+            tables["likeness"].append(named | {"statistic": statistic.__name__} | _at_most_one(estimate))
         if model:
             tables["expected"] += source.expected_rows()
-            tables["differences"] += (label | row for row in difference_rows(human, source, len(models)))
+            tables["differences"] += (label | row for row in difference_rows(human, source, len(pool.models)))
 
     floor = _once(layout, people, partial(pooling.noise_floor, repeats=REPEATS, rng=human.rng))
-    for row, excess in zip(curve_rows(layout, floor), curve_rows(layout, human.deficits[..., 0] - floor), strict=True):
-        tables["floor"].append({"source": name} | excess | {"floor": row["value"]})
+    above_floor = by_condition(human.deficits[..., 0] - floor, human.influences)
+    for row, excess in zip(curve_rows(layout, by_condition(floor)), curve_rows(layout, above_floor), strict=True):
+        tables["floor"].append({"source": pool.name} | excess | {"floor": row["value"]})
     return dict(tables)
+
+
+def _squared_distances(pool: Pool) -> list[Measured]:
+    influences = jackknife.on_deficits(pool.layout, pool.given, jackknife.squared_distance)
+    return by_condition(_once(pool.layout, pool.people, pooling.squared_distance), influences)
 
 
 def _at_most_one(estimate: Estimate) -> Row:

@@ -25,11 +25,12 @@ def divergence(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.maximum(0, np.log(2) + (shared / q).mean(1) / 2).round(14)
 
 
-def overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Σ min(p, q): 1 for the same frequencies, 0 for no unit in common."""
-    if not (a.shape[1] and b.shape[1]):
-        return np.full(len(a), np.nan)
-    return np.minimum(_shares(b, a) / _shares(b, b), 1).mean(1)
+def shared(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For each answer in `a`, how much of its unit's share `b` has too. Neither group may be empty.
+
+    The mean over answers is the overlap Σ min(p, q): 1 for the same frequencies, 0 for no unit in common.
+    """
+    return np.minimum(_shares(a, b) / _shares(a, a), 1)
 
 
 def squared_distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:

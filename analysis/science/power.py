@@ -10,6 +10,7 @@ from analysis.science import cells, contrasts
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row, generator
 from analysis.science.matching import Respondent
+from analysis.science.measured import Measured
 from modelruns.science.intervals import plain
 from stimuli.science.design import NORMAL
 
@@ -64,7 +65,7 @@ class Simulator:
         values = np.concatenate([self._studies(bank, items, fresh) for bank in self.banks.values()], axis=1)
         distances = np.repeat(list(self.banks), items)
         row: Row = {}
-        for name, estimate in contrasts.drop_and_step(values, self.windows, distances, int(distances[0])).items():
+        for name, estimate in contrasts.drop_and_step(Measured(values), self.windows, distances, int(distances[0])).items():
             row[f"power_{name}"] = float(estimate.is_above_zero.mean())
             row[f"expected_{name}"] = plain(estimate.value.mean())
             row[f"width_{name}"] = plain(2 * estimate.margin().mean())

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from analysis.science import cells
-from analysis.science.cells import Answers, Cell, Codes, Layout
+from analysis.science.cells import Answers, Cell, Codes, Given, Layout
 from analysis.science.main_question import STEP
 from analysis.science.matching import Respondent
 from analysis.science.reference import Probabilities
@@ -69,11 +69,15 @@ class Model(NamedTuple):
 
 
 class Pool(NamedTuple):
-    """The people's answers gathered by cell under the source `name`, and the models that can be matched to them."""
+    """The people's answers gathered by cell under the source `name`, and the models that can be matched to them.
+
+    `given` are the same answers one by one, with who gave them.
+    """
 
     name: str
     layout: Layout
     people: Answers
+    given: Given
     models: dict[str, Respondent]
 
 
@@ -145,10 +149,12 @@ class Material:
 
     def pool(self, options: Options) -> Pool:
         codes = Codes(self.counting_with(options).counted_as)
-        people = cells.gather(self.layout, ((answer.cell, answer.unit) for answer in self.used(options)), codes)
+        used = self.used(options)
+        people = cells.gather(self.layout, ((answer.cell, answer.unit) for answer in used), codes)
+        given = cells.listed(self.layout, ((answer.participant, answer.cell, codes[answer.unit]) for answer in used))
         matched = self.matched_models if self.shows_normal else []
         models = {model.source: Respondent(model.scores.predictions, codes, model.seed) for model in matched}
-        return Pool(self.name, replace(self.layout, apart=options.normal_apart), people, models)
+        return Pool(self.name, replace(self.layout, apart=options.normal_apart), people, given, models)
 
     def only(self, items: Collection[int]) -> "Material":
         """The same study with just the items that have these numbers."""

@@ -1,7 +1,7 @@
 """The tables of a study with windows and damaged contexts."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from analysis.science import comparison, contrasts, reference
 from analysis.science.comparison import Row, Tables
 from analysis.science.designs import PLANNED_MEASURES, Offer, Plan
 from analysis.science.main_question import Question, StudyDesign
+from analysis.science.measured import Measured, by_condition
 from analysis.science.study import Material, Options
 from stimuli.languages import LANGUAGES
 
@@ -20,20 +21,20 @@ from stimuli.languages import LANGUAGES
 def tables(material: Material, options: Options) -> Tables:
     """People beside models, each score's drop and step, the robustness checks, and the test of the boundary."""
     pool = material.pool(options)
-    found = comparison.compare(*pool) if material.shows_normal else {}
+    found = comparison.compare(pool) if material.shows_normal else {}
     found["robustness"] = list(_robustness_rows(material, options))
     found["scores"] = _statistic_rows(material, _score_means(material, options))
     found["main"], found["main_curve"] = [], []
 
     measure, question = MEASURES[material.measure], question_of(material)
     if question and (material.probabilities or not measure.needs_reference):
-        _source, values = next(measure.values(material, options, pool))
+        _source, measured = next(measure.values(material, options, pool))
         found["main"] = [
             row
-            for row in _statistic_rows(material, {measure.name: values})
+            for row in _statistic_rows(material, {measure.name: measured})
             if (row["statistic"], row["condition"], row["distance"]) == question[:3]
         ]
-        found["main_curve"] = list(_main_curve(material, question, values))
+        found["main_curve"] = list(_main_curve(material, question, measured))
         if measure.needs_reference:
             found["expected_scores"] = list(_expected_scores(material, question, options))
     found["exact"] = list(_exact_curves(material))
@@ -46,37 +47,40 @@ def question_of(material: Material) -> Question | None:
     return StudyDesign(items, layout.windows, layout.conditions, material.statistic).question()
 
 
-def _score_means(material: Material, options: Options) -> dict[str, np.ndarray]:
-    """Each score's [condition, item, window]. There are none until a reference model has scored the answers."""
+def _score_means(material: Material, options: Options) -> dict[str, Sequence[Measured]]:
+    """Each score in each condition. There are none until a reference model has scored the answers."""
     if not material.probabilities:
         return {}
     return {name: score.means(material, options) for name, score in every_score().items()}
 
 
-def _statistic_rows(material: Material, values: Mapping[str, np.ndarray]) -> list[Row]:
-    """The drops and steps of each measure's [condition, item, window]."""
+def _statistic_rows(material: Material, measured: Mapping[str, Sequence[Measured]]) -> list[Row]:
+    """The drops and steps of each measure."""
     return [
         {"source": material.name, "measure": measure} | row
-        for measure, own in values.items()
+        for measure, own in measured.items()
         for row in comparison.statistic_rows(material.layout, own, {})
     ]
 
 
-def _main_curve(material: Material, question: Question, values: np.ndarray) -> Iterator[Row]:
+def _main_curve(material: Material, question: Question, measured: Sequence[Measured]) -> Iterator[Row]:
     """Each window's difference from the last one short of the boundary, within items, so that their levels drop out."""
     layout = material.layout
     base = question.distance - 1
-    values = values[layout.conditions.index(question.condition)]
+    own = measured[layout.conditions.index(question.condition)]
     groups = {False: [question.distance], True: question.contrast.controls}
     for is_control, distances in groups.items():
         if not distances:
             continue
-        own = values[np.isin(layout.distances, distances)]
+        items = np.isin(layout.distances, distances)
         about: Row = {"source": material.name, "measure": material.measure, "condition": question.condition}
         about |= {"distances": ", ".join(map(str, distances)), "control": is_control}
         for window in layout.windows:
-            weights = {base: 0} if window == base else {window: 1, base: -1}
-            yield about | {"window": window} | contrasts.contrast(own, layout.windows, weights).columns()
+            if window == base:
+                estimate = contrasts.contrast(Measured(own.values), layout.windows, {base: 0}, items)
+            else:
+                estimate = contrasts.contrast(own, layout.windows, {window: 1, base: -1}, items)
+            yield about | {"window": window} | estimate.columns()
 
 
 def _expected_scores(material: Material, question: Question, options: Options) -> Iterator[Row]:
@@ -122,7 +126,7 @@ def _robustness_rows(material: Material, options: Options) -> Iterator[Row]:
     for variant, (changed, changed_options) in _variants(material, options).items():
         about = {"variant": variant, "n_items": len(changed.layout.items)}
         if material.shows_normal:
-            for source in comparison.sources(*changed.pool(changed_options)):
+            for source in comparison.sources(changed.pool(changed_options)):
                 yield from (about | {"measure": Deficit.name} | row for row in source.effect_rows())
         # A score uses no answer to an intact text, so keeping those apart cannot change it.
         if MEASURES[material.measure].needs_reference and variant != "normal_apart":
@@ -160,4 +164,4 @@ def _exact_curves(material: Material) -> Iterator[Row]:
     )
     for model in material.models:
         values = model.scores.deficits[..., 0][in_study].swapaxes(0, 1).astype(float)
-        yield from ({"source": model.source} | row for row in comparison.curve_rows(layout, values))
+        yield from ({"source": model.source} | row for row in comparison.curve_rows(layout, by_condition(values)))

@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.spatial.distance import jensenshannon
 
+from analysis.science import cells
 from analysis.science.cells import Codes, Layout
 from analysis.science.matching import Respondent
+from analysis.science.study import Pool
 from modelruns.science.predictions import Prediction
 
 WINDOWS = [8, 9, 10, 11, 12]
@@ -32,6 +34,16 @@ def study(damage, seed, items=50, size=lambda cell: 10):
     rng, design = np.random.default_rng(seed), layout(items, list(damage))
     model = Respondent(predictions(damage, items, rng), Codes())
     return design, model.answer({cell: size(cell) for cell in design.cells()}, rng, 1), model
+
+
+def pool(design, people, models=None):
+    """The answers as given by ten lists of a Latin square."""
+    answers = [
+        (10 * place + (item - window % 5 + 5 * (condition == "normal")) % 10, (item, condition, window), code)
+        for (item, condition, window), group in people.items()
+        for place, code in enumerate(group[0].tolist())
+    ]
+    return Pool("human", design, people, cells.listed(design, answers), models or {})
 
 
 def by_window(*shares):

@@ -18,6 +18,7 @@ from analysis import planner
 from analysis.needed_runs import patiently
 from analysis.science import contrasts
 from analysis.science.main_question import StudyDesign
+from analysis.science.measured import Measured
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import monitoring, studies
@@ -177,7 +178,7 @@ def test_a_design_has_a_question_just_if_its_data_give_a_p_value(distances, miss
     values = np.random.default_rng(0).normal(size=(len(distances), len(windows)))
     tested = []
     for at in sorted(set(distances)):
-        found = contrasts.drop_and_step(values, windows, np.array(distances), at)
+        found = contrasts.drop_and_step(Measured(values), windows, np.array(distances), at)
         if statistic in found and found[statistic].columns()["p"] is not None:
             tested.append(at)
     design = StudyDesign(Counter(distances), windows, ["random"], statistic)

@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.optimize import curve_fit
 
 from analysis.science import boundary, contrasts, fits
+from analysis.science.measured import Measured
 from modelruns.science.intervals import over_items
 from tests.analysis.populations import WINDOWS
 
@@ -43,7 +44,7 @@ def test_the_effect_at_one_distance_is_that_of_scipys_fit(curve):
 def test_a_smooth_curve_has_an_effect_of_013_but_next_to_no_step():
     curve = 1 / np.array(WINDOWS)
     assert boundary.effect(curve[:, None], WINDOWS, [10]) == pytest.approx(0.13, abs=0.005)
-    step = contrasts.drop_and_step(np.tile(curve, (3, 1)), WINDOWS, np.full(3, 10), 10)["step"]
+    step = contrasts.drop_and_step(Measured(np.tile(curve, (3, 1))), WINDOWS, np.full(3, 10), 10)["step"]
     assert abs(step.value) < 0.002
 
 
@@ -51,14 +52,14 @@ def test_a_smooth_curve_has_an_effect_of_013_but_next_to_no_step():
 def test_no_quadratic_trend_has_a_step(slope, curvature):
     w = np.array(WINDOWS) - 10.0
     values = np.arange(1, 9)[:, None] / 8 * (slope * w + curvature * w**2) + 0.3
-    step = contrasts.drop_and_step(values, WINDOWS, np.full(8, 10), 10)["step"]
+    step = contrasts.drop_and_step(Measured(values), WINDOWS, np.full(8, 10), 10)["step"]
     assert (step.value, step.p()) == (0, 1)
 
 
 def test_drop_and_step_are_scipys_t_tests_over_the_items_that_have_the_cells():
     values = np.random.default_rng(0).random((30, 5))
     values[0, 0] = values[1, 1] = values[2, 2] = np.nan
-    found = contrasts.drop_and_step(values, WINDOWS, np.full(30, 10), 10)
+    found = contrasts.drop_and_step(Measured(values), WINDOWS, np.full(30, 10), 10)
     d8, d9, _, d11, d12 = values.T
     for name, per_item in {"drop": d9 - d11, "step": d9 - d11 - (d8 - d9) - (d11 - d12)}.items():
         test = stats.ttest_1samp(per_item[np.isfinite(per_item)], 0)
@@ -70,7 +71,7 @@ def test_with_a_control_distance_the_step_is_welchs_difference_of_drops():
     values, distances = np.random.default_rng(0).random((30, 2)), np.repeat([10, 13], [18, 12])
     drops = values[:, 0] - values[:, 1]
     test = stats.ttest_ind(drops[:18], drops[18:], equal_var=False)
-    step = contrasts.drop_and_step(values, [9, 11], distances, 10)["step"].columns()
+    step = contrasts.drop_and_step(Measured(values), [9, 11], distances, 10)["step"].columns()
     assert [step["low"], step["high"], step["p"]] == pytest.approx([*test.confidence_interval(), test.pvalue])
 
 

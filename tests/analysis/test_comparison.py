@@ -10,11 +10,11 @@ from analysis.science.matching import Respondent
 from analysis.science.power import Simulator, StandIn, pooled_bank
 from modelruns.science.predictions import Prediction
 from tests.analysis import populations
-from tests.analysis.populations import BOUNDARY, NULL, SMOOTH, WINDOWS, find, scipy_divergence, study
+from tests.analysis.populations import BOUNDARY, NULL, SMOOTH, WINDOWS, find, pool, scipy_divergence, study
 
 
 def statistics(layout, people):
-    return {row["statistic"]: row for row in comparison.Source("human", layout, people).effect_rows()}
+    return {row["statistic"]: row for row in next(comparison.sources(pool(layout, people))).effect_rows()}
 
 
 def test_normal_is_pooled_over_windows_unless_kept_apart():
@@ -56,7 +56,7 @@ def test_the_first_finisher_already_gives_tables():
     layout, people, model = study(
         BOUNDARY, 0, size=lambda c: int((c[1] == "random") == c[0] % 2 and c[2] == 8 + c[0] % 5)
     )
-    tables = comparison.compare("human", layout, people, {"model": model})
+    tables = comparison.compare(pool(layout, people, {"model": model}))
     assert {(row["n_items"], row["value"]) for row in tables["curves"]} == {(0, None)}
     assert {row["value"] for row in tables["effects"]} == {None}
 
@@ -65,7 +65,7 @@ def test_the_first_finisher_already_gives_tables():
 def tables():
     layout, people, own = study(BOUNDARY, 1)
     other = Respondent(populations.predictions(NULL, 50, np.random.default_rng(5)), Codes())
-    return comparison.compare("human", layout, people, {"own": own, "other": other})
+    return comparison.compare(pool(layout, people, {"own": own, "other": other}))
 
 
 def agree(rows):
@@ -84,7 +84,7 @@ def test_people_agree_with_their_own_matched_model_and_differ_from_another(table
 
 def test_differences_are_corrected_for_the_number_of_models_and_nothing_else_changes(tables):
     layout, people, own = study(BOUNDARY, 1)
-    alone = comparison.compare("human", layout, people, {"own": own})
+    alone = comparison.compare(pool(layout, people, {"own": own}))
     one, two = (find(table["differences"], source="own", statistic="mean deficit") for table in (alone, tables))
     assert (two["value"], two["p"]) == (one["value"], pytest.approx(min(1, 2 * one["p"])))
     assert two["low"] < one["low"]
