@@ -124,7 +124,9 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=10_000, help="how many to simulate for each case")
     count, rng = parser.parse_args().studies, np.random.default_rng(0)
     print(f"False verdicts in percent; {simulation_error(count)}.")
-    print("The columns of each outcome have these slopes of participants and of items (* in the tested contrast alone):")
+    print(
+        "The columns of each outcome have these slopes of participants and of items (* in the tested contrast alone):"
+    )
     print(", ".join(f"{one.participants} and {one.items}{'*' if one.only_tested else ''}" for one in SLOPES))
     print(f"{'design':<29}{'people':>6}{'items':>6}", *(f"| {outcome:<23}" for outcome in OUTCOMES))
 

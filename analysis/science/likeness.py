@@ -50,7 +50,9 @@ def agreement(pool: Pool, half: Answers, other: Answers, *, is_people: bool) -> 
 
     # The overlap is the mean of what the answers share, so an answer moves it as it would any mean: once for each half
     # that it can be in.
-    changes = by_prompt.centred(credits[:, None])[:, 0] / np.maximum(by_prompt.own_size - 1, 1) * (2 if is_people else 1)
+    changes = (
+        by_prompt.centred(credits[:, None])[:, 0] / np.maximum(by_prompt.own_size - 1, 1) * (2 if is_people else 1)
+    )
     kept = 1 - by_prompt.leverage[by_prompt.index]
     influences = jackknife.influences(given, np.arange(len(changes)), prompt_of_answer, changes, kept, len(cells))
     every_item = np.ones(len(layout.items), bool)

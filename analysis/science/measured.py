@@ -31,7 +31,9 @@ class Measured:
         by_cell = np.zeros(self.values.shape)
         for sign, own in signed:
             is_counted = own & np.isfinite(sums)
-            by_cell[np.ix_(is_counted, list(weights))] = np.array(list(weights.values())) * sign / max(is_counted.sum(), 1)
+            by_cell[np.ix_(is_counted, list(weights))] = (
+                np.array(list(weights.values())) * sign / max(is_counted.sum(), 1)
+            )
         return self.widen(estimate, by_cell)
 
     def overall_mean(self, items: np.ndarray) -> Estimate:

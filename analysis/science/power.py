@@ -65,7 +65,9 @@ class Simulator:
         values = np.concatenate([self._studies(bank, items, fresh) for bank in self.banks.values()], axis=1)
         distances = np.repeat(list(self.banks), items)
         row: Row = {}
-        for name, estimate in contrasts.drop_and_step(Measured(values), self.windows, distances, int(distances[0])).items():
+        for name, estimate in contrasts.drop_and_step(
+            Measured(values), self.windows, distances, int(distances[0])
+        ).items():
             row[f"power_{name}"] = float(estimate.is_above_zero.mean())
             row[f"expected_{name}"] = plain(estimate.value.mean())
             row[f"width_{name}"] = plain(2 * estimate.margin().mean())

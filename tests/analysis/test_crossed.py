@@ -92,7 +92,7 @@ def test_any_answers_give_a_result_that_ignores_their_order_labels_and_scale(see
 
 
 def test_each_item_counts_once_however_many_answers_it_has():
-    assert CellMeans([1, 1, 1, 3], [0] * 4, "a a a b".split(), range(4)).contrast([1]).value == 2
+    assert CellMeans([1, 1, 1, 3], [0] * 4, ["a", "a", "a", "b"], range(4)).contrast([1]).value == 2
 
 
 def test_one_participant_gives_no_interval_and_an_empty_cell_no_value():

@@ -47,16 +47,17 @@ def test_participants_who_differ_give_false_verdicts_over_items_alone_but_not_wi
 
 
 def test_every_interval_about_people_widens_when_the_odd_answers_come_from_the_same_people():
-    layout, people, model = study(BOUNDARY, 0, items=40, size=lambda cell: 4)
-    for (_item, condition, window), group in people.items():
-        if (condition, window) == ("random", 11):
-            group[0, :2] = 1_000
-        else:
-            group[0, 1:3] = group[0, 0]
-    same = pool(layout, people, {"model": model})
+    layout, people, model = study(BOUNDARY, 0, items=30, size=lambda cell: 4)
     rng = np.random.default_rng(0)
+    for (_item, condition, window), group in people.items():
+        group[:] = rng.geometric(0.9, group.shape)
+        if (condition, window) == ("random", 11):
+            group[0, :2] = 1_000, 1_001
+        if (condition, window) == ("random", 8):
+            group[:] = 1_000
+    same = pool(layout, people, {"model": model})
     dealt = same.given.participants.copy()
-    for item in range(40):
+    for item in range(30):
         dealt[same.given.items == item] = rng.permutation(dealt[same.given.items == item])
     mixed = same._replace(given=same.given._replace(participants=dealt))
 
