@@ -116,7 +116,8 @@ def false_verdicts(design: Design, slopes: Slopes, count: int, rng: np.random.Ge
 
 
 def simulation_error(count: int) -> str:
-    return f"{count:,} studies a case: a share near 5% has a standard error of {100 * np.sqrt(0.05 * 0.95 / count):.2f} points"
+    error = 100 * np.sqrt(ALPHA * (1 - ALPHA) / count)
+    return f"{count:,} studies a case: a share near 5% has a standard error of {error:.2f} points"
 
 
 def main() -> None:

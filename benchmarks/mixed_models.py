@@ -12,7 +12,7 @@ from pathlib import Path
 import django
 import numpy as np
 from django.conf import settings
-from django.template import Context, Engine
+from django.template import Engine
 from scipy.special import ndtr
 
 from analysis.science.main_question import StudyDesign
@@ -20,7 +20,7 @@ from benchmarks import crossed
 from benchmarks.crossed import MOST_FALSE, Design, Slopes
 from modelruns.science.intervals import ALPHA, Estimate
 
-SCRIPT = Path(__file__).parents[1] / "templates" / "analysis" / "paradigms" / "boundary.R"
+TEMPLATES = Path(__file__).parents[1] / "templates"
 # The planted effect, in true standard errors. A test that knew the variance would find it in 89% of studies.
 EFFECT = 3.2
 CASES = [
@@ -52,7 +52,7 @@ EXPORTED_SCRIPT = """
 answers_file <- read.csv("design.csv", header = FALSE, col.names = c("participant", "item", "cell"))
 answers_file <- transform(
   answers_file, distance = ifelse(cell < 2, 4, 10), window = 3 + cell %% 2, condition = "random", included = TRUE,
-  flagged = FALSE
+  flagged = FALSE, kind = "critical", unit = "word"
 )
 found <- apply(read.csv("values.csv", header = FALSE), 1, function(log_odds) {
   write.csv(cbind(answers_file, log_odds), "responses.csv", row.names = FALSE)
@@ -66,10 +66,11 @@ write.table(t(found), "found.csv", sep = ",", row.names = FALSE, col.names = FAL
 def in_r(program: str, design: Design, values: np.ndarray) -> Estimate:
     """The estimates that the program finds for the studies in `values[study, answer]`."""
     question = StudyDesign({4: 2, 10: 2}, [3, 4], ["random"]).question()
-    context = Context({"question": question, "measure": "log_odds", "without_flagged": False})
+    context = {"question": question, "measure": "log_odds", "without_flagged": False}
+    script = Engine(dirs=[str(TEMPLATES)]).render_to_string("analysis/paradigms/boundary.R", context)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "analysis.R").write_text(Engine().from_string(SCRIPT.read_text()).render(context))
+        (folder / "analysis.R").write_text(script)
         tables = {"design": np.transpose(design[:3]), "values": values, "contrast": design.contrasts[0]}
         for table, numbers in tables.items():
             np.savetxt(folder / f"{table}.csv", numbers, delimiter=",")

@@ -119,11 +119,11 @@ MEANINGS = {
     "correlation, or difference (between two versions).",
     "value": "The statistic. In differences it is people less the model, in noise_floor the deficit less the floor, "
     "in paired_differences the manipulated set less the plain one, and in squared_distances the unbiased Σ(p − q)².",
-    "low": "Lower end of the 95% interval over items. In differences it is corrected for the number of models, and "
-    "between versions for the number of comparisons. "
+    "low": "Lower end of the 95% interval: over participants and items for people, and over items for a model. "
+    "In differences it is corrected for the number of models, and between versions for the number of comparisons. "
     "In expected and expected_scores, of the middle 95% of studies.",
     "high": "Upper end of that interval.",
-    "p": "Two-sided p value against zero, over items, corrected as the interval is.",
+    "p": "Two-sided p value against zero, from the same variance as the interval and corrected as it is.",
     "floor": "The deficit to expect if the conditions did not differ.",
     "measure": "js (the deficit between pooled answers), surprisal, log_odds, predictability (the target's cloze "
     "probability) or entropy.",

@@ -1,12 +1,13 @@
 """What a study can measure. Each measure is a class in a file of this package, with its formula and its description."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from analysis.science import comparison, factorial, versions
+from analysis.science import comparison, crossed, factorial, jackknife, versions
 from analysis.science.factorial import Factorial
+from analysis.science.measured import Measured
 from analysis.science.study import Material, Options, Pool
 from iwproject import kinds
 
@@ -39,8 +40,8 @@ class Measure(kinds.Kind):
     needs_reference = False
     needs_intact_texts = True
 
-    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, np.ndarray]]:
-        """Each source with its values [condition, item, window]: first the people, then any models.
+    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, Sequence[Measured]]]:
+        """Each source with its values in each condition: first the people, then any models.
 
         The conditions are the layout's `measured_conditions`. A cell without answers is NaN.
         """
@@ -53,11 +54,20 @@ class Measure(kinds.Kind):
         evened = versions.evened(layout, pool.people, material.versions, comparison.generator(pool.name))
         for source, values in self.values(material, options, pool._replace(people=evened)):
             for condition, own in reversed(list(zip(layout.measured_conditions, values, strict=True))):
-                yield source, condition, factorial.of_texts(material.versions, own, layout.windows)
+                yield (
+                    source,
+                    condition,
+                    factorial.of_texts(material.versions, own.values, layout.windows, own.influences),
+                )
 
     def method(self, facts: Facts) -> str:
         """How it was computed, for the report's Methods."""
         raise NotImplementedError
+
+    @property
+    def variance_method(self) -> str:
+        """How its intervals and tests allow for participants and items, for the report's Methods."""
+        return crossed.METHOD if self.is_of_single_answers else jackknife.METHOD
 
 
 MEASURES = {name: kind() for name, kind in kinds.find(Measure).items()}

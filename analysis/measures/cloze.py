@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.measures import Facts, Measure
-from analysis.science import factorial, outcomes, pooling
+from analysis.science import factorial, jackknife, outcomes, pooling
 from analysis.science.factorial import Factorial, Observation
+from analysis.science.measured import Measured
 from analysis.science.study import Material, Options, Pool
 from iwproject.errors import noop
 from stimuli.science.design import NORMAL
@@ -71,9 +72,9 @@ class Entropy(Measure):
     axis = noop("Entropy (nats)")
     bounds = (0, np.inf)
 
-    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, np.ndarray]]:
+    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, list[Measured]]]:
         entropies = [[pooling.entropy(pool.people[item, NORMAL, 0]).mean()] for item in pool.layout.items]
-        yield material.name, np.array([entropies])
+        yield material.name, [Measured(np.array(entropies), jackknife.on_entropies(pool.layout, pool.given))]
 
     def method(self, facts: Facts) -> str:
         return (

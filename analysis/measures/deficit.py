@@ -8,6 +8,7 @@ import numpy as np
 from analysis.measures import Facts
 from analysis.measures.windowed import WindowedMeasure
 from analysis.science import comparison, power
+from analysis.science.measured import Measured
 from analysis.science.study import Material, Options, Pool
 from iwproject.errors import noop
 from modelruns.science.predictions import DEFAULT_SAMPLES
@@ -32,9 +33,9 @@ class Deficit(WindowedMeasure):
     script_column = "surprisal"
     most_planned_answers = 20_000
 
-    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, np.ndarray]]:
-        for source in comparison.sources(*pool):
-            yield source.label["source"], source.even.mean(-1)
+    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, list[Measured]]]:
+        for source in comparison.sources(pool):
+            yield source.label["source"], source.measured
 
     def method(self, facts: Facts) -> str:
         intact = "at the same window" if facts.options.normal_apart else "pooled over windows"

@@ -10,6 +10,7 @@ from analysis.measures import Facts
 from analysis.measures.windowed import WindowedMeasure
 from analysis.science import cells, power
 from analysis.science.factorial import Factorial, Observation
+from analysis.science.measured import Scored
 from analysis.science.reference import Reference
 from analysis.science.study import Material, Options, Pool
 from iwproject.errors import noop
@@ -43,24 +44,33 @@ class Score(WindowedMeasure):
         probabilities = reference.probabilities_of(item, unit)
         return float(self.formula(*probabilities)) if probabilities else None
 
-    def means(self, material: Material, options: Options) -> np.ndarray:
-        """The people's mean scores [condition, item, window]."""
-        reference = Reference(material.probabilities, material.counting_with(options).counted_as)
-        answers = material.used(options)
-        scored = ((answer.cell, self.of_answer(reference, answer.cell[0], answer.unit)) for answer in answers)
-        return cells.means(material.layout, scored)
+    def means(self, material: Material, options: Options) -> list[Scored]:
+        """The people's mean scores in each damaged condition."""
+        layout = material.layout
+        given = cells.listed(layout, self._scored_answers(material, options))
+        shape = len(layout.items), len(layout.windows)
+        masks = (given.conditions == number for number, _name in enumerate(layout.conditions, 1))
+        return [
+            Scored(given.values[own], given.participants[own], given.items[own], given.windows[own], shape)
+            for own in masks
+        ]
 
-    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, np.ndarray]]:
+    def _scored_answers(self, material: Material, options: Options) -> Iterator[tuple[int, cells.Cell, float]]:
+        """The participant, cell and score of each answer that has one."""
+        reference = Reference(material.probabilities, material.counting_with(options).counted_as)
+        for answer in material.used(options):
+            score = self.of_answer(reference, answer.cell[0], answer.unit)
+            if score is not None:
+                yield answer.participant, answer.cell, score
+
+    def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, list[Scored]]]:
         yield material.name, self.means(material, options)
 
     def factorials(self, material: Material, options: Options) -> Iterator[tuple[str, str, Factorial]]:
-        reference = Reference(material.probabilities, material.counting_with(options).counted_as)
         observations: dict[str, list[Observation]] = {name: [] for name in reversed(material.layout.conditions)}
-        for answer in material.used(options):
-            item, condition, window = answer.cell
-            score = self.of_answer(reference, item, answer.unit)
-            if score is not None and condition in observations and window in material.layout.windows:
-                observations[condition].append(Observation(item, score, answer.participant, window))
+        for participant, (item, condition, window), score in self._scored_answers(material, options):
+            if condition in observations and window in material.layout.windows:
+                observations[condition].append(Observation(item, score, participant, window))
         for condition, own in observations.items():
             yield material.name, condition, Factorial(material.versions, own)
 

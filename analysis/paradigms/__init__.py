@@ -97,7 +97,7 @@ class Paradigm(Procedure):
     def summary(self, study: Study, tables: Tables) -> dict[str, Any]:
         """What the results lead with: the sentences of the `answer`, any `main` rows, and a note on `intervals`."""
         main = tables.get("main", [])
-        return {"answer": [self.answer(study, main)], "main": main, "intervals": _("Intervals are over items.")}
+        return {"answer": [self.answer(study, main)], "main": main, "intervals": ""}
 
     # Results
 

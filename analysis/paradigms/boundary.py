@@ -74,6 +74,10 @@ class Boundary(WindowedParadigm):
             return _("There are too few answers to test the boundary.")
         return _of_drop(side) if study.statistic == DROP else _of_step(side)
 
+    def summary(self, study: Study, tables: Tables) -> dict[str, Any]:
+        intervals = _("Intervals and tests allow for differences between participants and between items.")
+        return super().summary(study, tables) | {"intervals": intervals}
+
     def further_units(self, study: Study, layout: Layout, runs: Sequence[Run]) -> Iterator[tuple[int, set[str]]]:
         """The models' own answers, whose scores say what to expect of a study of this size."""
         if MEASURES[study.measure].needs_reference:

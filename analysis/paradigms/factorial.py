@@ -15,7 +15,7 @@ from analysis.figures.names import PEOPLE_NAMES
 from analysis.headlines import Outcome
 from analysis.measures import MEASURES
 from analysis.paradigms import Paradigm, Question
-from analysis.science import crossed, factorial
+from analysis.science import factorial
 from analysis.science.comparison import Row, Tables
 from analysis.science.main_question import MIN_ITEMS
 from analysis.science.study import Material, Options
@@ -168,9 +168,7 @@ class ComparesConditions(Paradigm):
             sentences.append("Main effects and interactions were contrasts between these means, equally weighted.")
         if any(len(levels) > 2 for levels in factors.values()):
             sentences.append("A factor with more than two levels had one F test of all its levels.")
-        if MEASURES[study.measure].is_of_single_answers:
-            sentences.append(crossed.METHOD)
-        return [*sentences, "All tests were two-sided, at the 0.05 level."]
+        return [*sentences, MEASURES[study.measure].variance_method, "All tests were two-sided, at the 0.05 level."]
 
     def script_context(self, material: Material, options: Options) -> dict[str, Any]:
         """What `analysis/paradigms/factorial.R` needs."""

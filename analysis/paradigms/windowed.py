@@ -105,14 +105,14 @@ class WindowedParadigm(Paradigm):
                 "Each model answered as often as the participants had in every cell, and each statistic was averaged "
                 f"over {REPEATS} such repeats.",
                 "A model's intervals were over items alone. Its differences from the participants were paired by item, "
-                "allowed for the variance over both participants and items, and were corrected for the number of models "
-                "(Bonferroni).",
+                "allowed for the variance over both participants and items, and were corrected for the number of "
+                "models (Bonferroni).",
             ]
         sentences.append(
             "Where the windows allowed a drop or a step, it was computed for each item, averaged over items and tested "
             "with a two-sided t test that treated both participants and items as random."
         )
-        return sentences
+        return [*sentences, *(MEASURES[name].variance_method for name in dict.fromkeys(reported))]
 
 
 def _named_by_score(row: Row) -> Row:

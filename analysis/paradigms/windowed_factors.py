@@ -36,7 +36,8 @@ class WindowedFactors(ComparesConditions, WindowedParadigm):
 
     def analysis_method(self, study: Study, facts: Facts, models: Sequence[str]) -> list[str]:
         averaged = f"The factors were tested under the condition {study.conditions[-1]}, averaged over the windows."
-        return [*super().analysis_method(study, facts, models), averaged, *self.effects_method(study)]
+        sentences = [*super().analysis_method(study, facts, models), averaged, *self.effects_method(study)]
+        return list(dict.fromkeys(sentences))
 
     def files(self, material: Material, options: Options) -> dict[str, str]:
         score = PLANNED_MEASURES[material.measure].script_column

@@ -102,4 +102,5 @@ def likeness_rows(pool: Pool) -> Iterator[Row]:
     for source, model in pool.models.items():
         others[source] = model.answer(cells.sizes_of(half), np.random.default_rng(model.seed))
     for source, answers in others.items():
-        yield {"source": source, "statistic": "agreement"} | likeness.agreement(pool.layout, half, answers).columns()
+        agreement = likeness.agreement(pool, half, answers, is_people=source == pool.name)
+        yield {"source": source, "statistic": "agreement"} | agreement.columns()

@@ -14,6 +14,7 @@ import numpy as np
 
 from analysis.science.comparison import Row
 from analysis.science.crossed import CellMeans
+from analysis.science.jackknife import Influences, PooledMeans
 from modelruns.science.intervals import plain
 from stimuli.science.factors import Versions, version_name
 
@@ -240,16 +241,24 @@ def _independent(contrasts: np.ndarray, most: int) -> np.ndarray:
     return kept
 
 
-def of_texts(versions: Versions, values: np.ndarray, windows: Sequence[int] = (0,)) -> Factorial:
+def of_texts(
+    versions: Versions, values: np.ndarray, windows: Sequence[int] = (0,), influences: Influences | None = None
+) -> Factorial:
     """Of one value a text and window, such as a model's surprisal: `values[text, window]`, in the order of `versions`.
 
-    NaN is a missing value. Only items are random.
+    NaN is a missing value. Only items are random, unless the values pool answers that have these `influences` on them.
     """
-    by_text = zip(versions.by_number, np.reshape(values, (-1, len(windows))).tolist(), strict=True)
+    flat = np.ravel(values)
+
+    def estimator(positions: np.ndarray, cells: np.ndarray, items: np.ndarray, _participants: None) -> CellMeans:
+        if influences is None:
+            return CellMeans(flat[positions], cells, items)
+        return PooledMeans(flat[positions], cells, items, influences.of_values(positions))
+
+    # An observation holds its value's position, by which the estimator finds both the value and the influences on it.
     observations = [
-        Observation(text, value, window=window)
-        for text, own in by_text
-        for window, value in zip(windows, own, strict=True)
-        if math.isfinite(value)
+        Observation(text, position, window=window)
+        for position, (text, window) in enumerate(product(versions.by_number, windows))
+        if math.isfinite(flat[position])
     ]
-    return Factorial(versions, observations, texts={one.text for one in observations})
+    return Factorial(versions, observations, texts={one.text for one in observations}, estimator=estimator)

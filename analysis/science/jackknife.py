@@ -19,9 +19,8 @@ from analysis.science.crossed import CellMeans, satterthwaite
 from modelruns.science.intervals import Estimate, mean
 
 METHOD = (
-    "The variance over items of a statistic that pools answers was increased by the covariance between each "
-    "participant's answers to different items, which was estimated by the jackknife, with Satterthwaite's degrees of "
-    "freedom."
+    "For statistics that pool answers, the variance over items was increased by the covariance between each "
+    "participant's answers to different items, as estimated by the jackknife. Degrees of freedom were Satterthwaite's."
 )
 
 Terms = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -8,7 +8,7 @@ from iwproject.errors import Refusal
 from stimuli.science.design import DAMAGED, WINDOW_ONLY, format_lengths
 
 STEP, DROP = "step", "drop"
-# A t test over items needs their variance.
+# A test needs the items' variance.
 MIN_ITEMS = 2
 
 

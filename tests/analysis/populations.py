@@ -1,6 +1,7 @@
 """Made-up populations whose true deficits are known, and people sampled from them."""
 
 import numpy as np
+import pytest
 from scipy.spatial.distance import jensenshannon
 
 from analysis.science import cells
@@ -63,3 +64,10 @@ def scipy_divergence(a, b):
 def find(rows, **where):
     (row,) = [row for row in rows if where.items() <= row.items()]
     return row
+
+
+def assert_is_a_little_wider(row, over_items):
+    """Simulated people do not differ, so an exported row has the value of SciPy's test and nearly its interval."""
+    low, high = over_items.confidence_interval()
+    assert float(row["value"]) == pytest.approx((low + high) / 2)
+    assert 0.95 < (float(row["high"]) - float(row["low"])) / (high - low) < 2

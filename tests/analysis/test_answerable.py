@@ -27,6 +27,7 @@ from iwproject.actions import SHELL, log
 from iwproject.errors import Refusal
 from tests import texts
 from tests.analysis.exports.test_export import table
+from tests.analysis.populations import assert_is_a_little_wider
 from tests.analysis.test_own_items import own_set
 from tests.dashboard import command
 from tests.humanstudy.people import finisher
@@ -148,7 +149,7 @@ def test_a_study_that_was_planned_for_the_drop_tests_it(new_stimuli, tiny, admin
         by_item = (table(out, "responses", item=str(item + 1), window=window) for item in range(option["items"]))
         return [np.mean([float(row[measure]) for row in rows]) for rows in by_item]
 
-    assert float(main["p"]) == pytest.approx(stats.ttest_rel(item_means("9"), item_means("11")).pvalue)
+    assert_is_a_little_wider(main, stats.ttest_rel(item_means("9"), item_means("11")))
     page = admin_client.get(reverse("analysis:study", args=[study.pk]))
     assert "Does the deficit fall across the boundary?" in page.text
     assert [row["statistic"] for row in page.context["expected"]] == ["drop"]

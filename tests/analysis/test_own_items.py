@@ -4,6 +4,7 @@ import io
 import json
 import math
 from collections import Counter
+from statistics import mean
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -24,6 +25,7 @@ from stimuli.items import own_items, sets
 from stimuli.models import Corpus, Prompt, StimulusSet
 from tests import texts
 from tests.analysis.exports.test_export import lines, table
+from tests.analysis.populations import assert_is_a_little_wider
 from tests.dashboard import command, follow_job
 from tests.humanstudy.people import finisher
 from workbench import design_files
@@ -89,10 +91,10 @@ def test_versions_are_a_factor_from_the_sheet_to_the_report(new_stimuli, admin_c
 
     def deficits(version):
         rows = table(out, "item_deficits", source="simulated", version=version)
-        return [sum(float(row["deficit"]) for row in rows if row["item"] == f"g{n}") for n in range(4)]
+        return [mean(float(row["deficit"]) for row in rows if row["item"] == f"g{n}") for n in range(4)]
 
     (main,) = table(out, "main_question")
-    assert float(main["p"]) == pytest.approx(stats.ttest_rel(deficits("no comma"), deficits("comma")).pvalue)
+    assert_is_a_little_wider(main, stats.ttest_rel(deficits("no comma"), deficits("comma")))
     assert "researchers' own" in (out / "report.html").read_text("utf-8")
     command("reanalyse", out, "--out", tmp_path / "again")
     assert table(tmp_path / "again", "version_differences") == table(out, "version_differences")

@@ -11,6 +11,7 @@ from scipy import stats
 from analysis import planner
 from analysis.needed_runs import patiently
 from analysis.science import findings, verdicts
+from analysis.science.crossed import CellMeans
 from analysis.science.main_question import step_at
 from analysis.science.study import Options
 from analysis.studies import compute
@@ -25,6 +26,7 @@ from stimuli.items import sets
 from stimuli.models import StimulusSet
 from tests import texts
 from tests.analysis.exports.test_export import table
+from tests.analysis.populations import assert_is_a_little_wider
 from tests.dashboard import command
 from tests.humanstudy.people import finisher
 
@@ -107,7 +109,10 @@ def test_a_scored_study_can_be_checked_from_its_export_alone(scored_set, tiny, t
         cell = lambda item, w: np.mean([float(r["log_odds"]) for r in own if (r["item"], r["window"]) == (item, w)])  # noqa: E731
         return [cell(item, "3") - cell(item, "4") for item in {row["item"] for row in own}]
 
-    assert float(main["p"]) == pytest.approx(stats.ttest_ind(falls("4"), falls("10"), equal_var=False).pvalue)
+    assert_is_a_little_wider(main, stats.ttest_ind(falls("4"), falls("10"), equal_var=False))
+    scores, items, participants = ([row[name] for row in answers] for name in ("log_odds", "item", "participant"))
+    cells = [2 * (row["distance"] == "10") + (row["window"] == "4") for row in answers]
+    assert float(main["p"]) == pytest.approx(CellMeans(scores, cells, items, participants).contrast([1, -1, -1, 1]).p())
 
     (expected,) = table(out, "expected_scores")
     assert float(expected["low"]) < float(main["value"]) < float(expected["high"])

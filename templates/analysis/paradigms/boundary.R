@@ -9,21 +9,16 @@ boundary <- {{ question.distance }}
 controls <- c({{ question.contrast.controls|safeseq|join:", " }})
 windows <- c({{ question.contrast.weights.keys|safeseq|join:", " }})
 weights <- c({{ question.contrast.weights.values|safeseq|join:", " }})
-without_flagged <- {{ without_flagged|yesno:"TRUE,FALSE" }}
 
-# Every column is read as text, so that the labels 1.1 and 1.10 stay two items and NA stays a label.
-answers <- read.csv(
-  "responses.csv", encoding = "UTF-8", check.names = FALSE, colClasses = "character", na.strings = character()
-)
-names(answers)[1] <- "participant"  # It may carry a byte-order mark.
+{% include "analysis/paradigms/tables.R" %}
 answers$window <- as.integer(answers$window)
 answers$distance <- as.integer(answers$distance)
 answers$score <- as.numeric(answers[[measure]])
 answers <- answers[
-  as.logical(answers$included) & !(without_flagged & as.logical(answers$flagged)) & !is.na(answers$score) &
-    answers$condition == condition & answers$window %in% windows & answers$distance %in% c(boundary, controls),
+  !is.na(answers$score) & answers$condition == condition & answers$window %in% windows &
+    answers$distance %in% c(boundary, controls),
 ]
-if (!nrow(answers)) stop("No answer has a score yet. Name a reference model under Question, and export again.")
+if (!nrow(answers)) finish("No answer has a score yet. Name a reference model under Question, and export again.")
 
 groups <- c("boundary", if (length(controls)) "control")
 group <- ifelse(answers$distance == boundary, "boundary", "control")
