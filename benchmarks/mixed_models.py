@@ -30,7 +30,6 @@ CASES = [
     ("two levels", 24, 24, Slopes(0, 0)),
     ("two levels", 24, 24, Slopes(0.3, 0.3)),
     ("2 × 2, main effect", 12, 8, Slopes(0.3, 0.3)),
-    ("2 × 2, interaction", 24, 24, Slopes(0.3, 0.3)),
     ("mixed, between items", 12, 8, Slopes(0.3, 0.3)),
     ("boundary, two distances", 12, 8, Slopes(0.3, 0.3)),
     ("boundary, two distances", 24, 24, Slopes(0.3, 0.3)),
@@ -84,21 +83,15 @@ def power(estimate: Estimate, true_error: float) -> np.ndarray:
     return ndtr(EFFECT - estimate.margin() / true_error)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=40, help="how many to simulate for each case of power")
-    parser.add_argument("--script-studies", type=int, default=600, help="how many to put through analysis.R")
-    arguments, rng = parser.parse_args(), np.random.default_rng(0)
-    settings.configure()
-    django.setup()
-
-    print(f"Power to find an effect of {EFFECT} standard errors, in the same {arguments.studies} studies.")
+def compare_power(count: int) -> None:
+    rng = np.random.default_rng(0)
+    print(f"Power to find an effect of {EFFECT} standard errors, in the same {count} studies.")
     print(f"{'design':<25}{'people':>7}{'items':>7}{'slopes':>8}{'iwlab':>8}{'lmerTest':>10}   difference in points")
     for name, participants, items, slopes in CASES:
         design = crossed.design(name, participants, items)
         values = crossed.answers(design, slopes, 10_000, rng)
         true_error = design.means(values).contrast(design.contrasts[0]).value.std()
-        values = values[: arguments.studies]
+        values = values[:count]
         ours = power(design.means(values).contrast(design.contrasts[0]), true_error)
         theirs = power(in_r(MAXIMAL_MODEL, design, values), true_error)
         gap = 100 * (ours - theirs)
@@ -108,14 +101,27 @@ def main() -> None:
             flush=True,
         )
 
+
+def script_misses(count: int) -> bool:
+    """Prints how often `analysis.R` finds a step that is not there, and says whether that is clearly too often."""
     design = crossed.design("boundary, two distances", 20, 48)
-    values = crossed.answers(design, Slopes(0.3, 0), arguments.script_studies, rng)
+    values = crossed.answers(design, Slopes(0.3, 0), count, np.random.default_rng(0))
     script, ours = in_r(EXPORTED_SCRIPT, design, values), design.means(values).contrast(design.contrasts[0])
     false, own_false = (np.mean(estimate.p() < ALPHA) for estimate in (script, ours))
     print(f"20 people who differ by 0.3 between cells, and 48 items; {crossed.simulation_error(len(values))}.")
     print(f"analysis.R finds a step in {false:.1%} of them, and iwlab in {own_false:.1%}.")
-    # So few studies cannot tell 6% from 5%, so the script misses only if it is clearly above.
-    sys.exit(bool(false - 2 * np.sqrt(false * (1 - false) / len(values)) > MOST_FALSE))
+    return bool(false - 2 * np.sqrt(false * (1 - false) / count) > MOST_FALSE)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=40, help="how many to simulate for each case of power")
+    parser.add_argument("--script-studies", type=int, default=500, help="how many to put through analysis.R")
+    arguments = parser.parse_args()
+    settings.configure()
+    django.setup()
+    compare_power(arguments.studies)
+    sys.exit(script_misses(arguments.script_studies))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from analysis.figures.figure import Figure
 from analysis.figures.names import PEOPLE_NAMES, short_names
