@@ -10,6 +10,7 @@ import numpy as np
 from analysis.science import boundary, factorial, fits
 from analysis.science.cells import Layout
 from analysis.science.comparison import EXACT, Row, Tables, boundaries, curve_rows, statistic_rows
+from analysis.science.measured import by_condition
 from modelruns.science import steps
 from modelruns.science.intervals import Estimate, Resampled, mean, plain
 from stimuli.science.design import WINDOW_ONLY, Design
@@ -151,8 +152,9 @@ def _effect_rows(run: Scored) -> Iterator[tuple[str, Row]]:
     conditions = run.design.conditions
     if run.by_distance:
         layout, values = _by_item(run)
-        yield from (("effects", row) for row in statistic_rows(layout, values, _effects_by_distance(run)))
-        yield from (("curves", row) for row in curve_rows(layout, values))
+        effects = {place: effect.estimate for place, effect in _effects_by_distance(run).items()}
+        yield from (("effects", row) for row in statistic_rows(layout, by_condition(values), effects))
+        yield from (("curves", row) for row in curve_rows(layout, by_condition(values)))
         return
     for condition in conditions:
         found = run.contrasts(condition)
@@ -197,7 +199,7 @@ def _model_rows(a: Scored, b: Scored, tests: int) -> Iterator[Row]:
     a, b = _shared(a, b)
     more = b.values.mean(-1, dtype=float) - a.values.mean(-1, dtype=float)
     if a.by_distance:
-        rows = list(statistic_rows(_by_item(a)[0], more.swapaxes(0, 1), {}, tests))
+        rows = list(statistic_rows(_by_item(a)[0], by_condition(more.swapaxes(0, 1)), {}, tests))
     else:
         rows = [
             _grid_row(condition, name, estimate) | estimate.columns(tests)
@@ -219,8 +221,8 @@ def _variant_rows(plain_run: Scored, variant: Scored) -> Iterator[Row]:
     if a.by_distance:
         (layout, before), (_, after) = _by_item(a), _by_item(b)
         earlier = _effects_by_distance(a)
-        effects = {place: effect - earlier[place] for place, effect in _effects_by_distance(b).items()}
-        rows = list(statistic_rows(layout, after - before, effects))
+        effects = {place: (effect - earlier[place]).estimate for place, effect in _effects_by_distance(b).items()}
+        rows = list(statistic_rows(layout, by_condition(after - before), effects))
     else:
         rows = []
         for index, condition in enumerate(a.design.conditions):

@@ -83,10 +83,8 @@ def test_merged_spellings_are_corrections_for_all_items(lab):
 
 @pytest.mark.parametrize("subject", EXPECTED["export"])
 def test_the_export_has_the_same_answers_and_results(lab, subject):
-    """But for `article`, in which an own item repeated its name, and intervals that now allow for participants."""
+    """But for `article`, in which an own item repeated its name."""
     ignored = ["article"] if subject in ("Versions", "Constraint", "Cloze") else []
-    if subject == "Constraint":
-        ignored += ["low", "high", "p"]
     stored.assert_same_tables(with_whole_merges(EXPECTED["export"][subject]), lab.found["export"][subject], ignored)
 
 

@@ -85,8 +85,9 @@ def test_an_export_of_0_3_0_gives_its_results_again(tmp_path, name, result):
         command("reanalyse", source, "--out", again)
         assert table(again, result)
         for old, new in zip(table(tmp_path / "old", result), table(again, result), strict=True):
-            for column, value in old.items():
-                assert new[column] == value or float(new[column]) == pytest.approx(float(value), abs=1e-9)
+            # Intervals and p values now allow for participants too.
+            for column in old.keys() - {"low", "high", "p"}:
+                assert new[column] == old[column] or float(new[column]) == pytest.approx(float(old[column]), abs=1e-9)
 
 
 def test_a_label_that_0_3_0_wrote_without_a_second_apostrophe_is_found(files, reanalyse):
