@@ -52,7 +52,8 @@ for (group in c({% block groups %}"participant", "item"{% endblock %})) {
 formula_with <- function(columns) reformulate(c("1", columns, random), "outcome")
 {% if is_logistic %}fit <- function(columns) {
   if (!length(random)) return(glm(formula_with(columns), binomial, data))
-  glmer(formula_with(columns), data, binomial, control = glmerControl("bobyqa", calc.derivs = FALSE))
+  # With few answers a participant, lme4's default (nAGQ = 1) can inflate the estimates many times over.
+  glmer(formula_with(columns), data, binomial, nAGQ = 0)
 }
 
 # A likelihood-ratio test, which also holds where no answer in a condition has the outcome.

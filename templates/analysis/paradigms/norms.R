@@ -16,7 +16,7 @@ print(summary(as.vector(tapply(answers$expected, answers$text, mean))))
 can_fit <- function(data) all(lengths(lapply(data[c("expected", "participant", "item")], unique)) > 1)
 if (!can_fit(answers)) finish("A mixed model needs two participants, two items, and answers that differ.")
 fit <- function(source, formula, data) {
-  model <- glmer(formula, data, binomial, control = glmerControl("bobyqa", calc.derivs = FALSE))
+  model <- glmer(formula, data, binomial, nAGQ = 0)  # The default, nAGQ = 1, is slow with thousands of items.
   cat("\n", source, "\n", sep = "")
   print(summary(model), correlation = FALSE)
   fixed <- coef(summary(model))
