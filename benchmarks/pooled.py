@@ -85,7 +85,7 @@ def gathered(studies: list[list[tuple[str, Estimate, Estimate]]]) -> Tests:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=4_000, help="how many to simulate for each case")
+    parser.add_argument("--studies", type=int, default=2_000, help="how many to simulate for each case")
     count, rng = parser.parse_args().studies, np.random.default_rng(0)
     print(f"False verdicts on pooled answers; {simulation_error(count)}.")
     print(f"{'statistic':<14}{'people':>7}{'items':>7}{'slopes':>8}{'items alone':>13}{'iwlab':>8}")
