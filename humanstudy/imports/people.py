@@ -10,6 +10,7 @@ from typing import NamedTuple
 from humanstudy.imports import vocabulary
 from humanstudy.imports.choices import OpenQuestion
 from humanstudy.imports.tables import Table
+from iwproject.errors import noop
 
 _UNNAMED = re.compile(r"no id ([0-9a-f]{10})-([tf])[0-9a-f]{8}-\d+")
 
@@ -132,10 +133,9 @@ def stored_twins(labels: Collection[str], stored: Collection[str], same_people: 
     is_same_file = any(label in stored for label in labels)
     is_clear = not has_times and (is_same_file or not any(waiting.values()))
     if twins and not same_people and not is_clear:
-        raise OpenQuestion(
+        message = noop(
             "People without an id have exactly the answers of people who were imported earlier ({count} of them). "
-            "Are they the same people?",
-            [("same_people", "yes"), ("same_people", "no")],
-            count=len(twins),
+            "Are they the same people?"
         )
+        raise OpenQuestion(message, [("same_people", "yes"), ("same_people", "no")], count=len(twins))
     return {} if same_people == "no" else twins

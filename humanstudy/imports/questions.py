@@ -62,12 +62,12 @@ def _about_columns(reading: Reading, name: str) -> OpenQuestion | None:
     if is_long:
         message = noop("Which column of {name} holds each item's label or text?")
         return OpenQuestion(message, [("item", "COLUMN")], name=name)
-    return _about_numbers(reading, name) or OpenQuestion(
+    message = noop(
         "No column of {name} that is to be read shows an item's text or has an item's label as its name. "
-        "If each row is one answer, name its columns; otherwise tie its columns to items.",
-        [("item", "COLUMN"), ("ties", "COLUMN=ITEM")],
-        name=name,
+        "If each row is one answer, name its columns; otherwise tie its columns to items."
     )
+    answers = [("item", "COLUMN"), ("ties", "COLUMN=ITEM")]
+    return _about_numbers(reading, name) or OpenQuestion(message, answers, name=name)
 
 
 def _about_numbers(reading: Reading, name: str) -> OpenQuestion | None:

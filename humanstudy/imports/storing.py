@@ -15,14 +15,13 @@ from humanstudy.models.participant import ID_LENGTH
 from humanstudy.participation import enrolment
 from humanstudy.participation.trials import Layout
 from humanstudy.science.lists import Cell
-from iwproject.errors import noop
 from stimuli.science.design import NORMAL
 
 # The reasons that are stored with an exclusion.
 REASONS = {
-    Standing.UNFINISHED: noop("The imported file says that this person did not finish."),
-    Standing.NOT_INCLUDED: noop("The imported file says that this person is not included."),
-    Standing.REJECTED: noop("The imported file says that this person was rejected."),
+    Standing.UNFINISHED: "The imported file says that this person did not finish.",
+    Standing.NOT_INCLUDED: "The imported file says that this person is not included.",
+    Standing.REJECTED: "The imported file says that this person was rejected.",
 }
 
 

@@ -73,7 +73,8 @@ def _with_options(problem: str, remedies: Sequence[Sequence[str]]) -> Refusal:
     for choice, value in remedies:
         option = "--" + OPTIONS.get(choice, choice).replace("_", "-")
         options.append(f"{option} {shlex.quote(value)}" if value else option)
-    return Refusal(f"{problem} You can give {' or '.join(options)}; --preview lists the file's columns.")
+    told = f"{problem} You can give {' or '.join(options)}; --preview lists the file's columns."
+    return Refusal(told)
 
 
 def _lines(account: Account, *, is_stored: bool) -> Iterator[str]:

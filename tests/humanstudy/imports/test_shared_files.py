@@ -1,6 +1,7 @@
 """The small files that 0.3.0 misread, and the Mechanical Turk file of Peelle et al. (2020)."""
 
 import csv
+from collections import Counter
 
 import pytest
 
@@ -9,6 +10,7 @@ from humanstudy.imports import exclusions
 from humanstudy.imports.choices import Choices, OpenQuestion
 from humanstudy.imports.imported_answers import import_responses
 from iwproject.actions import SHELL
+from stimuli.science import answers
 from tests import texts
 from tests.humanstudy.imports.surveys import stored, study_of
 
@@ -16,11 +18,11 @@ ONE = {"1": "cow", "2": "spoon", "10": "bed"}
 TWO = {"1": "goat", "2": "fork", "10": "sleep"}
 
 
-def load(items, answers, language="en", **choices):
+def load(items, name, language="en", **choices):
     with texts.shared(f"inputs/{items}.csv").open(encoding="utf-8") as file:
         columns, *rows = csv.reader(file)
     study = study_of(columns, rows, language=language)
-    path = texts.shared(f"inputs/{answers}.csv")
+    path = texts.shared(f"inputs/{name}.csv")
     import_responses(SHELL, study, path.read_bytes(), path.name, Choices(**choices))
     return study
 
@@ -76,3 +78,14 @@ def test_peelles_answers_find_their_sentences_among_all_3085(db):
     ids = exclusions.ids_in(norms.with_name("excluded-workers.txt").read_text())
     assert exclusions.exclude_imported(SHELL, study, ids, "As published").excluded == 2
     assert responses.flow(study)["included"] == 103
+
+
+def test_answers_with_gaps_and_without_windows(new_study):
+    gaps, by_item = new_study(), new_study()
+    for study, name in ((gaps, "answers-with-gaps.csv"), (by_item, "answers-by-item.csv")):
+        import_responses(SHELL, study, texts.shared(f"inputs/{name}").read_bytes(), name)
+    assert sorted(answers.unit(row.answer, "en") or "" for row in responses.responses(gaps)) == [
+        *[""] * 5,
+        *["don't", "don't", "the"],
+    ]
+    assert set(Counter((row.item, row.window) for row in responses.responses(by_item)).values()) == {2}
