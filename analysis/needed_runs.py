@@ -12,12 +12,14 @@ from humanstudy.models import Study
 from iwproject.errors import Refusal
 from iwproject.jobs import NotYet
 from modelruns import results, runs
-from modelruns.kinds import RUN_KINDS, WITH_DEFICITS
+from modelruns.kinds import RUN_KINDS, WITH_RESULTS
+from modelruns.kinds.answers import MAX_CHINESE_PROMPTS
 from modelruns.kinds.targets import Targets
 from modelruns.kinds.words import FirstLetters, Words
 from modelruns.models import Run
 from modelruns.science.predictions import DEFAULT_SAMPLES
 from modelruns.science.replies import Task
+from modelruns.science.targets import Surprisals
 from modelruns.workers import waiting
 from stimuli.models import StimulusSet
 from stimuli.science.words import Unit
@@ -27,10 +29,22 @@ T = TypeVar("T")
 
 def finished_runs(stimuli: StimulusSet) -> list[Run]:
     """The fullest finished run of each source's newest weights, with an untrained control beside its model."""
-    done = stimuli.runs.filter(state=Run.State.DONE, kind_name__in=WITH_DEFICITS)
+    done = stimuli.runs.filter(state=Run.State.DONE, kind_name__in=WITH_RESULTS)
     done = done.order_by("model", "untrained", "seeds", "items", "samples", "pk")
     newest = {run.source: run.stamp for run in sorted(done, key=lambda run: run.pk)}
-    return list({run.source: run for run in done if run.stamp == newest[run.source]}.values())
+    fullest = dict.fromkeys(run.source for run in done)
+    for run in sorted(done, key=lambda run: run.kind.has_deficits):
+        if run.stamp == newest[run.source]:
+            fullest[run.source] = run
+    return list(filter(None, fullest.values()))
+
+
+def surprisals(run: Run) -> Surprisals:
+    """Those of the targets. A run without any, such as one of iwlab 0.3.0, has those of its model's run of targets."""
+    own = results.scores(run).surprisals if run.stimuli.for_people else {}
+    same = run.stimuli.runs.filter(model=run.model, stamp=run.stamp, untrained=run.untrained, state=Run.State.DONE)
+    other = None if own else same.filter(kind_name=Targets.name).last()
+    return results.scores(other).surprisals if other else own
 
 
 class Unscored(NotYet):
@@ -73,14 +87,16 @@ def reference_runs(
 ) -> list[Run]:
     """Those that give the `wanted` units' probabilities. If any units are people's answers, pass their `study`."""
     if not needs_words(stimuli, study):
-        return [runs.find_or_queue(stimuli, model)]
+        return [runs.find_or_queue(stimuli, model, samples=DEFAULT_SAMPLES)]
     kind = FirstLetters if study and study.unit == Unit.CHARACTER else Words
     return word_sources.covering(stimuli, model, kind.name, wanted, study)
 
 
 def needs_words(stimuli: StimulusSet, study: Study | None) -> bool:
-    """Whether a model must be told the units. An ordinary run has the probability of every Chinese character."""
-    return stimuli.is_sampled or (study is not None and study.unit != Unit.CHARACTER)
+    """Whether a model must be told the units. A run of answers has the probability of every Chinese character."""
+    if stimuli.is_sampled or (study is not None and study.unit != Unit.CHARACTER):
+        return True
+    return stimuli.items.count() * stimuli.design.prompts_per_item > MAX_CHINESE_PROMPTS
 
 
 def targets_run(stimuli: StimulusSet, model: str) -> Run:

@@ -12,15 +12,15 @@ from analysis.figures.names import in_numeric_order
 from analysis.science import grid
 from analysis.science.comparison import Tables
 from modelruns import results
-from modelruns.kinds import WITH_DEFICITS
+from modelruns.kinds import WITH_RESULTS
 from modelruns.models import Run
 from stimuli.boundaries import BOUNDARIES
 from stimuli.manipulations import MANIPULATIONS
 
 
 def ordinary() -> QuerySet[Run]:
-    """The finished runs that have deficits."""
-    return Run.objects.filter(state=Run.State.DONE, kind_name__in=WITH_DEFICITS).select_related("stimuli")
+    """The finished runs that have results of their own."""
+    return Run.objects.filter(state=Run.State.DONE, kind_name__in=WITH_RESULTS).select_related("stimuli")
 
 
 def finished(pks: Collection[int]) -> list[Run]:

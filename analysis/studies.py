@@ -18,7 +18,7 @@ from analysis.science import cells
 from analysis.science.cells import Codes, Layout
 from analysis.science.matching import answers_per_prompt
 from analysis.science.reference import Probabilities
-from analysis.science.study import Answer, Material, Model, Options, counted
+from analysis.science.study import ANY_OTHER, Answer, Material, Model, Options, counted
 from humanstudy import responses
 from humanstudy.coding import corrections, final
 from humanstudy.coding.corrections import counting_of
@@ -96,16 +96,18 @@ def reference_of(study: Study) -> str:
 
 
 def _askable(study: Study) -> list[str]:
-    """The models that may be asked about the participants' words."""
+    """The models that may be asked about the participants' words. On other hosts, that is only the reference."""
     would_send_words = needed_runs.needs_words(study.stimuli, study) and not are_scored_here()
     if would_send_words and not MEASURES[study.measure].needs_reference:
-        return []
+        return [study.reference] if study.reference else []
     return _trained_models(study)
 
 
 def _trained_models(study: Study) -> list[str]:
+    """Those that have scored the set, in the order in which they did, and a named reference."""
     trained = (run for run in needed_runs.finished_runs(study.stimuli) if not run.untrained)
-    return [run.model for run in sorted(trained, key=lambda run: run.pk)]
+    models = [run.model for run in sorted(trained, key=lambda run: run.pk)]
+    return list(dict.fromkeys(filter(None, [*models, study.reference])))
 
 
 def answers_of(study: Study) -> list[Answer]:
@@ -123,10 +125,12 @@ def answers_of(study: Study) -> list[Answer]:
 
 
 def material(study: Study, answers: list[Answer], runs: list[Run], probabilities: Probabilities) -> Material:
-    models = [
-        Model(run.source, randomness.number(run.source), results.scores(run), run.provenance()["unknown_tokens"])
-        for run in runs
-    ]
+    models = []
+    for run in runs:
+        model = Model(
+            run.source, randomness.number(run.source), results.scores(run), run.provenance()["unknown_tokens"]
+        )
+        models.append(model.with_surprisals(needed_runs.surprisals(run), study.language))
     return Material(
         name=source_of(study),
         counting=counting_of(study),
@@ -149,7 +153,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
 def await_scores(study: Study) -> None:
     """For an export, which should have each answer's scores if this machine is about to give them."""
     analysis = Analysis(study)
-    for run in chain(*analysis.asked.values(), analysis.target_runs.values()):
+    for run in chain(*analysis.asked.values(), analysis.target_runs):
         if run.is_active and are_scored_here():
             raise needed_runs.Unscored(run, optional=True)
 
@@ -193,21 +197,23 @@ class Analysis:
         models = filter(None, dict.fromkeys([self.reference, *self.compared_models]))
         return {model: needed_runs.reference_runs(study.stimuli, model, self.wanted, study) for model in models}
 
-    def _ask_for_targets(self) -> dict[str, Run]:
-        """The run that gives each compared model's probabilities of the targets, which are no participant's words."""
-        if not (self.answers and counting_of(self.study).targets):
-            return {}
-        models = self.paradigm.compared_models(_trained_models(self.study))
-        return {model: needed_runs.targets_run(self.study.stimuli, model) for model in models}
+    def _ask_for_targets(self) -> list[Run]:
+        """A run for each compared model that has none yet, or none with the targets. No participant typed those."""
+        if not self.answers:
+            return []
+        stimuli, has_targets = self.study.stimuli, bool(counting_of(self.study).targets)
+        finished = {run.source: run for run in needed_runs.finished_runs(stimuli)}
+        return [
+            needed_runs.targets_run(stimuli, model)
+            for model in self.paradigm.compared_models(_trained_models(self.study))
+            if model not in finished or (has_targets and not needed_runs.surprisals(finished[model]))
+        ]
 
     def _with_probabilities(self, model: Model) -> Model:
         """A model's results fill in as its runs finish."""
-        if model.source in self.compared_models:
-            model = model._replace(probabilities=self._probabilities(model.source))
-        run = self.target_runs.get(model.source)
-        if run and run.state == Run.State.DONE:
-            model = model.with_surprisals(results.scores(run).surprisals, self.study.language)
-        return model
+        if model.source not in self.compared_models:
+            return model
+        return model._replace(probabilities=self._probabilities(model.source))
 
     def _probabilities(self, model: str) -> Probabilities:
         """A measure that needs no reference does without them until the model has run."""
@@ -218,7 +224,7 @@ class Analysis:
         return needed_runs.probabilities(asked, self.wanted)
 
     def _with_enough_samples(self, run: Run) -> Run:
-        if not (run.stimuli.is_sampled and self.study.shows_normal):
+        if not (run.kind.has_deficits and run.stimuli.is_sampled and self.study.shows_normal):
             return run
         given = cells.gather(layout_of(self.study), ((answer.cell, answer.unit) for answer in self.answers), Codes())
         needed = max(answers_per_prompt(cells.sizes_of(given)).values())
@@ -247,10 +253,11 @@ def _likeliest(whole: Material) -> dict[str, dict[str, list[tuple[str, float]]]]
     """Each prompt's likeliest units under each model, for the item pages."""
     shown: dict[str, dict[str, list[tuple[str, float]]]] = {}
     for model in whole.models:
-        for prompt, said in model.scores.predictions.items():
+        for prompt, said in (model.scores.predictions or whole.shares_of_answers(model, Options())).items():
             shares: dict[str, float] = defaultdict(float)
             for unit, share in zip(said.units, (said.weights / said.weights.sum()).tolist(), strict=True):
                 shares[whole.counting.counted_as(unit)] += share
+            shares.pop(ANY_OTHER, None)
             likeliest = heapq.nlargest(SHOWN_UNITS, shares, key=shares.__getitem__)
             shown.setdefault(str(prompt), {})[model.source] = [(unit, round(shares[unit], 3)) for unit in likeliest]
     return shown

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from iwproject.errors import Refusal
 from iwproject.files import sheets
-from modelruns.science.targets import joint_surprisal
+from modelruns.science.targets import in_passage, joiner_in_passage, joint_surprisal
 from stimuli.item_sheets import mapping, names, proposal, tables, texts
 from stimuli.item_sheets.findings import Fault, Findings
 from stimuli.languages import LANGUAGES, Language
@@ -134,13 +134,9 @@ def _every_word(words: tuple[str, ...], language: Language) -> Iterator[tuple[Ro
     """Each word is scored after all that stands before it, opening marks included. The first has nothing before it."""
     before = ""
     for position, written in enumerate(words, 1):
-        lead, word, _trail = parts(written.strip())
-        joiner = language.joiner if before and not before.endswith("\n") else ""
-        prompt, scored = before, lead + word
-        if lead and not language.joiner_after(before + joiner + lead):
-            prompt, scored = before + joiner + lead, word
-        yield {"position": position, "word": word}, prompt, [scored] if before else []
-        before += joiner + written
+        prompt, scored = in_passage(before, written, language)
+        yield {"position": position, "word": parts(written.strip())[1]}, prompt, [scored] if before else []
+        before += joiner_in_passage(before, language) + written
 
 
 def score(sheet: Sheet, model: "LanguageModel") -> list[Row]:

@@ -16,6 +16,7 @@ from modelruns import names, results
 from modelruns.cluster import scorer_input
 from modelruns.kinds import RUN_KINDS, RunKind, kind_for
 from modelruns.kinds.continuations import ApiContinuations, Continuations
+from modelruns.kinds.targets import Targets
 from modelruns.models import Run, Shard, can_score, first_state
 from modelruns.science.predictions import DEFAULT_SAMPLES, PRECISIONS
 from modelruns.science.replies import Task
@@ -111,6 +112,9 @@ def _usual_kind(
 ) -> RunKind:
     if task:
         return RUN_KINDS[ApiContinuations.name if is_api_model(model) else Continuations.name]
+    # Intact texts have no deficits, and samples take hundreds of times as long as the targets' probabilities.
+    if not stimuli.design.conditions and samples is None and until is None:
+        return RUN_KINDS[Targets.name]
     return kind_for(stimuli.design, until)
 
 

@@ -27,6 +27,7 @@ PER_BYTE, PER_ROW, PER_PART, PER_PREDICTION = 5, 500, 10_000, 600
 MAX_ROW_LENGTH = 2**20
 # The type and the number of dimensions of each array in a part of a run.
 ARRAYS = {"deficits": ("float32", 4), "split": ("bool", 1), "listing": ("uint8", 1), "weights": ("float32", 1)}
+OPTIONAL_ARRAYS = {"surprisals": ("uint8", 1)}
 
 
 @contextmanager
@@ -98,12 +99,13 @@ class Source:
         """The same arrays in an uncompressed archive, which NumPy can read without trusting any stated size."""
         checked = io.BytesIO()
         with archives.unpack(packed, self.name, sys.maxsize) as part, zipfile.ZipFile(checked, "w") as copy:
-            if len(part.namelist()) != len(ARRAYS):
+            arrays = ARRAYS | {name: kind for name, kind in OPTIONAL_ARRAYS.items() if f"{name}.npy" in part.namelist()}
+            if len(part.namelist()) != len(arrays):
                 raise ValueError("A part of a run has the wrong arrays.")
-            for name, (kind, dimensions) in ARRAYS.items():
+            for name, (kind, dimensions) in arrays.items():
                 content = archives.read_member(part, f"{name}.npy", self.name, self.memory_left // PER_BYTE)
                 _check_array(content, kind, dimensions)
-                if name == "listing":
+                if kind == "uint8":
                     # Parts are parsed one at a time, and only their predictions are kept.
                     if archives.json_memory(content) > self.memory_left:
                         raise self._too_large()

@@ -22,7 +22,8 @@ def add_to(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--samples",
         type=int,
-        help=f"first words a prompt (default {DEFAULT_SAMPLES}), or continuations (default: as many as people give)",
+        help=f"first words a prompt (default: {DEFAULT_SAMPLES} with windows, and none for intact texts), "
+        "or continuations (default: as many as people give)",
     )
 
 

@@ -177,9 +177,10 @@ class Paradigm(Procedure):
 def _model_rows(material: Material) -> Iterator[Row]:
     """What each model could not answer."""
     for model in material.models:
+        left_out = [said.left_out for said in model.scores.predictions.values()]
         yield {
             "source": model.source,
-            "left_out": float(np.mean([said.left_out for said in model.scores.predictions.values()])),
+            "left_out": float(np.mean(left_out)) if left_out else None,
             "split_items": len(model.scores.split),
             "unknown_tokens": model.unknown_tokens,
         }

@@ -48,7 +48,7 @@ class Norms(Paradigm):
         return available
 
     def tables(self, material: Material, options: Options) -> Tables:
-        return {"likeness": list(cloze.likeness_rows(material.pool(options)))}
+        return {"likeness": list(cloze.likeness_rows(material.pool_for_overlap(options)))}
 
     def results(self, material: Material, options: Options) -> dict[str, Any]:
         results = super().results(material, options)

@@ -1,19 +1,26 @@
 """A study as plain data, which the site and an export's own files can both supply."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from analysis.science import cells
 from analysis.science.cells import Answers, Cell, Codes, Given, Layout
 from analysis.science.main_question import STEP
-from analysis.science.matching import Respondent
-from analysis.science.reference import Probabilities
-from modelruns.science.predictions import Scores
+from analysis.science.matching import PromptKey, Respondent
+from analysis.science.reference import Probabilities, Reference
+from modelruns.science.predictions import Prediction, Scores
 from modelruns.science.targets import Surprisals, target_probabilities
 from stimuli.science.counting import Counting
-from stimuli.science.design import Design
+from stimuli.science.design import NORMAL, Design
 from stimuli.science.factors import Versions
+from stimuli.science.words import Unit
+
+# Stands for all the units that no participant gave. No answer has it as its unit.
+ANY_OTHER = ""
 
 
 @dataclass(frozen=True)
@@ -125,7 +132,36 @@ class Material:
     @property
     def matched_models(self) -> list[Model]:
         """The models whose predictions can be pooled like the people's answers."""
-        return self.models if self.counting.has_model_units else []
+        return [model for model in self.models if self.counting.has_model_units and model.scores.predictions]
+
+    def shares_of_answers(self, model: Model, options: Options) -> dict[PromptKey, Prediction]:
+        """The model's distribution after each intact text, over the units that people gave and `ANY_OTHER`.
+
+        That is all that its overlap with people depends on, so no samples are needed for it. There is none for whole
+        answers, since one of them can be the beginning of another.
+        """
+        if self.unit == Unit.ANSWER or not model.probabilities:
+            return {}
+        given: dict[int, set[str]] = defaultdict(set)
+        for answer in self.used(options):
+            given[answer.cell[0]].add(answer.unit)
+        known = Reference(model.probabilities, self.counting_with(options).counted_as).summed
+        predictions: dict[PromptKey, Prediction] = {}
+        for item in self.layout.items:
+            units = sorted(given[item] & known[item].keys())
+            shares = [known[item][unit][0] for unit in units]
+            weights = np.array([*shares, max(0, 1 - sum(shares))])
+            predictions[item, NORMAL, None] = Prediction([*units, ANY_OTHER], weights / weights.sum(), False, 0)
+        return predictions
+
+    def pool_for_overlap(self, options: Options) -> Pool:
+        """The pool of a study of intact texts, in which a model without samples answers by its probabilities."""
+        codes = Codes(self.counting_with(options).counted_as)
+        pool = self._pool(options, codes)
+        for model in self.models:
+            if model.source not in pool.models and (shares := self.shares_of_answers(model, options)):
+                pool.models[model.source] = Respondent(shares, codes, model.seed)
+        return pool
 
     def with_declared(self, options: Options) -> Options:
         """The options, with what the study itself declared."""
@@ -148,7 +184,9 @@ class Material:
         return replace(self, counting=counting, answers=list(counted(self.answers, counting)))
 
     def pool(self, options: Options) -> Pool:
-        codes = Codes(self.counting_with(options).counted_as)
+        return self._pool(options, Codes(self.counting_with(options).counted_as))
+
+    def _pool(self, options: Options, codes: Codes) -> Pool:
         used = self.used(options)
         people = cells.gather(self.layout, ((answer.cell, answer.unit) for answer in used), codes)
         given = cells.listed(self.layout, ((answer.participant, answer.cell, codes[answer.unit]) for answer in used))

@@ -203,10 +203,10 @@ def _item(values: dict[str, Any], budget: Budget) -> Item:
     budget.spend(OBJECT_COST)
     item = Item(**values)
     span = Span(**values["span"])
-    budget.strings([span.key, span.marker, item.target])
+    budget.strings([span.key, span.marker, item.target, item.next_word])
     _require(span.language in LANGUAGES and type(span.distance) is int)
     span = replace(span, words=tuple(budget.strings(span.words)))
-    return Item(span, item.target, budget.strings(item.texts), budget.strings(item.words))
+    return Item(span, item.target, budget.strings(item.texts), budget.strings(item.words), item.next_word)
 
 
 def _known_deficits(values: Any, budget: Budget) -> np.ndarray:
@@ -245,7 +245,7 @@ def memory_of(score: ItemScore) -> int:
     """About how much of a reader's memory an item's scores take."""
     weights = sum(len(prediction.weights) for prediction in score.predictions.values())
     replies = sum(OBJECT_COST + 4 * len(reply.text) for own in score.replies.values() for reply in own)
-    objects = 2 * OBJECT_COST * (1 + len(score.predictions))
+    objects = 2 * OBJECT_COST * (1 + len(score.predictions) + len(score.surprisals))
     return objects + score.deficits.nbytes + (4 + REFERENCE_COST) * weights + replies
 
 
@@ -293,36 +293,42 @@ def _read_scores(archive: zipfile.ZipFile, each: Sequence[tuple[str, int, int]],
     budget.check(REFERENCE_COST * len(weights))
     scores = [ItemScore(deficits[place], *each[place], is_split=bool(split[place])) for place in range(len(each))]
 
-    budget.check(archive.getinfo("listing.npy").file_size // 2)
-    with archive.open("listing.npy") as member:
-        _read_shape(member, np.uint8)
-        stream = JsonStream(member, budget)
-        for place, condition, window, units, sampled, left_out in stream.elements():
-            budget.spend(OBJECT_COST)
-            budget.strings([condition])
-            _require(place >= 0 and (condition, window) not in scores[place].predictions)
-            _require(isinstance(window, int | None) and isinstance(sampled, bool) and math.isfinite(left_out))
-            _require(len(units) <= len(weights))
-            own = weights[: len(units)]
-            weights = weights[len(units) :]
-            scores[place].predictions[condition, window] = Prediction(budget.strings(units), own, sampled, left_out)
-        stream.end()
+    for place, condition, window, units, sampled, left_out in _read_list(archive, "listing", budget):
+        budget.strings([condition])
+        _require(place >= 0 and (condition, window) not in scores[place].predictions)
+        _require(isinstance(window, int | None) and isinstance(sampled, bool) and math.isfinite(left_out))
+        _require(len(units) <= len(weights))
+        own = weights[: len(units)]
+        weights = weights[len(units) :]
+        scores[place].predictions[condition, window] = Prediction(budget.strings(units), own, sampled, left_out)
     if "replies.npy" in archive.namelist():
         _read_replies(archive, scores, budget)
+    if "surprisals.npy" in archive.namelist():
+        for place, alternative, surprisal in _read_list(archive, "surprisals", budget):
+            budget.strings([alternative])
+            _require(place >= 0 and 0 <= surprisal < math.inf)
+            scores[place].surprisals[alternative] = float(surprisal)
     return scores
 
 
 def _read_replies(archive: zipfile.ZipFile, scores: Sequence[ItemScore], budget: Budget) -> None:
-    budget.check(archive.getinfo("replies.npy").file_size // 2)
-    with archive.open("replies.npy") as member:
+    for place, condition, window, replies in _read_list(archive, "replies", budget):
+        budget.spend(OBJECT_COST * len(replies))
+        _require(place >= 0 and (condition, window) not in scores[place].replies)
+        texts = budget.strings([text for text, _finish in replies])
+        finishes = [Finish(finish) for _text, finish in replies]
+        scores[place].replies[condition, window] = list(map(Reply, texts, finishes))
+
+
+def _read_list(archive: zipfile.ZipFile, key: str, budget: Budget) -> Iterator[Any]:
+    """The elements of a JSON list that is stored as an array of bytes."""
+    budget.check(archive.getinfo(f"{key}.npy").file_size // 2)
+    with archive.open(f"{key}.npy") as member:
         _read_shape(member, np.uint8)
         stream = JsonStream(member, budget)
-        for place, condition, window, replies in stream.elements():
-            budget.spend(OBJECT_COST * (1 + len(replies)))
-            _require(place >= 0 and (condition, window) not in scores[place].replies)
-            texts = budget.strings([text for text, _finish in replies])
-            finishes = [Finish(finish) for _text, finish in replies]
-            scores[place].replies[condition, window] = list(map(Reply, texts, finishes))
+        for element in stream.elements():
+            budget.spend(OBJECT_COST)
+            yield element
         stream.end()
 
 

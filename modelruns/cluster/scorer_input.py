@@ -17,6 +17,8 @@ from stimuli.science.prompts import item_prompts
 MANY = 10_000
 TRIAL_ITEMS = 8
 TRIAL_PROMPTS = 64
+# A passage may be longer than the model's context, so only its last characters are tried.
+PASSAGE_ENDING = 300
 REQUESTED = ("model", "stamp", "untrained", "seeds", "samples", "asked_precision")
 
 
@@ -78,13 +80,15 @@ def _items(run: Run, first: int, last: int) -> dict[int, Item]:
         if run.kind.reads_stored_prompts:
             texts = [stored[row.pk][cell] for cell in cells(stimuli.design)]
         words = (run.words or {}).get(str(row.number), [])
-        items[places[row.number]] = Item(row.span(stimuli.language), row.target, texts, words)
+        items[places[row.number]] = Item(row.span(stimuli.language), row.target, texts, words, row.next_word)
     return items
 
 
 def _trial(stimuli: StimulusSet, items: int, pool: list[str]) -> list[str]:
     """Return some evenly spaced prompts of some evenly spaced items, on which a precision is tried."""
     numbers = range(1, items + 1, math.ceil(items / TRIAL_ITEMS))
-    spans = [item.span(stimuli.language) for item in stimuli.items.filter(number__in=numbers)]
-    texts = [prompt.text for span in spans for prompt in item_prompts(span, stimuli.design, 0, pool)]
+    texts = []
+    for item in stimuli.items.filter(number__in=numbers):
+        prompts = item_prompts(item.span(stimuli.language), stimuli.design, 0, pool)
+        texts += [prompt.text[-PASSAGE_ENDING:] if item.passage else prompt.text for prompt in prompts]
     return texts[:: math.ceil(len(texts) / TRIAL_PROMPTS)]

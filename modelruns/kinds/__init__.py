@@ -32,7 +32,9 @@ class RunKind(kinds.Kind):
     takes_distances_in_turn = False
     # Whether each stretch of items is planned from the scores before it, until the margin `Run.until` is reached.
     has_stages = False
-    # Whether its results are deficits, which can be compared and exported as a run's results.
+    # Whether its runs can be compared and exported by themselves, and make their model one of the set's models.
+    has_results = False
+    # Whether it scores deficits. On a set for people, it then also has a prediction for each prompt.
     has_deficits = False
     # Whether scores can be imported on a site that has their stimulus set, but not their run.
     is_defined_by_its_set = False
@@ -156,7 +158,7 @@ class RunKind(kinds.Kind):
 
 
 RUN_KINDS = {name: kind() for name, kind in kinds.find(RunKind).items()}
-WITH_DEFICITS = [name for name, kind in RUN_KINDS.items() if kind.has_deficits]
+WITH_RESULTS = [name for name, kind in RUN_KINDS.items() if kind.has_results]
 WITH_FORECAST = [name for name, kind in RUN_KINDS.items() if kind.has_forecast]
 
 
@@ -165,7 +167,7 @@ def kind_of(work: Work) -> RunKind:
 
 
 def kind_for(design: Design, until: float | None = None) -> RunKind:
-    """Return the kind of run that a researcher gets by asking for a set to be scored, with a margin or without."""
+    """Return the kind of run that gives a set's deficits and predictions, with a margin or without."""
     if until is not None:
         return RUN_KINDS["margin"]
     if design.for_people:

@@ -22,6 +22,7 @@ class Grid(RunKind):
     label = "A whole grid"
     reads_stored_prompts = False
     takes_distances_in_turn = True
+    has_results = True
     has_deficits = True
     is_defined_by_its_set = True
     has_forecast = True

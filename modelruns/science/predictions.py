@@ -2,8 +2,8 @@
 
 import io
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -28,7 +28,7 @@ class Prediction:
     """What a model answers to one prompt, by unit, likeliest first.
 
     `weights` are probabilities that sum to 1 or, if `sampled`, counts of valid samples. `left_out` is the
-    probability of everything that people may not answer. A run of targets has their surprisals as its weights.
+    probability of everything that people may not answer.
     """
 
     units: list[str]
@@ -55,7 +55,8 @@ class ItemScore:
     """One item's deficits [condition, window, seed], with the digest and the token counts of its prompts.
 
     In a set for people it also has a prediction per (condition, window), and says whether the item's text ends
-    inside one of the model's tokens. A run of continuations has `replies` instead.
+    inside one of the model's tokens. A run of continuations has `replies` instead. `surprisals` are those of the
+    target's alternatives after the intact text, in nats.
     """
 
     deficits: NDArray[np.float32]
@@ -65,6 +66,7 @@ class ItemScore:
     predictions: dict[tuple[str, int | None], Prediction] = field(default_factory=dict)
     is_split: bool = False
     replies: dict[tuple[str, int | None], list[Reply]] = field(default_factory=dict)
+    surprisals: dict[str, float] = field(default_factory=dict)
 
 
 def joint_digest(digests: Sequence[str]) -> str:
@@ -77,7 +79,9 @@ def pack(scores: Sequence[ItemScore]) -> bytes:
     cells = [(index, *cell, said) for index, score in enumerate(scores) for cell, said in score.predictions.items()]
     listing = [(*cell, said.units, said.sampled, said.left_out) for *cell, said in cells]
     replies = [(index, *cell, own) for index, score in enumerate(scores) for cell, own in score.replies.items()]
-    optional: dict[str, Any] = {"replies": _as_array(replies)} if replies else {}
+    surprisals = [(index, *one) for index, score in enumerate(scores) for one in score.surprisals.items()]
+    listed = {"replies": replies, "surprisals": surprisals}
+    optional: dict[str, Any] = {name: _as_array(values) for name, values in listed.items() if values}
     archive = io.BytesIO()
     np.savez_compressed(
         archive,
@@ -116,23 +120,26 @@ class Scores:
 
     @cached_property
     def surprisals(self) -> dict[int, dict[str, float]]:
-        """In a run of targets: the surprisal of each alternative, by item number."""
-        return {
-            first + place: dict(zip(prediction.units, prediction.weights.tolist(), strict=True))
-            for first, packed in self.parts
-            for (place, _condition, _window), prediction in _stored_predictions(packed).items()
-        }
+        """The surprisal of each of a target's alternatives, by item number."""
+        found: dict[int, dict[str, float]] = {}
+        for item, alternative, surprisal in self._listed("surprisals"):
+            found.setdefault(item, {})[alternative] = surprisal
+        return found
 
     @cached_property
     def replies(self) -> dict[tuple[int, str, int | None], list[Reply]]:
         """In a run of continuations: by (item number, condition, window)."""
-        found = {}
+        return {
+            (item, condition, window): [Reply(text, Finish(finish)) for text, finish in own]
+            for item, condition, window, own in self._listed("replies")
+        }
+
+    def _listed(self, name: str) -> Iterator[list[Any]]:
+        """The rows of a list that only some runs have. Each begins with its item's number."""
         for first, packed in self.parts:
             archive = np.load(io.BytesIO(packed))
-            if "replies" in archive:
-                for place, condition, window, own in json.loads(archive["replies"].tobytes()):
-                    found[first + place, condition, window] = [Reply(text, Finish(finish)) for text, finish in own]
-        return found
+            if name in archive:
+                yield from ([first + place, *rest] for place, *rest in json.loads(archive[name].tobytes()))
 
     @cached_property
     def split(self) -> set[int]:
@@ -151,13 +158,6 @@ def unpack_split(packed: bytes) -> list[int]:
 
 def unpack_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Prediction]:
     """By (the item's place in the archive, condition, window)."""
-    return {
-        key: replace(said, weights=said.weights.astype(np.int64) if said.sampled else said.weights / said.weights.sum())
-        for key, said in _stored_predictions(packed).items()
-    }
-
-
-def _stored_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Prediction]:
     archive = np.load(io.BytesIO(packed))
     remaining = archive["weights"].astype(np.float64)
     # Every prompt lists much the same thousands of characters; one string each is enough.
@@ -165,6 +165,7 @@ def _stored_predictions(packed: bytes) -> dict[tuple[int, str, int | None], Pred
     predictions = {}
     for index, condition, window, units, sampled, left_out in json.loads(archive["listing"].tobytes()):
         weights, remaining = np.split(remaining, [len(units)])
+        weights = weights.astype(np.int64) if sampled else weights / weights.sum()
         units = [strings.setdefault(unit, unit) for unit in units]
         predictions[index, condition, window] = Prediction(units, weights, sampled, left_out)
     return predictions

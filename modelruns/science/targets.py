@@ -4,10 +4,24 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from stimuli.languages import LANGUAGES
+from stimuli.languages import LANGUAGES, Language
+from stimuli.science.words import parts
 
 # By item number and alternative, in nats.
 Surprisals = Mapping[int, Mapping[str, float]]
+
+
+def in_passage(before: str, written: str, language: Language) -> tuple[str, str]:
+    """The prompt and the text that is scored for a passage's next word. An opening mark belongs to the prompt."""
+    lead, word, _trail = parts(written.strip())
+    with_lead = before + joiner_in_passage(before, language) + lead
+    if lead and not language.joiner_after(with_lead):
+        return with_lead, word
+    return before, lead + word
+
+
+def joiner_in_passage(before: str, language: Language) -> str:
+    return language.joiner if before and not before.endswith("\n") else ""
 
 
 def joint_surprisal(alternatives: Mapping[str, float], language: str) -> float:

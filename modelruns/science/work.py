@@ -48,12 +48,22 @@ class Settled:
 
 @dataclass(frozen=True)
 class Item:
-    """In a set for people, `texts` are its frozen prompts in the order of `cells`."""
+    """In a set for people, `texts` are its frozen prompts in the order of `cells`.
+
+    In a passage that is read word by word, `next_word` is the target as the passage writes it.
+    """
 
     span: Span
     target: str
     texts: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
+    next_word: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        values = vars(self) | {"span": vars(self.span)}
+        if not self.next_word:
+            del values["next_word"]
+        return values
 
 
 @dataclass(frozen=True)
@@ -76,8 +86,13 @@ class Work:
     known: list[np.ndarray] = field(default_factory=list)
     task: Task | None = None
 
+    @property
+    def has_passages(self) -> bool:
+        """Whether its items are the words of passages, which may be longer than a model's context."""
+        return any(item.next_word for item in self.items.values())
+
     def to_json(self) -> dict[str, Any]:
-        items = {number: vars(item) | {"span": vars(item.span)} for number, item in self.items.items()}
+        items = {number: item.to_json() for number, item in self.items.items()}
         parts = {"request": asdict(self.request), "settled": asdict(self.settled) if self.settled else None}
         known = [deficits.tolist() for deficits in self.known]
         values = vars(self) | parts | {"design": self.design.to_json(), "items": items, "known": known}

@@ -184,7 +184,7 @@ def test_cloze_norms_from_people_here_and_a_survey_tools_untidy_export(tiny, adm
     long = sheet(["participant", "item", "answer"], [["x", "B", ""], ["y", "b", "Don't"]])
     assert imported_answers.import_responses(SHELL, study, long, "long.csv").added == 1
 
-    command("run_model", "own", "--model", tiny["en"], "--wait")
+    command("run_model", "own", "--model", tiny["en"], "--samples=500", "--wait")
     command("export", "--study=study", "--out", out := tmp_path / "out", "--detail")
     cloze = [(row["item"], row["unit"], row["count"]) for row in table(out, "cloze")]
     assert cloze == [("1", "garden", "2"), ("1", "boat", "1"), ("b", "don't", "2"), ("b", "garden", "1")]
