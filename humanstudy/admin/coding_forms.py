@@ -72,18 +72,21 @@ class RuleForm(forms.Form):
         help_text=_("Separate them with commas or line breaks. Only whole words count: “he” is not “her” or “he's”."),
     )
     category = forms.ChoiceField(label=_("gets the category"))
-    where = forms.TypedChoiceField(label=_("For which items"), coerce=json.loads, empty_value={}, required=False)
+    where = forms.ChoiceField(label=_("For which items"), required=False)
 
-    def __init__(self, *args: Any, study: Study, rule: dict[str, Any] | None, initial: Any = None) -> None:
+    def __init__(self, *args: Any, study: Study, rule: dict[str, Any] | None, **options: Any) -> None:
         limits = _limits(study)
         if rule:
             limit = json.dumps(rule["where"]) if rule["where"] else ""
-            initial = rule | {"words": "\n".join(rule["words"]), "where": limit}
+            options["initial"] = rule | {"words": "\n".join(rule["words"]), "where": limit}
             limits.append(rule["where"])
-        super().__init__(*args, initial=initial)
+        super().__init__(*args, **options)
         where = {"": gettext("all items")} | {json.dumps(limit): described(limit) for limit in limits if limit}
         self.fields["where"].choices = where  # type: ignore[attr-defined]
         self.fields["category"].choices = {name: name for name in study.categories}  # type: ignore[attr-defined]
+
+    def clean_where(self) -> dict[str, str]:
+        return json.loads(self.cleaned_data["where"] or "{}")
 
 
 def described(where: dict[str, str]) -> str:
