@@ -79,7 +79,8 @@ MEANINGS = {
     "participant": "The participant's number within the study. It is no recruiter's id.",
     "kind": "critical, filler or practice. Only critical items are in the results.",
     "list": "The counterbalancing list, from 1.",
-    "position": "The trial's place in this participant's order, from 1, counting fillers.",
+    "position": "The trial's place in this participant's order, from 1, counting fillers. Imported trials are in the "
+    "order of the items, since the order in which they were shown is not known.",
     "item": "The item's number in its stimulus set, or the researcher's label.",
     "window": "Words before the target that were left intact.",
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",
@@ -97,7 +98,8 @@ MEANINGS = {
     "focus_losses": "How often the page lost focus during the trial.",
     "source": "human, simulated (answers sampled from a model), a model's id or folder name, or that and (untrained). "
     "Several runs of one model on one stimulus set each have their id added, as in “gpt2, run 7”.",
-    "progress": "How far the participant got: in progress, dropped out, stopped, finished, withdrawn or screened out.",
+    "progress": "How far the participant got: in progress, dropped out, stopped, finished, withdrawn or screened out. "
+    "An imported participant who did not finish is listed as finished and excluded.",
     "inclusion": "Whether the participant is included, surplus or excluded.",
     "consent_version": "The version of the consent text that the participant agreed to.",
     "duration_seconds": "Seconds from consent to the last answer.",
