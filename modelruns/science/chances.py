@@ -94,7 +94,7 @@ class _Pass:
                 if way.then is not None:
                     self._summed[way.then].append((self._ways, self._row(question.prompt + way.tokens)))
                 self._ways += 1
-        new_in_prompt = trees.size([earlier, question.prompt]) - len(earlier)
+        new_in_prompt = len(question.prompt) - trees.shared_length(earlier, question.prompt)
         self.tokens += max(new_in_prompt - 1, 0) + len(self.rows) - rows_before
         self.questions.append(question)
 

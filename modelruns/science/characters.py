@@ -79,29 +79,41 @@ class FirstCharacters:
         add no more than `UNRESOLVED` to the mass found.
         """
         characters = _han()[0]
-        mass = np.zeros(len(characters))
+        on_device = torch.zeros(len(characters), device=self.model.device)
+        found = 0.0
         open_ends: list[_OpenEnd] = [(-1.0, (), b"")]
         unresolved = 1.0
-        while open_ends and unresolved > UNRESOLVED * mass.sum():
+        while open_ends and unresolved > UNRESOLVED * found:
             followed: list[_OpenEnd] = []
-            allowed = UNRESOLVED * mass.sum()
+            allowed = UNRESOLVED * found
             # Ends far less likely than the best wait, in case what this lot finds makes them needless.
             floor = -open_ends[0][0] / 1000
             while open_ends and len(followed) < AT_ONCE and unresolved > allowed and -open_ends[0][0] >= floor:
                 followed.append(heapq.heappop(open_ends))
                 unresolved += followed[-1][0]
-            predictions = (yield [ending for _, ending, _ in followed]).numpy()
-            for (minus, ending, begun), after in zip(followed, predictions, strict=True):
-                steps = self.steps(begun)
-                np.add.at(mass, steps.characters, -minus * after[steps.finishing].astype(np.float64))
-                for row, share in zip(steps.furthering.tolist(), after[steps.furthering].tolist(), strict=True):
-                    heapq.heappush(open_ends, (minus * share, (*ending, row), begun + self.spellings[row]))
-                    unresolved -= minus * share
+            predictions = yield [ending for _, ending, _ in followed]
+            chances = predictions.new_tensor([-minus for minus, _, _ in followed])
+            steps = [self.steps(begun) for _, _, begun in followed]
+            finished = _joint(predictions, chances, [step.finishing for step in steps])
+            places = torch.as_tensor(np.concatenate([step.characters for step in steps]), device=self.model.device)
+            found = on_device.index_add_(0, places, finished).sum().item()
+            furthered = iter(_joint(predictions, chances, [step.furthering for step in steps]).tolist())
+            for (_, ending, begun), step in zip(followed, steps, strict=True):
+                for token, chance in zip(step.furthering.tolist(), furthered, strict=False):
+                    heapq.heappush(open_ends, (-chance, (*ending, token), begun + self.spellings[token]))
+                    unresolved += chance
 
-        found = mass.sum()
         if not found:
             raise Refusal("{model} cannot write Chinese characters.", model=self.model.name)
+        mass = on_device.cpu().double().numpy()
         order = np.argsort(-mass, kind="stable")[: np.count_nonzero(mass)]
-        mass /= found
+        mass /= mass.sum()
         units = [characters[place] for place in order.tolist()]
-        return Prediction(units, mass[order], False, max(0, 1 - found)), torch.from_numpy(mass)
+        return Prediction(units, mass[order], False, max(0, 1 - found)), on_device / found
+
+
+def _joint(predictions: Tensor, chances: Tensor, tokens: list[NDArray[np.int64]]) -> Tensor:
+    """Each row's chance times its probability of each of its `tokens`, one row after the other."""
+    rows = np.repeat(np.arange(len(tokens)), [len(own) for own in tokens])
+    on_rows, on_tokens = torch.as_tensor(np.stack([rows, np.concatenate(tokens)]), device=predictions.device)
+    return chances[on_rows] * predictions[on_rows, on_tokens]

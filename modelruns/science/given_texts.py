@@ -51,17 +51,19 @@ class GivenTexts:
         for logs in self._conditional(question(*ask) for ask in asks):
             yield np.maximum(-logs, 0)
 
-    def shares(self, asks: Iterable[Ask], *, whole_words: bool = True) -> Iterator[NDArray[np.float64]]:
+    def shares(
+        self, asks: Iterable[Ask], *, whole_words: bool = True, slides: bool = False
+    ) -> Iterator[NDArray[np.float64]]:
         """For each prompt, the probability of each unit among the answers that a person could give too.
 
         A unit is in lower case, and its forms with capitals are summed. Unless it is made of `whole_words`, it may be
-        the beginning of any word.
+        the beginning of any word. The context `slides` as in `surprisals`.
         """
 
         def question(prompt: str, units: Sequence[str]) -> Question:
             joiner = self.language.joiner_after(prompt)
             outcomes = [self._unit_ways(joiner, unit, whole_words) for unit in units]
-            return self._question(prompt, [Way((), self.valid_start(joiner))], outcomes)
+            return self._question(prompt, [Way((), self.valid_start(joiner))], outcomes, slides=slides)
 
         return map(np.exp, self._conditional(question(*ask) for ask in asks))
 

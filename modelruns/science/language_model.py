@@ -1,14 +1,12 @@
 """A loaded model: prompts in, next-token distributions out, by the fast path where that is sound."""
 
-import inspect
 import logging
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -17,6 +15,7 @@ from transformers import AttentionInterface
 from iwproject.errors import Refusal
 from modelruns.science import arithmetic, devices, trees
 from modelruns.science.hub_kernels import without_hub_kernels
+from modelruns.science.passes import MAX_COPIES, Passes
 from modelruns.science.trees import Branches, Ending, Forest, Growth, Tokens, Tree
 from modelruns.science.vocabulary import Vocabulary
 
@@ -28,6 +27,10 @@ AttentionInterface.register(TREE_ATTENTION, trees.attention)
 BUDGET = {"cpu": 2_048, "mps": 8_192, "cuda": 32_768}
 # Prompts that share prefixes stay together beyond the budget, up to this many tokens.
 LIMIT = 32_768
+# A forward pass, however small, takes about as long as this many more tokens do.
+PASS_COST = {"cpu": 32, "mps": 256, "cuda": 1_024}
+# The endings of one prompt that a search puts into a tree at a time.
+ENDINGS_IN_TREE = 256
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +44,7 @@ class Family(NamedTuple):
 
 @dataclass
 class Batch:
-    """`tree` is None on the plain path; `size` is the number of tokens to compute."""
+    """`tree` is None off the fast path. `size` is the number of tokens to compute, or fewer if a cache is used."""
 
     prompts: list[Tokens]
     tree: Branches | None
@@ -60,7 +63,9 @@ class LanguageModel:
         self.device = network.get_input_embeddings().weight.device
         self.budget = BUDGET[self.device.type]
         self.limit = LIMIT
+        # Whether prefix trees, and the network's own cache, were found to predict what plain passes do.
         self.is_fast = False
+        self.has_cache = False
         self.shares_batches = self.device.type != "cpu"
         self.attention_kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -73,14 +78,25 @@ class LanguageModel:
         self._rescales_beyond = getattr(config, "original_max_position_embeddings", None) or float("inf")
         self._layers = getattr(config, "num_hidden_layers", None)
         self._own_attention = self._attention = network.config._attn_implementation
-        self._takes_rows = "logits_to_keep" in inspect.signature(network.forward).parameters
         stacks = (part for part in network.modules() if isinstance(part, nn.ModuleList) and len(part) == self._layers)
         self._last_mlp = getattr(next(stacks, [None])[-1], "mlp", None)
         self._growths: dict[Ending, Growth] = {}
+        self.passes = Passes(network, partial(self._run, self._own_attention), self.vocabulary.rows)
 
     @property
     def arithmetic(self) -> str:
         return self.own_arithmetic or self.precision
+
+    @property
+    def path(self) -> str:
+        if self.is_fast:
+            return "fast"
+        return "cache" if self.has_cache else "plain"
+
+    @property
+    def endings_at_once(self) -> int:
+        """How many endings of one prompt are remembered from one call of `predict_after` to the next."""
+        return MAX_COPIES if self.path == "cache" else ENDINGS_IN_TREE
 
     def encode(self, texts: Sequence[str], spare: int = 0) -> list[list[int]]:
         return [tokens.tolist() for tokens in self.packed(texts, spare)]
@@ -114,15 +130,20 @@ class LanguageModel:
             size += tokens
         yield self._batch(prompts)
 
-    def _fits_tree(self, longest: int) -> bool:
+    def fits_tree(self, longest: float) -> bool:
         return self.is_fast and longest <= self._reach
+
+    def uses_cache(self, longest: int) -> bool:
+        return self.has_cache and not self.fits_tree(longest) and longest <= self._rescales_beyond
 
     def family(self, prompts: Sequence[Tokens]) -> Family:
         return Family(prompts, trees.size(prompts) if self.is_fast else sum(map(len, prompts)))
 
     def _batch(self, prompts: list[Tokens]) -> Batch:
-        if not self._fits_tree(max(map(len, prompts))):
-            return Batch(prompts, None, sum(map(len, self._plain_passes(prompts)[0])))
+        longest = max(map(len, prompts))
+        if not self.fits_tree(longest):
+            sequences = prompts if longest > self._rescales_beyond else trees.maximal(prompts)[0]
+            return Batch(prompts, None, sum(map(len, sequences)))
         tree = Branches.of(prompts)
         return Batch(prompts, tree, len(tree.tokens))
 
@@ -169,17 +190,15 @@ class LanguageModel:
     @torch.inference_mode()
     def predict_after(self, asks: Sequence[tuple[Tokens, Sequence[Ending]]]) -> Tensor:
         """The same for each prompt with each of its endings. What was last computed for a prompt is used again."""
-        if not self._fits_tree(max(len(prompt) + max(map(len, endings)) for prompt, endings in asks)):
+        longest = max(len(prompt) + max(map(len, endings)) for prompt, endings in asks)
+        if not (self.fits_tree(longest) or self.uses_cache(longest)):
             return self.predict([[*prompt, *ending] for prompt, endings in asks for ending in endings])
         size = sum(len(endings) for _, endings in asks)
         if size <= max(1, self.limit):
             try:
-                grown = [Growth.of(prompt, endings, self._nearest(prompt), self.device) for prompt, endings in asks]
-                probabilities = self._tree_logits(Forest.of(grown)).softmax(-1)
-                for (prompt, _), growth in zip(asks, grown, strict=True):
-                    self._growths[tuple(prompt)] = growth
-                    growth.earlier = []
-                return probabilities
+                if self.fits_tree(longest):
+                    return self._grow(asks)
+                return torch.cat([self.passes.logits_after(*ask) for ask in asks]).softmax(-1)
             except (RuntimeError, MemoryError) as error:
                 self._shrink(error, size, can_split=size > 1)
             devices.release_memory()
@@ -187,16 +206,25 @@ class LanguageModel:
         halves = [(prompt, endings[: len(endings) // 2]), (prompt, endings[len(endings) // 2 :])]
         return torch.cat([self.predict_after([ask]) for ask in (asks if others else halves)])
 
+    def _grow(self, asks: Sequence[tuple[Tokens, Sequence[Ending]]]) -> Tensor:
+        grown = [Growth.of(prompt, endings, self._nearest(prompt), self.device) for prompt, endings in asks]
+        probabilities = self._tree_logits(Forest.of(grown)).softmax(-1)
+        for (prompt, _), growth in zip(asks, grown, strict=True):
+            self._growths[tuple(prompt)] = growth
+            growth.earlier = []
+        return probabilities
+
     def _nearest(self, prompt: Tokens) -> Growth | None:
         """Its own last tree, or else that of the prompt that has the longest beginning in common with it."""
         own = self._growths.get(tuple(prompt))
         if own:
             return own
-        return self._growths.get(min(self._growths, key=lambda one: trees.size([prompt, one]) - len(one), default=()))
+        return self._growths.get(max(self._growths, key=partial(trees.shared_length, prompt), default=()))
 
     def forget(self) -> None:
         """Drop what `predict_after` remembers, so that even the rounding of what follows owes nothing to it."""
         self._growths = {}
+        self.passes.forget()
 
     def check_finite(self, numbers: Tensor) -> None:
         if numbers.isfinite().all():
@@ -212,40 +240,24 @@ class LanguageModel:
         )
 
     @without_hub_kernels()
-    def _run(self, attention: str, **inputs: Any) -> Tensor:
+    def _run(self, attention: str, **inputs: Any) -> Any:
         if attention != self._attention:
             self.network.set_attn_implementation(attention)
             self._attention = attention
         # cuDNN plans anew for every shape, and a tree's shapes change with each call.
         with arithmetic.computing_in(self.precision, self.device), sdpa_kernel(self.attention_kernels):
-            return self.network(use_cache=False, **inputs).logits.to(self.device, torch.float32)
+            return self.network(**inputs)
 
     def _logits(self, batch: Batch) -> Tensor:
-        return self._tree_logits(batch.tree.on(self.device)) if batch.tree else self._plain_logits(batch.prompts)
-
-    def _plain_passes(self, prompts: Sequence[Tokens]) -> tuple[list[Tokens], list[int]]:
-        """The sequences to compute, and the one in which each prompt's prediction is found."""
+        if batch.tree:
+            return self._tree_logits(batch.tree.on(self.device))
+        longest = max(map(len, batch.prompts))
         # Rescaled positions depend on the whole sequence's length, so a beginning cannot be read off a longer one.
-        if max(map(len, prompts)) > self._rescales_beyond:
-            return list(prompts), list(range(len(prompts)))
-        return trees.maximal(prompts)
-
-    def _plain_logits(self, prompts: Sequence[Tokens]) -> Tensor:
-        """Sequences of one length go together: without padding, any architecture gets them right."""
-        sequences, hosts = self._plain_passes(prompts)
-        by_length = defaultdict(list)
-        for row, host in enumerate(hosts):
-            by_length[len(sequences[host])].append(row)
-        logits = torch.empty(len(prompts), self.vocabulary.rows, device=self.device)
-        for length, rows in by_length.items():
-            computed, places = np.unique([hosts[row] for row in rows], return_inverse=True)
-            from_end = [len(prompts[row]) - length - 1 for row in rows]
-            tokens = torch.tensor([[*sequences[host]] for host in computed], device=self.device)
-            inputs: dict[str, Any] = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
-            if self._takes_rows:
-                inputs["logits_to_keep"] = -min(from_end)
-            logits[rows] = self._run(self._own_attention, **inputs)[places.tolist(), from_end]
-        return logits
+        if longest > self._rescales_beyond:
+            return self.passes.logits_apart(batch.prompts)
+        if self.uses_cache(longest):
+            return self.passes.logits(batch.prompts, PASS_COST[self.device.type])
+        return self.passes.logits(batch.prompts)
 
     def _tree_logits(self, tree: Tree) -> Tensor:
         """Nothing reads the last layer's output at other nodes than the ends, so its MLP skips them."""
@@ -261,17 +273,18 @@ class LanguageModel:
         mlp = self._last_mlp
         hooks = [mlp.register_forward_pre_hook(only_ends), mlp.register_forward_hook(among_zeros)] if mlp else []
         try:
-            logits = self._run(
+            output = self._run(
                 TREE_ATTENTION,
                 input_ids=tree.tokens[None],
                 position_ids=tree.positions[None],
                 # When the model is spread, a tensor would be sent to the first GPU and needed on the last.
                 logits_to_keep=tree.ends if len(getattr(self.network, "hf_device_map", "")) < 2 else tree.ends.tolist(),
                 prefix_tree=tree,
+                use_cache=False,
             )
         finally:
             for hook in hooks:
                 hook.remove()
         if tree.layers_seen != self._layers:
             raise NotImplementedError("Some layers mix tokens in another way than attention.")
-        return logits[0]
+        return output.logits[0].to(self.device, torch.float32)

@@ -1,6 +1,7 @@
 """Loading a causal language model, choosing its precision, and checking that its fast path is sound."""
 
 import logging
+import math
 import os
 from collections.abc import Sequence
 from copy import deepcopy
@@ -167,6 +168,8 @@ def _speed_up(model: LanguageModel, precision: str, trial: Sequence[str]) -> Non
             "{model} predicts otherwise in iwlab than in transformers, so it is not scored.", model=model.name
         )
     model.is_fast = _takes_fast_path(model)
+    if not model.fits_tree(math.inf):
+        model.has_cache = _has_sound_cache(model)
 
     prompts = model.encode(trial) if trial else []
     if prompts:
@@ -320,7 +323,28 @@ def _takes_fast_path(model: LanguageModel) -> bool:
         return _agree(model.predict(prompts), plain, model.precision) and _agree(grown, plain, model.precision)
     except Exception as error:
         # An architecture that does not expect a tree may fail in any way.
-        logger.info("%s takes the plain path: %r", model.name, error)
+        logger.info("%s takes no prefix tree: %r", model.name, error)
+        return False
+    finally:
+        model.forget()
+
+
+@torch.inference_mode()
+def _has_sound_cache(model: LanguageModel) -> bool:
+    """Whether copies of the network's own cache, taken further by one token or several, predict as plain passes do."""
+    passes = model.passes
+    prompts = _probe(model)
+    trunk = prompts[0][:3]
+    first_endings = [prompts[0][3:4], prompts[2][3:4]]
+    next_endings = [prompts[2][3:5], prompts[0][3:5], prompts[2][3:]]
+    plain = passes.logits([*prompts, *(trunk + ending for ending in next_endings)])
+    try:
+        passes.logits_after(trunk, first_endings)
+        cached = torch.cat([passes.logits(prompts, least_saving=1), passes.logits_after(trunk, next_endings)])
+        return _agree(cached.softmax(-1), plain.softmax(-1), model.precision)
+    except Exception as error:
+        # An architecture may keep its cache in any way.
+        logger.info("%s is scored without its cache: %r", model.name, error)
         return False
     finally:
         model.forget()

@@ -118,7 +118,7 @@ def settled_by(model: LanguageModel) -> Settled:
 def facts(model: LanguageModel) -> dict[str, str]:
     return {
         "device": devices.describe(),
-        "path": "fast" if model.is_fast else "plain",
+        "path": model.path,
         "iwlab": __version__,
         "torch": str(torch.__version__),
         "transformers": transformers.__version__,

@@ -90,6 +90,12 @@ def size(prompts: Sequence[Tokens]) -> int:
     return int(_ranked(prompts)[2].sum())
 
 
+def shared_length(one: Tokens, other: Tokens) -> int:
+    """The number of tokens with which both begin."""
+    differences = (place for place, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(one), len(other)))
+
+
 @dataclass
 class Branches(Tree):
     """A whole tree at once. Each prompt's own nodes attend to its own path, and to nothing else.

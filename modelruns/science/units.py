@@ -36,7 +36,7 @@ class UnitScorer:
         ]
         said, wholes = zip(*follow(self.model, prompts, searches), strict=True)
 
-        deficits = jensen_shannon(torch.stack(wholes)[1:], wholes[0]).float().numpy()
+        deficits = jensen_shannon(torch.stack(wholes)[1:], wholes[0]).cpu().numpy()
         continued = self.model.vocabulary.encode([ordered[0] + self.language.joiner_after(ordered[0]) + target])[0]
         return ItemScore(
             deficits.reshape(len(design.conditions), len(design.windows), 1),

@@ -1,22 +1,16 @@
 """Whole continuations, sampled at temperature 1 from a model's whole distribution."""
 
 import codecs
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
-
 from iwproject.errors import Refusal
+from modelruns.science import sampling
 from modelruns.science.given_texts import GivenTexts
 from modelruns.science.replies import Finish, Reply, Task, is_complete
 from modelruns.science.searches import Search, follow
 from modelruns.science.trees import Ending
 from modelruns.science.vocabulary import STOP
-from stimuli.science import randomness
 
 # The samples of one prompt that are written side by side. All their tokens lie under one attention mask.
 AT_ONCE = 32
@@ -47,38 +41,21 @@ class Writer:
         first = (yield [()])[0].clone()
         if not task.instructions:
             first *= self.given.valid_start(self.language.joiner_after(prompt)).weights.to(first.device)
-        if not first.sum():
+        if not sampling.can_draw(first):
             raise Refusal("{model} hardly ever starts a word of this language.", model=self.model.name)
         replies: list[Reply] = []
         most_tokens = task.most_tokens(prompt)
         for start in range(0, samples, AT_ONCE):
             count = min(AT_ONCE, samples - start)
-            dice = (randomness.numbers(count * most_tokens, prompt, start, "continuation") >> 11) / 2**53
-            replies += yield from self._sample(first, dice.reshape(count, most_tokens), task)
+            numbers = sampling.uniform_numbers(count, most_tokens, prompt, start, "continuation")
+            written = yield from sampling.sample(
+                first, numbers, lambda tokens: self._reply(tokens, task).finish == Finish.STOP, AT_ONCE
+            )
+            replies += [self._reply(tokens, task) for tokens in written]
         return replies
 
-    def _sample(self, first: Tensor, dice: NDArray[np.float64], task: Task) -> Search[list[Reply]]:
-        """One reply for each row of uniform numbers. Samples that have written the same tokens go on together."""
-        replies: dict[int, Reply] = {}
-        going: dict[Ending, list[int]] = {(): list(range(len(dice)))}
-        distributions = first[None]
-        while True:
-            longer: dict[Ending, list[int]] = defaultdict(list)
-            for (ending, rows), distribution in zip(going.items(), distributions, strict=True):
-                for row, token in zip(rows, drawn(distribution, dice[rows, len(ending)]), strict=True):
-                    written = (*ending, token)
-                    reply = self._finished(written, task, is_last=len(written) == dice.shape[1])
-                    if reply:
-                        replies[row] = reply
-                    else:
-                        longer[written].append(row)
-            if not longer:
-                return [replies[row] for row in range(len(dice))]
-            going = longer
-            distributions = yield list(going)
-
-    def _finished(self, tokens: Ending, task: Task, *, is_last: bool) -> Reply | None:
-        """The reply that these tokens make, or None if it must go on."""
+    def _reply(self, tokens: Ending, task: Task) -> Reply:
+        """The reply that these tokens make if no more follow."""
         spellings = [self.vocabulary.spellings[token] for token in tokens]
         written = b"".join(spelling for spelling in spellings if spelling != STOP)
         text = codecs.getincrementaldecoder("utf-8")("replace").decode(written)
@@ -86,16 +63,10 @@ class Writer:
             return Reply(text, Finish.STOP)
         if not task.instructions and is_complete(text, task, self.language):
             return Reply(text, Finish.STOP)
-        return Reply(text, Finish.LENGTH) if is_last else None
+        return Reply(text, Finish.LENGTH)
 
     @cached_property
     def _end_tokens(self) -> set[int]:
         """Those with which the checkpoint ends a turn, in case its tokenizer does not mark them as special."""
         ends = self.model.network.generation_config.eos_token_id
         return set(ends) if isinstance(ends, list) else {ends}
-
-
-def drawn(distribution: Tensor, dice: NDArray[np.float64]) -> list[int]:
-    """The token that each uniform number picks. The distribution need not sum to 1."""
-    cumulative = distribution.cpu().cumsum(0, dtype=torch.float64).numpy()
-    return cumulative.searchsorted(dice * cumulative[-1], side="right").tolist()

@@ -29,22 +29,22 @@ def model(english):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "changes", "is_fast"),
+    ("architecture", "changes", "path"),
     [
-        ("gpt2", {}, True),
-        ("llama", {}, True),
-        ("qwen2", {"vocab_size": 448}, True),
-        ("gpt_neox", {}, True),
+        ("gpt2", {}, "fast"),
+        ("llama", {}, "fast"),
+        ("qwen2", {"vocab_size": 448}, "fast"),
+        ("gpt_neox", {}, "fast"),
         # The probe at load is shorter than this window, and most prompts are longer.
-        ("mistral", {"sliding_window": 14}, True),
-        ("bloom", {}, False),
-        ("mamba", {"state_size": 4}, False),
+        ("mistral", {"sliding_window": 14}, "fast"),
+        ("bloom", {}, "cache"),
+        ("mamba", {"state_size": 4}, "plain"),
     ],
 )
-def test_deficits_are_those_of_unbatched_passes(tmp_path, architecture, changes, is_fast):
+def test_deficits_are_those_of_unbatched_passes(tmp_path, architecture, changes, path):
     folder = tiny_models.save(tmp_path, tiny_models.byte_level_tokenizer("en"), architecture, **changes)
     model = load(folder, precision="float32")
-    assert model.is_fast == is_fast
+    assert model.path == path
     assert_like_reference(model, folder)
 
 
@@ -98,7 +98,7 @@ few_tokens = st.lists(st.integers(1, 3), min_size=1, max_size=20)
 @given(st.lists(few_tokens, min_size=1, max_size=12))
 def test_any_tree_predicts_like_its_prompts_alone(model, prompts):
     with torch.inference_mode():
-        alone = model._plain_logits(prompts).softmax(-1)
+        alone = model.passes.logits_apart(prompts).softmax(-1)
     torch.testing.assert_close(model.predict(prompts), alone, rtol=1e-3, atol=1e-7)
 
 
