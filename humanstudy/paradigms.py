@@ -43,6 +43,10 @@ class Procedure(kinds.Kind):
         """The measures that a study can declare, by name."""
         raise NotImplementedError
 
+    def outcome_choices(self, study: "Study") -> dict[str, str]:
+        """The outcomes to choose from, with their labels in the reader's language. If there are none, it is typed."""
+        return {}
+
     def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
         """The settings that a new study gets unless they are given. They include its measure."""
         raise NotImplementedError

@@ -11,7 +11,7 @@ TABLES = {
     "factor_effects": f"source term {INTERVAL}",
     "category_counts": "source version category count share",
     "cloze_comparison": "source item version word n cloze probability",
-    "cloze_correlations": "source scale n_items value low high",
+    "cloze_correlations": "source words scale n_items value low high",
     "target_probabilities": "source item version target probability surprisal",
     "model_cloze": "source item version unit cloze probability",
     "version_differences": f"source estimator measure condition version against window n_items {INTERVAL} stimuli",
@@ -74,6 +74,7 @@ MEANINGS = {
     "term": "A factor for its main effect, or factors joined by colons for their interaction, as in R.",
     "share": "The category's share of the version's coded answers.",
     "word": "The item's target or, if it has none, its commonest answer.",
+    "words": "one word a text (the rows of cloze_comparison) or all answers (each unit that somebody gave).",
     "scale": "probability, or surprisal (the smoothed cloze surprisal against the model's).",
     "paragraph_break": "Whether the boundary was also the end of a paragraph.",
     "participant": "The participant's number within the study. It is no recruiter's id.",
@@ -176,7 +177,7 @@ MEANINGS_IN_TABLES = {
         "among the answers that people may give.",
     },
     "cloze_correlations": {
-        "value": "Pearson's r between the participants and the model, over the rows of cloze_comparison.",
+        "value": "Pearson's r between the participants and the model.",
         "low": "Lower end of the 95% interval, from a jackknife over items.",
     },
 }

@@ -42,7 +42,7 @@ class Figure:
     `about` gives a heatmap panel's run and condition. `notice` is printed inside the figure.
     `boundary` is the first window that reaches it, and is marked on the x axis of lines.
     Labels that hold the researcher's own words are `verbatim`, and are not looked up in the dashboard's translations.
-    Both axes of a scatter plot are probabilities.
+    Both axes of a scatter plot are probabilities, and its x axis is logarithmic.
     """
 
     name: str
@@ -92,6 +92,12 @@ class Figure:
         if lowest == 0:
             return lowest, highest + room
         return lowest - room, highest + room
+
+    @property
+    def equal_line(self) -> list[float]:
+        """The probabilities at which to draw a scatter plot's line of equality, which spans its x axis."""
+        least = min(0.01, *(point.x for point in self.points)) / 2
+        return [least ** (step / 60) for step in range(60, -1, -1)]
 
     @property
     def is_logarithmic(self) -> bool:

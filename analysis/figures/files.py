@@ -195,12 +195,15 @@ def _bars(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
 
 
 def _scatter(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:
-    axes.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
+    axes.plot(figure.equal_line, figure.equal_line, color=GREY, lw=0.8, ls=":")
     for name, points in series.items():
         size, opacity = dot_style(len(points))
         x, y = np.array([(point.x, point.value) for point in points], float).T
         axes.plot(x, y, "o", ms=size, mew=0, color=figure.colour(name), alpha=opacity)
-    axes.set(xlim=figure.limits, ylim=figure.limits, aspect="equal")
+    axes.set(xscale="log", ylim=figure.limits, box_aspect=0.8)
+    # The usual labels of a logarithmic axis are written as mathematics, which these figures do not parse.
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_locator(ticker.NullLocator())
 
 
 def _heatmap(axes: Axes, figure: Figure, series: dict[Any, list[Point]]) -> None:

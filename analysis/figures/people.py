@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from analysis.figures.figure import Figure, Point
 from analysis.measures import MEASURES
 from analysis.science.comparison import Row, Tables
+from analysis.science.model_agreement import FLOOR
 from iwproject.errors import noop
 
 # The name of the figure that answers a study's question.
@@ -65,7 +66,7 @@ def people_and_models(name: str, tables: Tables, names: Mapping[str, str]) -> Fi
     points = []
     for row in tables["cloze_comparison"]:
         model, label = names[row["source"]], f"…{endings[row['item']]} → {row['word']}"
-        points.append(Point(model, model, row["probability"], row["cloze"], label=label))
+        points.append(Point(model, model, max(row["probability"], FLOOR), row["cloze"], label=label))
     return Figure(
         name,
         "scatter",
@@ -74,7 +75,7 @@ def people_and_models(name: str, tables: Tables, names: Mapping[str, str]) -> Fi
             "Each dot is one text's target or, if it has none, its commonest answer. On the dotted line, the model "
             "and the participants agree."
         ),
-        noop("The model's probability"),
+        noop("The model's probability (logarithmic scale)"),
         noop("Cloze probability"),
         points,
     )

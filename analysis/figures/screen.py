@@ -150,20 +150,20 @@ def _bars(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: C
 
 
 def _scatter(figure: Figure, series: dict[Any, list[Point]], layout: Plot, words: Callable[[Any], str]) -> list[Plot]:
-    layout["xaxis"]["range"] = figure.limits
+    layout["xaxis"] |= {"type": "log", "dtick": 1, "exponentformat": "power"}
     layout["yaxis"]["zeroline"] = layout["showlegend"] = False
-    equal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "line": {"color": GREY, "dash": "dot"}, "hoverinfo": "skip"}
-    traces: list[Plot] = [equal]
+    equal = {"x": figure.equal_line, "y": figure.equal_line}
+    traces: list[Plot] = [equal | {"mode": "lines", "line": {"color": GREY, "dash": "dot"}, "hoverinfo": "skip"}]
     for name, points in series.items():
         size, opacity = dot_style(len(points))
         traces.append(
             {
-                "x": [round(point.x, 4) for point in points],
-                "y": [round(point.value or 0, 4) for point in points],
+                "x": [point.x for point in points],
+                "y": [point.value for point in points],
                 "mode": "markers",
                 "marker": {"color": figure.colour(name), "size": 2 * size, "opacity": opacity},
                 "hovertext": [escape(point.label, quote=False) for point in points],
-                "hovertemplate": "%{hovertext}<br>%{x:.3f}, %{y:.3f}<extra></extra>",
+                "hovertemplate": "%{hovertext}<br>%{x:.2g}, %{y:.2f}<extra></extra>",
             }
         )
     return traces

@@ -41,6 +41,17 @@ class Factors(ComparesConditions, Norms):
     def defaults(self, stimuli: StimulusSet) -> dict[str, Any]:
         return super().defaults(stimuli) | {"outcome": TARGET if has_targets(stimuli) else ""}
 
+    def outcome_choices(self, study: Study) -> dict[str, str]:
+        """Until the study has categories, the researcher may type the name of one that is still to come."""
+        if not study.categories:
+            return {}
+        choices = {"": _("None: answers are counted but not tested")}
+        choices |= {category: _("The category “{category}”").format(category=category) for category in study.categories}
+        if has_targets(study.stimuli):
+            choices[TARGET] = _("The target")
+        choices.setdefault(study.outcome, study.outcome)
+        return choices
+
     def check_settings(self, study: Study) -> None:
         super().check_settings(study)
         category = _category(study)

@@ -75,8 +75,8 @@ class Norms(Paradigm):
         return {"answer": answer, "main": main}
 
     def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
-        by_source = groupby(tables.get("cloze_correlations", []), itemgetter("source"))
-        return {"correlations": [list(rows) for _source, rows in by_source]}
+        lines = groupby(tables.get("cloze_correlations", []), itemgetter("source", "words"))
+        return {"correlations": [list(rows) for _key, rows in lines]}
 
     def items_context(self, study: Study, tables: Tables, query: Mapping[str, str] | None) -> Any:
         return norms_table(tables, study.stimuli.item_names(), query)
@@ -99,7 +99,7 @@ class Norms(Paradigm):
         return [
             f"The same texts were given to {', '.join(models)}.",
             "A model was compared with the participants on each text's target or, for a text without one, its "
-            "commonest answer. The intervals of the correlations come from a jackknife over items.",
+            "commonest answer, and also on all answers. The intervals of the correlations come from a jackknife over items.",
         ]
 
     def files(self, material: Material, options: Options) -> dict[str, str]:

@@ -1,6 +1,5 @@
-"""How closely a model's probabilities follow people's cloze probabilities, with one word for each text."""
+"""How closely a model's probabilities follow people's cloze probabilities."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,20 +7,26 @@ import numpy as np
 from analysis.science.cloze import smoothed_surprisal
 from analysis.science.comparison import Row, Tables
 from analysis.science.study import Material
+from iwproject.errors import noop
 from modelruns.science.intervals import Estimate, plain
 
 # A model's probability counts as at least this in a surprisal.
 FLOOR = 1e-9
 FEWEST_ITEMS = 4
+ONE_A_TEXT, ALL_ANSWERS = noop("one word a text"), noop("all answers")
 
 
 def tables(material: Material, counted: Tables) -> Tables:
     """`counted` has the tables `norms` and `model_cloze` of a study of intact texts."""
     compared = list(_comparison_rows(material, counted))
-    by_source = defaultdict(list)
-    for row in compared:
-        by_source[row["source"]].append(row)
-    correlations = [row for rows in by_source.values() for row in _correlation_rows(material, rows)]
+    answers = {norm["item"]: norm["n"] for norm in counted["norms"]}
+    # A target that nobody gave is in `model_cloze` too, but is no answer.
+    given = [row | {"n": answers[row["item"]]} for row in counted["model_cloze"] if row["cloze"]]
+    correlations = []
+    for model in material.models:
+        for words, rows in ((ONE_A_TEXT, compared), (ALL_ANSWERS, given)):
+            if own := [row for row in rows if row["source"] == model.source]:
+                correlations += ({"words": words} | row for row in _correlation_rows(material, own))
     return {"cloze_comparison": compared, "cloze_correlations": correlations}
 
 

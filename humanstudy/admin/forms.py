@@ -124,6 +124,8 @@ class SettingsForm(forms.Form):
             if name in offered:
                 choices = [(value, _(label)) for value, label in offered[name].items()]
                 field = forms.ChoiceField(label=field.label, help_text=field.help_text, choices=choices)
+            elif name == "outcome" and (outcomes := study.paradigm_rules.outcome_choices(study)):
+                field = forms.ChoiceField(label=field.label, choices=outcomes.items(), required=False)
             elif name in studies.SELECTED:
                 levels = getattr(study.stimuli.design, name)
                 field = forms.TypedMultipleChoiceField(

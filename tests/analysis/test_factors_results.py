@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from django import forms
 from django.urls import reverse
 from django.utils.html import escape
 from scipy import special
@@ -15,6 +16,7 @@ from scipy import special
 from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import studies
+from humanstudy.admin.tabs import url
 from humanstudy.models import Study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -131,6 +133,16 @@ def test_without_an_outcome_a_study_opens_and_nothing_is_tested_until_one_is_cho
     studies.change_study(SHELL, study, outcome="", measure="entropy")
     assert "the entropy of the answers" in page(admin_client, study)
     assert len(compute(study, Options())["tables"]["factor_effects"]) == 3
+
+
+def test_the_question_offers_the_categories_once_there_are_any(admin_client):
+    def field():
+        return admin_client.get(url(study, "settings", "question")).context["form"].fields["outcome"]
+
+    study = study_of(target="she")
+    assert isinstance(field(), forms.CharField)
+    Study.objects.update(categories=["subject", "object"])
+    assert [name for name, _label in field().choices] == ["", "subject", "object", "target"]
 
 
 def test_an_outcome_that_cannot_be_tested_is_refused():
