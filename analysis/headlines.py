@@ -65,6 +65,13 @@ def headline(effect: Row) -> str:
     return sentence.format(term=term_label(factors), **parts)
 
 
+def prominence(effect: Row) -> tuple[bool, int]:
+    """A key that puts significant effects first and, among those, an interaction before the effects it qualifies."""
+    if effect["p"] is not None and effect["p"] < ALPHA:
+        return False, -len(effect["factors"])
+    return True, len(effect["factors"])
+
+
 def term_label(factors: Sequence[str]) -> str:
     return " × ".join(factors)
 
