@@ -14,6 +14,7 @@ from analysis.paradigms.boundary import Boundary
 from analysis.science.comparison import Row
 from analysis.science.designs import PLANNED_MEASURES, Offer, Plan
 from analysis.science.main_question import DROP, MIN_ITEMS, STEP, StudyDesign
+from analysis.science.power import WANTED_POWER
 from humanstudy.payments import money
 from humanstudy.science import lists
 from iwproject.actions import Actor
@@ -24,8 +25,9 @@ from modelruns.science.predictions import DEFAULT_SAMPLES
 from stimuli.items import sets
 from stimuli.models import Corpus, StimulusSet
 
-WANTED_POWER = 0.8
 BLOCKS = (1, 2, 4, 6, 8, 10, 12, 16)
+# No smaller study is offered, since the tests' error rates are not known for one.
+MIN_PARTICIPANTS = 12
 MAX_PARTICIPANTS = 20_000
 STATISTICS = (STEP, DROP)
 # A boundary near the target moves answers most, so that is where scores are searched.
@@ -177,9 +179,9 @@ class Planner:
         return (
             {"power_drop": None, "power_step": None}
             | self._row(self.runs[0], offer, own, items, trials, size)
-            | simulator.run(items)
+            | simulator.run(items, trials=trials)
             | {
-                "power_step_on_new_items": simulator.run(items, fresh=True).get("power_step"),
+                "power_step_on_new_items": simulator.run(items, trials=trials, fresh=True).get("power_step"),
                 "stimuli": self.stimuli.name,
                 "model": self.runs[0].source,
                 "statistic": statistic,
@@ -211,7 +213,9 @@ class Planner:
                     items, size = blocks * trials // groups, blocks * plan.cells * answers
                     if items > most:
                         break
-                    option = self._row(run, offer, plan, items, trials, size) | simulator.run(items)
+                    if size < MIN_PARTICIPANTS:
+                        continue
+                    option = self._row(run, offer, plan, items, trials, size) | simulator.run(items, trials=trials)
                     yield option
                     if option[f"power_{statistic}"] > 0.99:
                         break

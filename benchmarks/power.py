@@ -22,7 +22,6 @@ SCORED_ITEMS = 350
 def measure(scored_items: int, reference: str) -> bool:
     from analysis import needed_runs
     from analysis.measures.scores import SCORED_ANSWERS, every_score
-    from analysis.planner import WANTED_POWER
     from analysis.science import power
     from analysis.science.designs import PLANNED_MEASURES, Offer, Plan
     from modelruns import results
@@ -49,7 +48,7 @@ def measure(scored_items: int, reference: str) -> bool:
         found[measure, items] = row["power_step"]
         step = f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"
         print(f"  {measure:<10}{items:>6} items a distance: power {row['power_step']:.1%}, step {step}")
-    return found["log_odds", ITEMS] >= WANTED_POWER
+    return found["log_odds", ITEMS] >= power.WANTED_POWER
 
 
 def main() -> None:

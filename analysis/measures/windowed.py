@@ -19,7 +19,7 @@ class WindowedMeasure(Measure):
     most_planned_answers: int
 
     def bank(self, offer: "Offer", distance: int, windows: Sequence[int], answers: int) -> np.ndarray:
-        """Simulated values [item, repeat, window] with that many answers in each cell."""
+        """Simulated cells [item, repeat, window] of that many answers: a value each, or a score for each answer."""
         raise NotImplementedError
 
     def planned_answers(self, samples: int, windows: int) -> Sequence[int]:

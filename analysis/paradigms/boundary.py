@@ -16,7 +16,7 @@ from analysis.science import cells, main_question, verdicts, windows
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row, Tables
 from analysis.science.designs import PLANNED_MEASURES, Offer
-from analysis.science.main_question import DROP, StudyDesign
+from analysis.science.main_question import BLIND_STEP, DROP, StudyDesign
 from analysis.science.study import Material, Options
 from humanstudy.models import Study
 from iwproject.errors import Refusal, noop
@@ -57,6 +57,11 @@ class Boundary(WindowedParadigm):
                 "The step under {condition}, by a two-sided t test at the 0.05 level that treats both participants "
                 "and items as random. Everything else is exploratory."
             )
+            if MEASURES[study.measure].needs_reference:
+                test += " " + _(
+                    "The answer is yes only if the step's whole 95% interval lies above {bias} nats, which is about "
+                    "the step of simulated readers who cannot see a boundary."
+                ).format(bias=BLIND_STEP)
         design = _design(study)
         asked = design.question()
         if asked is None or design.obstacle():
@@ -175,6 +180,10 @@ def _of_step(side: str) -> str:
         verdicts.ABOVE: _(
             "Yes: the answers change faster at the boundary than elsewhere. That is evidence for a boundary effect."
         ),
+        verdicts.WITHIN_BIAS: _(
+            "The data do not show a boundary effect. The step is above zero, but its interval includes {bias} nats "
+            "or less, which is about the step of simulated readers who cannot see a boundary."
+        ).format(bias=BLIND_STEP),
         verdicts.BELOW: _(
             "No: the answers change more slowly at the boundary than elsewhere, the opposite of a boundary effect."
         ),

@@ -23,7 +23,7 @@ from stimuli.models import StimulusSet
 from stimuli.science.design import format_lengths
 
 # The presets whose studies score each answer, and what else their studies start with.
-SCORED_PRESETS: dict[str, dict[str, Any]] = {"human-scored": {}, "human-short": {"size": 60}}
+SCORED_PRESETS: dict[str, dict[str, Any]] = {"human-scored": {}, "human-short": {"size": 64}}
 
 
 class WindowedParadigm(Paradigm):

@@ -84,6 +84,8 @@ class Offer:
 
     def simulator(self, plan: Plan, answers: int) -> power.Simulator:
         banks = {distance: plan.measure.bank(self, distance, plan.windows, answers) for distance in plan.distances}
+        if plan.measure.needs_reference:
+            return power.ScoredSimulator(banks, plan.windows)
         return power.Simulator(banks, plan.windows)
 
     def probabilities_at(self, distance: int) -> np.ndarray:

@@ -10,6 +10,9 @@ from stimuli.science.design import DAMAGED, WINDOW_ONLY, format_lengths
 STEP, DROP = "step", "drop"
 # A test needs the items' variance.
 MIN_ITEMS = 2
+# In nats. Readers who cannot see a boundary show about this step in a score for each answer, so only a larger one is
+# evidence. `benchmarks.blind_readers` measures it.
+BLIND_STEP = 0.1
 
 
 class Contrast(NamedTuple):

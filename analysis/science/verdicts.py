@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
+from analysis.measures.scores import every_score
 from analysis.science.comparison import Row
+from analysis.science.main_question import BLIND_STEP, STEP
 from iwproject.errors import noop
 from modelruns.science.intervals import ALPHA
 from stimuli.science.design import WINDOW_ONLY
 
 ABOVE, BELOW, UNDECIDED, UNTESTED = "above", "below", "undecided", "untested"
+# Above zero, but not above what readers show who cannot see a boundary.
+WITHIN_BIAS = "within bias"
 COMPARED = ("step", "drop", noop("mean deficit"))
 
 
@@ -15,6 +19,9 @@ def side(row: Row | None) -> str:
     """Of zero, on which a row's interval lies."""
     if row is None or row["low"] is None:
         return UNTESTED
+    is_scored_step = row.get("statistic") == STEP and row.get("measure") in every_score()
+    if is_scored_step and 0 < row["low"] <= BLIND_STEP:
+        return WITHIN_BIAS
     return ABOVE if row["low"] > 0 else BELOW if row["high"] < 0 else UNDECIDED
 
 

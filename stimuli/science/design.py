@@ -124,7 +124,7 @@ PRESETS = {
     "human": Design(distances=(10,), windows=(8, 9, 10, 11, 12), conditions=(RANDOM,), items=50, for_people=True),
     "human-scored": Design(distances=(4, 10), windows=(2, 3, 4), conditions=(RANDOM,), items=250, for_people=True),
     "human-short": Design(
-        distances=(4, 10), windows=(2, 3, 4), conditions=(RANDOM,), items=250, span=20, for_people=True
+        distances=(4, 10), windows=(2, 3, 4), conditions=(RANDOM,), items=400, span=20, for_people=True
     ),
     "exp1": Design(),
     "exp2-no-marker": Design(manipulation="no-marker"),
