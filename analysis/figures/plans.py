@@ -17,7 +17,7 @@ def figures(options: list[Row], statistic: str, currency: str) -> list[Figure]:
         ]
 
     power = noop("Power")
-    caption = noop("The share of simulated studies in which the test was significant. A star marks a recommendation.")
+    caption = noop("The share of simulated studies whose answer was yes. A star marks a recommendation.")
     width = noop("Width of the 95% interval")
     cost = noop("Fees only, at the usual hourly rate; a recruiter's own charge comes on top.")
     return [

@@ -22,11 +22,11 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("stimuli")
         parser.add_argument("--model", required=True, help="a Hugging Face id or a folder")
-        parser.add_argument("--participants", type=int, help="the size that you have in mind (100)")
+        parser.add_argument("--participants", type=int, help="the size that you have in mind (that of a new study)")
         parser.add_argument("--statistic", choices=planner.STATISTICS, default="step", help="what to recommend for")
         parser.add_argument("--reference", default="", help="a model: also try a score for each answer")
         parser.add_argument("--control", action="store_true", help="also score a second set, to try other distances")
-        parser.add_argument("--spans", help="passage lengths to try, in words (15,30 where the windows leave room)")
+        parser.add_argument("--spans", help="passage lengths to try, in words (20,30 where the windows leave room)")
         parser.add_argument("--draw", metavar="NAME", help="draw the recommended study's items, to read them first")
         parser.add_argument("--create", metavar="NAME", help="create the recommended study as a draft")
         parser.add_argument("--json", action="store_true")
