@@ -148,7 +148,7 @@ def _coders_method(study: Study) -> Iterator[str]:
     for coder in study.coders.filter(pk__in=counts).order_by("pk"):
         for way, count in sorted(counts[coder.pk].items()):
             is_sampled = way != Decision.Way.FILE and 0 < coder.share < 100
-            share = f", who was given a random {coder.share}% of those that no rule coded," if is_sampled else ""
+            share = f", who was given each distinct answer with a chance of {coder.share}%," if is_sampled else ""
             yield f"Coder {coder.name}{share} coded {_counted(count, 'distinct answer')} {WAYS[Decision.Way(way)]}."
     if any(ways.keys() - {Decision.Way.FILE} for ways in counts.values()):
         yield (

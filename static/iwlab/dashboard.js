@@ -1,3 +1,5 @@
+let submittedAt = 0;
+
 // Keeps an element with an id and data-refresh="SECONDS" current. Once the server's copy of it
 // has lost that attribute, or is gone, the work is over and the whole page reloads.
 async function refresh(element) {
@@ -10,6 +12,8 @@ async function refresh(element) {
   } catch {
     return refresh(element);
   }
+  // A reload would cancel the way to the page that a form has just asked for.
+  if (Date.now() - submittedAt < 10000) return refresh(element);
   const fresh = page.getElementById(element.id);
   if (!fresh?.dataset.refresh) return location.reload();
   if (fresh.textContent === element.textContent) return refresh(element);
@@ -24,4 +28,5 @@ document.querySelectorAll("[data-refresh]").forEach(refresh);
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  else submittedAt = Date.now();
 });

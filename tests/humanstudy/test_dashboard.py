@@ -87,9 +87,12 @@ def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
     payees.store(finisher(study, "recruited-7"), method="alipay", name="Payee Name", account="0042")
     ledger.approve(SHELL, study, ledger.earnings(study))
     arguments = {"settings": ["texts"], "person": [1], "account": [1], "sheet": [payouts.make_sheet(SHELL, study)]}
+    arguments |= {"preview_responses": ["gone"], "code_answer": ["gone"]}
+    readable = {"people", "person", "prompts", "corrections", "coding", "coding_review"}
     allowed = {
         "owner": set(PAGES) - {"sheet", "import_sheet"},
-        "analyst": {"consents", "copy", "preview", "qr", "people", "person", "prompts", "team"},
+        "analyst": {"consents", "copy", "preview", "qr", "team", *readable},
+        "coder": {"code", "code_answer"},
         "finance": {"consents", "qr", "payments", "account", "add_earning", "sheet", "import_sheet", "team"},
     }
     addresses = {name: url(study, name, *arguments.get(name, [])) for name in PAGES}
@@ -97,11 +100,11 @@ def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
         member = as_member(study, role)
         pages = {name: member.get(address, follow=True) for name, address in addresses.items()}
         assert {name: page.status_code for name, page in pages.items() if page.status_code != 403} == {
-            name: 405 if name in ("state", "preview") else 200 for name in names
+            name: 405 if name in ("state", "preview", "change_coder") else 200 for name in names
         }
         everything = b"".join(page.content for page in [*pages.values(), member.get(study.get_absolute_url())])
         assert (b"Payee Name" in everything) == (role == "finance")
-        assert (b"recruited-7" in everything) == (role != "analyst")
+        assert (b"recruited-7" in everything) == (role in ("owner", "finance"))
         assert (Participant.objects.get().token.encode() in everything) == (role == "owner")
 
     stranger = as_member(study)
