@@ -18,6 +18,9 @@ from torch.nn.functional import scaled_dot_product_attention
 Tokens = Sequence[int]
 # The tokens that follow a prompt.
 Ending = tuple[int, ...]
+# A branch of at most this many tokens of its own is a twig. A bundle holds this many of the twigs' nodes.
+TWIG = 4
+BUNDLE = 32
 
 
 @dataclass
@@ -101,7 +104,8 @@ class Branches(Tree):
     """A whole tree at once. Each prompt's own nodes attend to its own path, and to nothing else.
 
     One mask over all nodes would cost the square of the tree's size. Instead, branches of like length are padded
-    into blocks of (queries, keys, mask), and `order` finds each node among the blocks' rows.
+    into blocks of (queries, keys, mask), and `order` finds each node among the blocks' rows. Twigs, such as the
+    many answers to one prompt, go in bundles, so that the path that they share is not copied for each.
     """
 
     blocks: list[tuple[Tensor, Tensor, Tensor]]
@@ -114,7 +118,7 @@ class Branches(Tree):
         ranks, tokens, is_own = _ranked(whole)
         owns = is_own.sum(1)
         lengths = (tokens >= 0).sum(1)
-        positions = is_own.nonzero()[1]
+        branch_of, positions = is_own.nonzero()
         # Nodes are numbered row by row, so a shared node is the highest above it.
         node_numbers = is_own.cumsum().reshape(is_own.shape) - 1
         paths = np.maximum.accumulate(np.where(is_own, node_numbers, 0))
@@ -126,8 +130,8 @@ class Branches(Tree):
         order = np.empty(len(positions), np.int64)
         rows = 0
         up_to = np.tri(lengths.max(), dtype=bool)
-        for kind in np.unique(likeness[owns > 0]):
-            alike = np.flatnonzero((likeness == kind) & (owns > 0))
+        for kind in np.unique(likeness[owns > TWIG]):
+            alike = np.flatnonzero((likeness == kind) & (owns > TWIG))
             own = owns[alike, None]
             length = lengths[alike, None]
             steps = np.arange(own.max())
@@ -137,6 +141,10 @@ class Branches(Tree):
             order[queries[steps < own]] = rows + np.flatnonzero(steps < own)
             rows += queries.size
             blocks.append((as_tensor(queries), as_tensor(paths[alike, :longest]), as_tensor(up_to[asking, :longest])))
+        on_twigs = np.flatnonzero(owns[branch_of] <= TWIG)
+        if len(on_twigs):
+            order[on_twigs] = rows + np.arange(len(on_twigs))
+            blocks.append(_bundles(on_twigs, paths, branch_of, positions))
         return cls(as_tensor(tokens[is_own]).long(), as_tensor(positions), as_tensor(ends), blocks, as_tensor(order))
 
     def on(self, device: torch.device) -> "Branches":
@@ -154,6 +162,23 @@ class Branches(Tree):
             for queries, keys, mask in self.blocks
         ]
         return _gather(torch.cat(rows), self.order)
+
+
+def _bundles(
+    nodes: np.ndarray, paths: np.ndarray, branch_of: np.ndarray, positions: np.ndarray
+) -> tuple[Tensor, Tensor, Tensor]:
+    """A block whose rows are runs of these nodes, each run with all the keys that any of its nodes attends to."""
+    width = min(BUNDLE, len(nodes))
+    queries = np.pad(nodes, (0, -len(nodes) % width), mode="edge").reshape(-1, width)
+    is_seen = np.arange(paths.shape[1]) <= positions[queries][..., None]
+    seen = [np.unique(paths[branch_of[run]][own]) for run, own in zip(queries, is_seen, strict=True)]
+    keys = np.zeros((len(queries), max(map(len, seen))), np.int64)
+    mask = np.zeros((*queries.shape, keys.shape[1]), bool)
+    for row, (run, own) in enumerate(zip(queries, seen, strict=True)):
+        keys[row, : len(own)] = own
+        is_on_path = paths[branch_of[run, None], positions[own]] == own
+        mask[row, :, : len(own)] = is_on_path & (positions[own] <= positions[run, None])
+    return as_tensor(queries), as_tensor(keys), as_tensor(mask)
 
 
 @dataclass
