@@ -1,63 +1,26 @@
-"""The table of a study's cloze norms, which can be searched, sorted and read page by page."""
+"""The table of a study's cloze norms."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.core.paginator import Paginator
 from django.utils.translation import gettext as _
 
-from analysis.figures.names import in_numeric_order, short_names
+from analysis.figures.names import short_names
+from analysis.item_tables import item_table
 from analysis.science.comparison import Row, Tables
 
-ROWS_A_PAGE = 50
-ROWS_IN_A_REPORT = 500
-# A longer text is shown by its end, which is where the answer goes.
-CHARACTERS_SHOWN = 160
-
-
-class Column(NamedTuple):
-    """`key` names its value in a row. `next_order` is what a click on its heading sorts by."""
-
-    key: str
-    heading: str
-    is_number: bool
-    direction: str
-    next_order: str
+TEXT_COLUMNS = ("label", "text", "modal_cloze", "target")
 
 
 def norms_table(tables: Tables, names: Mapping[int, Sequence[Any]], query: Mapping[str, str] | None) -> dict[str, Any]:
-    """What `analysis/paradigms/norms_table.html` shows. `names` are each item's label and version.
-
-    `query` may hold a search `q`, a column's key `sort` (after a minus for descending order) and a `page`. It is None
-    in a report, which has no controls.
-    """
+    """What `analysis/paradigms/norms_table.html` shows. `names` are each item's label and version."""
     rows, models = _rows(tables, names)
     has_targets = any(row["target"] for row in rows)
-    asked = query or {}
-    search, order = asked.get("q", "").strip(), asked.get("sort", "")
-    columns = _columns(models, has_targets, order)
-    found = [row for row in rows if search.casefold() in _searched(row)] if search else rows
-    for column in columns:
-        if column.direction:
-            found = _sorted(found, column)
-
-    page = Paginator(found, ROWS_IN_A_REPORT if query is None else ROWS_A_PAGE).get_page(asked.get("page"))
-    shown = [
-        row | {"ending": _ending(row["text"]), "probabilities": [row.get(key) for key in models]}
-        for row in page.object_list
-    ]
-    return {
-        "is_interactive": query is not None,
-        "search": search,
-        "order": order,
-        "columns": columns,
-        "has_targets": has_targets,
-        "has_models": bool(models),
-        "page": page,
-        "rows": shown,
-        "total": len(rows),
-    }
+    table = item_table(rows, _headings(models, has_targets), TEXT_COLUMNS, _searched, query)
+    for row in table["rows"]:
+        row["probabilities"] = [row.get(key) for key in models]
+    return table | {"has_targets": has_targets, "has_models": bool(models)}
 
 
 def _rows(tables: Tables, names: Mapping[int, Sequence[Any]]) -> tuple[list[Row], dict[str, str]]:
@@ -75,7 +38,7 @@ def _rows(tables: Tables, names: Mapping[int, Sequence[Any]]) -> tuple[list[Row]
     return rows, {keys[source]: name for source, name in models.items()}
 
 
-def _columns(models: Mapping[str, str], has_targets: bool, order: str) -> list[Column]:
+def _headings(models: Mapping[str, str], has_targets: bool) -> dict[str, str]:
     headings = {"label": _("Item"), "text": _("Text"), "modal_cloze": _("Commonest answers")}
     if has_targets:
         headings |= {
@@ -83,37 +46,8 @@ def _columns(models: Mapping[str, str], has_targets: bool, order: str) -> list[C
             "predictability": _("Target's cloze"),
             "cloze_surprisal": _("Cloze surprisal"),
         }
-    headings |= {"entropy": _("Entropy"), "n": _("Answers"), **models}
-    directions = {order.removeprefix("-"): "descending" if order.startswith("-") else "ascending"}
-    return [
-        Column(
-            key,
-            heading,
-            is_number=key not in ("label", "text", "modal_cloze", "target"),
-            direction=directions.get(key, ""),
-            next_order=f"-{key}" if key == order else key,
-        )
-        for key, heading in headings.items()
-    ]
+    return headings | {"entropy": _("Entropy"), "n": _("Answers"), **models}
 
 
-def _searched(row: Row) -> str:
-    return "\n".join(
-        [row["label"], row["text"], row["target"], *(unit for unit, _share in row["commonest"])]
-    ).casefold()
-
-
-def _sorted(rows: list[Row], column: Column) -> list[Row]:
-    """Rows without a value come last in either direction."""
-
-    def value(row: Row) -> Any:
-        cell = row[column.key]
-        return in_numeric_order(cell.casefold()) if isinstance(cell, str) else cell
-
-    filled = [row for row in rows if row.get(column.key) not in (None, "")]
-    empty = [row for row in rows if row.get(column.key) in (None, "")]
-    return sorted(filled, key=value, reverse=column.direction == "descending") + empty
-
-
-def _ending(text: str) -> str:
-    return text if len(text) <= CHARACTERS_SHOWN else "…" + text[-CHARACTERS_SHOWN:]
+def _searched(row: Row) -> list[str]:
+    return [row["label"], row["text"], row["target"], *(unit for unit, _share in row["commonest"])]

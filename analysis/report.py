@@ -7,7 +7,7 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from analysis import studies
+from analysis import studies, target_tables
 from analysis.display import side_by_side, variant_names
 from analysis.figures.figure import Figure
 from analysis.figures.models import Labels
@@ -65,8 +65,8 @@ def context(
     return question_context(study) | shown | paradigm.summary(study, named) | paradigm.page_context(study, named)
 
 
-def runs_context(tables: Tables) -> dict[str, Any]:
-    """What both the comparison of runs and its report show."""
+def runs_context(runs: Sequence[Run], tables: Tables, query: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """What both the comparison of runs and its report show. `query` is the page's."""
     labels = Labels(tables["runs"])
     named = {
         name: [row | {"name": f"{labels.model(row)} · {labels.experiment(row)}"} for row in tables.get(name, [])]
@@ -77,9 +77,14 @@ def runs_context(tables: Tables) -> dict[str, Any]:
         row | {"name": f"{labels.model(row)} − {labels.model({'run': row['other_run']})} · {labels.experiment(row)}"}
         for row in tables.get("model_pairs", [])
     ]
-    return (
-        shown | {"model_pairs": side_by_side(models)} | {"failed": [row for row in named["fits"] if row["r2"] is None]}
-    )
+    own_sets = dict.fromkeys(run.stimuli for run in runs if not run.stimuli.design.is_drawn)
+    sections = list(target_tables.sections(list(own_sets), tables, query))
+    return shown | {
+        "model_pairs": side_by_side(models),
+        "failed": [row for row in named["fits"] if row["r2"] is None],
+        "target_sections": sections,
+        "shows_boundary": bool(named["effects"]) or not sections,
+    }
 
 
 def _embedded(figures: Sequence[Figure], drawn: Mapping[str, bytes]) -> list[tuple[Figure, str]]:
@@ -196,4 +201,5 @@ def render_runs(
         for stimuli in dict.fromkeys(run.stimuli for run in runs)
     ]
     shown = {"title": title, "figures": _embedded(figures, drawn), "methods": methods, "version": __version__}
-    return render_to_string("analysis/runs_report.html", runs_context(tables) | shown)
+    shown["has_deficits"] = any(run.stimuli.design.conditions for run in runs)
+    return render_to_string("analysis/runs_report.html", runs_context(runs, tables) | shown)

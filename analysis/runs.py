@@ -1,4 +1,4 @@
-"""The results of model runs: their stored deficits, put through the analysis of grids."""
+"""The results of model runs: their stored deficits and surprisals, put through the analysis."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 from analysis import cache as store
 from analysis import needed_runs
 from analysis.figures.names import in_numeric_order
-from analysis.science import grid
+from analysis.science import grid, target_results
 from analysis.science.comparison import Tables
 from modelruns import results
 from modelruns.kinds import WITH_RESULTS
+from modelruns.kinds.targets import Targets
 from modelruns.models import Run
 from stimuli.boundaries import BOUNDARIES
 from stimuli.manipulations import MANIPULATIONS
@@ -55,8 +56,22 @@ def scored(run: Run) -> grid.Scored:
     return grid.Scored(*names, stimuli.design, *arrays, run.parameters, versions if versions.factors else None, fillers)
 
 
+def scored_targets(runs: Sequence[Run]) -> list[target_results.ScoredTargets]:
+    """Of those runs that are on a researcher's own items."""
+    found = []
+    for run in runs:
+        stimuli = run.stimuli
+        if not stimuli.design.is_drawn:
+            items = stimuli.language, stimuli.versions(), stimuli.item_names()
+            surprisals = needed_runs.surprisals(run)
+            found.append(target_results.ScoredTargets(run.pk, run.source, stimuli.name, *items, surprisals))
+    return found
+
+
 def _inputs(runs: Sequence[Run]) -> tuple[str, str]:
-    digest = store.digest([(run.pk, run.finished_at, run.stimuli.digest) for run in runs])
+    of_targets = ordinary().filter(stimuli__in={run.stimuli_id for run in runs}, kind_name=Targets.name)
+    described = [(run.pk, run.finished_at, run.stimuli.digest, run.stimuli.name) for run in runs]
+    digest = store.digest(described, sorted(of_targets.values_list("pk", flat=True)))
     return "runs " + " ".join(str(run.pk) for run in runs)[:190], digest
 
 
@@ -65,4 +80,7 @@ def stored(runs: Sequence[Run]) -> Tables | None:
 
 
 def compute(runs: Sequence[Run]) -> dict[str, Any]:
-    return store.kept(*_inputs(runs), lambda: grid.analyse([scored(run) for run in runs]))
+    def analyse() -> Tables:
+        return grid.analyse([scored(run) for run in runs]) | target_results.analyse(scored_targets(runs))
+
+    return store.kept(*_inputs(runs), analyse)

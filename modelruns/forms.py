@@ -144,6 +144,16 @@ class RunForm(forms.Form):
         max_value=runs.MAX_SEEDS,
         required=False,
     )
+    samples = forms.IntegerField(
+        label=_("Samples a prompt"),
+        help_text=_(
+            "First words that are drawn in a set for people. If you leave it empty, a set with windows gets 500, and "
+            "intact texts get none until a result needs them."
+        ),
+        min_value=1,
+        max_value=runs.MAX_SAMPLES,
+        required=False,
+    )
     precision = forms.ChoiceField(
         label=_("Precision"),
         help_text=_("auto takes the fastest arithmetic that stays within 0.0001 nats of the most exact."),
@@ -151,7 +161,7 @@ class RunForm(forms.Form):
         required=False,
     )
     frees_disk = forms.BooleanField(label=_("Delete each download once it is scored"), required=False)
-    advanced = ("seeds", "precision", "frees_disk")
+    advanced = ("seeds", "samples", "precision", "frees_disk")
 
     def clean_model(self) -> list[str]:
         names = [name.strip() for name in re.split("[,，]", self.cleaned_data["model"]) if name.strip()]
@@ -167,6 +177,8 @@ class RunForm(forms.Form):
             chosen |= {"seeds": None, "until": chosen.get("until") or USUAL_MARGIN}
         else:
             chosen["until"] = None
+        if "stimuli" in chosen and not chosen["stimuli"].for_people:
+            chosen["samples"] = None
         return chosen | {"precision": chosen.get("precision") or "auto"}
 
 

@@ -7,12 +7,12 @@ TABLES = {
     "kind",
     "cloze": "item version condition window unit count cloze",
     "norms": "item version condition window n entropy predictability text target modal modal_cloze cloze_surprisal",
-    "condition_means": "source value low high n",
-    "factor_effects": f"source term {INTERVAL}",
+    "condition_means": "source value low high n measure stimuli",
+    "factor_effects": f"source term {INTERVAL} measure stimuli",
     "category_counts": "source version category count share",
     "cloze_comparison": "source item version word n cloze probability",
     "cloze_correlations": "source words scale n_items value low high",
-    "target_probabilities": "source item version target probability surprisal",
+    "target_probabilities": "source item version target probability surprisal stimuli",
     "model_cloze": "source item version unit cloze probability",
     "version_differences": f"source estimator measure condition version against window n_items {INTERVAL} stimuli",
     "main_question": f"source measure condition distance statistic {INTERVAL}",
@@ -129,7 +129,8 @@ MEANINGS = {
     "p": "Two-sided p value against zero, from the same variance as the interval and corrected as it is.",
     "floor": "The deficit to expect if the conditions did not differ.",
     "measure": "js (the deficit between pooled answers), surprisal, log_odds, predictability (the target's cloze "
-    "probability) or entropy.",
+    "probability, or a category's share), entropy, or target_surprisal (−ln of a model's own probability of the "
+    "target, in nats).",
     "surprisal": "−ln of the unit's probability after the intact text, under the reference model; empty without one. "
     "In target_probabilities, −ln of the probability beside it, in nats.",
     "log_odds": "ln(damaged / intact): high if the answer owes nothing to the context.",

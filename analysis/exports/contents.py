@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from django.utils import translation
 
-from analysis import needed_runs, report, studies
+from analysis import needed_runs, report, studies, target_tables
 from analysis import runs as run_results
 from analysis.exports import inputs
 from analysis.exports import results as derived
@@ -59,7 +59,7 @@ def export_study(
     with Export(folder, study.name, models, notice) as export, unchanged(runs, [stimuli], study):
         export.items = stimuli.item_names()
         whole = studies.material(study, [], runs, {})
-        export.versions = whole.versions
+        export.describe_study(whole.versions)
         scorer = content["reference"]
         if scorer:
             scorer = scorer | {"model": public_name(scorer["model"])}
@@ -187,7 +187,8 @@ def models_of(runs: Sequence[Run]) -> list[str]:
 def add_runs(export: Export, runs: Sequence[Run], stimulus_sets: Sequence[StimulusSet] = ()) -> None:
     _add_models(export, stimulus_sets or list(dict.fromkeys(run.stimuli for run in runs)), runs)
     if runs:
-        figures = model_figures.figures(tables := run_results.compute(runs))
+        tables = run_results.compute(runs)
+        figures = [*target_tables.figures(tables), *model_figures.figures(tables)]
         drawn = export.add_figures(figures)
         export.write("report.html", report.render_runs(export.name, runs, tables, figures, drawn).encode())
 
@@ -200,10 +201,13 @@ def _add_models(
     export.own_columns = [name for name in dict.fromkeys(chain(*rows)) if name not in TABLES["items"].split()]
     export.add("items", rows)
     units = {run.pk: _exact_unit(run.stimuli) for run in runs}
-    derived.add_runs(export, run_results.compute(runs) if runs else {}, units)
+    tables, targets = run_results.compute(runs) if runs else {}, [] if study else run_results.scored_targets(runs)
+    derived.add_runs(export, tables, units)
+    if targets:
+        derived.add_targets(export, tables, targets)
     export.manifest["runs"] = [_provenance(export, run) for run in runs]
     written = [inputs.write_run(export, run_results.scored(run), results.scores(run), units[run.pk]) for run in runs]
-    inputs.write(export, written, study)
+    inputs.write(export, written, targets, study)
 
 
 def _provenance(export: Export, run: Run) -> Row:

@@ -44,7 +44,8 @@ class Export:
         # The label and version of each item number, and the researcher's own columns of the table of items.
         self.items: Mapping[int, Sequence[Any]] = {}
         self.own_columns: list[str] = []
-        # A study's items, whose factors are columns of some tables.
+        # The factors that are columns of some tables. A row has its own `levels`, or those of its item in a study.
+        self.factors: list[str] = []
         self.versions = Versions({})
 
     def __enter__(self) -> Self:
@@ -82,6 +83,9 @@ class Export:
         with self.open_text(name) as file:
             sheets.write_csv(file, columns, rows)
 
+    def describe_study(self, versions: Versions) -> None:
+        self.versions, self.factors = versions, list(versions.factors)
+
     def tell_runs_apart(self, runs: Sequence[Mapping[str, Any]]) -> None:
         """From now on, runs of one source on one stimulus set have their ids in their labels."""
         counts = Counter((run["source"], run["stimuli"]) for run in runs)
@@ -104,17 +108,17 @@ class Export:
         return {**row, **dict(zip(("item", "version"), self.items[row["item"]], strict=True))}
 
     def _columns(self, table: str) -> list[str]:
-        columns = columns_with_factors(table, self.versions.factors)
+        columns = columns_with_factors(table, self.factors)
         return columns + self.own_columns if table == "items" else columns
 
     def _meaning(self, table: str, column: str) -> str:
         if column not in TABLES[table].split():
-            factors = {own: factor for factor, own in factor_columns(table, self.versions.factors).items()}
+            factors = {own: factor for factor, own in factor_columns(table, self.factors).items()}
             return MEANING.format(factor=factors[column]) if column in factors else OWN
         return MEANINGS_IN_TABLES.get(table, {}).get(column, MEANINGS[column])
 
     def _cells(self, table: str, rows: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
-        columns, of_factors = self._columns(table), factor_columns(table, self.versions.factors)
+        columns, of_factors = self._columns(table), factor_columns(table, self.factors)
         for row in rows:
             # The table of items is labelled already, and any other column of it is the researcher's.
             shown = row if table == "items" else self._with_public_names(self.labelled(row))

@@ -5,21 +5,23 @@ import json
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from analysis import target_tables
 from analysis.exports import destination, older_formats, results
 from analysis.exports.folder import Export
 from analysis.exports.source import Source, opened
 from analysis.figures import models as model_figures
 from analysis.paradigms import PARADIGMS
-from analysis.science import grid
+from analysis.science import grid, target_results
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
 from analysis.science.study import Answer, Material, Model, Options, counted
+from analysis.science.target_results import ScoredTargets
 from iwproject.errors import Refusal
 from iwproject.files import sheets
 from modelruns.science.predictions import Scores
@@ -69,8 +71,9 @@ def study_inputs(paradigm: str, study: Material, options: Options, about: Row) -
     }
 
 
-def write(export: Export, runs: Sequence[Row], study: Row | None = None) -> None:
+def write(export: Export, runs: Sequence[Row], targets: Sequence[ScoredTargets], study: Row | None) -> None:
     described = {"format": FORMAT, "name": export.name, "notice": export.description, "runs": runs, "study": study}
+    described["targets"] = [replace(run, source=export.names[run.source]).to_json() for run in targets]
     export.write("inputs/analysis.json", json.dumps(described, ensure_ascii=False).encode())
 
 
@@ -99,6 +102,7 @@ def _reanalyse(source: Source, out: Path) -> None:
     source.reserve(PER_PAIR * len(inputs["runs"]) ** 2)
     scores = [source.scores(f"inputs/run-{int(run['run'])}.zip") for run in inputs["runs"]]
     runs = [_scored(source, run, own) for run, own in zip(inputs["runs"], scores, strict=True)]
+    targets = list(map(ScoredTargets.from_json, inputs.get("targets", [])))
     study, names = inputs["study"], {}
     if study:
         models = [Model(r.source, scores=s, **m) for r, s, m in zip(runs, scores, study["models"], strict=True)]
@@ -108,16 +112,18 @@ def _reanalyse(source: Source, out: Path) -> None:
 
     with Export(out, inputs["name"], [run.source for run in runs], inputs["notice"]) as export:
         export.items = names
-        tables = grid.analyse(runs)
+        tables = grid.analyse(runs) | target_results.analyse(targets)
         if study:
             paradigm = PARADIGMS[study["paradigm"]]
             found = paradigm.results(material, Options(**study["options"]))["tables"]
-            export.versions = material.versions
+            export.describe_study(material.versions)
             results.add_study(export, found, study["about"])
             export.add_figures(paradigm.figures(found, inputs["notice"]))
         elif runs:
-            export.add_figures(model_figures.figures(tables))
+            export.add_figures([*target_tables.figures(tables), *model_figures.figures(tables)])
         results.add_runs(export, tables, {run["run"]: run["unit_type"] for run in inputs["runs"]})
+        if targets:
+            results.add_targets(export, tables, targets)
 
 
 def _scored(source: Source, run: Row, scores: Scores) -> grid.Scored:

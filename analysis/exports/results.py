@@ -5,6 +5,7 @@ from typing import Any
 
 from analysis.exports.folder import Export
 from analysis.figures.people import only
+from analysis.science import target_results
 from analysis.science.comparison import Row, Tables
 
 STUDY_TABLES = {
@@ -53,6 +54,14 @@ def add_runs(export: Export, tables: Tables, unit_types: Mapping[int, str]) -> N
     for name, table in OPTIONAL.items():
         if tables.get(name):
             export.add(table, tables[name])
+
+
+def add_targets(export: Export, tables: Tables, runs: Iterable[target_results.ScoredTargets]) -> None:
+    """For an export of runs alone. A study has its own tables of these names."""
+    export.factors = list(dict.fromkeys(factor for run in runs for factor in run.versions.factors))
+    for name in target_results.TABLES:
+        if name in tables:
+            export.add(name, tables[name])
 
 
 def _by_seed(rows: Iterable[Row], column: str) -> Iterator[Row]:

@@ -1,13 +1,13 @@
 """What the paradigms with factors have in common: condition means, main effects and interactions."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from analysis import headlines
+from analysis.condition_tables import condition_tables
 from analysis.exports.factor_columns import factor_columns
 from analysis.figures import people
 from analysis.figures.figure import Figure
@@ -17,13 +17,12 @@ from analysis.measures import MEASURES
 from analysis.paradigms import Paradigm, Question
 from analysis.science import factorial
 from analysis.science.comparison import Row, Tables
+from analysis.science.factorial import MAX_CONDITIONS, condition_count
 from analysis.science.main_question import MIN_ITEMS
 from analysis.science.study import Material, Options
 from humanstudy.models import Study
 from iwproject.errors import Refusal
 from stimuli.science.factors import Versions
-
-MAX_CONDITIONS = 100
 
 
 class ComparesConditions(Paradigm):
@@ -47,11 +46,11 @@ class ComparesConditions(Paradigm):
 
     def obstacle(self, study: Study) -> Refusal | None:
         versions = study.versions()
-        if _condition_count(versions) > MAX_CONDITIONS:
+        if condition_count(versions) > MAX_CONDITIONS:
             return Refusal(
                 "The factors make {count} conditions, and at most {most} can be compared. Import the items with "
                 "fewer factors or levels.",
-                count=_condition_count(versions),
+                count=condition_count(versions),
                 most=MAX_CONDITIONS,
             )
         measured = self.measured_texts(study, versions)
@@ -112,7 +111,7 @@ class ComparesConditions(Paradigm):
     def factor_tables(self, material: Material, options: Options, about: Row) -> Tables:
         """`about` is added to the means and effects. They are under the most thorough damage, if there is any."""
         tables: Tables = {name: [] for name in ("condition_means", "factor_effects", "versions", "main")}
-        if _condition_count(material.versions) > MAX_CONDITIONS:
+        if condition_count(material.versions) > MAX_CONDITIONS:
             return tables
         declared = material.measure, material.layout.measured_conditions[-1]
         for name in self.compared_measures(material):
@@ -129,19 +128,8 @@ class ComparesConditions(Paradigm):
         return tables
 
     def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
-        context = super().page_context(study, tables) | {"several": True}
-        means, effects = tables.get("condition_means"), tables.get("factor_effects", [])
-        if not means:
-            return context
-        outcome = Outcome.of(means[0])
-        return context | {
-            "outcome": outcome,
-            "conditions": list(_condition_lines(means, outcome)),
-            "counts_answers": MEASURES[outcome.measure].is_of_single_answers,
-            "factor_effects": [_effect_line(row, outcome) for row in effects],
-            "has_more_levels": any(row["is_largest"] for row in effects),
-            "is_incomplete": any(row["items_left_out"] for row in effects),
-        }
+        shown = condition_tables(tables.get("condition_means", []), tables.get("factor_effects", []))
+        return super().page_context(study, tables) | {"several": True} | shown
 
     def means_figures(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:
         means = tables["condition_means"]
@@ -190,31 +178,8 @@ def for_each_version(material: Material, tables_of: Callable[[Material], Tables]
     return dict(tables)
 
 
-def _condition_count(versions: Versions) -> int:
-    return math.prod(len(levels) for levels in versions.factors.values())
-
-
 def _fewest_items(versions: Versions, texts: Collection[int], factor: str, levels: Sequence[str]) -> int:
     """The number of items behind the one of two levels that has fewer."""
     if factor in versions.within:
         return len(factorial.comparable_items(versions, texts, {factor: levels}))
     return min(len(factorial.comparable_items(versions, texts, {factor: [level]})) for level in levels)
-
-
-def _with_interval(row: Row, write: Callable[[float | None], str]) -> Row:
-    interval = "" if row["low"] is None else f"[{write(row['low'])}, {write(row['high'])}]"
-    return {"name": row["name"], "value": write(row["value"]), "interval": interval}
-
-
-def _condition_lines(means: Sequence[Row], outcome: Outcome) -> Iterator[Row]:
-    """A line for each condition, with the people's counts and every source's mean."""
-    by_condition = defaultdict(list)
-    for row in means:
-        by_condition[tuple(row["levels"].values())].append(row)
-    for levels, rows in by_condition.items():
-        yield rows[0] | {"names": levels, "means": [_with_interval(row, outcome.written) for row in rows]}
-
-
-def _effect_line(effect: Row, outcome: Outcome) -> Row:
-    labels = {"term": headlines.term_label(effect["factors"]), "comparison": headlines.contrast_label(effect)}
-    return effect | labels | _with_interval(effect, outcome.written_difference)

@@ -18,6 +18,7 @@ from analysis.science.jackknife import Influences, PooledMeans
 from modelruns.science.intervals import plain
 from stimuli.science.factors import Versions, version_name
 
+MAX_CONDITIONS = 100
 # Two levels of each factor in a term. Its contrast is the second minus the first, or a difference of such differences.
 Pairs = Mapping[str, tuple[str, str]]
 
@@ -34,6 +35,10 @@ class Observation(NamedTuple):
 class Cell(NamedTuple):
     levels: tuple[str, ...]
     window: int
+
+
+def condition_count(versions: Versions) -> int:
+    return math.prod(len(levels) for levels in versions.factors.values())
 
 
 def terms(factors: Collection[str]) -> list[tuple[str, ...]]:

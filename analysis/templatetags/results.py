@@ -1,9 +1,13 @@
 """The filters and tags of the results pages, reports and R scripts."""
 
+from typing import Any
+
 from django import template
 
-from analysis import needed_runs, numbers, partial, planner
+from analysis import needed_runs, numbers, partial, planner, runs
 from analysis.figures.names import public_name
+from analysis.views.runs import results_context
+from modelruns.models import Run
 from stimuli.models import StimulusSet
 
 register = template.Library()
@@ -24,3 +28,11 @@ def r_string(text: str) -> str:
 @register.filter
 def comparison_query(stimuli: StimulusSet) -> str:
     return "&".join(f"run={run.pk}" for run in needed_runs.finished_runs(stimuli))
+
+
+@register.simple_tag(takes_context=True)
+def run_results(context: template.RequestContext, run: Run) -> dict[str, Any]:
+    """What the page of a finished run on a researcher's own items shows of it."""
+    if run.stimuli.design.is_drawn:
+        return {}
+    return results_context(context.request, runs.with_controls([run]))

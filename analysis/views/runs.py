@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from analysis import jobs, report, runs
+from analysis import jobs, report, runs, target_tables
 from analysis.figures import models as figures
 from analysis.views.shared import on_screen, plotting
 from iwproject.dashboard import given_numbers, page
@@ -30,11 +30,19 @@ def compare(request: HttpRequest) -> HttpResponse:
     picked = chosen(request)
     finished = runs.ordinary().order_by("-stimuli", "model", "untrained")
     shown: dict[str, Any] = {"finished": finished, "picked": picked}
-    if picked and (tables := runs.stored(picked)):
-        shown |= report.runs_context(tables) | {"figures": on_screen(figures.figures(tables))}
-    elif picked:
-        shown["job"] = jobs.analyse_runs.ensure(request.user, runs=[run.pk for run in picked])
+    if picked:
+        shown |= results_context(request, picked)
     return page(request, "analysis/compare.html", _("Compare model runs"), **shown)
+
+
+def results_context(request: HttpRequest, picked: list[Run]) -> dict[str, Any]:
+    """The results of these runs, or the `job` that computes them."""
+    tables = runs.stored(picked)
+    if not tables:
+        return {"job": jobs.analyse_runs.ensure(request.user, runs=[run.pk for run in picked])}
+    of_targets, of_deficits = on_screen(target_tables.figures(tables)), on_screen(figures.figures(tables))
+    drawn = {"figures": of_targets + of_deficits, "target_figures": of_targets, "deficit_figures": of_deficits}
+    return report.runs_context(picked, tables, request.GET.dict()) | drawn
 
 
 def cell(request: HttpRequest, pk: int, condition: str, distance: int, window: int) -> HttpResponse:

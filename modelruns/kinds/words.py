@@ -38,7 +38,7 @@ class Words(RunKind):
     def score(self, scorer: Scorer, work: Work, places: Iterable[int]) -> Iterator[ItemScore]:
         places = list(places)
         asks = ((text, work.items[place].words) for place in places for text in self.texts(work, place))
-        shares = scorer.given_texts(work.language).shares(asks, whole_words=self.whole_words)
+        shares = scorer.given_texts(work.language).shares(asks, whole_words=self.whole_words, slides=work.has_passages)
         for place in places:
             words = work.items[place].words
             predictions = {}

@@ -81,7 +81,7 @@ def test_a_categorys_means_effects_and_mixed_model(admin_client, tmp_path, no_dr
     command("export", "--study=study", "--out", out := tmp_path / "out")
 
     means, effects = table(out, "condition_means"), table(out, "factor_effects")
-    assert list(means[0]) == ["source", "own_value", "连 词", "value", "low", "high", "n"]
+    assert list(means[0])[:7] == ["source", "own_value", "连 词", "value", "low", "high", "n"]
     assert list(effects[0]) == ["source", "term", "value", "low", "high", "p"]
     for row in means:
         answers = table(out, "responses", **{"value": row["own_value"], "连 词": row["连 词"]})

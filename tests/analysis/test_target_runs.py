@@ -1,8 +1,15 @@
 """Runs that give the targets' probabilities, alone and in a study."""
 
+import math
+from statistics import fmean
+
 import pytest
+from django.urls import reverse
+from scipy import stats
+from transformers import AutoTokenizer
 
 from analysis import studies as study_results
+from analysis.science import target_results
 from analysis.science.study import Options
 from analysis.surprisals import surprisal
 from humanstudy import studies
@@ -10,6 +17,7 @@ from iwproject.actions import SHELL
 from modelruns import results
 from modelruns.cluster import commands, run_files
 from modelruns.models import Run
+from modelruns.workers import waiting
 from tests.analysis.exports.test_export import table
 from tests.analysis.test_own_items import own_set, sheet
 from tests.dashboard import command
@@ -62,7 +70,7 @@ def test_other_hosts_get_participants_words_only_for_the_named_reference(study, 
     studies.change_study(SHELL, study, reference=str(tiny["en"]))
     study_results.compute(study, Options())
     assert kinds() == ["targets", "words"]
-    study_results.needed_runs.waiting.wait(Run.objects.last())
+    waiting.wait(Run.objects.last())
     assert {row["source"] for row in study_results.compute(study, Options())["tables"]["model_cloze"]} == {
         str(tiny["en"])
     }
@@ -81,3 +89,49 @@ def test_a_run_file_brings_back_each_alternatives_surprisal(tiny, tmp_path, wind
         1: pytest.approx({"teacher": first["surprisal"]}, abs=1e-4),
         2: pytest.approx({"boat": second["surprisal_1"], "house": second["surprisal_2"]}, abs=1e-4),
     }
+
+
+def test_a_run_alone_gives_condition_means_and_effects_on_its_page_and_in_its_export(tiny, tmp_path, admin_client):
+    nouns = ["teacher", "boat|house", "garden", "road"]
+    texts = {"near": "The old farmer met the", "far": "They sailed in a small"}
+    rows = [
+        [f"i{n}", place, f"{text} {'old ' * n}", noun] for n, noun in enumerate(nouns) for place, text in texts.items()
+    ]
+    own_set(["item", "place", "text", "target"], rows, factor=["place"])
+    command("run_model", "own", "--model", tiny["en"], "--wait")
+    command("export", "--stimuli=own", "--out", out := tmp_path / "out")
+
+    def of_items(place):
+        rows = (table(out, "target_probabilities", place=place, item=f"i{n}") for n in range(len(nouns)))
+        return [-math.log(sum(float(row["probability"]) for row in own)) for own in rows]
+
+    near, far = map(of_items, texts)
+    assert [float(row["value"]) for row in table(out, "condition_means")] == pytest.approx([fmean(near), fmean(far)])
+    (effect,) = table(out, "factor_effects", term="place", source="tiny-en")
+    assert float(effect["p"]) == pytest.approx(stats.ttest_rel(far, near).pvalue)
+    command("reanalyse", out, "--out", again := tmp_path / "again")
+    assert all(table(again, name) == table(out, name) for name in target_results.TABLES)
+
+    run = Run.objects.get()
+    page = admin_client.get(run.get_absolute_url(), {"q": "HOUSE"}).text
+    assert "Found: 2 of 10." in page
+    compared = admin_client.get(reverse("analysis:compare"), {"run": run.pk}).text
+    for text in (page, compared, (out / "report.html").read_text("utf-8")):
+        assert "Each probability is the model's own" in text
+        assert f"{fmean(near):.2f}" in text
+        assert "Boundary effect" not in text
+
+
+def test_a_passage_longer_than_the_context_is_scored_as_the_surprisal_command_does(tiny, tmp_path):
+    model = tiny["en"]
+    passage = 'The old farmer met the "teacher" and/or the ' + ("boat-" * 19 + "boat ") * 30 + "of the old farmer"
+    assert len(AutoTokenizer.from_pretrained(model)(passage)["input_ids"]) > 1_100
+    own_set(["item", "text"], [["p", passage]], every_word=True)
+    command("run_model", "own", "--model", model, "--precision=float32", "--wait")
+    command("export", "--stimuli=own", "--out", out := tmp_path / "out")
+
+    words = surprisal([passage], model, language="en", precision="float32", every_word=True)
+    expected = {f"p-{row['position']}": row["surprisal"] for row in words if row["surprisal"]}
+    found = {row["item"]: float(row["surprisal"]) for row in table(out, "target_probabilities")}
+    assert found == pytest.approx(expected, abs=1e-4)
+    assert "sliding window" in (out / "report.html").read_text("utf-8")
