@@ -99,7 +99,8 @@ class Norms(Paradigm):
         return [
             f"The same texts were given to {', '.join(models)}.",
             "A model was compared with the participants on each text's target or, for a text without one, its "
-            "commonest answer, and also on all answers. The intervals of the correlations come from a jackknife over items.",
+            "commonest answer, and also on all answers.",
+            "The intervals of the correlations come from a jackknife over items.",
         ]
 
     def files(self, material: Material, options: Options) -> dict[str, str]:
