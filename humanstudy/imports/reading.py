@@ -14,9 +14,11 @@ from humanstudy.imports.tables import Place, Table
 from humanstudy.imports.versions import Fault, Resolver
 from humanstudy.models.participant import ID_LENGTH
 from humanstudy.science.lists import Cell
-from iwproject.errors import noop
+from iwproject.errors import Refusal, noop
 from stimuli.science import answers
 from stimuli.science.factors import PRACTICE
+
+MAX_ANSWERS = 500_000
 
 HEADER_ROW = noop("a title or header")
 PREVIEW_OR_SPAM = noop("a preview, a test or spam")
@@ -69,6 +71,7 @@ class Reading:
         self.questions: dict[str, None] = {}
         self.rival_questions: dict[str, None] = {}
         self._unnamed: Counter[str] = Counter()
+        self._answer_count = 0
 
     def read(self, tables: list[Table]) -> None:
         for table in tables:
@@ -211,6 +214,9 @@ class Reading:
         return bool(answer) and answer not in vocabulary.NOT_SHOWN
 
     def _given(self, cell: Cell, answer: str, place: Place, question: str) -> Iterator[Given]:
+        self._answer_count += 1
+        if self._answer_count > MAX_ANSWERS:
+            raise Refusal("The file has more than 500,000 answers; split it.")
         self.questions[question] = None
         if answer in vocabulary.MISSING:
             yield Given(cell, "", place, question, answer)

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from humanstudy import responses
+from humanstudy.imports import reading
 from humanstudy.imports.choices import OpenQuestion
 from humanstudy.imports.matching import Catalogue, Entry
 from humanstudy.models import Participant
@@ -162,6 +163,12 @@ def test_times_tell_apart_the_people_of_two_surveys_whose_serial_numbers_repeat(
     saved_by_excel = export("3/1/26 10:04", "3/1/26 10:09")
     assert "Are they the same people" in preview(study, saved_by_excel).problem
     assert load(study, saved_by_excel, same_people="yes").added == 0
+
+
+def test_the_limit_counts_answers_as_well_as_rows(study, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_ANSWERS", 2)
+    assert preview(study, [["1", "2", "3"], ["loaf", "mat", ""]]).added == 2
+    assert "split it" in preview(study, [["1", "2", "3"], ["loaf", "mat", "bread"]]).problem
 
 
 def test_an_address_is_never_stored_as_an_id(study):
