@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from analysis import headlines
+from analysis.figures.names import PEOPLE_NAMES
 from analysis.headlines import Outcome
 from analysis.measures import MEASURES
+from analysis.numbers import small_percent
 from analysis.science.comparison import Row
 
 
@@ -36,7 +38,12 @@ def _condition_lines(means: Sequence[Row], outcome: Outcome) -> Iterator[Row]:
     for row in means:
         by_condition[tuple(row["levels"].values())].append(row)
     for levels, rows in by_condition.items():
-        yield rows[0] | {"names": levels, "means": [_with_interval(row, outcome.written) for row in rows]}
+        yield rows[0] | {"names": levels, "means": [_written_mean(row, outcome) for row in rows]}
+
+
+def _written_mean(row: Row, outcome: Outcome) -> Row:
+    is_probability = outcome.is_share and row["source"] not in PEOPLE_NAMES
+    return _with_interval(row, small_percent if is_probability else outcome.written)
 
 
 def _effect_line(effect: Row, outcome: Outcome) -> Row:

@@ -103,6 +103,7 @@ class ComparesConditions(Paradigm):
         if obstacle := self.obstacle(study):
             return {"answer": [obstacle.told(_)]}
         of_people = [row for row in tables.get("factor_effects", []) if row["source"] in PEOPLE_NAMES]
+        of_people.sort(key=headlines.prominence)
         intervals = _("Intervals and tests allow for differences between participants and between items.")
         return {"answer": list(map(headlines.headline, of_people)), "intervals": intervals if of_people else ""}
 
@@ -118,7 +119,9 @@ class ComparesConditions(Paradigm):
             for source, condition, observed in MEASURES[name].factorials(material, options):
                 label = {"source": source, "measure": name, "condition": condition}
                 differences = [label | row for row in observed.difference_rows()]
-                tables["versions"] += differences
+                # For a measure of single answers, a model's values are probabilities, which are another measure.
+                if source == material.name or not MEASURES[name].is_of_single_answers:
+                    tables["versions"] += differences
                 if (name, condition) != declared:
                     continue
                 tables["condition_means"] += (label | about | row for row in observed.mean_rows(*MEASURES[name].bounds))

@@ -4,6 +4,7 @@ import csv
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -13,13 +14,15 @@ from django.urls import reverse
 from django.utils.html import escape
 from scipy import special
 
-from analysis.science.study import Options
-from analysis.studies import compute
+from analysis.paradigms import PARADIGMS
+from analysis.science.study import Model, Options
+from analysis.studies import answers_of, compute, material
 from humanstudy import studies
 from humanstudy.admin.tabs import url
 from humanstudy.models import Study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
+from modelruns.science.predictions import Scores
 from tests import texts
 from tests.analysis.exports.test_export import table
 from tests.analysis.test_own_items import own_set
@@ -82,7 +85,7 @@ def test_a_categorys_means_effects_and_mixed_model(admin_client, tmp_path, no_dr
 
     means, effects = table(out, "condition_means"), table(out, "factor_effects")
     assert list(means[0])[:7] == ["source", "own_value", "连 词", "value", "low", "high", "n"]
-    assert list(effects[0]) == ["source", "term", "value", "low", "high", "p"]
+    assert list(effects[0])[:6] == ["source", "term", "value", "low", "high", "p"]
     for row in means:
         answers = table(out, "responses", **{"value": row["own_value"], "连 词": row["连 词"]})
         coded = [one["category"] == "subject" for one in answers if one["category"]]
@@ -115,6 +118,17 @@ def test_the_headline_names_the_target_and_both_shares(admin_client, tmp_path):
     (effect,) = (row for row in compute(study, Options())["tables"]["factor_effects"] if row["term"] == "连 词")
     told = "The target was given more often when 连 词 was “因为” ({:.0%}) than when it was “so” ({:.0%}), p"
     assert told.format(*effect["means"]) in page(admin_client, study)
+
+
+def test_a_models_probability_of_the_target_stands_beside_the_peoples_share(tmp_path):
+    study = study_of(target="she")
+    answer(study, tmp_path, [[0, 0], [0, 0]])
+    model = Model("model", 0, Scores([]), 0, targets={number: 0.1 + 0.2 * (number % 2) for number in range(1, 17)})
+    whole = replace(material(study, answers_of(study), [], {}), models=[model])
+    tables = PARADIGMS[study.paradigm].factor_tables(whole, Options(), {})
+    assert [row["value"] for row in tables["condition_means"][4:]] == pytest.approx([0.3, 0.1, 0.3, 0.1])
+    assert [row["value"] for row in tables["factor_effects"][3:]] == pytest.approx([0, -0.2, 0])
+    assert {row["source"] for row in tables["versions"]} == {"human"}
 
 
 def test_without_an_outcome_a_study_opens_and_nothing_is_tested_until_one_is_chosen(admin_client, tmp_path):
