@@ -60,12 +60,11 @@ def plan(
     planned = {} if participants else Boundary().defaults(stimuli)
     size = participants or planned.get("size")
     trials, size, list_count = lists.balance(stimuli.items.count(), own.cells, planned.get("trials"), size)
-    if size > MAX_PARTICIPANTS:
-        raise Refusal("The planner goes up to {most:,} participants.", most=MAX_PARTICIPANTS)
-    answers = size // list_count
-    if answers > own.measure.most_planned_answers:
-        most = own.measure.most_planned_answers * list_count
+    most = min(MAX_PARTICIPANTS, own.measure.most_planned_answers * list_count)
+    if participants and participants > most:
         raise Refusal("The planner goes up to {most:,} participants.", most=most)
+    size = min(size, most)
+    answers = size // list_count
 
     # A model that gives whole distributions can answer any number of times.
     sampled_answers = answers if stimuli.is_sampled else 0
