@@ -18,7 +18,7 @@ from scipy.special import ndtr
 from analysis.science.main_question import StudyDesign
 from benchmarks import crossed
 from benchmarks.crossed import MOST_FALSE, Design, Slopes
-from modelruns.science.intervals import ALPHA, Estimate
+from modelruns.science.intervals import Estimate
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
 # The planted effect, in true standard errors. A test that knew the variance would find it in 89% of studies.
@@ -78,9 +78,20 @@ def in_r(program: str, design: Design, values: np.ndarray) -> Estimate:
         return Estimate(*np.loadtxt(folder / "found.csv", delimiter=",").T)
 
 
-def power(estimate: Estimate, true_error: float) -> np.ndarray:
-    """Each study's chance to find the effect. In a balanced design, the estimate is independent of its margin."""
-    return ndtr(EFFECT - estimate.margin() / true_error)
+def studies(design: Design, slopes: Slopes, count: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    """Some studies' answers, and the contrast's true standard error."""
+    values = crossed.answers(design, slopes, 10_000, rng)
+    means = design.means(values)
+    return values[:count], float(np.std((means.weights * design.contrasts[0, design.cells]) @ means.values))
+
+
+def chances(estimate: Estimate, true_error: float, effect: float) -> np.ndarray:
+    """The chance of a verdict in the effect's direction, for each study's margin.
+
+    In a balanced design the estimate is independent of its margin. So these chances average to the share of verdicts,
+    and need far fewer studies than counting would.
+    """
+    return ndtr(effect - estimate.margin() / true_error)
 
 
 def compare_power(count: int) -> None:
@@ -89,11 +100,9 @@ def compare_power(count: int) -> None:
     print(f"{'design':<25}{'people':>7}{'items':>7}{'slopes':>8}{'iwlab':>8}{'lmerTest':>10}   difference in points")
     for name, participants, items, slopes in CASES:
         design = crossed.design(name, participants, items)
-        values = crossed.answers(design, slopes, 10_000, rng)
-        true_error = design.means(values).contrast(design.contrasts[0]).value.std()
-        values = values[:count]
-        ours = power(design.means(values).contrast(design.contrasts[0]), true_error)
-        theirs = power(in_r(MAXIMAL_MODEL, design, values), true_error)
+        values, true_error = studies(design, slopes, count, rng)
+        ours = chances(design.means(values).contrast(design.contrasts[0]), true_error, EFFECT)
+        theirs = chances(in_r(MAXIMAL_MODEL, design, values), true_error, EFFECT)
         gap = 100 * (ours - theirs)
         print(
             f"{name:<25}{participants:>7}{items:>7}{slopes.items:>8}{ours.mean():>8.0%}{theirs.mean():>10.0%}   "
@@ -103,20 +112,24 @@ def compare_power(count: int) -> None:
 
 
 def script_misses(count: int) -> bool:
-    """Prints how often `analysis.R` finds a step that is not there, and says whether that is clearly too often."""
+    """Prints how often `analysis.R` finds a step that is not there, and says whether that is too often."""
     design = crossed.design("boundary, two distances", 20, 48)
-    values = crossed.answers(design, Slopes(0.3, 0), count, np.random.default_rng(0))
-    script, ours = in_r(EXPORTED_SCRIPT, design, values), design.means(values).contrast(design.contrasts[0])
-    false, own_false = (np.mean(estimate.p() < ALPHA) for estimate in (script, ours))
-    print(f"20 people who differ by 0.3 between cells, and 48 items; {crossed.simulation_error(len(values))}.")
-    print(f"analysis.R finds a step in {false:.1%} of them, and iwlab in {own_false:.1%}.")
-    return bool(false - 2 * np.sqrt(false * (1 - false) / count) > MOST_FALSE)
+    values, true_error = studies(design, Slopes(0.3, 0), count, np.random.default_rng(0))
+    estimates = {
+        "iwlab": design.means(values).contrast(design.contrasts[0]),
+        "analysis.R": in_r(EXPORTED_SCRIPT, design, values),
+    }
+    print(f"False steps in {count} studies of 48 items and 20 people, who differ by 0.3 between cells:")
+    shares = {name: 2 * chances(estimate, true_error, 0) for name, estimate in estimates.items()}
+    for name, false in shares.items():
+        print(f"{name:<12}{false.mean():.1%} (standard error {100 * false.std(ddof=1) / np.sqrt(count):.1f} points)")
+    return bool(shares["analysis.R"].mean() > MOST_FALSE)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=40, help="how many to simulate for each case of power")
-    parser.add_argument("--script-studies", type=int, default=500, help="how many to put through analysis.R")
+    parser.add_argument("--script-studies", type=int, default=50, help="how many to put through analysis.R")
     arguments = parser.parse_args()
     settings.configure()
     django.setup()
