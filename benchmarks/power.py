@@ -1,10 +1,10 @@
-"""The power of 5,000 answers on real text, with GPT-2 standing in for people and another model as the reference.
+"""The power of `human-scored` on real text, with GPT-2 standing in for people and another model as the reference.
 
 Run by `make bench-stats`. It takes about 45 minutes of one core, and can be resumed if it is given `--data`.
+The target of 80% power is held by `human-short`, in `benchmarks.short_passages`.
 """
 
 import argparse
-import sys
 from itertools import product
 
 from django.core.management import call_command
@@ -19,7 +19,7 @@ ANSWERS = 5_000
 SCORED_ITEMS = 350
 
 
-def measure(scored_items: int, reference: str) -> bool:
+def measure(scored_items: int, reference: str) -> None:
     from analysis import needed_runs
     from analysis.measures.scores import SCORED_ANSWERS, every_score
     from analysis.science import power
@@ -41,14 +41,11 @@ def measure(scored_items: int, reference: str) -> bool:
     )
     print(f"d = 4 against 10, w = 3 and 4; each study draws its items from {scored_items} a distance")
     power.STUDIES = 10_000
-    found = {}
     for measure, items in [*product(every_score(), (ITEMS, 625, 1_250)), ("js", 125)]:
         plan = Plan((4, 10), (3, 4), PLANNED_MEASURES[measure])
         row = offer.simulator(plan, ANSWERS // (2 * items * plan.cells)).run(items, fresh=True)
-        found[measure, items] = row["power_step"]
         step = f"{row['expected_step']:.3f} ± {row['width_step'] / 2:.3f}"
         print(f"  {measure:<10}{items:>6} items a distance: power {row['power_step']:.1%}, step {step}")
-    return found["log_odds", ITEMS] >= power.WANTED_POWER
 
 
 def main() -> None:
@@ -58,7 +55,7 @@ def main() -> None:
     parser.add_argument("--reference", default=REFERENCE)
     arguments = parser.parse_args()
     with site(arguments.data):
-        sys.exit(0 if measure(arguments.items, arguments.reference) else "MISSED: 80% power")
+        measure(arguments.items, arguments.reference)
 
 
 if __name__ == "__main__":

@@ -41,11 +41,8 @@ class Bank:
     scores: dict[str, np.ndarray]
 
 
-def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: float = 1, items: int = 40_000) -> Bank:
-    """Only the reference is gated. What a word suggests to it correlates by 0.8 with what it suggests to people.
-
-    With a `boost`, it multiplies the weight of a new sentence's first words by that factor.
-    """
+def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, items: int = 40_000) -> Bank:
+    """Only the reference is gated. What a word suggests to it correlates by 0.8 with what it suggests to people."""
 
     def suggestions() -> np.ndarray:
         return rng.standard_normal((2, items, len(LAGS), UNITS), np.float32)
@@ -58,8 +55,6 @@ def bank(weights: np.ndarray, distance: int, rng: np.random.Generator, boost: fl
         kept = weights.copy()
         if is_gated and window >= distance:
             kept[distance < LAGS] *= GATE
-            if distance == BOUNDARY:
-                kept[distance >= LAGS] *= boost
         is_in_window = window >= LAGS
         real = np.where(is_in_window, kept, 0).astype(np.float32)
         random = np.where(is_in_window, 0, kept).astype(np.float32)

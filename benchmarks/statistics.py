@@ -24,7 +24,6 @@ from stimuli.science.design import RANDOM, Design
 WINDOWS = [8, 9, 10, 11, 12]
 UNITS = [str(n) for n in range(200)]
 NOT_OFFERED = "not offered"
-LIMIT = "a stated limit"
 CURVES = {
     "power law": lambda w: w**-0.7,
     "exponential": lambda w: np.exp(-w / 6),
@@ -85,17 +84,6 @@ def scored_design(count: int, rng: np.random.Generator) -> Results:
                 if differ:
                     what += ", people differ"
                 yield what, decided(step)
-
-
-def reweighing_reference(count: int, rng: np.random.Generator) -> Results:
-    """The same with a reference that also leans harder on the first words of a sentence."""
-    levels = readers.BOUNDARY, readers.CONTROL
-    for boost in (1.1, 1.5):
-        banks = [readers.bank(readers.SHAPES["power law"], distance, rng, boost) for distance in levels]
-        studies = [readers.study(banks, False, rng) for _ in range(count)]
-        for measure in every_score():
-            step = readers.steps(np.stack([study[measure] for study in studies]))
-            yield f"yes or no, {measure}, the reference weighs a young sentence × {boost} ({LIMIT})", decided(step)
 
 
 def stopped_runs(count: int, rng: np.random.Generator) -> Results:
@@ -176,10 +164,7 @@ def reproductions(count: int, rng: np.random.Generator) -> Results:
         yield f"reproduce agrees, wholly or partly, with “{claim}”", wrong / count
 
 
-PARTS = {
-    part.__name__: part
-    for part in (papers_design, scored_design, reweighing_reference, grids, stopped_runs, reproductions)
-}
+PARTS = {part.__name__: part for part in (papers_design, scored_design, grids, stopped_runs, reproductions)}
 
 
 def main() -> None:
@@ -191,7 +176,7 @@ def main() -> None:
     for name in arguments.parts or PARTS:
         for what, share in PARTS[name](arguments.studies, np.random.default_rng(0)):
             line = f"{what:<84}{share:>7.1%}"
-            has_target = NOT_OFFERED not in what and LIMIT not in what
+            has_target = NOT_OFFERED not in what
             if has_target and share > MOST_FALSE:
                 missed = True
                 line += "  MISSED"
