@@ -23,7 +23,7 @@ from torch.nn.attention import SDPBackend
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from iwproject.errors import Refusal
-from modelruns.science import devices, grid, loading
+from modelruns.science import check_texts, devices, grid, loading
 from modelruns.science.divergence import jensen_shannon
 from modelruns.science.language_model import LanguageModel
 from modelruns.science.work import grid_texts
@@ -37,6 +37,7 @@ TINY |= {"initializer_range": 0.2}
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {"GPT-2": ("gpt2", {}), "Qwen2.5-1.5B": ("qwen2", QWEN)}
 DESIGN = Design(conditions=(SHUFFLED, RANDOM))
 # The most by which any deficit may differ from that of plain passes, as a share of the largest.
+# The errors of given texts and continuations have the same limits.
 LIMITS = {"float32": 1e-3, "bfloat16": 0.1, "float16": 0.03}
 
 
@@ -95,6 +96,7 @@ def _check(folder: Path, words: list[str], items: int, seeds: int) -> Iterator[t
             untouched.cpu()
             yield "the paper's procedure", len(prompts) / seconds, 0, True
         yield from _ways(model, partial(grid.deficits, model, spans, DESIGN, words, seeds), expected)
+        yield from _texts(model, untouched, words)
         del model
         devices.release_memory()
 
@@ -120,6 +122,17 @@ def _ways(
     with _scarce_memory(model):
         way, speed, error, passed = measured(", out of memory")
     yield way, speed, error, passed and model.limit < limit
+
+
+def _texts(model: LanguageModel, untouched: Any, words: list[str]) -> Iterator[tuple[str, float, float, bool]]:
+    """In a prefix tree, and then by the network's own cache, as a model is scored that cannot take a tree."""
+    prompts = [" ".join(words[:30]), " ".join(words[:20] + words[30:45]), " ".join(words[45:70])]
+    for way in ("", ", by the cache"):
+        for name, check in {"given texts": check_texts.given_texts, "continuations": check_texts.continuations}.items():
+            seconds, error = check(model, untouched, prompts)
+            yield f"{model.precision}, {name}{way}", len(prompts) / seconds, error, error < LIMITS[model.precision]
+        model.is_fast = False
+        model.has_cache = True
 
 
 def main(arguments: list[str]) -> None:

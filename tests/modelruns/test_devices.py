@@ -14,9 +14,16 @@ from iwproject.actions import SHELL
 from iwproject.errors import Refusal
 from modelruns import results, runs
 from modelruns.models import Run
-from modelruns.science import devices
+from modelruns.science import check_texts, devices, sampling, trees
+from modelruns.science.first_words import FirstWords
+from modelruns.science.given_texts import GivenTexts
 from modelruns.science.loading import TRIAL, load
+from modelruns.science.replies import Task
+from modelruns.science.searches import follow
+from modelruns.science.writing import Writer
 from modelruns.workers import hosts, waiting
+from stimuli.languages import LANGUAGES
+from tests.modelruns.reference import Reference
 from tests.servers import ROOT
 
 GIB = 2**30
@@ -99,6 +106,47 @@ def test_a_set_for_people_is_scored_without_what_mps_lacks(new_stimuli, english,
     with LikeMps():
         run = finished(stimuli, folder, precision="float32", samples=5)
     assert (run.state, run.items_done) == ("done", 2)
+
+
+class CountingCopies(LikeMps):
+    """Notes the size of every tensor that would be copied from the GPU."""
+
+    def __init__(self):
+        super().__init__()
+        self.copied = []
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function in (torch.Tensor.cpu, torch.Tensor.tolist) and self.would_be_on_device(args[0]):
+            self.copied.append(args[0].numel())
+        return super().__torch_function__(function, types, args, kwargs)
+
+
+@pytest.mark.parametrize("path", ["fast", "cache"])
+def test_no_distribution_leaves_the_device_for_words_given_texts_or_continuations(english, path):
+    model, language, text = load(english, precision="float32"), LANGUAGES["en"], "The old farmer carried a"
+    model.is_fast, model.has_cache = path == "fast", True
+    given = GivenTexts(model, language)
+    with CountingCopies() as mode:
+        follow(model, model.encode([text]), [FirstWords(model, language).search(20, text)])
+        Writer(given).replies([text], Task((0,), (("normal", None),), 1, 2), 5)
+        next(given.shares([(text, ["basket", "the"])]))
+    assert 0 < max(mode.copied) < model.vocabulary.rows / 4
+
+
+@pytest.mark.parametrize("check", [check_texts.given_texts, check_texts.continuations])
+def test_the_check_of_texts_notices_a_device_that_attends_wrongly(english, monkeypatch, check):
+    model, network = load(english, precision="float32"), Reference(english).network
+    prompts = ["the old farmer carried a", "the old teacher"]
+    assert check(model, network, prompts)[1] < 1e-4
+    mix = trees._mix
+    monkeypatch.setattr(trees, "_mix", lambda q, k, v, mask, scale: mix(q, k, v, torch.ones_like(mask), scale))
+    assert check(model, network, prompts)[1] > 0.1
+
+
+def test_the_check_of_continuations_notices_wrong_draws(english, monkeypatch):
+    draw = sampling.draw
+    monkeypatch.setattr(sampling, "draw", lambda distributions, rows, numbers: draw(distributions, rows, numbers / 2))
+    assert check_texts.continuations(load(english, precision="float32"), Reference(english).network, ["a"])[1] > 0.1
 
 
 @pytest.mark.parametrize("gpu", ["cuda", "mps"])

@@ -305,6 +305,7 @@ runpy.run_module("modelruns.science.check_gpu", run_name="__main__")
 """
     ran = subprocess.run([sys.executable, "-c", script], cwd=servers.ROOT, capture_output=True, text=True)
     assert (ran.returncode, ran.stdout.count("the paper's procedure")) == (0, 2), ran.stdout + ran.stderr
+    assert (ran.stdout.count("float32, given texts"), ran.stdout.count("float32, continuations")) == (4, 4)
 
 
 def test_packing_replaces_a_run_file_but_no_other_file(new_grid, tmp_path):
