@@ -8,14 +8,16 @@ class AnalysisConfig(AppConfig):
     verbose_name = _("Results")
 
     def ready(self) -> None:
-        from analysis import word_sources
+        from analysis import continuations, word_sources
         from analysis.erasure import forget_study
         from analysis.paradigms import PARADIGMS
         from humanstudy import paradigms
+        from humanstudy.coding import model_answers
         from humanstudy.participation.progress import answers_erased
         from modelruns.runs import HIDING_RULES
 
         paradigms.PARADIGMS.update(PARADIGMS)
+        model_answers.PROVIDERS.append(continuations)
         answers_erased.connect(forget_study)
         pre_delete.connect(word_sources.delete_with_study, sender="humanstudy.Study")
         HIDING_RULES.add(word_sources.hidden_from)

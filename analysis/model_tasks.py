@@ -24,8 +24,11 @@ def task_of(study: Study, *, instructed: bool = False) -> Task:
         if condition in study.shown_conditions and window in (None, *study.windows)
     ]
     items = tuple(study.used_items().values_list("number", flat=True))
-    instructions = texts.filled(study, study.instructions).strip() if instructed else ""
-    return Task(items, tuple(shown), study.shortest, study.longest, instructions)
+    return Task(items, tuple(shown), study.shortest, study.longest, instructions_of(study) if instructed else "")
+
+
+def instructions_of(study: Study) -> str:
+    return texts.filled(study, study.instructions).strip()
 
 
 def answers_a_prompt(study: Study) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from analysis import studies, target_tables
+from analysis import reply_methods, studies, target_tables
 from analysis.display import side_by_side, variant_names
 from analysis.figures.figure import Figure
 from analysis.figures.models import Labels
@@ -28,7 +28,7 @@ from stimuli.science.design import format_lengths
 from stimuli.science.words import Unit
 
 # These have a row for each answer or cell, and no page shows them.
-LONG_TABLES = ("items", "cloze", "model_cloze", "cloze_comparison")
+LONG_TABLES = ("items", "cloze", "model_cloze", "cloze_comparison", "reply_cloze", "reply_norms")
 
 
 def question_context(study: Study) -> dict[str, Any]:
@@ -58,6 +58,8 @@ def context(
     shown = {
         "content": content,
         "tables": named,
+        "writers": [row for row in named["models"] if "replies" in row],
+        "scorers": [row for row in named["models"] if "replies" not in row],
         "notice": studies.notice(study, content["is_complete"]),
         "departures": [variant_names()[name] for name in options.chosen],
         "items": paradigm.items_context(study, tables, query),
@@ -176,6 +178,7 @@ def render(
     drawn: Mapping[str, bytes],
 ) -> str:
     """One HTML file that needs nothing else. `drawn` are the figures as SVG."""
+    writing_runs = [Run.objects.get(pk=pk) for pk in content["continuations"]]
     return render_to_string(
         "analysis/report.html",
         context(study, content, options)
@@ -186,6 +189,7 @@ def render(
             "options": options,
             "source": _source_of_items(study.stimuli, content["items"], study.distances),
             "procedure_method": PARADIGMS[study.paradigm].procedure_method(study),
+            "reply_method": reply_methods.sentences(study, writing_runs, content["tables"]["models"]),
             "analysis_method": _analysis_method(study, content, options),
             "version": __version__,
         },

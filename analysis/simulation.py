@@ -40,11 +40,11 @@ def simulate(actor: Actor, study: Study, model: str, seed: int = 0) -> None:
     rng = generator("simulate", seed)
     if counting_of(study).has_model_units and not answers.allows_sentences(study.longest):
         run = needed_runs.scored(study.stimuli, model, samples=samples_needed(study))
-        simulated_people.fill(actor, study, run.source, partial(_units, run, rng))
+        simulated_people.fill(actor, study, run.model, partial(_units, run, rng))
     else:
         samples = max(MIN_CONTINUATIONS, model_tasks.usual_samples(study))
         run = needed_runs.written(study.stimuli, model, model_tasks.task_of(study), samples)
-        simulated_people.fill(actor, study, run.source, partial(_continuations, run, rng))
+        simulated_people.fill(actor, study, run.model, partial(_continuations, run, rng))
 
 
 def _units(run: Run, rng: np.random.Generator, trials: list[Cell]) -> list[str]:
@@ -62,6 +62,6 @@ def _continuations(run: Run, rng: np.random.Generator, trials: list[Cell]) -> li
         if one.reading.answer:
             written[one.prompt].append(one.reading.answer)
     if not written.keys() >= set(map(prompt_of, trials)):
-        raise Refusal("{model} wrote no usable answer to some texts; simulate with another model.", model=run.source)
+        raise Refusal("{model} wrote no usable answer to some texts; simulate with another model.", model=run.model)
     queues = {prompt: cycle([own[index] for index in rng.permutation(len(own))]) for prompt, own in written.items()}
     return [next(queues[prompt_of(cell)]) for cell in trials]

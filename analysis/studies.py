@@ -10,7 +10,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from analysis import cache as store
-from analysis import needed_runs, simulation
+from analysis import continuations, model_tasks, needed_runs, simulation
 from analysis.figures.names import short_names
 from analysis.measures import MEASURES
 from analysis.paradigms import PARADIGMS
@@ -53,7 +53,7 @@ def _subject(study: Study, options: Options) -> str:
 
 
 def _inputs(study: Study) -> str:
-    runs = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
+    runs: list[Any] = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.is_complete, study.distances, study.windows, study.conditions, study.simulated_from]
     question = [
         study.paradigm,
@@ -65,6 +65,7 @@ def _inputs(study: Study) -> str:
         study.unit,
     ]
     answers = [responses.fingerprint(study), final.fingerprint(study)]
+    runs += continuations.fingerprint(study)
     return store.digest(answers, runs, design, study.shows_normal, question, corrections.fingerprint(study))
 
 
@@ -104,9 +105,10 @@ def _askable(study: Study) -> list[str]:
 
 
 def _trained_models(study: Study) -> list[str]:
-    """Those that have scored the set, in the order in which they did, and a named reference."""
+    """Those that have scored the set, in that order, then those that wrote running text, and a named reference."""
     trained = (run for run in needed_runs.finished_runs(study.stimuli) if not run.untrained)
     models = [run.model for run in sorted(trained, key=lambda run: run.pk)]
+    models += [run.model for run in continuations.runs_of(study) if not run.is_instructed]
     return list(dict.fromkeys(filter(None, [*models, study.reference])))
 
 
@@ -153,7 +155,7 @@ def material(study: Study, answers: list[Answer], runs: list[Run], probabilities
 def await_scores(study: Study) -> None:
     """For an export, which should have each answer's scores if this machine is about to give them."""
     analysis = Analysis(study)
-    for run in chain(*analysis.asked.values(), analysis.target_runs):
+    for run in chain(*analysis.asked.values(), analysis.further_runs):
         if run.is_active and are_scored_here():
             raise needed_runs.Unscored(run, optional=True)
 
@@ -167,8 +169,9 @@ class Analysis:
         self.compared_models = self.paradigm.compared_models(_askable(study))
         self.people = list(study.participants.filter(INCLUDED).values_list("pk", flat=True))
         self.is_complete = study.is_complete
+        self.writing_runs = continuations.runs_of(study)
         self.asked = progress.unless_withdrawn(study, self._read, self._ask)
-        self.target_runs = self._ask_for_targets()
+        self.further_runs = [*self._ask_for_targets(), *self._ask_for_continuations()]
         self.runs = [self._with_enough_samples(run) for run in needed_runs.finished_runs(study.stimuli)]
 
     def _read(self) -> None:
@@ -177,9 +180,12 @@ class Analysis:
         self.answers = answers_of(study)
         self.wanted: dict[int, set[str]] = defaultdict(set)
         counting = counting_of(study)
+        categories = final.Categories(study)
+        self.writers = [continuations.writer(study, run, counting, categories) for run in self.writing_runs]
+        scored = self.writers if MEASURES[study.measure].needs_reference else []
         # The robustness check without corrections needs the units as they were typed.
         uncorrected = counted(self.answers, replace(counting, corrections={})) if counting.corrections else ()
-        for answer in chain(self.answers, uncorrected):
+        for answer in chain(self.answers, uncorrected, *(writer.answers for writer in scored)):
             self.wanted[answer.cell[0]].add(answer.unit)
         runs = needed_runs.finished_runs(study.stimuli)
         for item, units in self.paradigm.further_units(study, layout_of(study), runs):
@@ -209,6 +215,24 @@ class Analysis:
             if model not in finished or (has_targets and not needed_runs.surprisals(finished[model]))
         ]
 
+    def _ask_for_continuations(self) -> list[Run]:
+        """A run for each base model, if the question needs one. A model behind an API is never asked unbidden."""
+        study = self.study
+        if not (self.answers and self.paradigm.needs_continuations(study)):
+            return []
+        least, samples = 1, model_tasks.usual_samples(study)
+        if study.conditions or not MEASURES[study.measure].is_of_single_answers:
+            # Matching takes as many usable answers as people gave, and some replies are none.
+            least = self._most_answers()
+            samples = 2 * max(least, model_tasks.answers_a_prompt(study))
+        asked = (continuations.ask(study, model, least, samples) for model in _trained_models(study))
+        return list(filter(None, asked))
+
+    def _most_answers(self) -> int:
+        """The most that people gave to one prompt."""
+        given = cells.gather(layout_of(self.study), ((answer.cell, answer.unit) for answer in self.answers), Codes())
+        return max(answers_per_prompt(cells.sizes_of(given)).values())
+
     def _with_probabilities(self, model: Model) -> Model:
         """A model's results fill in as its runs finish."""
         if model.source not in self.compared_models:
@@ -226,8 +250,7 @@ class Analysis:
     def _with_enough_samples(self, run: Run) -> Run:
         if not (run.kind.has_deficits and run.stimuli.is_sampled and self.study.shows_normal):
             return run
-        given = cells.gather(layout_of(self.study), ((answer.cell, answer.unit) for answer in self.answers), Codes())
-        needed = max(answers_per_prompt(cells.sizes_of(given)).values())
+        needed = self._most_answers()
         if run.samples >= needed:
             return run
         needed = max(needed, simulation.samples_needed(self.study))
@@ -236,16 +259,18 @@ class Analysis:
     def content(self, options: Options) -> dict[str, Any]:
         probabilities = self._probabilities(self.reference)
         whole = material(self.study, self.answers, self.runs, probabilities)
-        whole = replace(whole, models=[self._with_probabilities(model) for model in whole.models])
+        whole = replace(whole, models=[self._with_probabilities(model) for model in whole.models], writers=self.writers)
         scorer = self.asked[self.reference][0] if probabilities else None
         return self.paradigm.results(whole, options) | {
             "people": self.people,
             "numbers": sorted({answer.participant for answer in self.answers}),
             "is_complete": self.is_complete,
             "runs": [run.pk for run in self.runs],
+            "continuations": [run.pk for run in self.writing_runs],
             "reference": scorer and {name: getattr(scorer, name) for name in ("model", "revision", "precision")},
             "probabilities": [[item, one, *both] for item, own in probabilities.items() for one, both in own.items()],
             "likeliest": _likeliest(whole),
+            "unsampled": [model.source for model in whole.models if not model.scores.predictions],
         }
 
 

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from humanstudy import recruiters
 from humanstudy.access import action
-from humanstudy.coding import collecting, correction_files, imported_codes
+from humanstudy.coding import collecting, correction_files, imported_codes, model_answers
 from humanstudy.imports import uploads
 from humanstudy.models import Study, Trial
 from iwproject.actions import SHELL, Actor
@@ -52,7 +52,7 @@ def collect_answers(study: Study, actor: Actor = SHELL) -> Job | None:
     """Bring the study's distinct answers up to date, or return the job that will. All pages share one job."""
     if collecting.is_current(study):
         return None
-    if Trial.objects.filter(participant__study=study).count() > COLLECTED_AT_ONCE:
+    if Trial.objects.filter(participant__study=study).count() + model_answers.reply_count(study) > COLLECTED_AT_ONCE:
         return _collect.ensure(actor, study_id=study.pk)
     collecting.collect(study)
     return None

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from iwproject.errors import Refusal
 from modelruns.kinds import RUN_KINDS, RunKind
 from modelruns.science import stopping
-from modelruns.science.predictions import API, DEFAULT_SAMPLES, INSTRUCTED, UNTRAINED, joint_digest
+from modelruns.science.predictions import API, CONTINUING, DEFAULT_SAMPLES, INSTRUCTED, UNTRAINED, joint_digest
 from stimuli.models import StimulusSet
 
 MODEL_LENGTH = 500
@@ -109,8 +109,8 @@ class Run(models.Model):
     def source(self) -> str:
         if self.untrained:
             return self.model + UNTRAINED
-        if self.is_instructed and not self.model.startswith(API):
-            return self.model + INSTRUCTED
+        if self.task and not self.model.startswith(API):
+            return self.model + (INSTRUCTED if self.is_instructed else CONTINUING)
         return self.model
 
     @property

@@ -10,16 +10,22 @@ TABLES = {
     "condition_means": "source value low high n measure stimuli",
     "factor_effects": f"source term {INTERVAL} measure stimuli",
     "category_counts": "source version category count share",
-    "cloze_comparison": "source item version word n cloze probability",
+    "cloze_comparison": "source item version word n cloze probability usable",
     "cloze_correlations": "source words scale n_items value low high",
     "target_probabilities": "source item version target probability surprisal stimuli",
+    "model_prompts": "source item version condition window text messages temperature top_p max_tokens",
+    "model_replies": "source item version condition window sample reply finish outcome answer corrected unit "
+    "matches_target category",
+    "reply_cloze": "source item version condition window unit count cloze",
+    "reply_norms": "source item version condition window n entropy predictability target modal modal_cloze "
+    "cloze_surprisal",
     "model_cloze": "source item version unit cloze probability",
     "version_differences": f"source estimator measure condition version against window n_items {INTERVAL} stimuli",
     "main_question": f"source measure condition distance statistic {INTERVAL}",
     "scores": f"source measure condition distance statistic {INTERVAL}",
     "reference": "item unit intact damaged",
     "corrections": "item answer corrected corrected_by corrected_at",
-    "coding_decisions": "item version answer count coder way category decided_at",
+    "coding_decisions": "item version answer count coder way category decided_at model_count",
     "participants": "participant list source progress inclusion consent_version duration_seconds flags",
     "background": "participant question reply",
     "items": "stimuli item distance domain target article credit",
@@ -35,7 +41,8 @@ TABLES = {
     "squared_effects": f"source condition distance statistic {INTERVAL}",
     "likeness": "source statistic value low high",
     "robustness": f"variant source estimator condition distance statistic n_items {INTERVAL} measure",
-    "models": "source left_out split_items unknown_tokens",
+    "models": "source left_out split_items unknown_tokens replies refusals no_continuation usable uncoded "
+    "unmatched_texts",
     "fits": "source condition fit seed r2 stimuli",
     "residuals": "source condition distance window n_items residual stimuli",
     "domain_effects": f"source domain condition distance statistic {INTERVAL} stimuli",
@@ -87,7 +94,7 @@ MEANINGS = {
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",
     "condition": "normal, window-only, shuffled or random.",
     "answer": "The continuation as it was typed. In corrections, it is in lower case and without punctuation. "
-    "In coding_decisions, it is corrected, in lower case and without a final full stop.",
+    "In coding_decisions, it is corrected, in lower case, and without quotation marks or a final full stop.",
     "unit": "The corrected answer's first character, first word or whole text, in lower case, as the study's setting "
     "says. An answer without one is in no result.",
     "included": "Whether the analysis uses this participant: finished, holding a slot and not excluded.",
@@ -98,6 +105,7 @@ MEANINGS = {
     "pastes": "How often text was pasted during the trial.",
     "focus_losses": "How often the page lost focus during the trial.",
     "source": "human, simulated (answers sampled from a model), a model's id or folder name, or that and (untrained). "
+    "A model that wrote continuations has (continuations) or (instructed) after its name, or api: before it. "
     "Several runs of one model on one stimulus set each have their id added, as in “gpt2, run 7”.",
     "progress": "How far the participant got: in progress, dropped out, stopped, finished, withdrawn or screened out. "
     "An imported participant who did not finish is listed as finished and excluded.",
@@ -143,6 +151,21 @@ MEANINGS = {
     "step": "This seed's step, in nats. Beside it, value is its effect.",
     "variant": "The one choice that differs from the main analysis.",
     "left_out": "Mean probability that the model gave to continuations that people may not answer.",
+    "replies": "How many replies a model that wrote continuations gave to the study's texts.",
+    "refusals": "Of those, how many a server marked as refused or had a stock phrase of refusal.",
+    "no_continuation": "Of those, how many failed the checks that a person's answer has to pass.",
+    "usable": "How many of a model's replies are answers with a unit. Empty if it wrote no continuations.",
+    "uncoded": "Of the usable answers, how many have no category. Empty in a study without categories.",
+    "unmatched_texts": "Texts with fewer usable answers than people gave. Likeness, entropy and deficits leave out a "
+    "text that has too few.",
+    "messages": "The chat messages that the model got, as JSON. Empty if it got the text alone.",
+    "temperature": "The temperature at which replies were sampled or, from an API, requested.",
+    "top_p": "The share of the distribution from which they were drawn; 1 is all of it.",
+    "max_tokens": "The most tokens that a reply could have.",
+    "sample": "The reply's number among the model's replies to this text, from 1.",
+    "finish": "Why the reply ended: stop, length (it ran out of tokens) or declined (by the server).",
+    "outcome": "answer, refusal or no continuation.",
+    "model_count": "How often models gave the answer.",
     "split_items": "Items whose prompt ends inside one of the model's tokens.",
     "unknown_tokens": "Tokens of all prompts that the model's vocabulary lacks.",
     "fit": "linear, exponential or power law.",
@@ -159,9 +182,10 @@ MEANINGS = {
 MEANINGS_IN_TABLES = {
     "condition_means": {
         "value": "The mean of the condition's items: the share of answers that have the outcome, or the study's other "
-        "measure. Beside a share of targets, a model's value is its own probability of the target.",
-        "low": "Lower end of the 95% interval. Items are random, and so are participants.",
-        "n": "The answers behind the mean. For a model, and for a measure that pools answers, the values behind it.",
+        "measure. Beside a share of targets, a model's value is its own probability of the target, unless it wrote "
+        "continuations. In an export of model runs, it is the target's surprisal.",
+        "low": "Lower end of the 95% interval. Items are random, and so are any participants.",
+        "n": "The answers behind the mean. For a model's probabilities and for pooled answers, the values behind it.",
     },
     "factor_effects": {
         "value": "The second level's mean less the first's, averaged over the other factors. For an interaction, the "
@@ -171,11 +195,15 @@ MEANINGS_IN_TABLES = {
         "differences, it is corrected for their number.",
         "p": "Two-sided p value against zero. With more than two levels, that of an F test of all the levels.",
     },
+    "model_prompts": {"text": "The text that the model was to continue."},
+    "model_replies": {"reply": "Exactly what the model wrote.", "answer": "The answer in the reply, if it has one."},
+    "reply_cloze": {"cloze": "The unit's share of the model's usable answers."},
+    "reply_norms": {"n": "The model's usable answers."},
     "category_counts": {"category": "One of the researcher's categories.", "count": "How many answers have it."},
     "cloze_comparison": {
         "cloze": "The word's share of the included participants' usable answers.",
         "probability": "For a target, the model's own probability of it. For a commonest answer, its probability "
-        "among the answers that people may give.",
+        "among the answers that people may give. For a model that wrote continuations, its share of the usable ones.",
     },
     "cloze_correlations": {
         "value": "Pearson's r between the participants and the model.",

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from django.utils import translation
 
-from analysis import needed_runs, report, studies, target_tables
+from analysis import continuations, needed_runs, report, studies, target_tables
 from analysis import runs as run_results
 from analysis.exports import inputs
 from analysis.exports import results as derived
 from analysis.exports.codebook import TABLES
 from analysis.exports.folder import Export
+from analysis.exports.replies import add_replies
 from analysis.figures import models as model_figures
 from analysis.figures.names import public_name
 from analysis.measures.scores import every_score
@@ -54,9 +55,10 @@ def export_study(
     content = studies.compute(study, options)
     tables, stimuli, source = content["tables"], study.stimuli, studies.source_of(study)
     runs = [Run.objects.get(pk=pk) for pk in content["runs"]]
+    writing_runs = [Run.objects.get(pk=pk) for pk in content["continuations"]]
     notice = studies.notice(study, content["is_complete"])
-    models = [*models_of(runs), study.simulated_from]
-    with Export(folder, study.name, models, notice) as export, unchanged(runs, [stimuli], study):
+    models = [*models_of([*runs, *writing_runs]), study.simulated_from]
+    with Export(folder, study.name, models, notice) as export, unchanged([*runs, *writing_runs], [stimuli], study):
         export.items = stimuli.item_names()
         whole = studies.material(study, [], runs, {})
         export.describe_study(whole.versions)
@@ -74,6 +76,8 @@ def export_study(
             "reference": scorer,
         }
         export.add("responses", _responses(study, content, options))
+        add_replies(export, study, writing_runs, whole.counting_with(options))
+        export.manifest["continuations"] = [_provenance(export, run) for run in writing_runs]
         content = content | {"coding_method": _add_coding(export, study, coded)}
         export.add("reference", (dict(zip(PROBABILITIES, row, strict=True)) for row in content["probabilities"]))
         export.add("corrections", corrections.rows_of(study))
@@ -87,6 +91,7 @@ def export_study(
         about = {"unit_type": Unit(study.unit).description, "stimuli": stimuli.name}
         derived.add_study(export, tables, about)
         study_inputs = inputs.study_inputs(paradigm.name, whole, options, about | {"items": export.items})
+        study_inputs["writers"] = {export.names[run.source]: continuations.seed_of(run) for run in writing_runs}
         _add_models(export, [stimuli], runs, study_inputs)
         if detail:
             _add_detail(export, stimuli, runs, (row | about for row in tables.get("items", [])))

@@ -3,7 +3,7 @@
 import csv
 import json
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from analysis.paradigms import PARADIGMS
 from analysis.science import grid, target_results
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row
-from analysis.science.study import Answer, Material, Model, Options, counted
+from analysis.science.study import NO_PARTICIPANT, Answer, Material, Model, Options, Writer, counted
 from analysis.science.target_results import ScoredTargets
 from iwproject.errors import Refusal
 from iwproject.files import sheets
@@ -226,4 +226,17 @@ def _material(
         answers=list(counted(answers, counting)),
         models=[model._replace(probabilities=said[model.source]) for model in models],
         probabilities=probabilities,
+        writers=_writers(source, study.get("writers", {}), counting, item),
     )
+
+
+def _writers(source: Source, seeds: Mapping[str, int], counting: Counting, item: Callable[[Row], int]) -> list[Writer]:
+    writers = {name: Writer(name, seed, [], {}) for name, seed in seeds.items()}
+    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
+    for row in _rows(source, "model_replies") if writers else ():
+        outcomes[row["source"]][row["outcome"]] += 1
+        if row["answer"]:
+            cell = item(row), row["condition"], int(row["window"] or 0)
+            answer = Answer(NO_PARTICIPANT, cell, False, row["answer"], category=row["category"] or None)
+            writers[row["source"]].answers.extend(counted([answer], counting))
+    return [writer._replace(outcomes=outcomes[name]) for name, writer in writers.items()]

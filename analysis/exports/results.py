@@ -32,6 +32,9 @@ def add_study(export: Export, tables: Tables, about: Row) -> None:
     export.add("effects", (row | about for row in tables.get("effects", [])))
     for name, table in STUDY_TABLES.items():
         export.add(table, (row | about for row in tables.get(name, [])))
+    for name in ("reply_cloze", "reply_norms"):
+        if name in tables:
+            export.add(name, tables[name])
 
 
 def add_runs(export: Export, tables: Tables, unit_types: Mapping[int, str]) -> None:

@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath, PureWindowsPath
 
 from iwproject.errors import noop
-from modelruns.science.predictions import UNTRAINED
+from modelruns.science.predictions import API, CONTINUING, INSTRUCTED, UNTRAINED
 
 PEOPLE_NAMES = {"human": noop("people"), "simulated": noop("simulated participants")}
 
+_SOURCE = re.compile(f"({API})?(.*?)({'|'.join(map(re.escape, (UNTRAINED, INSTRUCTED, CONTINUING)))})?", re.DOTALL)
+
 
 def short_names(sources: Iterable[str]) -> dict[str, str]:
-    """Each model by the fewest last parts of its id or path that tell it from the others."""
-    models = {source: source.removesuffix(UNTRAINED) for source in sources}
+    """Each model by the fewest last parts of its id or path that tell it from the others, and how it was asked."""
+    parts = {source: _SOURCE.fullmatch(source).groups("") for source in sources}  # type: ignore[union-attr]
+    models = {source: model for source, (_api, model, _note) in parts.items()}
     paths = {model: model.replace("\\", "/").split("/") for model in [*models.values(), *PEOPLE_NAMES]}
 
     def shortest(model: str) -> str:
@@ -20,7 +23,7 @@ def short_names(sources: Iterable[str]) -> dict[str, str]:
         tails = (own[-count:] for count in range(1, len(own)))
         return next(("/".join(tail) for tail in tails if all(path[-len(tail) :] != tail for path in others)), model)
 
-    return {source: shortest(model) + source.removeprefix(model) for source, model in models.items()}
+    return {source: shortest(model) + (" (API)" if api else note) for source, (api, model, note) in parts.items()}
 
 
 def public_names(sources: Iterable[str]) -> dict[str, str]:

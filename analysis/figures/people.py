@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from analysis.figures.figure import Figure, Point
 from analysis.measures import MEASURES
 from analysis.science.comparison import Row, Tables
-from analysis.science.model_agreement import FLOOR
+from analysis.science.model_agreement import positive_probability
 from iwproject.errors import noop
 
 # The name of the figure that answers a study's question.
@@ -66,15 +66,22 @@ def people_and_models(name: str, tables: Tables, names: Mapping[str, str]) -> Fi
     points = []
     for row in tables["cloze_comparison"]:
         model, label = names[row["source"]], f"…{endings[row['item']]} → {row['word']}"
-        points.append(Point(model, model, max(row["probability"], FLOOR), row["cloze"], label=label))
+        points.append(Point(model, model, positive_probability(row), row["cloze"], label=label))
+    caption = noop(
+        "Each dot is one text's target or, if it has none, its commonest answer. On the dotted line, the model "
+        "and the participants agree."
+    )
+    if any("usable" in row for row in tables["cloze_comparison"]):
+        caption = noop(
+            "Each dot is one text's target or, if it has none, its commonest answer. On the dotted line, the model "
+            "and the participants agree. A model that gave the word in k of n continuations is drawn at "
+            "(k + 0.5) / (n + 1)."
+        )
     return Figure(
         name,
         "scatter",
         noop("People against models"),
-        noop(
-            "Each dot is one text's target or, if it has none, its commonest answer. On the dotted line, the model "
-            "and the participants agree."
-        ),
+        caption,
         noop("The model's probability (logarithmic scale)"),
         noop("Cloze probability"),
         points,

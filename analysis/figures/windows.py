@@ -115,7 +115,7 @@ def exploratory(tables: Tables, names: Mapping[str, str]) -> list[Figure]:
             points(tables["squared"], "window"),
         ),
     ]
-    if tables["exact"]:
+    if tables["exact"] or len(set(sources)) > 1:
         drawn += [
             Figure(
                 "likeness",

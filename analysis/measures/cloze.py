@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.measures import Facts, Measure
-from analysis.science import factorial, jackknife, outcomes, pooling
+from analysis.science import cells, factorial, jackknife, outcomes, pooling
 from analysis.science.factorial import Factorial, Observation
 from analysis.science.measured import Measured
 from analysis.science.study import Material, Options, Pool
@@ -38,22 +38,25 @@ class Predictability(Measure):
 
     def factorials(self, material: Material, options: Options) -> Iterator[tuple[str, str, Factorial]]:
         """There are none without an outcome. A model has a probability for a target, but none for a category."""
-        versions, answers, has_targets = material.versions, material.used(options), material.has_targets
+        versions, has_targets = material.versions, material.has_targets
+        sources = [material, *material.of_writers()]
         category = outcomes.category_of(material.outcome, material.categories, has_targets)
         if category in material.categories:
-            coded = [
-                Observation(answer.cell[0], answer.category == category, answer.participant)
-                for answer in answers
-                if answer.category is not None
-            ]
-            yield material.name, NORMAL, Factorial(versions, coded, is_share=True)
+            for source in sources:
+                coded = [
+                    Observation(answer.cell[0], answer.category == category, answer.person)
+                    for answer in source.used(options)
+                    if answer.category is not None
+                ]
+                yield source.name, NORMAL, Factorial(versions, coded, is_share=True)
         elif outcomes.is_target(material.outcome, has_targets):
-            matches = [
-                Observation(answer.cell[0], answer.matches_target, answer.participant)
-                for answer in answers
-                if answer.matches_target is not None
-            ]
-            yield material.name, NORMAL, Factorial(versions, matches, texts=material.targets, is_share=True)
+            for source in sources:
+                matches = [
+                    Observation(answer.cell[0], answer.matches_target, answer.person)
+                    for answer in source.used(options)
+                    if answer.matches_target is not None
+                ]
+                yield source.name, NORMAL, Factorial(versions, matches, texts=material.targets, is_share=True)
             for model in material.models:
                 if model.targets:
                     probabilities = np.array([model.targets.get(number, np.nan) for number in versions.by_number])
@@ -73,8 +76,16 @@ class Entropy(Measure):
     bounds = (0, np.inf)
 
     def values(self, material: Material, options: Options, pool: Pool) -> Iterator[tuple[str, list[Measured]]]:
-        entropies = [[pooling.entropy(pool.people[item, NORMAL, 0]).mean()] for item in pool.layout.items]
-        yield material.name, [Measured(np.array(entropies), jackknife.on_entropies(pool.layout, pool.given))]
+        """Where it is the study's question, each model answers as often as the people did."""
+
+        def entropies(answers: cells.Answers) -> np.ndarray:
+            return np.array([[pooling.entropy(answers[item, NORMAL, 0]).mean()] for item in pool.layout.items])
+
+        yield material.name, [Measured(entropies(pool.people), jackknife.on_entropies(pool.layout, pool.given))]
+        if material.measure == self.name:
+            for source, model in pool.models.items():
+                answers = model.answer(cells.sizes_of(pool.people), np.random.default_rng(model.seed))
+                yield source, [Measured(entropies(answers))]
 
     def method(self, facts: Facts) -> str:
         return (

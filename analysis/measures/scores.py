@@ -67,12 +67,15 @@ class Score(WindowedMeasure):
         yield material.name, self.means(material, options)
 
     def factorials(self, material: Material, options: Options) -> Iterator[tuple[str, str, Factorial]]:
-        observations: dict[str, list[Observation]] = {name: [] for name in reversed(material.layout.conditions)}
-        for participant, (item, condition, window), score in self._scored_answers(material, options):
-            if condition in observations and window in material.layout.windows:
-                observations[condition].append(Observation(item, score, participant, window))
-        for condition, own in observations.items():
-            yield material.name, condition, Factorial(material.versions, own)
+        layout = material.layout
+        for source in [material, *material.of_writers()]:
+            observations: dict[str, list[Observation]] = {name: [] for name in reversed(layout.conditions)}
+            for participant, (item, condition, window), score in self._scored_answers(source, options):
+                if condition in observations and window in layout.windows:
+                    person = participant if source is material else None
+                    observations[condition].append(Observation(item, score, person, window))
+            for condition, own in observations.items():
+                yield source.name, condition, Factorial(material.versions, own)
 
     def method(self, facts: Facts) -> str:
         if not facts.reference:

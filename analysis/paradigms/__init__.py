@@ -9,7 +9,7 @@ import numpy as np
 from analysis.figures.figure import Figure
 from analysis.figures.names import PEOPLE_NAMES, short_names
 from analysis.measures import MEASURES, Facts
-from analysis.science import cloze
+from analysis.science import cloze, writers
 from analysis.science.cells import Layout
 from analysis.science.comparison import Row, Tables
 from analysis.science.study import Material, Options
@@ -114,6 +114,10 @@ class Paradigm(Procedure):
         """The models, besides the reference, that are asked for those probabilities."""
         return []
 
+    def needs_continuations(self, study: Study) -> bool:
+        """Whether a model can stand beside the people in the study's question only by writing continuations."""
+        return False
+
     def tables(self, material: Material, options: Options) -> Tables:
         """The tables of a study that has answers. `main` holds the tests of its question."""
         raise NotImplementedError
@@ -122,12 +126,15 @@ class Paradigm(Procedure):
         """Everything that is computed from the answers. It uses no database, so an export can be analysed again."""
         options = material.with_declared(options)
         used = material.used(options)
-        tables: Tables = {"models": list(_model_rows(material))}
+        tables: Tables = {"models": [*_model_rows(material), *writers.count_rows(material, options)]}
         tables["target_probabilities"] = [
-            {"source": model.source} | row for model in material.models for row in target_rows(model.surprisals)
+            {"source": model.source} | row
+            for model in material.models
+            for row in target_rows(model.surprisals)
+            if row["item"] in material.versions.by_number
         ]
         if used:
-            tables |= cloze.tables(material, options)
+            tables |= cloze.tables(material, options) | writers.tables(material, options)
             tables |= self.tables(material, options)
         cells = set(material.layout.cells())
         return {

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from analysis.figures import people
 from analysis.figures.figure import Figure
+from analysis.figures.names import PEOPLE_NAMES
 from analysis.headlines import Outcome
 from analysis.measures import MEASURES, Facts
 from analysis.measures.cloze import Cloze, Entropy, Predictability
@@ -102,12 +103,16 @@ class Factors(ComparesConditions, Norms):
         outcome = self.outcome(study)
         if not outcome:
             return {"answer": [_("The answers are counted but not tested. Choose an outcome under Question.")]}
-        is_coded = any(row["n"] for row in tables.get("condition_means", []))
+        is_coded = any(row["n"] for row in tables.get("condition_means", []) if row["source"] in PEOPLE_NAMES)
         if outcome.category and not is_coded and not self.obstacle(study):
             return {"answer": [_("No answer has been coded yet, so there is nothing to test.")]}
         return super().summary(study, tables)
 
     # Results
+
+    def needs_continuations(self, study: Study) -> bool:
+        outcome = self.outcome(study)
+        return outcome is not None and outcome != Outcome(Predictability.name)
 
     def compared_measures(self, material: Material) -> Sequence[str]:
         return self.measures
@@ -115,11 +120,13 @@ class Factors(ComparesConditions, Norms):
     def tables(self, material: Material, options: Options) -> Tables:
         tables_of = super().tables
         tables = for_each_version(material, lambda one_version: tables_of(one_version, options))
-        tables["categories"] = list(outcomes.category_rows(material, options))
+        tables["categories"] = [
+            row for own in [material, *material.of_writers()] for row in outcomes.category_rows(own, options)
+        ]
         return tables | self.factor_tables(material, options, {"category": _category_in(material)})
 
     def page_context(self, study: Study, tables: Tables) -> dict[str, Any]:
-        by_version = groupby(tables.get("categories", []), itemgetter("version"))
+        by_version = groupby(tables.get("categories", []), itemgetter("source", "version"))
         return super().page_context(study, tables) | {"categories": [list(rows) for _version, rows in by_version]}
 
     def draw(self, tables: Tables, names: Mapping[str, str]) -> list[Figure]:

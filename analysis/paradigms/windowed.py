@@ -58,6 +58,10 @@ class WindowedParadigm(Paradigm):
         options = super().options(study)
         return [*options, "normal_apart"] if study.shows_normal else options
 
+    def needs_continuations(self, study: Study) -> bool:
+        """A model's own answers to a set with windows have only the language's usual unit."""
+        return study.shows_normal and study.unit != study.stimuli.language_rules.model_unit
+
     def tables(self, material: Material, options: Options) -> Tables:
         return windows.tables(material, options)
 
@@ -70,7 +74,8 @@ class WindowedParadigm(Paradigm):
             for row in tables.get("robustness", [])
             if row.get("estimator") != MATCHED
         ]
-        declared_scores = scores if MEASURES[study.measure].needs_reference else []
+        is_scored = MEASURES[study.measure].needs_reference
+        declared_scores = [row for row in scores if is_scored and row["is_of_people"]]
         differences = tables.get("differences", [])
         significant = {
             model["source"]: verdicts.differences([row for row in differences if row["source"] == model["source"]])
@@ -116,10 +121,11 @@ class WindowedParadigm(Paradigm):
 
 
 def _named_by_score(row: Row) -> Row:
-    """A row of a score is named after the score, since all of them have the same source."""
+    """The people's row of a score is named after the score, and a model's after both."""
     if row["measure"] not in every_score():
         return row
-    return row | {"name": _(row["measure"]), "source": row["measure"]}
+    name = _(row["measure"]) if row["source"] in PEOPLE_NAMES else f"{_(row['measure'])} · {row['name']}"
+    return row | {"name": name, "source": name, "is_of_people": row["source"] in PEOPLE_NAMES}
 
 
 def _reading(study: Study, models: list[Row], significant: Mapping[str, list[Row] | None]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A model as a group of participants."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -68,3 +68,22 @@ class Respondent:
         if a[1].sampled:
             return pooling.squared_distance(a[0].repeat(a[1].weights)[None], b[0].repeat(b[1].weights)[None]).item()
         return float(np.square(np.bincount(np.r_[a[0], b[0]], np.r_[a[1].weights, -b[1].weights])).sum())
+
+
+class WrittenAnswers(Respondent):
+    """A model's continuations. A prompt with too few of them gets no answers, as if nobody had been shown it."""
+
+    def __init__(self, layout: Layout, written: Iterable[tuple[Cell, str]], codes: Codes, seed: int) -> None:
+        counts: dict[PromptKey, Counter[str]] = {prompt_of(cell): Counter() for cell in layout.cells()}
+        for cell, unit in written:
+            counts[prompt_of(cell)][unit] += 1
+        predictions = {
+            prompt: Prediction(sorted(own), np.array([own[unit] for unit in sorted(own)], np.int64), True, 0)
+            for prompt, own in counts.items()
+        }
+        super().__init__(predictions, codes, seed)
+
+    def _draw(self, prompt: PromptKey, count: int, repeats: int, rng: np.random.Generator) -> np.ndarray:
+        if not 0 < count <= self.predictions[prompt].weights.sum():
+            return np.zeros((repeats, 0), np.int64)
+        return super()._draw(prompt, count, repeats, rng)

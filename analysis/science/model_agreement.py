@@ -1,6 +1,8 @@
 """How closely a model's probabilities follow people's cloze probabilities."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -18,12 +20,13 @@ ONE_A_TEXT, ALL_ANSWERS = noop("one word a text"), noop("all answers")
 
 def tables(material: Material, counted: Tables) -> Tables:
     """`counted` has the tables `norms` and `model_cloze` of a study of intact texts."""
-    compared = list(_comparison_rows(material, counted))
+    compared = [*_comparison_rows(material, counted), *_writers_rows(counted)]
     answers = {norm["item"]: norm["n"] for norm in counted["norms"]}
     # A target that nobody gave is in `model_cloze` too, but is no answer.
     given = [row | {"n": answers[row["item"]]} for row in counted["model_cloze"] if row["cloze"]]
+    given += _writers_shares(counted, answers)
     correlations = []
-    for model in material.models:
+    for model in [*material.models, *material.writers]:
         for words, rows in ((ONE_A_TEXT, compared), (ALL_ANSWERS, given)):
             if own := [row for row in rows if row["source"] == model.source]:
                 correlations += ({"words": words} | row for row in _correlation_rows(material, own))
@@ -45,12 +48,48 @@ def _comparison_rows(material: Material, counted: Tables) -> Iterator[Row]:
                 yield about | {"n": norm["n"], "cloze": cloze, "probability": probability}
 
 
+def _writers_rows(counted: Tables) -> Iterator[Row]:
+    """The same words' shares of each writer's `usable` answers."""
+    norms = {norm["item"]: norm for norm in counted["norms"]}
+    shares = {(row["source"], row["item"], row["unit"]): row["cloze"] for row in counted.get("reply_cloze", [])}
+    for own in counted.get("reply_norms", []):
+        norm = norms.get(own["item"])
+        if not norm:
+            continue
+        if norm["target"]:
+            word, cloze, share = norm["target"], norm["predictability"], own["predictability"]
+        else:
+            word, cloze = norm["modal"], norm["modal_cloze"]
+            share = shares.get((own["source"], own["item"], word), 0.0)
+        about = {"source": own["source"], "item": own["item"], "word": word}
+        yield about | {"n": norm["n"], "cloze": cloze, "probability": share, "usable": own["n"]}
+
+
+def _writers_shares(counted: Tables, answers: Mapping[int, int]) -> Iterator[Row]:
+    """Each writer's share of every unit that people gave. `answers` are the people's numbers of them, by item."""
+    shares = {(row["source"], row["item"], row["unit"]): row["cloze"] for row in counted.get("reply_cloze", [])}
+    given = defaultdict(list)
+    for row in counted["cloze"]:
+        given[row["item"]].append(row)
+    for own in counted.get("reply_norms", []):
+        for row in given[own["item"]]:
+            share = shares.get((own["source"], row["item"], row["unit"]), 0.0)
+            yield row | {"source": own["source"], "n": answers[row["item"]], "probability": share, "usable": own["n"]}
+
+
+def positive_probability(row: Row) -> float:
+    """For a logarithm. A share of so many `usable` answers is smoothed as the people's is."""
+    if "usable" in row:
+        return math.exp(-smoothed_surprisal(row["probability"] * row["usable"], row["usable"]))
+    return max(row["probability"], FLOOR)
+
+
 def _correlation_rows(material: Material, rows: Sequence[Row]) -> Iterator[Row]:
     cloze, probability, answers = np.array([[row["cloze"], row["probability"], row["n"]] for row in rows]).T
     items = np.array([material.versions.by_number[row["item"]].identity for row in rows])
     scales = {
         "probability": (cloze, probability),
-        "surprisal": (smoothed_surprisal(cloze * answers, answers), -np.log(np.maximum(probability, FLOOR))),
+        "surprisal": (smoothed_surprisal(cloze * answers, answers), -np.log(list(map(positive_probability, rows)))),
     }
     for scale, (of_people, of_model) in scales.items():
         about = {"source": rows[0]["source"], "scale": scale, "n_items": len(np.unique(items))}

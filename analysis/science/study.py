@@ -1,7 +1,7 @@
 """A study as plain data, which the site and an export's own files can both supply."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from analysis.science import cells
 from analysis.science.cells import Answers, Cell, Codes, Given, Layout
 from analysis.science.main_question import STEP
-from analysis.science.matching import PromptKey, Respondent
+from analysis.science.matching import PromptKey, Respondent, WrittenAnswers
 from analysis.science.reference import Probabilities, Reference
 from modelruns.science.predictions import Prediction, Scores
 from modelruns.science.targets import Surprisals, target_probabilities
@@ -21,6 +21,7 @@ from stimuli.science.words import Unit
 
 # Stands for all the units that no participant gave. No answer has it as its unit.
 ANY_OTHER = ""
+NO_PARTICIPANT = -1
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Answer(NamedTuple):
     matches_target: bool | None = None
     category: str | None = None
 
+    @property
+    def person(self) -> int | None:
+        """The participant, or None for a model's answer."""
+        return None if self.participant == NO_PARTICIPANT else self.participant
+
 
 def counted(answers: Iterable[Answer], counting: Counting) -> Iterator[Answer]:
     """Those of the answers that have a unit, with their corrected text, their unit and whether they match."""
@@ -73,6 +79,15 @@ class Model(NamedTuple):
 
     def with_surprisals(self, surprisals: Surprisals, language: str) -> "Model":
         return self._replace(surprisals=surprisals, targets=target_probabilities(surprisals, language))
+
+
+class Writer(NamedTuple):
+    """A model that wrote continuations. `answers` are the usable ones, and `outcomes` count all its replies."""
+
+    source: str
+    seed: int
+    answers: list[Answer]
+    outcomes: Mapping[str, int]
 
 
 class Pool(NamedTuple):
@@ -110,6 +125,7 @@ class Material:
     outcome: str = ""
     texts: Mapping[int, str] = field(default_factory=dict)
     categories: list[str] = field(default_factory=list)
+    writers: list[Writer] = field(default_factory=list)
 
     @property
     def language(self) -> str:
@@ -133,6 +149,10 @@ class Material:
     def matched_models(self) -> list[Model]:
         """The models whose predictions can be pooled like the people's answers."""
         return [model for model in self.models if self.counting.has_model_units and model.scores.predictions]
+
+    def of_writers(self) -> list["Material"]:
+        """The same study with each writer's answers in the place of the people's."""
+        return [replace(self, name=one.source, answers=one.answers, models=[], writers=[]) for one in self.writers]
 
     def shares_of_answers(self, model: Model, options: Options) -> dict[PromptKey, Prediction]:
         """The model's distribution after each intact text, over the units that people gave and `ANY_OTHER`.
@@ -181,7 +201,7 @@ class Material:
 
     def without_corrections(self) -> "Material":
         counting = replace(self.counting, corrections={})
-        return replace(self, counting=counting, answers=list(counted(self.answers, counting)))
+        return replace(self._with_answers(lambda answers: counted(answers, counting)), counting=counting)
 
     def pool(self, options: Options) -> Pool:
         return self._pool(options, Codes(self.counting_with(options).counted_as))
@@ -192,11 +212,20 @@ class Material:
         given = cells.listed(self.layout, ((answer.participant, answer.cell, codes[answer.unit]) for answer in used))
         matched = self.matched_models if self.shows_normal else []
         models = {model.source: Respondent(model.scores.predictions, codes, model.seed) for model in matched}
+        for writer, own in zip(self.writers, self.of_writers(), strict=True):
+            if self.shows_normal:
+                written = ((answer.cell, answer.unit) for answer in own.used(options))
+                models[writer.source] = WrittenAnswers(self.layout, written, codes, writer.seed)
         return Pool(self.name, replace(self.layout, apart=options.normal_apart), people, given, models)
 
     def only(self, items: Collection[int]) -> "Material":
         """The same study with just the items that have these numbers."""
         kept = set(items)
         layout = self.layout.without(set(self.layout.items) - kept)
-        answers = [answer for answer in self.answers if answer.cell[0] in kept]
-        return replace(self, layout=layout, versions=self.versions.only(layout.items), answers=answers)
+        fewer = self._with_answers(lambda answers: (answer for answer in answers if answer.cell[0] in kept))
+        return replace(fewer, layout=layout, versions=self.versions.only(layout.items))
+
+    def _with_answers(self, change: Callable[[list[Answer]], Iterable[Answer]]) -> "Material":
+        """With the same change made to the people's answers and to each writer's."""
+        writers = [writer._replace(answers=list(change(writer.answers))) for writer in self.writers]
+        return replace(self, answers=list(change(self.answers)), writers=writers)

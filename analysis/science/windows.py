@@ -24,6 +24,11 @@ def tables(material: Material, options: Options) -> Tables:
     found = comparison.compare(pool) if material.shows_normal else {}
     found["robustness"] = list(_robustness_rows(material, options))
     found["scores"] = _statistic_rows(material, _score_means(material, options))
+    if MEASURES[material.measure].needs_reference:
+        for writer in material.of_writers():
+            scored = _score_means(writer, options).items()
+            over_items = {name: [Measured(one.values) for one in means] for name, means in scored}
+            found["scores"] += _statistic_rows(writer, over_items)
     found["main"], found["main_curve"] = [], []
 
     measure, question = MEASURES[material.measure], question_of(material)

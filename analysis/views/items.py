@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from analysis import studies
+from analysis import continuations, studies
 from analysis.figures.names import PEOPLE_NAMES, short_names
-from analysis.science.matching import prompt_of
+from analysis.science.matching import PromptKey, prompt_of
 from humanstudy import responses
 from humanstudy.access import READERS
 from humanstudy.admin.tabs import for_roles
@@ -41,17 +41,28 @@ def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     for row in responses.responses(study, item=number):
         if row.included and not (row.flagged and study.excludes_flagged):
             typed[prompt_of((number, row.condition, row.window or 0))].append(row.answer)
-    content = studies.stored(study, studies.Options())[0] or {"likeliest": {}}
+    content = studies.stored(study, studies.Options())[0] or {"likeliest": {}, "unsampled": []}
     counting = counting_of(study)
+    written: dict[PromptKey, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for one in continuations.answers(study):
+        if one.item == number:
+            written[number, one.condition, one.window][one.source] += [one.answer] * one.times
 
     rows = []
     for prompt in sets.prompts_of(study.stimuli, item):
         if prompt.condition in study.shown_conditions and prompt.window in (None, *study.windows):
             key = number, prompt.condition, prompt.window
             models = content["likeliest"].get(str(key), {})
-            names = short_names(models)
-            by_name = {names[source]: shares for source, shares in models.items()}
-            rows.append({"prompt": prompt, "models": by_name} | _summary(typed[key], number, counting))
+            names = short_names([*models, *written[key]])
+            of_models = {
+                "models": [
+                    (names[source], shares, source in content["unsampled"]) for source, shares in models.items()
+                ],
+                "writers": [
+                    {"name": names[source]} | _summary(own, number, counting) for source, own in written[key].items()
+                ],
+            }
+            rows.append({"prompt": prompt} | of_models | _summary(typed[key], number, counting))
     return page(
         request,
         "analysis/item.html",

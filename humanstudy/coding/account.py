@@ -22,13 +22,14 @@ WAYS = {
 
 
 class Tally(NamedTuple):
-    """A number of distinct answers, and how often included participants gave them."""
+    """A number of distinct answers, and how often included participants and models gave them."""
 
     distinct: int = 0
     answers: int = 0
+    of_models: int = 0
 
     def plus(self, other: "Tally") -> "Tally":
-        return Tally(self.distinct + other.distinct, self.answers + other.answers)
+        return Tally(self.distinct + other.distinct, self.answers + other.answers, self.of_models + other.of_models)
 
 
 class Progress(NamedTuple):
@@ -55,7 +56,7 @@ class Pair(NamedTuple):
 
 
 def given(study: Study) -> QuerySet[DistinctAnswer]:
-    """The distinct answers of included participants."""
+    """The distinct answers of included participants and of models."""
     return study.distinct_answers.filter(count__gt=0)
 
 
@@ -63,9 +64,9 @@ def progress(study: Study) -> Progress:
     total = Tally()
     by_status = dict.fromkeys(Status.values, Tally())
     by_rule = {}
-    groups = with_status(given(study)).values_list("status", "rule").annotate(Count("pk"), Sum("count"))
-    for status, rule, *counts in groups:
-        tally = Tally(*counts)
+    groups = with_status(given(study)).values_list("status", "rule")
+    for status, rule, distinct, count, of_models in groups.annotate(Count("pk"), Sum("count"), Sum("model_count")):
+        tally = Tally(distinct, count - of_models, of_models)
         total = total.plus(tally)
         by_status[status] = by_status[status].plus(tally)
         if status == Status.RULE:
@@ -105,11 +106,13 @@ def method(study: Study) -> list[str]:
     collecting.collect(study)
     state = progress(study)
     whose = "included participants, flagged or not," if study.excludes_flagged else "included participants"
+    also_models = f", and models gave {state.total.of_models:,}" if state.total.of_models else ""
     return [
         f"The categories for coding were {_listed(study.categories, 'and')}. "
-        f"The {whose} gave {_counted(state.total.answers, 'usable answer')} to critical items. "
-        "Those that followed the same text and differed, after any corrections, only in capitals, spacing or a final "
-        f"full stop were coded together, which left {_counted(state.total.distinct, 'distinct answer')}.",
+        f"The {whose} gave {_counted(state.total.answers, 'usable answer')} to critical items{also_models}. "
+        "Those that followed the same text and differed, after any corrections, only in capitals, spacing, quotation "
+        "marks or a final full stop were coded together, "
+        f"which left {_counted(state.total.distinct, 'distinct answer')}.",
         *_rules_method(study, state),
         *_coders_method(study),
         *map(_agreement_method, agreements(study)),
@@ -122,7 +125,8 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _tallied(tally: Tally) -> str:
-    return f"{_counted(tally.distinct, 'distinct answer')} ({_counted(tally.answers, 'answer')})"
+    of_models = f" of participants and {tally.of_models:,} of models" if tally.of_models else ""
+    return f"{_counted(tally.distinct, 'distinct answer')} ({_counted(tally.answers, 'answer')}{of_models})"
 
 
 def _listed(texts: list[str], conjunction: str) -> str:
@@ -155,6 +159,8 @@ def _coders_method(study: Study) -> Iterator[str]:
             "That page showed one answer at a time after its text, in random order, without the name of the condition, "
             "the participant or another coder's choice."
         )
+        if given(study).filter(model_count__gt=0).exists():
+            yield "It did not show whether a participant or a model had given an answer, or how often."
 
 
 def _agreement_method(pair: Pair) -> str:
@@ -189,8 +195,8 @@ def decision_rows(study: Study) -> Iterator[dict[str, Any]]:
     decisions = Decision.objects.filter(coder__study=study).order_by("coder")
     for answer, coder, *rest in decisions.values_list("answer", "coder", "way", "category", "decided_at"):
         by_answer[answer].append((names[coder], *rest))
-    columns = ("pk", "item__number", "text", "count", "rule", "resolved_by", "resolution", "resolved_at")
-    for pk, item, text, count, rule, resolver, resolution, resolved_at in sorted(
+    columns = ("pk", "item__number", "text", "count", "model_count", "rule", "resolved_by", "resolution", "resolved_at")
+    for pk, item, text, count, of_models, rule, resolver, resolution, resolved_at in sorted(
         study.distinct_answers.values_list(*columns), key=lambda row: row[1:3]
     ):
         made = by_answer[pk]
@@ -199,5 +205,6 @@ def decision_rows(study: Study) -> Iterator[dict[str, Any]]:
         if resolution:
             made.append((resolver, "resolution", resolution, resolved_at))
         for coder, way, category, time in made:
-            about = {"item": item, "answer": text, "count": count, "coder": coder, "way": way, "category": category}
+            about = {"item": item, "answer": text, "count": count - of_models, "model_count": of_models}
+            about |= {"coder": coder, "way": way, "category": category}
             yield about | {"decided_at": time and time.isoformat(timespec="seconds")}

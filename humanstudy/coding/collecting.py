@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from django.db import transaction
 
 from humanstudy import responses
-from humanstudy.coding import corrections
+from humanstudy.coding import corrections, model_answers
 from humanstudy.coding.final import StudyRules
 from humanstudy.models import DistinctAnswer, Study
 from humanstudy.science import distinct
@@ -16,10 +16,11 @@ from iwproject.storage import locks, staging
 
 # The study's `collected` while its rows are being written. An erasure clears it, which makes the writer start again.
 UNDER_WAY = "under way"
+COLLECTED = ["count", "model_count", "rule"]
 
 
 def _digest(study: Study) -> str:
-    answers = responses.fingerprint(study), responses.people(study).count()
+    answers = responses.fingerprint(study), responses.people(study).count(), model_answers.fingerprint(study)
     inputs = [__version__, answers, study.distances, study.unit, corrections.fingerprint(study), study.coding_rules]
     return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
@@ -48,7 +49,7 @@ def _write(study: Study) -> bool:
             if study.collected != UNDER_WAY:
                 return False
             DistinctAnswer.objects.bulk_create(
-                batch, update_conflicts=True, unique_fields=["study", "key"], update_fields=["count", "rule"]
+                batch, update_conflicts=True, unique_fields=["study", "key"], update_fields=COLLECTED
             )
     is_whole = bool(row.filter(collected=UNDER_WAY).update(collected=digest))
     study.refresh_from_db(fields=["collected"])
@@ -58,25 +59,29 @@ def _write(study: Study) -> bool:
 def _changed(study: Study) -> Iterator[DistinctAnswer]:
     """The rows that are new, or whose count or rule is no longer right."""
     counting, rules, language = corrections.counting_of(study), StudyRules(study), study.stimuli.language_rules
-    rows = study.distinct_answers.values_list("item__number", "text", "count", "rule")
-    stored = {(item, text): (count, rule) for item, text, count, rule in rows}
+    rows = study.distinct_answers.values_list("item__number", "text", *COLLECTED)
+    stored = {(item, text): collected for item, text, *collected in rows}
     counts = Counter(dict.fromkeys(stored, 0))
     for response in responses.responses(study):
         text, unit, _matches = counting.count(response.item, response.answer)
         if unit:
             counts[response.item, distinct.coded_text(text, language)] += response.included
+    of_models: Counter[tuple[int, str]] = Counter()
+    for one in model_answers.given(study):
+        text, unit, _matches = counting.count(one.item, one.answer)
+        if unit:
+            of_models[one.item, distinct.coded_text(text, language)] += one.times
+    counts.update(of_models)
     item_ids = dict(study.stimuli.items.values_list("number", "pk"))
     for (item, text), count in counts.items():
-        rule = rules.index(item, text)
-        if stored.get((item, text)) != (count, rule):
+        collected = {"count": count, "model_count": of_models[item, text], "rule": rules.index(item, text)}
+        if stored.get((item, text)) != list(collected.values()):
             key, draw = distinct.place(study.key, item, text)
-            yield DistinctAnswer(
-                study_id=study.pk, item_id=item_ids[item], text=text, key=key, draw=draw, count=count, rule=rule
-            )
+            yield DistinctAnswer(study_id=study.pk, item_id=item_ids[item], text=text, key=key, draw=draw, **collected)
 
 
 def forget_erased(study: Study) -> None:
-    """With the study locked: delete each text that nobody has given any more, and the decisions about it."""
+    """With the study locked: delete each text that no remaining person or model gave, and its decisions."""
     study.collected = ""
     study.save(update_fields=["collected"])
     unmatched: dict[int, dict[str, int]] = defaultdict(dict)
@@ -86,6 +91,7 @@ def forget_erased(study: Study) -> None:
         return
     counting, language = corrections.counting_of(study), study.stimuli.language_rules
     remaining = set(corrections.answered(study).values_list("prompt__item__number", "answer"))
+    remaining.update((one.item, one.answer) for one in model_answers.given(study))
     for item, answer in remaining:
         unmatched[item].pop(distinct.coded_text(answer, language), None)
     # Correcting is slower, so it is left for the items that still have a text to account for.

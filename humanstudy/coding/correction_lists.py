@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from humanstudy.coding import corrections
+from humanstudy.coding import corrections, model_answers
 from humanstudy.models import INCLUDED, Study, Trial
 from humanstudy.science import typos
 from stimuli.models import Prompt
@@ -77,6 +77,9 @@ class Lists:
         for (item, answer), corrected in corrections.stored(study).items():
             self.stored[item or ALL_ITEMS][answer] = corrected
         self.included = set(study.participants.filter(INCLUDED).values_list("pk", flat=True))
+        self.of_models: dict[int, list[model_answers.ModelAnswer]] = defaultdict(list)
+        for item, one in model_answers.by_identity(study):
+            self.of_models[item].append(one)
         self.matching_items = self._matching_items() if query else set()
 
     def page(self, start: Position, *, backwards: bool = False) -> Page:
@@ -117,7 +120,9 @@ class Lists:
     def _items(self) -> list[int]:
         """The items that may have a row to list."""
         trials = corrections.answered(self.study)
-        items = set(self.stored) if self.show == Show.CORRECTED else self.stored.keys() | _items_of(trials)
+        items = set(self.stored)
+        if self.show != Show.CORRECTED:
+            items |= _items_of(trials) | self.of_models.keys()
         items &= {ALL_ITEMS, *self.names}
         if self.query:
             # SQLite ignores the case of English letters only.
@@ -125,6 +130,7 @@ class Lists:
             for text in {self.query, self.key, self.key.capitalize(), self.key.upper()}:
                 in_any_case |= Q(answer__icontains=text)
             with_answer = _items_of(trials.filter(in_any_case))
+            with_answer |= {item for item, own in self.of_models.items() if self._matches([one.answer for one in own])}
             with_correction = {item for item, own in self.stored.items() if any(map(self._matches, own.items()))}
             items &= self.matching_items | with_answer | with_correction
         return sorted(items)
@@ -144,7 +150,7 @@ class Lists:
                     yield from (row for row in rows if row.position >= start)
 
     def _given(self, items: Sequence[int]) -> dict[int, Counter[str]]:
-        """How often included participants gave each answer to these items."""
+        """How often included participants and models gave each answer to these items."""
         # Participants are filtered here, because SQLite would otherwise read all their answers for each batch of items.
         trials = Trial.objects.filter(
             prompt__item__stimuli=self.study.stimuli_id, prompt__item__identity__in=items, kind=Trial.Kind.MAIN
@@ -153,6 +159,9 @@ class Lists:
         for person, item, answer in trials.values_list("participant", "prompt__item__identity", "answer"):
             if person in self.included and answer.strip():
                 counts[item][answers.key(answer, self.study.language)] += 1
+        for item in items:
+            for one in self.of_models.get(item, []):
+                counts[item][answers.key(one.answer, self.study.language)] += one.times
         return counts
 
     def _rows_of(self, item: int, counts: Counter[str]) -> list[Row]:

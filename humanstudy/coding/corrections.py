@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Max, QuerySet
 
 from humanstudy.access import OWNER, READERS, action
+from humanstudy.coding import model_answers
 from humanstudy.models import Correction, Study, Trial
 from humanstudy.models.correction import digest_of
 from iwproject.actions import Actor, log
@@ -108,11 +109,14 @@ def given(study: Study, trials: QuerySet[Trial]) -> dict[int, set[str]]:
 
 
 def in_use(study: Study, places: Collection[Place], trials: QuerySet[Trial]) -> set[Place]:
-    """Those of the places at which a correction would apply to an answer of these trials."""
+    """Those of the places at which a correction would apply to an answer of these trials, or to a model's."""
     items = {item for item, _key in places}
     if None not in items:
         trials = trials.filter(prompt__item__stimuli=study.stimuli_id, prompt__item__identity__in=items)
     by_item = given(study, trials)
+    for item, one in model_answers.by_identity(study):
+        if item in items or None in items:
+            by_item[item].add(answers.key(one.answer, study.language))
     found: set[Place] = {(item, key) for item, keys in by_item.items() for key in keys}
     if None in items:
         for key in set().union(*by_item.values()):
@@ -185,7 +189,7 @@ def _leads_back(key: str, corrected: str, corrections: Mapping[Place, str], lang
 
 
 def forget_answers(study: Study, erased: QuerySet[Trial]) -> None:
-    """Delete the corrections of answers that are about to be erased, unless somebody else gave them too.
+    """Delete the corrections of answers that are about to be erased, unless somebody else or a model gave them too.
 
     The caller has locked the study.
     """

@@ -60,7 +60,8 @@ class DistinctAnswer(models.Model):
     text = models.TextField()
     key = models.CharField(max_length=20, help_text="A digest of item and text: its address, and its place in order.")
     draw = models.PositiveSmallIntegerField(help_text="From 0 to 99. It is in every share above this percentage.")
-    count = models.PositiveIntegerField(default=0, help_text="How often included participants gave it.")
+    count = models.PositiveIntegerField(default=0, help_text="How often included participants and models gave it.")
+    model_count = models.PositiveIntegerField(default=0, help_text="How much of the count is the models'.")
     rule = models.PositiveSmallIntegerField(null=True, help_text="The index of the rule that codes it.")
 
     resolution = models.CharField(max_length=CATEGORY_LENGTH, blank=True, help_text="It outranks coders and rules.")
@@ -74,6 +75,10 @@ class DistinctAnswer(models.Model):
 
     def __str__(self) -> str:
         return f"Distinct answer {self.key}"
+
+    @property
+    def people_count(self) -> int:
+        return self.count - self.model_count
 
 
 class Decision(models.Model):

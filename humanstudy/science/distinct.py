@@ -6,6 +6,7 @@ from typing import NamedTuple
 from stimuli.languages import Language
 
 FULL_STOPS = ".。۔।"
+WITHOUT_QUOTES = str.maketrans("", "", '"“”„«»「」『』')
 
 
 class Place(NamedTuple):
@@ -16,8 +17,11 @@ class Place(NamedTuple):
 
 
 def coded_text(corrected: str, language: Language) -> str:
-    """The text without what changes no category, but might tell a model from a person: case, spacing, a full stop."""
-    return " ".join(language.normalized(corrected).split()).rstrip(FULL_STOPS + " ")
+    """The text without what changes no category, but might tell a model from a person.
+
+    That is its case, spacing, double quotation marks and final full stop.
+    """
+    return " ".join(language.normalized(corrected).translate(WITHOUT_QUOTES).split()).rstrip(FULL_STOPS + " ")
 
 
 def place(seed: str, item: int, text: str) -> Place:

@@ -27,7 +27,6 @@ PROMPTS_AT_ONCE = 8
 class Continuations(RunKind):
     name = "continuations"
     label = "Whole continuations"
-    title_note = noop("continuations")
     has_task = True
     template = "modelruns/kinds/continuations.html"
 

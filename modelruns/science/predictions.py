@@ -15,8 +15,10 @@ from modelruns.science.replies import Finish, Reply
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 # What follows a model's name in the name of its control.
 UNTRAINED = " (untrained)"
-# What follows a chat model's name when it was given instructions, and what comes before that of a model behind an API.
+# What follows a model's name if it wrote continuations, without instructions or with them.
+CONTINUING = " (continuations)"
 INSTRUCTED = " (instructed)"
+# What comes before the name of a model behind an API.
 API = "api:"
 DEFAULT_SAMPLES = 500
 # A first-character distribution may lack this share of its mass: characters too unlikely to be spelt out.

@@ -19,7 +19,17 @@ def test_a_folder_shows_no_more_of_its_path_than_is_needed(expected):
     assert public_names(expected) == expected
 
 
-@given(st.sets(st.from_regex(r"/?([ab]/){0,3}(a|b|human)( \(untrained\))?", fullmatch=True), max_size=6))
+def test_a_short_name_says_how_the_model_was_asked():
+    sources = ["org/chat", "org/chat (instructed)", "org/chat (continuations)", "api:org/chat"]
+    assert list(short_names(sources).values()) == ["chat", "chat (instructed)", "chat (continuations)", "chat (API)"]
+
+
+@given(
+    st.sets(
+        st.from_regex(r"(api:([ab]/)?a|/?([ab]/){0,3}(a|b|human)( \((untrained|instructed)\))?)", fullmatch=True),
+        max_size=6,
+    )
+)
 def test_no_two_sources_get_one_name(sources):
     sources |= {"human"}
     for names in (short_names(sources), public_names(sources)):

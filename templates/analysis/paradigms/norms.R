@@ -28,7 +28,9 @@ effects <- fit(answers$source[1], expected ~ 1 + (1 | participant) + (1 | item),
 compared <- read_table("cloze_comparison.csv")
 for (source in unique(compared$source)) {
   own <- compared[compared$source == source, ]
-  surprisal <- -log(pmax(as.numeric(own$probability), {{ floor }}))
+  probability <- as.numeric(own$probability)
+  usable <- as.numeric(own$usable)  # Given for a share of a model's continuations, which is smoothed.
+  surprisal <- -log(ifelse(is.na(usable), pmax(probability, {{ floor }}), (probability * usable + 0.5) / (usable + 1)))
   answers$model_surprisal <- (surprisal - mean(surprisal))[match(answers$text, text_of(own))]
   scored <- answers[!is.na(answers$model_surprisal), ]
   formula <- expected ~ model_surprisal + (1 + model_surprisal || participant) + (1 | item)

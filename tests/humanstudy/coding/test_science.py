@@ -39,12 +39,13 @@ def test_kappa_does_not_depend_on_who_is_first(pairs):
     ("language", "typed", "coded"),
     [
         ("en", " She’d  LEFT, too. ", "she'd left, too"),
+        ("en", 'She left."', "she left"),
         ("en", "she left?", "she left?"),
         ("tr", "Işık söndü...", "ışık söndü"),
         ("zh", "他很累。", "他很累"),
     ],
 )
-def test_only_case_spacing_and_a_final_stop_are_ignored(language, typed, coded):
+def test_only_case_spacing_quotes_and_a_final_stop_are_ignored(language, typed, coded):
     assert distinct.coded_text(typed, LANGUAGES[language]) == coded
 
 
