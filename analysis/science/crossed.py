@@ -81,7 +81,7 @@ class CellMeans:
             return {"value": plain(estimate.value), "low": None, "high": None}
         share = min(max(estimate.value, 0), 1)
         size = 1 / np.square(self.weights * np.asarray(weights)[self.cells]).sum()
-        if 0 < share < 1:
+        if 0 < share < 1 and estimate.error:
             size = min(size, share * (1 - share) / estimate.error**2)
         added = special.stdtrit(estimate.freedom, 1 - ALPHA / 2) ** 2 / size
         centre = (share + added / 2) / (1 + added)
