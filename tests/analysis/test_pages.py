@@ -81,13 +81,11 @@ def test_an_archive_is_kept_for_an_hour(admin_client, study, settings):
 
 
 def sheet(answer, participants=10):
-    design = {
-        n: lists.one(n, [[item] for item in range(1, 11)], WINDOWS, ["normal", "random"], 10) for n in range(1, 11)
-    }
+    design = lists.Lists([lists.Text(item, item) for item in range(1, 11)], [], WINDOWS, ["normal", "random"], 10)
     rows = [
         f"p{n},{cell.item},{cell.window},{cell.condition},{answer(cell)}\n"
         for n in range(participants)
-        for cell in design[n % 10 + 1]
+        for cell in design.cells(n % 10 + 1)
     ]
     return ("participant,item,window,condition,answer\n" + "".join(rows)).encode()
 

@@ -12,7 +12,7 @@ from analysis.science.study import Options
 from analysis.studies import compute
 from humanstudy import studies
 from humanstudy.imports import imported_answers
-from humanstudy.science import lists
+from humanstudy.participation.trials import Layout
 from iwproject.actions import SHELL
 from modelruns import results
 from stimuli.science.counting import Counting
@@ -67,7 +67,7 @@ def in_two_scripts(transactional_db, new_stimuli, tiny):
         distances = dict(stimuli.items.values_list("number", "distance"))
         rows = ["participant,item,window,condition,answer"]
         for person in (1, 2):
-            for item, window, condition in lists.one(person, [[item] for item in distances], [3, 4], ["random"], 8):
+            for item, window, condition in Layout(study).cells(person):
                 answer = short if (distances[item], window) == (4, 3) else elsewhere
                 rows.append(f"p{person},{item},{window},{condition},{answer}")
         imported_answers.import_responses(SHELL, study, "\n".join(rows).encode(), "answers.csv")
