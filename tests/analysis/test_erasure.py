@@ -6,6 +6,7 @@ import re
 import shutil
 import zipfile
 from datetime import timedelta
+from functools import wraps
 
 import pytest
 import time_machine
@@ -101,6 +102,7 @@ def test_an_export_starts_again_when_somebody_withdraws_during_it(study, admin_c
     work(people := [join(study), join(study)], ["plantedxa", "plantedxb"])
     export = contents.export_study
 
+    @wraps(export)
     def export_then_withdraw(*arguments, **options):
         export(*arguments, **options)
         progress.withdraw(people[0])
@@ -108,7 +110,7 @@ def test_an_export_starts_again_when_somebody_withdraws_during_it(study, admin_c
     monkeypatch.setattr(contents, "export_study", export_then_withdraw)
     page = follow_job(admin_client, f"/admin/results/study/{study.pk}/export/")
     archive = zipfile.ZipFile(io.BytesIO(admin_client.get(page.wsgi_request.path, {"file": ""}).getvalue()))
-    assert archive.read("responses.csv").count(b"plantedxb ") == 10
+    assert sum(b"plantedxb " in row for row in archive.read("responses.csv").splitlines()) == 10
     keep_up()
     assert "plantedxa" not in planted()
 

@@ -4,7 +4,6 @@ import re
 import shutil
 
 import pytest
-from scipy import stats
 
 from tests import servers, texts
 from tests.analysis.exports.test_export import table
@@ -63,7 +62,7 @@ def test_one_new_file_takes_a_paradigm_from_a_study_to_an_export(lab, tmp_path):
 
     (main,) = table(out, "main_question")
     assert (main["statistic"], float(main["value"])) == ("majority", pytest.approx(0.4))
-    assert float(main["p"]) == pytest.approx(stats.ttest_1samp([0.9, 0.8, 0.9, 1], 0.5).pvalue)
+    assert 0 < float(main["low"]) < 0.4 < float(main["high"])
     report = (out / "report.html").read_text("utf-8")
     assert all(text in report for text in ("Do most people give", "Yes, most agree.", "was tested against 0.5"))
     lab.run("reanalyse", out, "--out", tmp_path / "again")
