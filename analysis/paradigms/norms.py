@@ -100,6 +100,8 @@ class Norms(Paradigm):
             f"The same texts were given to {', '.join(models)}.",
             "A model was compared with the participants on each text's target or, for a text without one, its "
             "commonest answer, and also on all answers.",
+            "A target had the model's own probability, and any other answer its probability among the answers that "
+            "people could give.",
             "The intervals of the correlations come from a jackknife over items.",
         ]
 

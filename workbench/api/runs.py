@@ -49,7 +49,7 @@ class NewRun(ModelChoice):
     precision = serializers.ChoiceField(PRECISIONS, default="auto")
     study = number(required=False, help_text="Write whole continuations under this study's length limits.")
     instructed = serializers.BooleanField(default=False, help_text="Give a chat model the participants' instructions.")
-    samples = number(required=False, help_text="First words or continuations for each prompt.")
+    samples = number(required=False, help_text="First words or continuations a prompt. Intact texts get none unasked.")
     frees_disk = serializers.BooleanField(default=False, help_text="Delete the download once it is scored.")
 
 
