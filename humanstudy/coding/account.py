@@ -42,7 +42,7 @@ class Progress(NamedTuple):
     @property
     def listed(self) -> list[tuple[str, str, Tally]]:
         """Each status with its label."""
-        return [(status, label, self.by_status[status]) for status, label in Status.choices]
+        return [(status, str(label), self.by_status[status]) for status, label in Status.choices]
 
     @property
     def uncoded(self) -> Tally:
@@ -191,7 +191,7 @@ def _outcome_method(study: Study, state: Progress) -> Iterator[str]:
 def decision_rows(study: Study) -> Iterator[dict[str, Any]]:
     """Every decision that stands: each coder's, each resolution, and each rule's where a rule fits."""
     names = dict(study.coders.values_list("pk", "name"))
-    by_answer = defaultdict(list)
+    by_answer: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
     decisions = Decision.objects.filter(coder__study=study).order_by("coder")
     for answer, coder, *rest in decisions.values_list("answer", "coder", "way", "category", "decided_at"):
         by_answer[answer].append((names[coder], *rest))
@@ -205,6 +205,6 @@ def decision_rows(study: Study) -> Iterator[dict[str, Any]]:
         if resolution:
             made.append((resolver, "resolution", resolution, resolved_at))
         for coder, way, category, time in made:
-            about = {"item": item, "answer": text, "count": count - of_models, "model_count": of_models}
+            about: dict[str, Any] = {"item": item, "answer": text, "count": count - of_models, "model_count": of_models}
             about |= {"coder": coder, "way": way, "category": category}
             yield about | {"decided_at": time and time.isoformat(timespec="seconds")}
