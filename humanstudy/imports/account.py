@@ -1,5 +1,6 @@
 """The account of a file of answers: what is read, and what is not and why. It is in the reader's language."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,13 +20,14 @@ from humanstudy.imports.storing import REASONS, Comparison
 from humanstudy.science.lists import Cell
 from iwproject.files import sheets
 from stimuli.science import answers
-from stimuli.science.design import NORMAL
 from stimuli.science.factors import CRITICAL
 
 SAMPLES = 8
 # A form has a field for each, and Django takes 1,000 fields.
 MAX_UNTIED = 300
 SHOWN_LENGTH = 160
+
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 
 
 @dataclass
@@ -102,6 +104,8 @@ class Account:
         unnamed = sum(is_unnamed(label) for label in new if label not in comparison.known)
         finished, rejected = changes[Standing.FINISHED], changes[Standing.REJECTED]
         wordless = sum(count for text, count in texts.items() if answers.unit(text, language) is None)
+        numbers = sum(count for text, count in texts.items() if _NUMBER.fullmatch(text))
+        shortened = sum(bool(given.with_text) for by_item in new.values() for given in by_item.values())
         counts = {
             _("New participants: {count:,}."): standings.total(),
             _("Of these, excluded as unfinished or marked as not included: {count:,}."): excluded,
@@ -111,6 +115,8 @@ class Account:
             _("Participants who were rejected since an earlier import, and are now excluded: {count:,}."): rejected,
             _("Answers that were imported earlier, and are not added again: {count:,}."): comparison.repeated,
             _("Answers that start with no word, and are stored but not counted: {count:,}."): wordless,
+            _("Answers that are only a number, as a rating or a time would be: {count:,}."): numbers,
+            _("Answers that begin by repeating their item's text, and are stored without it: {count:,}."): shortened,
         }
         self.notes = [sentence.format(count=count) for sentence, count in counts.items() if count]
         if missing:
@@ -142,8 +148,7 @@ def _samples(reading: Reading) -> list[dict[str, str]]:
 
 
 def _shown(cell: Cell, catalogue: Catalogue) -> dict[str, str]:
-    text = catalogue.texts.get(cell) or catalogue.texts.get(Cell(cell.item, None, NORMAL), "")
-    return {"item": catalogue.entries[cell.item].title, "text": ending(text)}
+    return {"item": catalogue.entries[cell.item].title, "text": ending(catalogue.text_of(cell))}
 
 
 def ending(text: str) -> str:

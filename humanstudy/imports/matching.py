@@ -5,12 +5,13 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import permutations
+from itertools import islice, permutations
 from typing import NamedTuple
 
 import regex
 
 from humanstudy.science.lists import Cell
+from stimuli.science.design import NORMAL
 
 Words = tuple[str, ...]
 # What a header or a cell may stand for. A label says nothing of window and condition, so its cells have neither.
@@ -32,6 +33,7 @@ _BLANK = regex.compile(r"(?i)_+|\.{2,}|-{3,}|\(\s*\)|\[\s*\]|\[mask\]|<mask>|\[b
 _NUMBERING = r"(?:(?:q|item|no|sentence|第)?\W{0,2}\d+(?:\.\d+)?[a-z题]?|[a-z][.)])"
 _CLEAR_BEFORE = regex.compile(rf"(?ir)(?:^|[:\n\[\]】—]|\s[-–]\s)\W*(?:{_NUMBERING}\W*)?\Z")
 _CLEAR_AFTER = regex.compile(r"\W*?(?:_|\n|\s[-–]\s|[(\[【]|\Z)")
+_AFTER_TEXT = regex.compile(r"^[\s_＿.,;:!?…。，、；：！？]+")
 _QUOTES = str.maketrans("‘’´`“”„", "''''\"\"\"")
 
 
@@ -87,6 +89,7 @@ class Catalogue:
     def __init__(self, entries: Iterable[Entry], texts: Mapping[Cell, str]) -> None:
         self.entries = {entry.number: entry for entry in entries}
         self.texts = texts
+        self._words: dict[Cell, Words] = {}
 
     @cached_property
     def factors(self) -> list[str]:
@@ -99,6 +102,26 @@ class Catalogue:
     @cached_property
     def version_counts(self) -> Counter[int]:
         return Counter(entry.identity for entry in self.entries.values())
+
+    def text_of(self, cell: Cell) -> str:
+        return self.texts.get(cell) or self.texts.get(Cell(cell.item, None, NORMAL), "")
+
+    def has_text(self, text: str, cell: Cell) -> bool:
+        """Whether the words of the cell's text stand in this one, if only as a part of a longer item's text."""
+        own, given = (" ".join(words(plain(one))) for one in (self.text_of(cell), text))
+        return f" {own} " in f" {given} "
+
+    def continuation(self, answer: str, cell: Cell) -> str:
+        """The answer without its item's text, which some surveys put into the box and some people type again."""
+        if cell not in self._words:
+            self._words[cell] = words(plain(self.text_of(cell)))
+        own = self._words[cell]
+        if len(own) < TELLING_LENGTH or len(answer) < sum(map(len, own)):
+            return answer
+        first = list(islice(_WORD.finditer(answer), len(own)))
+        if tuple(match[0].casefold() for match in first) != own:
+            return answer
+        return _AFTER_TEXT.sub("", answer[first[-1].end() :])
 
     def by_label(self, name: str) -> Candidates:
         """The texts that have this whole name as their label, or as their label followed by levels."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.utils.translation import gettext
 
 from humanstudy.imports.choices import OpenQuestion, listed, without_label
-from humanstudy.imports.reading import DIFFERENT, SECOND_ANSWER, UNTIED, Reading
+from humanstudy.imports.reading import DIFFERENT, OTHER_TEXT, SECOND_ANSWER, UNTIED, Reading
 from humanstudy.imports.tables import Place
 from humanstudy.imports.versions import Fault
 from iwproject.errors import Refusal, noop
@@ -15,6 +15,7 @@ from iwproject.files import sheets
 REMEDIES = {
     UNTIED: [("ties", "VALUE=ITEM"), ("skip_untied", "")],
     SECOND_ANSWER: [("keep_first", "")],
+    OTHER_TEXT: [("item", "TEXT_COLUMN")],
     DIFFERENT: [("prefix", "TEXT")],
     Fault.NO_VERSION.value: [("factors", "COLUMN")],
 }

@@ -10,6 +10,7 @@ from humanstudy.imports.choices import Choices
 from humanstudy.imports.matching import Candidates, Catalogue
 from humanstudy.imports.people import Standing, Standings
 from humanstudy.imports.plans import Plan, Slot, Untied
+from humanstudy.imports.shown_texts import ShownTexts
 from humanstudy.imports.tables import Place, Table
 from humanstudy.imports.versions import Fault, Resolver
 from humanstudy.models.participant import ID_LENGTH
@@ -35,17 +36,22 @@ UNSTORABLE = noop("an answer that is too long or has control characters")
 TOOK_PART_HERE = noop("a participant who took part on this site")
 DIFFERENT = noop("not what was imported earlier for this participant and item")
 WITHDRAWN = noop("a participant who has withdrawn")
+OTHER_TEXT = noop("the label of one item and the text of another item or version")
 UNCLEAR = noop("it says neither true nor false under Finished")
 
 
 class Given(NamedTuple):
-    """An answer, which is empty if it is missing. `mark` is what the file had in its place."""
+    """An answer, which is empty if it is missing. `mark` is what the file had in its place.
+
+    `with_text` is the answer as the file had it, if it began with its item's text there.
+    """
 
     cell: Cell
     answer: str
     place: Place
     question: str = ""
     mark: str = ""
+    with_text: str = ""
 
 
 @dataclass(slots=True)
@@ -71,6 +77,7 @@ class Reading:
         self.questions: dict[str, None] = {}
         self.rival_questions: dict[str, None] = {}
         self._unnamed: Counter[str] = Counter()
+        self._labelled: set[str] = set()
         self._answer_count = 0
 
     def read(self, tables: list[Table]) -> None:
@@ -116,6 +123,7 @@ class Reading:
                     labels |= own
         items = {value: self.catalogue.by_label(value) for value in labels}
         items = {value: candidates for value, candidates in items.items() if candidates}
+        self._labelled = items.keys() - self.choices.ties.keys()
         items |= {value: found.cells for value, found in self.catalogue.by_text(values - items.keys()).items()}
         for value in values & self.choices.ties.keys():
             target = self.choices.ties[value]
@@ -126,7 +134,8 @@ class Reading:
         table = plan.table
         standings = Standings(table)
         resolver = Resolver(table, self.catalogue, self.choices, self.windows, self.conditions)
-        used = [plan.participant, *standings.columns, *resolver.columns]
+        shown = ShownTexts(plan, self.catalogue)
+        used = [plan.participant, *standings.columns, *resolver.columns, *shown.columns]
         used += [column for slot in plan.slots for column in (slot.item_column, slot.column)]
         self.used_columns.update((table.names[column], None) for column in used if column is not None)
         for (number, cells), label in zip(table.rows, self._labels(plan), strict=True):
@@ -143,8 +152,14 @@ class Reading:
                 self._note_rejected(plan, label, cells, place, items, resolver)
             else:
                 given = list(self._answers(plan, cells, place, items, resolver))
-                if given:
+                if given and self._is_by_label(plan, cells) and shown.contradict(given[0].cell, cells):
+                    self.faults[OTHER_TEXT].append(place)
+                elif given:
                     self._add(label, standing, given, is_attempt=not plan.is_long)
+
+    def _is_by_label(self, plan: Plan, cells: list[str]) -> bool:
+        """Whether the row names its item by a label, and not by a text or by a value that the researcher tied."""
+        return any(cells[slot.item_column] in self._labelled for slot in plan.slots if slot.item_column is not None)
 
     def _labels(self, plan: Plan) -> list[str]:
         """Each row's participant. It is empty where the row has none that can be stored."""
@@ -221,7 +236,8 @@ class Reading:
         if answer in vocabulary.MISSING:
             yield Given(cell, "", place, question, answer)
         elif answers.is_storable(answer):
-            yield Given(cell, answer, place, question)
+            continuation = self.catalogue.continuation(answer, cell)
+            yield Given(cell, continuation, place, question, with_text="" if continuation == answer else answer)
         else:
             self.faults[UNSTORABLE].append(place)
 

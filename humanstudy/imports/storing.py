@@ -79,9 +79,10 @@ class Comparison:
 
 
 def _is_same(given: Given, item: int, window: int | None, condition: str, answer: str) -> bool:
-    """Earlier releases stored a mark for a missing answer as if it were one."""
+    """Earlier releases stored a mark for a missing answer as if it were one, and an answer with its item's text."""
     cell = given.cell._replace(window=None) if given.cell.condition == NORMAL else given.cell
-    return (cell, given.answer) == ((item, window, condition), "" if answer in vocabulary.MISSING else answer)
+    stored = "" if answer in vocabulary.MISSING else answer
+    return cell == (item, window, condition) and stored in (given.answer, given.with_text or given.answer)
 
 
 class Store:

@@ -20,16 +20,18 @@ TARGETS = ("target", "target_word", "targetword", "critical_word", "expected", "
 LISTS = ("list", "lists", "list_id", "list_number", "列表")
 KINDS = ("kind", "type", "item_type", "itemtype", "trial_type", "stimulus_type", "filler", "is_filler", "类型")
 CONDITIONS = (VERSION, "condition", "cond", "条件")
+SENTENCE_LENGTH = 3
 
 _KIND_NAMES = {
-    FILLER: regex.compile(r"(?:fillers?|填充\w*)[\s_.-]*\d*"),
-    PRACTICE: regex.compile(r"(?:practi[cs]e|练习\w*)[\s_.-]*\d*"),
+    FILLER: regex.compile(r"(?:fillers?|fill|填充\w*)[\s_.-]*\d*"),
+    PRACTICE: regex.compile(r"(?:practi[cs]e|pract?|练习\w*)[\s_.-]*\d*"),
 }
 _HELPER_SHEET = regex.compile(
     r"read ?me|notes?|info|about|instructions?|legend|key|code ?book|change ?log|old|backup|说明|备注", regex.IGNORECASE
 )
 _WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+|\p{Lu}+(?!\p{Ll})|\p{Lo}+")
 _NUMBERED = regex.compile(r"(\D+?)_?(\d{1,4})(?!\d).*")
+_UNIT_OF_LENGTH = regex.compile(r"\p{Han}{1,2}|[^\s\p{Han}]+")
 _FORMAT = regex.compile(r"[\p{Cf}\p{Cc}]")
 
 
@@ -68,6 +70,11 @@ def is_known(cell: str) -> bool:
     """Whether a cell looks like a name in the header, and not like a title or a whole row that was not split."""
     is_short = len(cell) <= 40 and len(cell.split()) <= 2
     return is_short and not set(cell) & set(",;|\t") and (is_text(cell) or column_key(cell) in TARGETS)
+
+
+def length(cell: str) -> int:
+    """About the number of its words."""
+    return len(_UNIT_OF_LENGTH.findall(cell))
 
 
 def is_helper_sheet(title: str) -> bool:

@@ -1,11 +1,10 @@
 """Completing what the researcher says of the columns with what their names and cells suggest."""
 
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median
-
-import regex
 
 from iwproject.errors import Refusal, noop
 from iwproject.files.sheets import Row
@@ -14,8 +13,6 @@ from stimuli.item_sheets.findings import Findings
 from stimuli.item_sheets.mapping import Mapping
 from stimuli.item_sheets.tables import Table
 from stimuli.science.factors import CRITICAL, VERSION
-
-_UNIT_OF_LENGTH = regex.compile(r"\p{Han}{1,2}|[^\s\p{Han}]+")
 
 
 def complete(given: Mapping, table: Table) -> Mapping:
@@ -77,7 +74,9 @@ def describe(mapping: Mapping, table: Table, findings: Findings) -> None:
     """Note the columns that were read, unless they have iwlab's own names, and what else might have been meant."""
     if list(mapping.text or ()) != ["text"]:
         findings.note(noop("The text is read from: {columns}."), columns=table.listed(list(mapping.text or ())))
-    if not mapping.item:
+    if not mapping.item and mapping.every_word:
+        findings.note(noop("No column names the passages, so they are numbered from 1."))
+    elif not mapping.item:
         findings.note(noop("No column names the items, so each row is an item and they are numbered from 1."))
     elif mapping.item != "item":
         findings.note(noop("The items are named by the column {column}."), column=table.columns[mapping.item])
@@ -85,6 +84,10 @@ def describe(mapping: Mapping, table: Table, findings: Findings) -> None:
         findings.note(noop("The target is read from the column {column}."), column=table.columns[mapping.target])
 
     critical = [row for row in table.rows if mapping.kind_of(row) == CRITICAL]
+    kinds = dict.fromkeys(filter(None, (names.folded(row.cells.get(mapping.kind or "", "")) for row in critical)))
+    if len(kinds) > 1:
+        told = noop("Only “filler” and “practice” set a row apart, so rows of these kinds are critical items: {kinds}.")
+        findings.note(told, kinds=textwrap.shorten(", ".join(kinds), 200, placeholder=" …"))
     if mapping.split_labels:
         findings.note(noop("The end of an item's name is read as its version, as in 12-a and 12-b."))
     elif factor_columns.labels_end_in_versions(mapping, table, critical):
@@ -137,7 +140,7 @@ def _text_candidates(mapping: Mapping, table: Table) -> list[list[str]]:
 def _holds_sentences(key: str, table: Table) -> bool:
     """Whether most of the column's cells have several words."""
     cells = [row.cells[key] for row in table.rows[:200] if row.cells.get(key)]
-    return bool(cells) and median(len(_UNIT_OF_LENGTH.findall(cell)) for cell in cells) >= 3
+    return bool(cells) and median(map(names.length, cells)) >= names.SENTENCE_LENGTH
 
 
 def _item_column(mapping: Mapping, table: Table, critical: list[Row]) -> str:

@@ -9,6 +9,7 @@ from iwproject.files import decoding, sheets
 from stimuli.item_sheets import names
 from stimuli.item_sheets.findings import Findings
 from stimuli.languages import LANGUAGES
+from stimuli.science import blanks
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS = 10 * 2**20, 20_000, 500
 TURK_INPUT, TURK_ANSWER = "input.", "answer."
@@ -73,6 +74,10 @@ def table_of(name: str, found: list[sheets.Sheet], title: str, findings: Finding
         read = ", ".join(sheet.title for sheet in chosen)
         findings.note(noop("Sheets read: {read}. Sheets skipped: {skipped}."), read=read, skipped=", ".join(skipped))
 
+    if any(map(_lacks_header, chosen)):
+        findings.note(noop("There is no header row, so the first row is read as an item."))
+        chosen = [_with_header(sheet) if _lacks_header(sheet) else sheet for sheet in chosen]
+
     table = Table(name, {}, [])
     for sheet in chosen:
         keys = _add_columns(table, sheet)
@@ -104,6 +109,24 @@ def _holding_items(found: list[sheets.Sheet]) -> list[sheets.Sheet]:
     filled = [sheet for sheet in found if sheet.rows]
     candidates = [sheet for sheet in filled if not names.is_helper_sheet(sheet.title)] or filled
     return [sheet for sheet in candidates if any(map(names.is_text, sheet.header))] or candidates
+
+
+def _lacks_header(sheet: sheets.Sheet) -> bool:
+    """Whether the first row is an item: it has a sentence, and that stands alone, has a blank or has a number."""
+    cells = list(filter(None, sheet.header))
+    longest = max(cells, key=names.length, default="")
+    if names.length(longest) < names.SENTENCE_LENGTH or any(map(names.is_known, cells)):
+        return False
+    is_alone = len(cells) == 1 and not names.is_text(longest)
+    return is_alone or bool(blanks.BLANK.search(longest)) or cells[0].isdecimal()
+
+
+def _with_header(sheet: sheets.Sheet) -> sheets.Sheet:
+    """The first row's longest cell shows which column has the texts."""
+    longest = max(sheet.header, key=names.length)
+    header = ["text" if cell == longest else "" for cell in sheet.header]
+    number = sheet.rows[0][0] - 1 if sheet.rows else 1
+    return sheets.Sheet(sheet.title, header, [(number, sheet.header), *sheet.rows])
 
 
 def _add_columns(table: Table, sheet: sheets.Sheet) -> dict[int, str]:

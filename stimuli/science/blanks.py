@@ -17,7 +17,7 @@ _ONE_BLANK = (
     r"|%%"
 )
 _BLANK = rf"(?:{_ONE_BLANK})(?:\s*+(?:{_ONE_BLANK}))*+"
-_DOTS = r"(?:\.{2,}+|(?:\. ){2,}\.|[…⋯]++|[。·-]{3,}+)"
+_DOTS = r"(?:[(（\[][.…]++[)）\]]|\.{2,}+|(?:\. ){2,}\.|[…⋯]++|[。·-]{3,}+|(?<![^\W\p{Han}])X{3,}+(?![^\W\p{Han}]))"
 BLANK = regex.compile(_BLANK, regex.IGNORECASE)
 _BLANK_OR_DOTS = regex.compile(f"{_BLANK}|{_DOTS}", regex.IGNORECASE)
 # Dots that touch a word are an ordinary pause. In Chinese they always touch one.

@@ -112,3 +112,36 @@ def test_repeats_unknown_items_and_reused_ids_each_have_a_remedy(study):
     assert preview(study, others, **columns).remedies == [["prefix", "TEXT"]]
     load(study, others, prefix="b", **columns)
     assert stored(study) == [{"1": "loaf"}, {"1": "ham"}]
+
+
+def test_a_file_that_numbers_the_sentences_differently_is_not_tied_by_its_numbers(study):
+    rows = [["participant", "item", "sent", "answer"], ["p1", 1, f"{CAT} ___.", "mat"], ["p1", 2, BAKER, "loaf"]]
+    with pytest.raises(OpenQuestion, match=r"the text of another item or version \(2–3\)"):
+        load(study, rows)
+    load(study, rows, item="sent")
+    assert stored(study) == [{"1": "loaf", "2": "mat"}]
+
+
+def test_a_rows_text_may_go_on_into_that_of_a_longer_item(study):
+    load(study, [["participant", "item", "whole", "answer"], ["p1", 1, f"{BAKER} fresh loaf.", "fresh"]])
+    assert stored(study) == [{"1": "fresh"}]
+
+
+def test_a_row_with_the_text_of_another_version_is_refused(versions):
+    rows = [["participant", "item", "version", "text", "answer"], ["p1", 1, "cold", BAKER, "loaf"]]
+    assert "the text of another item or version (2)" in preview(versions, rows).problem
+
+
+def test_an_answer_that_repeats_its_text_is_stored_without_it(study):
+    typed = [f"{BAKER} loaf.", f"{BAKER.lower()}... rye bread", BAKER, f"{BAKER}me park", "the baker"]
+    rows = [["participant", "item", "answer"], *([f"p{number}", 1, one] for number, one in enumerate(typed))]
+    account = load(study, rows)
+    answers = study.participants.order_by("number").values_list("trials__answer", flat=True)
+    assert list(answers) == ["loaf.", "rye bread", "", *typed[3:]]
+    assert "Answers that begin by repeating their item's text, and are stored without it: 3." in account.notes
+    assert load(study, rows).people == 0
+
+
+def test_a_column_of_times_is_pointed_out(study):
+    account = preview(study, [["participant", "item", "rt"], ["p1", 1, 512], ["p1", 2, 730.5]], answer="rt")
+    assert "Answers that are only a number, as a rating or a time would be: 2." in account.notes

@@ -48,7 +48,23 @@ def one(text, target="", language="en", **options):
 
 @pytest.mark.parametrize(
     "blank",
-    ["_____.", "_", "_ _ _ ?", "...", "…", ". . .", "( )", "（ ）", "[MASK].", "<mask>", "____...", "__.\u200f"],
+    [
+        "_____.",
+        "_",
+        "_ _ _ ?",
+        "...",
+        "…",
+        ". . .",
+        "( )",
+        "（ ）",
+        "[MASK].",
+        "<mask>",
+        "____...",
+        "__.\u200f",
+        "[...]",
+        "(…).",
+        "XXX.",
+    ],
 )
 def test_a_final_blank_is_removed(blank):
     assert one(f"She fed the {blank}", "goat") == "She fed the"
@@ -262,3 +278,24 @@ def test_the_small_shared_sheets():
     versions = Draw(items, []).versions()
     assert (list(versions.within), list(versions.between)) == (["connective"], ["verb_class"])
     assert [item.kind for item in items[8:]] == ["filler", "filler", "practice"]
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "She fed the\nHe sold the\n",
+        "1,She fed the,goat\n2,He sold the,cow\n",
+        "She fed the ___.\tgoat\nHe sold the ___.\tcow\n",
+        "Sentence that people read\nShe fed the\nHe sold the\n",
+    ],
+)
+def test_a_sheet_keeps_its_first_sentence_with_or_without_a_header(sheet):
+    assert prompts(read(sheet)) == ["She fed the", "He sold the"]
+
+
+def test_kinds_may_be_abbreviated_and_unknown_ones_are_named():
+    sheet = b"type,text\nexp,She fed the\nfill,He sold the\nPrac,We saw the\ndistractor,I ate the\n"
+    findings = Findings()
+    items = own_items.read(sheet, "items.csv", "en", findings=findings)[1]
+    assert [item.kind for item in items] == ["critical", "filler", "practice", "critical"]
+    assert any(note.endswith("are critical items: exp, distractor.") for note in findings.notes)
