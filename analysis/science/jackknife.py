@@ -93,8 +93,8 @@ def influences(
     shape = len(given.participants), size
     by_answer = np.ones(len(given.participants))
     by_answer[answers] = kept
-    matrices = (sparse.csr_array((own, (answers, positions)), shape=shape) for own in (changes, uneven))
-    return Influences(Groups(given.participants), *matrices, kept=by_answer)  # type: ignore[call-arg,misc]
+    whole, less_usual = (sparse.csr_array((own, (answers, positions)), shape=shape) for own in (changes, uneven))
+    return Influences(Groups(given.participants), whole, less_usual, by_answer)
 
 
 def on_deficits(layout: Layout, given: Given, terms: Terms = divergence) -> Influences:
