@@ -116,7 +116,7 @@ def test_cloze_norms_are_folded_too(transactional_db, tiny, tmp_path):
     (items := tmp_path / "items.csv").write_text("item,text,target\na,今天早上我,们\n", "utf-8")
     (answers := tmp_path / "answers.csv").write_text("participant,item,answer\nx,a,們\ny,a,们\nz,a,发\n", "utf-8")
     command("import_items", "own", items, "--language=zh")
-    command("create_study", "study", "--stimuli=own")
+    command("create_study", "study", "--stimuli=own", "--unit=character")
     command("import_responses", "study", answers)
     command("run_model", "own", "--model", tiny["zh"], "--wait")
     study = studies.Study.objects.get()
