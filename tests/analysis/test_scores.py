@@ -9,7 +9,7 @@ from analysis.measures import MEASURES
 from analysis.needed_runs import patiently
 from analysis.science.reference import Reference
 from analysis.science.study import Options
-from analysis.studies import compute
+from analysis.studies import await_scores, compute
 from humanstudy import studies
 from humanstudy.imports import imported_answers
 from humanstudy.participation.trials import Layout
@@ -120,6 +120,7 @@ def test_cloze_norms_are_folded_too(transactional_db, tiny, tmp_path):
     command("import_responses", "study", answers)
     command("run_model", "own", "--model", tiny["zh"], "--wait")
     study = studies.Study.objects.get()
+    patiently(await_scores, study)
     declared, folded = (compute(study, Options(fold_traditional=fold))["tables"] for fold in (False, True))
     assert (declared["norms"][0]["predictability"], folded["norms"][0]["predictability"]) == (1 / 3, 2 / 3)
     assert {row["unit"] for row in declared["model_cloze"]} == {"們", "们", "发"}

@@ -117,8 +117,8 @@ def test_rules_show_what_they_catch_and_a_stale_page_changes_no_other_rule(study
     first = tab.context["rules"][0]
     assert (first["words"], first["caught"], tab.context["progress"].uncoded) == (
         ["she", "Nora", "her"],
-        (1, 1),
-        (1, 1),
+        (1, 1, 0),
+        (1, 1, 0),
     )
     assert shown(owner.get(url(study, "coding_review"), {"rule": 2})) == "it rained"
     for _tab in range(2):
@@ -160,7 +160,7 @@ def test_codes_are_imported_and_discarded_by_clicking(study, tmp_path):
     owner = member(study, "olga", "owner")
     tab = follow_job(owner, url(study, "import_codes"), {"file": codes_file(), "coder": "Ann"})
     assert "Distinct answers that Ann coded in this file: 2." in tab.text
-    assert tab.context["progress"].uncoded == (1, 1)
+    assert tab.context["progress"].uncoded == (1, 1, 0)
     assert not list(tmp_path.iterdir())
     owner.post(url(study, "remove_category") + "?category=other", {"into": "to object"})
     assert category_of(study, SO, "it rained") == "object"
