@@ -1,6 +1,7 @@
 """This app's slow actions as jobs."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -9,6 +10,7 @@ from analysis import planner, runs, simulation, studies
 from analysis.exports import archives, contents
 from humanstudy.access import action
 from humanstudy.models import Study
+from humanstudy.participation import list_sheet
 from humanstudy.participation.simulated_people import check_fillable
 from iwproject.actions import Actor
 from iwproject.jobs import RESULTS, Made, task
@@ -29,12 +31,14 @@ def analyse_runs(actor: Actor, **chosen: list[int]) -> None:
 
 @task("export", "Exporting")
 def export(actor: Actor, kind: str, pks: list[int], **options: Any) -> Made:
-    """`kind` is study, stimuli or runs."""
+    """`kind` is study, lists, stimuli or runs."""
     study = Study.objects.get(pk=pks[0]) if kind == "study" else None
     if study:
         if locks.is_held("serve-*"):
             studies.await_scores(study)
         write = partial(contents.export_study, actor, study, detail=True, options=studies.Options(**options))
+    elif kind == "lists":
+        write = partial(_write_lists, actor, Study.objects.get(pk=pks[0]))
     elif kind == "stimuli":
         # A full grid's prompts take gigabytes; `iwlab export --detail` writes them.
         stimuli = StimulusSet.objects.get(pk=pks[0])
@@ -45,6 +49,11 @@ def export(actor: Actor, kind: str, pks: list[int], **options: Any) -> Made:
             raise contents.changed_meanwhile()
         write = partial(contents.export_runs, actor, finished)
     return Made("export", archives.make(f"{kind}-{pks[0]}", write, study))
+
+
+def _write_lists(actor: Actor, study: Study, folder: Path) -> None:
+    folder.mkdir()
+    (folder / "prompts-by-list.xlsx").write_bytes(list_sheet.prompts_by_list(actor, study))
 
 
 @action(*simulation.simulate.roles)

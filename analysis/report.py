@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
@@ -125,6 +126,14 @@ def _analysis_method(study: Study, content: dict[str, Any], options: Options) ->
     return sentences
 
 
+def _people(count: int) -> str:
+    return f"{count} {pluralize(count, 'person,people')}"
+
+
+def _included(count: int) -> str:
+    return f"{count} {pluralize(count, 'was,were')} included"
+
+
 def _collection(study: Study) -> dict[str, Any]:
     """Who took part and how, for the report's participant flow and Methods.
 
@@ -144,9 +153,8 @@ def _collection(study: Study) -> dict[str, Any]:
                 f"No people took part: the answers of {here['included']} simulated participants {sampled}."
             )
         else:
-            sentences.append(
-                f"Of {here['consented']} people who began the study in iwlab, {here['included']} were included."
-            )
+            began, included = _people(here["consented"]), _included(here["included"])
+            sentences.append(f"Of {began} who began the study in iwlab, {included}.")
         sentences += method.sentences(study)
     else:
         opening = f"Answers that were collected with another tool were analysed with iwlab {__version__}."
@@ -158,8 +166,8 @@ def _collection(study: Study) -> dict[str, Any]:
         if sentences:
             sentences.append("This procedure holds only for the people who took part in iwlab.")
         sentences += [
-            f"The answers of {elsewhere['consented']} people were imported.",
-            f"Of these people, {elsewhere['included']} were included.",
+            f"The answers of {_people(elsewhere['consented'])} were imported.",
+            f"Of these people, {_included(elsewhere['included'])}.",
             "iwlab has no record of how they were recruited, instructed or paid, of their consent, of how items were "
             "assigned to them or ordered, or of any limit on the length of their answers.",
         ]

@@ -14,6 +14,7 @@ PAGES: list[tuple[str, Callable[..., HttpResponseBase], str]] = [
     ("study/<int:pk>/ask/", asking.ask_model, "ask_model"),
     ("study/<int:pk>/simulate/", studies.simulate, "simulate"),
     ("study/<int:pk>/export/", exports.study, "export_study"),
+    ("study/<int:pk>/prompts/", exports.lists, "export_lists"),
     ("stimuli/<int:pk>/export/", exports.stimuli, "export_stimuli"),
     ("runs/", runs.compare, "compare"),
     ("runs/export/", exports.runs, "export_runs"),

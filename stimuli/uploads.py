@@ -49,7 +49,7 @@ def keep(files: Iterable[UploadedFile]) -> str:
 def source(upload: str) -> Path:
     folder = settings.UPLOADS_DIR / upload / "files"
     if not folder.is_dir():
-        raise Refusal("This upload is gone; upload the files again.")
+        raise Refusal("This upload is no longer here: it was imported, or left for too long.")
     files = list(folder.iterdir())
     return files[0] if len(files) == 1 else folder
 
@@ -124,5 +124,5 @@ def _previewing(upload: str, choices: dict[str, Any]) -> Iterator[dict[str, Any]
 def preview(upload: str) -> dict[str, Any]:
     file = settings.UPLOADS_DIR / upload / "preview.json"
     if not file.is_file():
-        raise Refusal("This upload is gone; upload the files again.")
+        raise Refusal("This upload is no longer here: it was imported, or left for too long.")
     return json.loads(file.read_text())

@@ -48,7 +48,7 @@ def make(name: str, export: Callable[[Path], None], study: Study | None = None) 
 def fetch(actor: Actor, key: str) -> Path:
     """For whoever asked for it, if they still may."""
     job = get_object_or_404(Job, owner=actor, made=f"export/{key}")
-    if job.arguments["kind"] == "study":
+    if job.arguments["kind"] in ("study", "lists"):
         access.study_for(actor, job.arguments["pks"][0], access.READERS)
     if not archive(key).exists():
         raise Refusal("An export is kept for an hour, and this one is gone; export again.")

@@ -137,11 +137,13 @@ class Paradigm(Procedure):
             tables |= cloze.tables(material, options) | writers.tables(material, options)
             tables |= self.tables(material, options)
         cells = set(material.layout.cells())
+        answered = {answer.cell[0] for answer in used if answer.cell in cells}
         return {
             "participants": len({answer.participant for answer in used}),
             "answers": sum(answer.cell in cells for answer in used),
             "uncoded": sum(answer.category is None for answer in used) if material.categories else None,
             "items": len(material.versions.items),
+            "answered_items": len({material.versions.by_number[item].identity for item in answered}),
             "tables": tables,
         }
 

@@ -13,6 +13,7 @@ from analysis.views.runs import chosen
 from analysis.views.studies import options_of
 from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Study
+from humanstudy.participation import list_sheet
 from iwproject.dashboard import page
 from iwproject.errors import Refusal
 from stimuli.models import StimulusSet
@@ -21,6 +22,11 @@ from stimuli.models import StimulusSet
 @for_roles(*contents.export_study.roles, post_only=True)
 def study(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect(jobs.export.enqueue(request.user, kind="study", pks=[study.pk], **asdict(options_of(request))))
+
+
+@for_roles(*list_sheet.prompts_by_list.roles, post_only=True)
+def lists(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect(jobs.export.enqueue(request.user, kind="lists", pks=[study.pk]))
 
 
 @require_POST
@@ -39,4 +45,5 @@ def download(request: HttpRequest, key: str) -> HttpResponseBase:
     file = archives.fetch(request.user, key)
     if "file" in request.GET:
         return FileResponse(file.open("rb"), as_attachment=True, filename=f"iwlab-{key.rpartition('-')[0]}.zip")
-    return page(request, "analysis/download.html", _("The export is ready"), size=file.stat().st_size)
+    context = {"size": file.stat().st_size, "kind": key.partition("-")[0]}
+    return page(request, "analysis/download.html", _("The export is ready"), **context)

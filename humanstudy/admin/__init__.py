@@ -41,7 +41,6 @@ PAGES = {
     "people": ("people/", people.people),
     "person": ("people/<int:number>/", people.person),
     "invitations": ("invitations/", people.invitations),
-    "prompts": ("prompts/", people.prompts),
     "import_responses": ("people/import/", importing.upload),
     "preview_responses": ("people/import/<slug:upload>/", importing.preview),
     "exclude_imported": ("people/exclude/", importing.exclude),

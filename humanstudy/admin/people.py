@@ -15,7 +15,7 @@ from humanstudy.admin import tabs
 from humanstudy.admin.forms import InvitationForm
 from humanstudy.admin.tabs import ROWS_PER_PAGE, for_roles
 from humanstudy.models import INCLUDED, Participant, Study
-from humanstudy.participation import list_sheet, progress
+from humanstudy.participation import progress
 from humanstudy.recruiters.invitations import export, invite
 from iwproject.files import sheets
 from iwproject.serving import links
@@ -95,8 +95,3 @@ def invitations(request: HttpRequest, study: Study) -> HttpResponse:
     intro = _("Each person gets a link of their own, which works for one participant. You send the links yourself.")
     context: dict[str, Any] = {"button": _("Make links"), "intro": intro, "count": study.invitations.count()}
     return tabs.form_page(request, study, "overview", InvitationForm, make, "invitations", **context)
-
-
-@for_roles(*list_sheet.prompts_by_list.roles)
-def prompts(request: HttpRequest, study: Study) -> HttpResponse:
-    return tabs.download(list_sheet.prompts_by_list(request.user, study), "prompts-by-list.xlsx")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
@@ -100,11 +101,14 @@ def import_items(
 def added(items: list[drawing.Item], findings: Findings) -> list[str]:
     """The account of an import: what was stored, and how the sheet was read."""
     contents = Contents(items)
+    count = len(contents.versions.items)
     if contents.version_count > 1:
-        told = _("Imported {count:,} items in {versions} versions.")
+        told = ngettext(
+            "Imported {count:,} item in {versions} versions.", "Imported {count:,} items in {versions} versions.", count
+        )
     else:
-        told = _("Imported {count:,} items.")
-    told = told.format(count=len(contents.versions.items), versions=contents.version_count)
+        told = ngettext("Imported {count:,} item.", "Imported {count:,} items.", count)
+    told = told.format(count=count, versions=contents.version_count)
     details = contents.counts()
     if list(contents.versions.factors) != [VERSION]:
         details = contents.factors() | details

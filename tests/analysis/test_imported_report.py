@@ -26,6 +26,7 @@ def test_the_procedure_is_claimed_only_for_people_who_took_part_here(admin_clien
     assert [claim for claim in procedure if claim in report] == []
     assert "The answers of 2 people were imported" in report
     assert "Only 2 of the items had answers." in report
+    assert "3 items. Items with answers: 2." in report
     page = admin_client.get(reverse("analysis:preregistration", args=[study.pk])).text
     assert ("is replaced" in page, "before the answers were imported" in page) == (False, True)
 
@@ -33,5 +34,5 @@ def test_the_procedure_is_claimed_only_for_people_who_took_part_here(admin_clien
     finisher(study)
     report = report_of(study, tmp_path / "mixed")
     assert [claim for claim in procedure if claim in report] == procedure
-    assert "Of 1 people who began the study in iwlab" in report
+    assert "Of 1 person who began the study in iwlab" in report
     assert "This procedure holds only for the people who took part in iwlab." in report

@@ -95,7 +95,7 @@ def test_versions_are_a_factor_from_the_sheet_to_the_report(new_stimuli, admin_c
 
     (main,) = table(out, "main_question")
     assert_is_a_little_wider(main, stats.ttest_rel(deficits("no comma"), deficits("comma")))
-    assert "researchers' own" in (out / "report.html").read_text("utf-8")
+    assert "a sheet that the researchers supplied" in (out / "report.html").read_text("utf-8")
     command("reanalyse", out, "--out", tmp_path / "again")
     assert table(tmp_path / "again", "version_differences") == table(out, "version_differences")
     run = study.stimuli.runs.first()

@@ -16,7 +16,7 @@ from analysis.needed_runs import patiently
 from analysis.runs import with_controls
 from humanstudy.imports.imported_answers import import_responses
 from humanstudy.models import Study
-from humanstudy.participation import progress
+from humanstudy.participation import list_sheet, progress
 from humanstudy.science import lists
 from humanstudy.studies import create_study, open_study
 from iwproject import jobs
@@ -69,6 +69,14 @@ def test_results_follow_the_study_from_empty_to_a_withdrawal(admin_client, study
     assert not Result.objects.exists()
     assert "this one is gone" in admin_client.get(download, {"file": ""}, follow=True).text
     assert "11 included participants" in computed(admin_client, url).text
+
+
+def test_the_prompts_by_list_are_written_by_a_job(admin_client, study):
+    follow_job(admin_client, reverse("analysis:export_lists", args=[study.pk]))
+    key = Job.objects.get(task="export").made.removeprefix("export/")
+    download = admin_client.get(reverse("analysis:download", args=[key]), {"file": ""})
+    with zipfile.ZipFile(io.BytesIO(download.getvalue())) as archive:
+        assert archive.read("prompts-by-list.xlsx") == list_sheet.prompts_by_list(SHELL, study)
 
 
 def test_an_archive_is_kept_for_an_hour(admin_client, study, settings):

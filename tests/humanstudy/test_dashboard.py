@@ -88,7 +88,7 @@ def test_each_page_opens_for_its_roles_alone(new_study, as_member, client):
     ledger.approve(SHELL, study, ledger.earnings(study))
     arguments = {"settings": ["texts"], "person": [1], "account": [1], "sheet": [payouts.make_sheet(SHELL, study)]}
     arguments |= {"preview_responses": ["gone"], "code_answer": ["gone"]}
-    readable = {"people", "person", "prompts", "corrections", "coding", "coding_review"}
+    readable = {"people", "person", "corrections", "coding", "coding_review"}
     allowed = {
         "owner": set(PAGES) - {"sheet", "import_sheet"},
         "analyst": {"consents", "copy", "preview", "qr", "team", *readable},

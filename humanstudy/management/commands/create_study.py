@@ -74,10 +74,11 @@ class Command(BaseCommand):
         trials = " to ".join(map(str, sorted({size.fewest_trials, size.most_trials})))
         self.stdout.write(
             f"“{name}” takes {study.size} participants on {study.lists} list{pluralize(study.lists)}, "
-            f"with {trials} trials each, "
+            f"with {trials} trial{pluralize(size.most_trials)} each, "
             f"for {money.written(study.fee, study.currency)} a person.\n"
             f"Every item gets at least {size.answers} answer{pluralize(size.answers)} in each condition. "
-            f"A person takes about {size.minutes} minutes, and the fees come to {money.written(size.cost, study.currency)}."
+            f"A person takes about {size.minutes} minutes, "
+            f"and the fees come to {money.written(size.cost, study.currency)}."
         )
         if obstacle := study.paradigm_rules.obstacle(study):
             self.stdout.write(f"It cannot be opened as it is. {obstacle}")
