@@ -28,7 +28,10 @@ lint: .venv/installed-dev
 
 bench-model: .venv/installed-dev
 	$(BIN)/python -m benchmarks.scoring
-	$(BIN)/python -m benchmarks.sooner
+	$(BIN)/python -m benchmarks.given_words
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.precision
+	$(BIN)/python -m benchmarks.chinese_splits
 
 bench-stats: .venv/installed-dev
 	$(BIN)/python -m benchmarks.statistics

@@ -67,10 +67,14 @@ def install_minicons() -> Path:
     return folder
 
 
-def minicons(model: str) -> tuple[Any, Predict]:
+def minicons_scorer(model: str) -> Any:
     sys.path.append(str(install_minicons()))
     from minicons.scorer import IncrementalLMScorer
 
     network, tokenizer = _load(model)
-    scorer = IncrementalLMScorer(network, devices.kind(), tokenizer)
-    return network, lambda texts: scorer.next_word_distribution(texts).exp()
+    return IncrementalLMScorer(network, devices.kind(), tokenizer)
+
+
+def minicons(model: str) -> tuple[Any, Predict]:
+    scorer = minicons_scorer(model)
+    return scorer.model, lambda texts: scorer.next_word_distribution(texts).exp()

@@ -6,7 +6,6 @@ It checks the cloze probabilities against the source's counts, and the models' a
 import argparse
 import csv
 import json
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -18,8 +17,6 @@ from iwproject.files import sheets
 from stimuli.languages import LANGUAGES
 
 MODELS = ("openai-community/gpt2", "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct")
-# No context has more answers than this.
-SAMPLES = 60
 ENGLISH = LANGUAGES["en"]
 
 
@@ -34,7 +31,7 @@ def table(folder: Path, name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def through_iwlab(contexts: list[dict], scratch: Path) -> Path:
+def through_iwlab(contexts: list[dict], models: list[str], scratch: Path) -> Path:
     from stimuli.models import StimulusSet
 
     if not StimulusSet.objects.exists():
@@ -48,7 +45,7 @@ def through_iwlab(contexts: list[dict], scratch: Path) -> Path:
     call_command(
         "import_responses", "provo", write(scratch / "answers.csv", ["participant", "item", "answer"], answers)
     )
-    call_command("run_model", "provo", *(f"--model={model}" for model in MODELS), f"--samples={SAMPLES}", "--wait")
+    call_command("run_model", "provo", *(f"--model={model}" for model in models), "--precision=float32", "--wait")
     call_command("export", "--study=provo", "--out", scratch / "out")
     return scratch / "out"
 
@@ -69,45 +66,32 @@ def beside_minicons(name: str, contexts: list[dict], exported: dict[str, float])
     minicons ends a word only at a space, whereas iwlab also ends it at a comma or a stop. This returns the largest
     difference under minicons' rule, and then the median difference and the correlation under iwlab's rule.
     """
-    import torch
+    from benchmarks.given_words import Minicons
+    from modelruns.science import loading
 
-    from benchmarks import baselines
-    from modelruns.science import chances, given_texts, loading
-
-    sys.path.append(str(baselines.install_minicons()))
-    from minicons.scorer import IncrementalLMScorer
-
-    network, tokenizer = baselines._load(name)
-    scorer = IncrementalLMScorer(network, "cpu", tokenizer)
-    model = loading.load(name, precision="float32")
-    ruled = given_texts.GivenTexts(model, ENGLISH)
-    starts_with_space = np.isin(np.arange(model.vocabulary.rows), scorer.bow_subword_idx)
-    ruled.speller.word_end = chances.Mask(torch.tensor(starts_with_space).float())
-    rows = []
-    for one in contexts:
-        # Summed over the whole text, its corrections for the word's start and end are both in the difference.
-        texts = [one["context"], f"{one['context']} {one['target']}"]
-        before, after = (scorer.sequence_score(text, reduction=sum, bow_correction=True)[0].item() for text in texts)
-        (same_rule,) = next(ruled.surprisals([(one["context"], [one["target"]])]))
-        rows.append((before - after, same_rule, exported[one["id"]]))
-    theirs, same_rule, ours = np.array(rows).T
+    peer = Minicons(name)
+    asks = [(one["context"], [one["target"]]) for one in contexts]
+    theirs = peer.answers(asks) - [peer.space_after(context) for context, _ in asks]
+    same_rule = np.concatenate(list(peer.with_its_rule(loading.load(name, precision="float32")).surprisals(asks)))
+    ours = np.array([exported[one["id"]] for one in contexts])
     return np.abs(theirs - same_rule).max(), np.median(np.abs(theirs - ours)), np.corrcoef(theirs, ours)[0, 1]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=MODELS)
     parser.add_argument("--every", type=int, default=12, help="take one in this many of the 2,686 contexts")
     parser.add_argument("--data", help="a data folder to keep")
     arguments = parser.parse_args()
     lines = (DATA / "cloze/provo.jsonl").read_text(encoding="utf-8").splitlines()
     contexts = [json.loads(line) for line in lines[:: arguments.every]]
     with site(arguments.data) as scratch:
-        out = through_iwlab(contexts, scratch)
+        out = through_iwlab(contexts, arguments.models, scratch)
         print(f"{len(contexts)} contexts; cloze differs from the source's by at most {cloze_error(contexts, out):.1e}")
         for row in table(out, "likeness"):
             value, low, high = (float(row[column]) for column in ("value", "low", "high"))
             print(f"{row['source']}: overlap {value:.3f} [{low:.3f}, {high:.3f}]")
-        for model in MODELS:
+        for model in arguments.models:
             rows = [row for row in table(out, "model_cloze") if row["source"] == model]
             r = np.corrcoef([[float(row[name]) for row in rows] for name in ("cloze", "probability")])[0, 1]
             targets = [row for row in table(out, "target_probabilities") if row["source"] == model]
