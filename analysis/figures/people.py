@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from analysis.figures.figure import Figure, Point
+from analysis.figures.names import PEOPLE_NAMES
 from analysis.measures import MEASURES
 from analysis.science.comparison import Row, Tables
 from analysis.science.model_agreement import positive_probability
@@ -89,6 +90,9 @@ def people_and_models(name: str, tables: Tables, names: Mapping[str, str]) -> Fi
 
 
 def agreement(rows: list[Row], names: Mapping[str, str]) -> Figure:
+    """Without a model it is empty, since the ceiling alone compares nothing."""
+    if all(row["source"] in PEOPLE_NAMES for row in rows):
+        rows = []
     return Figure(
         "likeness",
         "bars",

@@ -149,8 +149,11 @@ def preview(request: HttpRequest, study: Study, upload: str) -> HttpResponse:
         choices = Choices(**fields)
         # Only what has been previewed is imported, so changed choices are previewed first.
         is_previewed = choices == shown.choices and not shown.account.problem
-        begin = uploads.start_import if is_previewed and "again" not in request.POST else uploads.start_preview
-        return redirect(begin(request.user, study, upload, shown.name, choices))
+        wants_import = "again" not in request.POST
+        arguments = (request.user, study, upload, shown.name, choices)
+        if is_previewed and wants_import:
+            return redirect(uploads.start_import(*arguments))
+        return redirect(uploads.start_preview(*arguments, was_changed=wants_import and choices != shown.choices))
 
     context = {
         "shown": shown,

@@ -36,7 +36,9 @@ UNSTORABLE = noop("an answer that is too long or has control characters")
 TOOK_PART_HERE = noop("a participant who took part on this site")
 DIFFERENT = noop("not what was imported earlier for this participant and item")
 WITHDRAWN = noop("a participant who has withdrawn")
-OTHER_TEXT = noop("the label of one item and the text of another item or version")
+OTHER_TEXT = noop(
+    "the label of one item but the text of another, which you can settle by naming the texts as the item column"
+)
 UNCLEAR = noop("it says neither true nor false under Finished")
 
 

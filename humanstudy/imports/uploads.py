@@ -33,9 +33,12 @@ GRACE_SECONDS = 60
 
 
 class Preview(NamedTuple):
+    """`was_changed` says that the researcher asked to import, but with choices that had not been previewed."""
+
     name: str
     choices: Choices
     account: Account
+    was_changed: bool
 
 
 def keep(file: UploadedFile, most_bytes: int = imported_answers.MAX_BYTES) -> str:
@@ -47,8 +50,18 @@ def keep(file: UploadedFile, most_bytes: int = imported_answers.MAX_BYTES) -> st
 
 
 @action(*ROLES, locks=False)
-def start_preview(actor: Actor, study: Study, upload: str, name: str, choices: Choices, keeps_file: bool = True) -> Job:
-    arguments = {"upload": upload, "name": name, "keeps_file": keeps_file} | _as_json(choices)
+def start_preview(
+    actor: Actor,
+    study: Study,
+    upload: str,
+    name: str,
+    choices: Choices,
+    keeps_file: bool = True,
+    was_changed: bool = False,
+) -> Job:
+    arguments = {"upload": upload, "name": name, "keeps_file": keeps_file, "was_changed": was_changed} | _as_json(
+        choices
+    )
     return _preview.enqueue(actor, study_id=study.pk, **arguments)
 
 
@@ -66,7 +79,7 @@ def preview(actor: Actor, study: Study, upload: str) -> Preview | None:
         return None
     if stored["study"] != study.pk:
         return None
-    return Preview(stored["name"], Choices(**stored["choices"]), Account(**stored["account"]))
+    return Preview(stored["name"], Choices(**stored["choices"]), Account(**stored["account"]), stored["was_changed"])
 
 
 def discard(upload: str) -> None:
@@ -89,12 +102,15 @@ def discard_abandoned() -> None:
 
 
 @task("preview_responses", "Reading answers")
-def _preview(actor: Actor, study_id: int, upload: str, name: str, keeps_file: bool, **choices: Any) -> Made:
+def _preview(
+    actor: Actor, study_id: int, upload: str, name: str, keeps_file: bool, was_changed: bool, **choices: Any
+) -> Made:
     study, data = opened(study_id, upload)
     account = imported_answers.preview_responses(actor, study, data, name, Choices(**choices))
     # Another tab may be reading the earlier preview, so the new one takes its place whole.
     draft = _file(upload).with_suffix(".draft")
-    draft.write_text(json.dumps({"study": study_id, "name": name, "choices": choices, "account": asdict(account)}))
+    stored = {"study": study_id, "name": name, "choices": choices, "was_changed": was_changed}
+    draft.write_text(json.dumps(stored | {"account": asdict(account)}))
     draft.replace(_preview_file(upload))
     if not keeps_file:
         _file(upload).unlink(missing_ok=True)

@@ -76,7 +76,7 @@ def table_of(name: str, found: list[sheets.Sheet], title: str, findings: Finding
 
     if any(map(_lacks_header, chosen)):
         findings.note(noop("There is no header row, so the first row is read as an item."))
-        chosen = [_with_header(sheet) if _lacks_header(sheet) else sheet for sheet in chosen]
+        chosen = [_with_header(name, sheet) if _lacks_header(sheet) else sheet for sheet in chosen]
 
     table = Table(name, {}, [])
     for sheet in chosen:
@@ -112,18 +112,23 @@ def _holding_items(found: list[sheets.Sheet]) -> list[sheets.Sheet]:
 
 
 def _lacks_header(sheet: sheets.Sheet) -> bool:
-    """Whether the first row is an item: it has a sentence, and that stands alone, has a blank or has a number."""
+    """Whether the first row is an item: it has a sentence with a blank or after a number, or nothing but sentences."""
     cells = list(filter(None, sheet.header))
     longest = max(cells, key=names.length, default="")
     if names.length(longest) < names.SENTENCE_LENGTH or any(map(names.is_known, cells)):
         return False
-    is_alone = len(cells) == 1 and not names.is_text(longest)
-    return is_alone or bool(blanks.BLANK.search(longest)) or cells[0].isdecimal()
+    are_sentences = all(names.length(cell) >= names.SENTENCE_LENGTH and not names.is_text(cell) for cell in cells)
+    return are_sentences or any(map(blanks.BLANK.search, cells)) or cells[0].isdecimal()
 
 
-def _with_header(sheet: sheets.Sheet) -> sheets.Sheet:
+def _with_header(name: str, sheet: sheets.Sheet) -> sheets.Sheet:
     """The first row's longest cell shows which column has the texts."""
     longest = max(sheet.header, key=names.length)
+    place = sheet.header.index(longest)
+    before, after = sheet.header[:place], sheet.header[place + 1 :]
+    # Other words than a number before it and a target after it may be the rest of a sentence that has a comma.
+    if any(cell and not cell.isdecimal() for cell in before) or any(names.length(cell) > 1 for cell in after):
+        raise Refusal("{name} seems to have no header row. Add one, with the word text above the sentences.", name=name)
     header = ["text" if cell == longest else "" for cell in sheet.header]
     number = sheet.rows[0][0] - 1 if sheet.rows else 1
     return sheets.Sheet(sheet.title, header, [(number, sheet.header), *sheet.rows])

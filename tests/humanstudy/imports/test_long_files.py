@@ -116,7 +116,7 @@ def test_repeats_unknown_items_and_reused_ids_each_have_a_remedy(study):
 
 def test_a_file_that_numbers_the_sentences_differently_is_not_tied_by_its_numbers(study):
     rows = [["participant", "item", "sent", "answer"], ["p1", 1, f"{CAT} ___.", "mat"], ["p1", 2, BAKER, "loaf"]]
-    with pytest.raises(OpenQuestion, match=r"the text of another item or version \(2–3\)"):
+    with pytest.raises(OpenQuestion, match=r"the text of another.* \(2–3\)"):
         load(study, rows)
     load(study, rows, item="sent")
     assert stored(study) == [{"1": "loaf", "2": "mat"}]
@@ -129,7 +129,7 @@ def test_a_rows_text_may_go_on_into_that_of_a_longer_item(study):
 
 def test_a_row_with_the_text_of_another_version_is_refused(versions):
     rows = [["participant", "item", "version", "text", "answer"], ["p1", 1, "cold", BAKER, "loaf"]]
-    assert "the text of another item or version (2)" in preview(versions, rows).problem
+    assert "the label of one item but the text of another" in preview(versions, rows).problem
 
 
 def test_an_answer_that_repeats_its_text_is_stored_without_it(study):

@@ -45,6 +45,7 @@ def test_the_dashboard_imports_only_what_it_has_previewed_and_keeps_no_address(s
 
     page = follow_job(admin_client, url, {field: "2"})
     assert ("3 answers would be added" in page.text, "IPAddress" in page.text, stored(study)) == (True, True, [])
+    assert "Nothing is stored yet, because you changed a choice" in page.text
     assert "Added 3 answers" in follow_job(admin_client, url, {field: "2"}).text
 
     assert stored(study) == [{"1": "loaf", "2": "roof"}, {"1": "ham"}]

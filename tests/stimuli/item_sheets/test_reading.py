@@ -293,6 +293,12 @@ def test_a_sheet_keeps_its_first_sentence_with_or_without_a_header(sheet):
     assert prompts(read(sheet)) == ["She fed the", "He sold the"]
 
 
+@pytest.mark.parametrize("first", ["After three hours, she fed the", "Later, she fed the ___."])
+def test_a_first_sentence_with_a_comma_is_neither_a_header_nor_two_columns(first):
+    assert "no header row" in refusal(f"{first}\nAt dawn, he sold the\n")
+    assert prompts(read(f"text\n{first}\nAt dawn, he sold the\n"))[1] == "At dawn, he sold the"
+
+
 def test_kinds_may_be_abbreviated_and_unknown_ones_are_named():
     sheet = b"type,text\nexp,She fed the\nfill,He sold the\nPrac,We saw the\ndistractor,I ate the\n"
     findings = Findings()
