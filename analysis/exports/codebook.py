@@ -94,7 +94,7 @@ MEANINGS = {
     "distance": "Words between the boundary and the target. Empty for an effect over a whole grid.",
     "condition": "normal, window-only, shuffled or random.",
     "answer": "The continuation as it was typed. In corrections, it is in lower case and without punctuation. "
-    "In coding_decisions, it is corrected, in lower case, and without quotation marks or a final full stop.",
+    "In coding_decisions, it is corrected, in lower case, and without quotation marks or a final stop or comma.",
     "unit": "The corrected answer's first character, first word or whole text, in lower case, as the study's setting "
     "says. An answer without one is in no result.",
     "included": "Whether the analysis uses this participant: finished, holding a slot and not excluded.",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stimuli.languages import Language
 
-FULL_STOPS = ".。۔।"
+FULL_STOPS_AND_COMMAS = ".。۔।,，、،"
 WITHOUT_QUOTES = str.maketrans("", "", '"“”„«»「」『』')
 
 
@@ -19,9 +19,11 @@ class Place(NamedTuple):
 def coded_text(corrected: str, language: Language) -> str:
     """The text without what changes no category, but might tell a model from a person.
 
-    That is its case, spacing, double quotation marks and final full stop.
+    That is its case, spacing, double quotation marks and final full stop or comma.
     """
-    return " ".join(language.normalized(corrected).translate(WITHOUT_QUOTES).split()).rstrip(FULL_STOPS + " ")
+    return " ".join(language.normalized(corrected).translate(WITHOUT_QUOTES).split()).rstrip(
+        FULL_STOPS_AND_COMMAS + " "
+    )
 
 
 def place(seed: str, item: int, text: str) -> Place:

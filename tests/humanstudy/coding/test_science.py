@@ -40,6 +40,7 @@ def test_kappa_does_not_depend_on_who_is_first(pairs):
     [
         ("en", " She’d  LEFT, too. ", "she'd left, too"),
         ("en", 'She left."', "she left"),
+        ("en", "she was a bubbly,", "she was a bubbly"),
         ("en", "she left?", "she left?"),
         ("tr", "Işık söndü...", "ışık söndü"),
         ("zh", "他很累。", "他很累"),
