@@ -7,14 +7,14 @@ from django.conf import settings
 from analysis import word_sources
 from analysis.exports import archives
 from analysis.models import Result
-from humanstudy.coding import collecting
+from humanstudy import jobs
 from humanstudy.models import Study
 
 
 def forget_study(study: Study, **signal: Any) -> None:
     Result.objects.filter(subject__regex=rf"^study {study.pk}( |$)").delete()
     word_sources.runs_of(study).delete()
-    collecting.forget_erased(study)
+    jobs.forget_coded_copies(study)
     for archive in settings.EXPORTS_DIR.glob(f"study-{study.pk}-*.zip"):
         archive.unlink(missing_ok=True)
     archives.tend()

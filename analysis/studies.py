@@ -52,7 +52,7 @@ def _subject(study: Study, options: Options) -> str:
     return " ".join(["study", str(study.pk), *options.chosen])
 
 
-def _inputs(study: Study) -> str:
+def _inputs(study: Study, categories: final.Categories | None = None) -> str:
     runs: list[Any] = sorted(study.stimuli.runs.filter(state=Run.State.DONE).values_list("pk", flat=True))
     design = [study.key, study.is_complete, study.distances, study.windows, study.conditions, study.simulated_from]
     question = [
@@ -64,7 +64,7 @@ def _inputs(study: Study) -> str:
         study.excludes_flagged,
         study.unit,
     ]
-    answers = [responses.fingerprint(study), final.fingerprint(study)]
+    answers = [responses.fingerprint(study), categories.fingerprint if categories else final.fingerprint(study)]
     runs += continuations.fingerprint(study)
     return store.digest(answers, runs, design, study.shows_normal, question, corrections.fingerprint(study))
 
@@ -78,11 +78,13 @@ def stored(study: Study, options: Options) -> tuple[dict[str, Any] | None, bool]
     return content if included >= set(content["people"]) else None, False
 
 
-def compute(study: Study, options: Options) -> dict[str, Any]:
-    """The current results, computed if need be."""
+def compute(study: Study, options: Options, categories: final.Categories | None = None) -> dict[str, Any]:
+    """The current results, computed if need be. `categories` are the decisions to use, by default the present ones."""
     subject = _subject(study, options)
-    return store.current(subject, _inputs(study)) or progress.unless_withdrawn(
-        study, lambda: (_inputs(study), Analysis(study).content(options)), lambda made: store.keep(subject, *made)
+    return store.current(subject, _inputs(study, categories)) or progress.unless_withdrawn(
+        study,
+        lambda: (_inputs(study, categories), Analysis(study, categories).content(options)),
+        lambda made: store.keep(subject, *made),
     )
 
 
@@ -112,17 +114,12 @@ def _trained_models(study: Study) -> list[str]:
     return list(dict.fromkeys(filter(None, [*models, study.reference])))
 
 
-def answers_of(study: Study) -> list[Answer]:
-    """The usable ones of included people."""
-    typed = (
+def _typed_answers(study: Study) -> list[Answer]:
+    """Those of included people that are not empty."""
+    return [
         Answer(row.participant, (row.item, row.condition, row.window or 0), row.flagged, row.answer)
         for row in responses.responses(study)
-        if row.included
-    )
-    categories = final.Categories(study)
-    return [
-        answer._replace(category=categories.of(answer.cell[0], answer.text))
-        for answer in counted(typed, counting_of(study))
+        if row.included and row.answer
     ]
 
 
@@ -163,8 +160,9 @@ def await_scores(study: Study) -> None:
 class Analysis:
     """A study's answers and runs, read once."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, categories: final.Categories | None = None) -> None:
         self.study, self.paradigm = study, PARADIGMS[study.paradigm]
+        self.categories = categories or final.Categories(study)
         self.reference = reference_of(study)
         self.compared_models = self.paradigm.compared_models(_askable(study))
         self.people = list(study.participants.filter(INCLUDED).values_list("pk", flat=True))
@@ -177,10 +175,12 @@ class Analysis:
     def _read(self) -> None:
         """Read the answers, and work out for each item the units whose probabilities are `wanted`."""
         study = self.study
-        self.answers = answers_of(study)
+        counting, categories, typed = counting_of(study), self.categories, _typed_answers(study)
+        self.answers = [
+            answer._replace(category=categories.of(answer.cell[0], answer.text)) for answer in counted(typed, counting)
+        ]
+        self.uncounted = len(typed) - len(self.answers)
         self.wanted: dict[int, set[str]] = defaultdict(set)
-        counting = counting_of(study)
-        categories = final.Categories(study)
         self.writers = [continuations.writer(study, run, counting, categories) for run in self.writing_runs]
         scored = self.writers if MEASURES[study.measure].needs_reference else []
         # The robustness check without corrections needs the units as they were typed.
@@ -265,6 +265,7 @@ class Analysis:
             "people": self.people,
             "numbers": sorted({answer.participant for answer in self.answers}),
             "is_complete": self.is_complete,
+            "uncounted": self.uncounted,
             "runs": [run.pk for run in self.runs],
             "continuations": [run.pk for run in self.writing_runs],
             "reference": scorer and {name: getattr(scorer, name) for name in ("model", "revision", "precision")},

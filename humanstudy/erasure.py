@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from humanstudy.access import OWNER, action
-from humanstudy.coding import corrections
+from humanstudy.coding import collecting, corrections
 from humanstudy.models import Credential, Credit, Participant, Payee, Study, Transfer, Trial
 from humanstudy.participation import progress
 from humanstudy.payments import ledger
@@ -194,3 +194,5 @@ def _erase_from_answers(study: Study, unmistakable: Mentions) -> None:
             changed += asked.filter(pk=person.pk).update(background=background)
     if changed:
         progress.answers_erased.send(Study, study=study)
+        # A command may erase while no site is running to take a job.
+        collecting.forget_erased(study)

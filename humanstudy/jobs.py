@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
 
 from humanstudy import recruiters
 from humanstudy.access import action
@@ -52,7 +53,7 @@ def collect_answers(study: Study, actor: Actor = SHELL) -> Job | None:
     """Bring the study's distinct answers up to date, or return the job that will. All pages share one job."""
     if collecting.is_current(study):
         return None
-    if Trial.objects.filter(participant__study=study).count() + model_answers.reply_count(study) > COLLECTED_AT_ONCE:
+    if _is_large(study):
         return _collect.ensure(actor, study_id=study.pk)
     collecting.collect(study)
     return None
@@ -61,6 +62,27 @@ def collect_answers(study: Study, actor: Actor = SHELL) -> Job | None:
 @task("collect_answers", "Listing the answers to code", RESULTS)
 def _collect(actor: Actor, study_id: int) -> None:
     collecting.collect(Study.objects.get(pk=study_id))
+
+
+def forget_coded_copies(study: Study) -> None:
+    """Delete the distinct answers that only erased answers had. In a large study, a job does it."""
+    collecting.note_erasure(study)
+    if study.distinct_answers.exists() and _is_large(study):
+        # The time makes this another job than that of an earlier erasure, which may be about to end.
+        _forget_coded_copies.enqueue(SHELL, study_id=study.pk, erased_at=timezone.now().isoformat())
+    else:
+        collecting.forget_erased(study)
+
+
+@task("forget_coded_copies", "Deleting the coded copies of erased answers", RESULTS)
+def _forget_coded_copies(actor: Actor, study_id: int, erased_at: str) -> None:
+    if study := Study.objects.filter(pk=study_id).first():
+        collecting.forget_erased(study)
+
+
+def _is_large(study: Study) -> bool:
+    trials = Trial.objects.filter(participant__study=study).count()
+    return trials + model_answers.reply_count(study) > COLLECTED_AT_ONCE
 
 
 def _read_upload(read: Callable[..., object], actor: Actor, study_id: int, upload: str, *arguments: object) -> Made:

@@ -14,16 +14,15 @@ from humanstudy.access import OWNER, READERS, action
 from humanstudy.coding import scheme
 from humanstudy.erasure import erase_identifiers
 from humanstudy.models import Credential, Participant, Study
+from humanstudy.models.study import OPENED
 from humanstudy.participation import questions, sizing, slots, trials
 from humanstudy.payments import budget, money
 from humanstudy.wording import texts, translating
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal, noop
-from iwproject.models import LogLine
 from stimuli.models import StimulusSet
 
 State = Study.State
-OPENED = noop("Opened")
 # The longest answer of a study that asks for whole continuations: about three sentences.
 WHOLE_CONTINUATION = {"words": 60, "characters": 100}
 
@@ -141,7 +140,7 @@ def change_study(
         study.recruitment.check_ready()
     if study.state != State.DRAFT and not study.simulated_from and set(changed) & {*texts.TEXTS, "translations"}:
         texts.check_translated(study)
-    if {"statistic", "measure", "outcome"} & set(changed) and _has_opened(study):
+    if {"statistic", "measure", "outcome"} & set(changed) and study.has_opened:
         _check_question(study)
     if is_locked(study) and not study.simulated_from and set(changed) & {*QUESTION, "size"}:
         _declare(study)
@@ -171,11 +170,6 @@ def translate(actor: Actor, study: Study, sentences: dict[str, str]) -> None:
 def _check_question(study: Study) -> None:
     if obstacle := study.paradigm_rules.obstacle(study):
         raise obstacle
-
-
-def _has_opened(study: Study) -> bool:
-    """The state does not tell, since a draft can be paused or closed too."""
-    return LogLine.objects.filter(kind="study", subject_id=study.pk, template=OPENED).exists()
 
 
 def _declare(study: Study) -> None:
@@ -275,7 +269,7 @@ def open_study(actor: Actor, study: Study) -> None:
     study.recruitment.check_ready()
     texts.check_translated(study)
     # A study that an earlier release opened must be able to go on, whatever its design.
-    if not _has_opened(study):
+    if not study.has_opened:
         _check_question(study)
     if not is_locked(study):
         trials.check_apart(study)

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -28,8 +28,8 @@ from analysis.science.comparison import EXACT, Row
 from humanstudy import responses
 from humanstudy.access import READERS, action
 from humanstudy.coding import account, corrections, final
-from humanstudy.models import Study
-from humanstudy.studies import settings_of
+from humanstudy.models import Participant, Study
+from humanstudy.studies import QUESTION, settings_of
 from iwproject.actions import Actor, log
 from iwproject.errors import Refusal
 from modelruns import results
@@ -49,10 +49,31 @@ PROBABILITIES = ("item", "unit", "intact", "damaged")
 def export_study(
     actor: Actor, study: Study, folder: Path, *, detail: bool = False, options: studies.Options | None = None
 ) -> None:
-    options = options or studies.Options()
-    paradigm = PARADIGMS[study.paradigm]
-    coded = final.fingerprint(study)
-    content = studies.compute(study, options)
+    """Coders can go on meanwhile. A correction, a withdrawal or a changed question makes the export start again."""
+    while True:
+        with suppress(_Overtaken):
+            _write_study(study, folder, detail, options or studies.Options())
+            break
+    log(actor, study, "Exported the answers and results")
+
+
+class _Overtaken(Exception):
+    """The export's files would disagree with each other."""
+
+
+def _basis(study: Study) -> list[Any]:
+    """The settings, corrections and withdrawals on which the results and several files must agree."""
+    settings = Study.objects.filter(pk=study.pk).values_list(*QUESTION, "categories", "coding_rules")
+    withdrawn = study.participants.filter(progress=Participant.Progress.WITHDRAWN)
+    return [settings.first(), corrections.fingerprint(study), withdrawn.count()]
+
+
+def _write_study(study: Study, folder: Path, detail: bool, options: studies.Options) -> None:
+    basis = _basis(study)
+    with unchanged([], study=study):
+        study.refresh_from_db()
+    paradigm, coding = PARADIGMS[study.paradigm], account.record(study)
+    content = studies.compute(study, options, coding.categories) | {"coding_method": coding.method}
     tables, stimuli, source = content["tables"], study.stimuli, studies.source_of(study)
     runs = [Run.objects.get(pk=pk) for pk in content["runs"]]
     writing_runs = [Run.objects.get(pk=pk) for pk in content["continuations"]]
@@ -75,10 +96,11 @@ def export_study(
             "declared": list(map(_public, study.declared)),
             "reference": scorer,
         }
-        export.add("responses", _responses(study, content, options))
-        add_replies(export, study, writing_runs, whole.counting_with(options))
+        export.add("responses", _responses(study, content, options, coding.categories))
+        add_replies(export, study, writing_runs, whole.counting_with(options), coding.categories)
         export.manifest["continuations"] = [_provenance(export, run) for run in writing_runs]
-        content = content | {"coding_method": _add_coding(export, study, coded)}
+        if study.categories:
+            export.add("coding_decisions", coding.decisions)
         export.add("reference", (dict(zip(PROBABILITIES, row, strict=True)) for row in content["probabilities"]))
         export.add("corrections", corrections.rows_of(study))
         for person in responses.participants(study):
@@ -102,24 +124,15 @@ def export_study(
         export.write(
             "report.html", report.render(study, content, options, figures, export.add_figures(figures)).encode()
         )
-    log(actor, study, "Exported the answers and results")
-
-
-def _add_coding(export: Export, study: Study, coded: list[Any]) -> list[str]:
-    """Add the decisions, and return the sentences that report them. `coded` is their fingerprint in the results."""
-    sentences = account.method(study)
-    if study.categories:
-        export.add("coding_decisions", account.decision_rows(study))
-    if final.fingerprint(study) != coded:
-        raise Refusal("Nothing was exported, because answers were coded meanwhile; try again when the coders pause.")
-    return sentences
+        if _basis(study) != basis:
+            raise _Overtaken
 
 
 def _public(settings: Row) -> Row:
     return settings | {"reference": public_name(settings["reference"])}
 
 
-def _responses(study: Study, content: Row, options: studies.Options) -> Iterator[Row]:
+def _responses(study: Study, content: Row, options: studies.Options, categories: final.Categories) -> Iterator[Row]:
     """`included` says whom the results rest on, although somebody else may have finished since."""
     analysed, distances = set(content["numbers"]), dict(study.stimuli.items.values_list("number", "distance"))
     known: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
@@ -128,7 +141,6 @@ def _responses(study: Study, content: Row, options: studies.Options) -> Iterator
     counting = corrections.counting_of(study).folding(options.fold_traditional)
     scorer = reference.Reference(known, counting.counted_as)
     scores = every_score()
-    categories = final.Categories(study)
     for trial in responses.responses(study, fillers=True):
         text, unit, matches_target = counting.count(trial.item, trial.answer)
         row = trial._asdict() | {"corrected": text, "unit": unit, "matches_target": matches_target}

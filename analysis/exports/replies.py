@@ -15,8 +15,9 @@ from modelruns.science.replies import SAMPLING, Task
 from stimuli.science.counting import Counting
 
 
-def add_replies(export: Export, study: Study, runs: Sequence[Run], counting: Counting) -> None:
-    categories = final.Categories(study)
+def add_replies(
+    export: Export, study: Study, runs: Sequence[Run], counting: Counting, categories: final.Categories
+) -> None:
     for run in runs:
         task = Task.from_json(run.task)
         for (prompt, text), own in groupby(continuations.replies(study, run), lambda one: (one.prompt, one.text)):

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F, QuerySet, Sum
 
 from humanstudy.coding import collecting
-from humanstudy.coding.final import Status, with_status
+from humanstudy.coding.final import Categories, Status, with_status
 from humanstudy.models import Coder, Decision, DistinctAnswer, Study
 from humanstudy.science.agreement import Agreement, cohens_kappa
 from humanstudy.science.rules import Match
+from iwproject.storage.snapshots import snapshot
 
 LISTED_WORDS = 12
 MATCHES = {Match.STARTS: "started with", Match.CONTAINS: "contained", Match.IS: "consisted of"}
@@ -53,6 +54,23 @@ class Pair(NamedTuple):
     first: Coder
     second: Coder
     agreement: Agreement
+
+
+class Record(NamedTuple):
+    """A study's coding at one moment, for an export. `method` has the sentences for the report's Methods."""
+
+    categories: Categories
+    method: list[str]
+    decisions: list[dict[str, Any]]
+
+
+def record(study: Study) -> Record:
+    """Coders can go on while it is read, and while it is used."""
+    if not study.categories:
+        return Record(Categories(study), [], [])
+    collecting.collect(study)
+    with snapshot():
+        return Record(Categories(study), _method(study), list(_decision_rows(study)))
 
 
 def given(study: Study) -> QuerySet[DistinctAnswer]:
@@ -99,11 +117,7 @@ def decided(study: Study) -> dict[int, Counter[str]]:
     return counts
 
 
-def method(study: Study) -> list[str]:
-    """The sentences about coding for a report's Methods, in English. A study without categories has none."""
-    if not study.categories:
-        return []
-    collecting.collect(study)
+def _method(study: Study) -> list[str]:
     state = progress(study)
     whose = "included participants, flagged or not," if study.excludes_flagged else "included participants"
     also_models = f", and models gave {state.total.of_models:,}" if state.total.of_models else ""
@@ -185,10 +199,10 @@ def _outcome_method(study: Study, state: Progress) -> Iterator[str]:
         open_ones = f", including {disputed.distinct:,} on which coders still disagreed" if disputed.distinct else ""
         yield f"No category had been given to {_tallied(state.uncoded)}{open_ones}."
     elif state.total.distinct:
-        yield "Every answer had a category."
+        yield "Every usable answer had a category."
 
 
-def decision_rows(study: Study) -> Iterator[dict[str, Any]]:
+def _decision_rows(study: Study) -> Iterator[dict[str, Any]]:
     """Every decision that stands: each coder's, each resolution, and each rule's where a rule fits."""
     names = dict(study.coders.values_list("pk", "name"))
     by_answer: dict[int, list[tuple[Any, ...]]] = defaultdict(list)

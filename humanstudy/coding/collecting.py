@@ -12,10 +12,12 @@ from humanstudy.coding.final import StudyRules
 from humanstudy.models import DistinctAnswer, Study
 from humanstudy.science import distinct
 from iwproject import __version__
-from iwproject.storage import locks, staging
+from iwproject.storage import locks, scrubbing, staging
 
-# The study's `collected` while its rows are being written. An erasure clears it, which makes the writer start again.
+# The study's `collected` while its rows are being written. An erasure changes it, which makes the writer start again.
 UNDER_WAY = "under way"
+# Its value from an erasure until `forget_erased` has run.
+ERASED = "erased"
 COLLECTED = ["count", "model_count", "rule"]
 
 
@@ -41,7 +43,9 @@ def collect(study: Study) -> None:
 def _write(study: Study) -> bool:
     """Return False if answers were erased meanwhile, in which case nothing more of what was read is stored."""
     row = Study.objects.filter(pk=study.pk)
-    row.update(collected=UNDER_WAY)
+    with transaction.atomic():
+        forget_erased(study)
+        row.update(collected=UNDER_WAY)
     digest = _digest(study)
     for batch in staging.batches(list(_changed(study))):
         with transaction.atomic():
@@ -80,8 +84,18 @@ def _changed(study: Study) -> Iterator[DistinctAnswer]:
             yield DistinctAnswer(study_id=study.pk, item_id=item_ids[item], text=text, key=key, draw=draw, **collected)
 
 
+def note_erasure(study: Study) -> None:
+    """Call this in the transaction that erases answers. Nothing is collected or exported before `forget_erased`."""
+    study.collected = ERASED
+    study.save(update_fields=["collected"])
+
+
+@transaction.atomic
 def forget_erased(study: Study) -> None:
-    """With the study locked: delete each text that no remaining person or model gave, and its decisions."""
+    """After an erasure, delete each text that no remaining person or model gave, and its decisions."""
+    study.lock()
+    if study.collected != ERASED:
+        return
     study.collected = ""
     study.save(update_fields=["collected"])
     unmatched: dict[int, dict[str, int]] = defaultdict(dict)
@@ -100,3 +114,4 @@ def forget_erased(study: Study) -> None:
             unmatched[item].pop(distinct.coded_text(counting.corrected(item, answer), language), None)
     for batch in staging.batches(pk for texts in unmatched.values() for pk in texts.values()):
         study.distinct_answers.filter(pk__in=batch).delete()
+    scrubbing.request()

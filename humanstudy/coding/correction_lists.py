@@ -182,7 +182,9 @@ class Lists:
         meant = typos.suggestions(+after, targets, self.study.stimuli.language_rules)
         for row in rows:
             if not row.corrected and row.counted == row.answer:
-                row.suggestion = meant.get(row.answer, "")
+                row.suggestion = meant.get(row.answer) or typos.without_leading_marks(
+                    row.answer, self.study.stimuli.language_rules
+                )
         return rows
 
     def _matches(self, texts: Sequence[str]) -> bool:

@@ -72,6 +72,7 @@ class Categories:
         self.language = study.stimuli.language_rules
         self.has_categories = bool(study.categories)
         self.rules = StudyRules(study)
+        self.fingerprint = fingerprint(study)
         by_people = with_status(study.distinct_answers.all()).exclude(status__in=[Status.RULE, Status.UNCODED])
         rows = by_people.values_list("item__number", "text", "status", "resolution", "chosen")
         self.known = {(item, text): decided_category(*decided) for item, text, *decided in rows}

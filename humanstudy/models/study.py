@@ -7,11 +7,12 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from humanstudy import paradigms, recruiters
 from humanstudy.models.participant import INCLUDED, Participant
 from humanstudy.payments import money
-from iwproject.models import Named
+from iwproject.models import LogLine, Named
 from stimuli.models import Item, StimulusSet
 from stimuli.science.design import NORMAL
 from stimuli.science.factors import Versions
@@ -20,6 +21,7 @@ MAX_SIZE = 100_000
 MAX_TEXT = 50_000
 MAX_TRIALS = 2_000
 MAX_ANSWER_LENGTH = 200
+OPENED = gettext_noop("Opened")
 
 
 def new_key() -> str:
@@ -143,9 +145,14 @@ class Study(Named):
         return [NORMAL, *self.conditions] if self.shows_normal else self.conditions
 
     @property
+    def has_opened(self) -> bool:
+        """The state does not tell, since a draft can be paused or closed too."""
+        return LogLine.objects.filter(kind="study", subject_id=self.pk, template=OPENED).exists()
+
+    @property
     def is_imported(self) -> bool:
         """Whether all its people took part elsewhere, and it was never opened. Its size is then no plan."""
-        if self.declared or self.state == self.State.OPEN:
+        if self.has_opened:
             return False
         origins = set(self.participants.values_list("origin", flat=True).distinct()) - {Participant.Origin.PREVIEW}
         return origins == {Participant.Origin.IMPORTED}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+import regex
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -12,6 +13,8 @@ SHORTEST = 4
 SHORTEST_WITH_TWO_EDITS = 7
 # Each answer is compared with this many of the item's commonest answers.
 CANDIDATES = 100
+# An apostrophe belongs to the word after it, as in `'s`.
+_LEADING_MARKS = regex.compile(r"(?V1)^[[\p{P}\s]--['’]]+")
 
 
 def suggestions(counts: Mapping[str, int], targets: Iterable[str], language: Language) -> dict[str, str]:
@@ -39,6 +42,12 @@ def suggestions(counts: Mapping[str, int], targets: Iterable[str], language: Lan
         while meant[answer] in meant:
             meant[answer] = meant[meant[answer]]
     return meant
+
+
+def without_leading_marks(answer: str, language: Language) -> str:
+    """What is left of an answer such as `...she left`, which the marks keep from being counted. Otherwise nothing."""
+    rest = _LEADING_MARKS.sub("", answer)
+    return rest if rest != answer and not language.words(answer) and language.words(rest) else ""
 
 
 def _compact(answer: str, language: Language) -> str:

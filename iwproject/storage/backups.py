@@ -32,6 +32,7 @@ from iwproject.errors import Refusal
 from iwproject.files import archives
 from iwproject.models import LogLine
 from iwproject.storage import schema, scrubbing
+from iwproject.storage.snapshots import snapshot
 
 FORMAT = 1
 BATCH = 200
@@ -128,19 +129,8 @@ def prune() -> None:
                 shutil.rmtree(folder)
 
 
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    """Not `atomic`, which on SQLite would keep every participant waiting for the write lock."""
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
-
-
 def _write(stream: IO[bytes]) -> None:
-    with _snapshot(), ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with snapshot(), ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         loader = MigrationLoader(connection)
         migrations = schema.applied(loader)
         if not migrations:

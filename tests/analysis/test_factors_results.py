@@ -16,7 +16,7 @@ from scipy import special
 
 from analysis.paradigms import PARADIGMS
 from analysis.science.study import Model, Options
-from analysis.studies import answers_of, compute, material
+from analysis.studies import Analysis, compute, material
 from humanstudy import studies
 from humanstudy.admin.tabs import url
 from humanstudy.models import Study
@@ -124,7 +124,7 @@ def test_a_models_probability_of_the_target_stands_beside_the_peoples_share(tmp_
     study = study_of(target="she")
     answer(study, tmp_path, [[0, 0], [0, 0]])
     model = Model("model", 0, Scores([]), 0, targets={number: 0.1 + 0.2 * (number % 2) for number in range(1, 17)})
-    whole = replace(material(study, answers_of(study), [], {}), models=[model])
+    whole = replace(material(study, Analysis(study).answers, [], {}), models=[model])
     tables = PARADIGMS[study.paradigm].factor_tables(whole, Options(), {})
     assert [row["value"] for row in tables["condition_means"][4:]] == pytest.approx([0.3, 0.1, 0.3, 0.1])
     assert [row["value"] for row in tables["factor_effects"][3:]] == pytest.approx([0, -0.2, 0])

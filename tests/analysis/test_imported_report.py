@@ -36,3 +36,16 @@ def test_the_procedure_is_claimed_only_for_people_who_took_part_here(admin_clien
     assert [claim for claim in procedure if claim in report] == procedure
     assert "Of 1 person who began the study in iwlab" in report
     assert "This procedure holds only for the people who took part in iwlab." in report
+
+
+def test_choosing_the_question_after_an_import_plans_no_size(tmp_path):
+    study = study_of(["item", "text"], ITEMS)
+    load(study, [["participant", "1", "2"], ["a", "loaf", "mat"], ["b", "ham", "mat"]])
+    studies.change_study(SHELL, study, unit="answer")
+    report = report_of(study, tmp_path)
+    assert "Chosen after the answers were imported" in report
+    assert [claim for claim in ("Interim", "N = ", "before or after this declaration") if claim in report] == []
+
+    studies.open_study(SHELL, study)
+    studies.pause_study(SHELL, study)
+    assert not study.is_complete

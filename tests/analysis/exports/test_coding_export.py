@@ -1,14 +1,30 @@
 import csv
+import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connections
 
 from analysis import studies
 from analysis.exports import contents, inputs
-from humanstudy.coding import coders
+from humanstudy.coding import account, coders
+from humanstudy.coding.correction_files import import_corrections
 from humanstudy.coding.imported_codes import import_codes
+from humanstudy.models import Study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
-from tests.humanstudy.coding.coded import BECAUSE, FILLER, code, give, key_of, member, new_study, starts
+from tests.humanstudy.coding.coded import (
+    BECAUSE,
+    FILLER,
+    SO,
+    category_of,
+    code,
+    give,
+    key_of,
+    member,
+    new_study,
+    starts,
+)
 
 
 def table(path):
@@ -61,17 +77,45 @@ def test_the_export_has_every_decision_and_says_how_coding_was_done(db, tmp_path
     assert copied.stored == 5
 
 
-def test_an_export_is_refused_if_a_decision_came_after_its_results(db, tmp_path, monkeypatch):
-    study = new_study()
+def test_an_export_keeps_to_the_decisions_at_its_start_while_coders_go_on(transactional_db, tmp_path, monkeypatch):
+    study = new_study(outcome="subject")
     give(study, (BECAUSE, "she sang"))
+    ann, choices = member(study, "ann"), itertools.cycle(["subject", "object", "other", "object"])
+
+    def after_a_decision(read):
+        def decide_then_read(*arguments):
+            with ThreadPoolExecutor(1) as elsewhere:
+                elsewhere.submit(coders.decide, ann.user, Study.objects.get(), key, next(choices)).result()
+                elsewhere.submit(connections.close_all).result()
+            return read(*arguments)
+
+        return decide_then_read
+
+    key = key_of(study, BECAUSE, "she sang")
+    coders.decide(ann.user, study, key, next(choices))
+    monkeypatch.setattr(account, "_decision_rows", after_a_decision(account._decision_rows))
+    monkeypatch.setattr(studies, "compute", after_a_decision(studies.compute))
+    contents.export_study(SHELL, study, tmp_path)
+    assert category_of(study, BECAUSE, "she sang") == "other"
+    for name in ("responses", "coding_decisions"):
+        assert [row["category"] for row in table(tmp_path / f"{name}.csv")] == ["subject"]
+    assert [row["category"] for row in table(tmp_path / "category_counts.csv") if row["count"] != "0"] == ["subject"]
+    assert not studies.stored(study, studies.Options())[1]
+
+
+def test_an_export_starts_again_if_an_answer_is_corrected_meanwhile(db, tmp_path, monkeypatch):
+    study = new_study()
+    give(study, (BECAUSE, "shee sang"), (SO, "...he left"))
     compute = studies.compute
 
-    def compute_then_code(*arguments):
+    def compute_then_correct(*arguments):
         content = compute(*arguments)
-        code(study, member(study, "ann"), BECAUSE, "she sang", "subject")
+        if not study.corrections.exists():
+            import_corrections(SHELL, study, b"item,answer,corrected\n1,shee sang,she sang", "corrections.csv")
         return content
 
-    monkeypatch.setattr(studies, "compute", compute_then_code)
-    with pytest.raises(Refusal, match="coded meanwhile"):
-        contents.export_study(SHELL, study, tmp_path / "out")
-    assert not (tmp_path / "out/responses.csv").exists()
+    monkeypatch.setattr(studies, "compute", compute_then_correct)
+    contents.export_study(SHELL, study, tmp_path)
+    assert [row["unit"] for row in table(tmp_path / "responses.csv")] == ["she", ""]
+    assert [row["unit"] for row in table(tmp_path / "cloze.csv")] == ["she"]
+    assert "It left out 1 further answer that did not start with a word" in (tmp_path / "report.html").read_text()

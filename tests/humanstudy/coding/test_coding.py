@@ -5,12 +5,13 @@ import io
 import pytest
 
 from analysis import studies as results
-from humanstudy import erasure, studies
-from humanstudy.coding import account, categories, coders, collecting, corrections
+from humanstudy import erasure, jobs, studies
+from humanstudy.coding import account, categories, coders, collecting, correction_lists, corrections
 from humanstudy.models import Decision, Trial
 from humanstudy.participation import progress
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
+from tests.dashboard import do_jobs
 from tests.humanstudy.coding.coded import (
     ANNOYED,
     BECAUSE,
@@ -64,7 +65,7 @@ def test_a_resolution_outranks_coders_who_outrank_a_rule(study):
     for step, expected in steps:
         before = results._inputs(study)
         step()
-        assert [answer.category for answer in results.answers_of(study)] == [expected]
+        assert [answer.category for answer in results.Analysis(study).answers] == [expected]
         assert results._inputs(study) != before
     assert category_of(study, FILLER, "she sang") is None
 
@@ -87,10 +88,10 @@ def test_a_decision_belongs_to_the_corrected_text_and_comes_back_with_it(study):
     code(study, member(study, "ann"), BECAUSE, "he sang", "object")
     corrections.correct(SHELL, study, [corrections.Change(1, "he sang", "she sang", "")])
     assert counts(study) == {(BECAUSE, "she sang"): 1}
-    assert results.answers_of(study)[0].category is None
+    assert results.Analysis(study).answers[0].category is None
     progress.withdraw(give(study, (SO, "anything")))
     corrections.correct(SHELL, study, [corrections.Change(1, "he sang", "", "she sang")])
-    assert results.answers_of(study)[0].category == "object"
+    assert results.Analysis(study).answers[0].category == "object"
     assert Trial.objects.get().answer == "he sang"
 
 
@@ -150,7 +151,29 @@ def test_a_withdrawal_erases_the_texts_that_only_that_person_gave(study):
     assert list(study.distinct_answers.values_list("text", "decisions__category")) == [("she sang", "other")]
 
 
-def test_erasing_identifiers_reaches_coded_texts(study):
+@pytest.mark.parametrize("next_step", [lambda study: do_jobs(), account.record], ids=["job", "export"])
+def test_in_a_large_study_a_job_or_the_next_export_erases_them(study, monkeypatch, next_step):
+    monkeypatch.setattr(jobs, "COLLECTED_AT_ONCE", 0)
+    leaving = give(study, (BECAUSE, "my secret"), (SO, "she sang"))
+    give(study, (SO, "She sang."))
+    code(study, member(study, "ann"), BECAUSE, "my secret", "other")
+    progress.withdraw(leaving)
+    assert study.distinct_answers.count() == 2
+    next_step(study)
+    assert list(study.distinct_answers.values_list("text", "decisions__category")) == [("she sang", None)]
+
+
+def test_an_answer_that_leading_marks_keep_from_being_coded_is_suggested_without_them(study):
+    for answer in ("... she sang", ", well, he left", "'s dog barked", "?!", "“she left”"):
+        give(study, (BECAUSE, answer))
+    page = correction_lists.Lists(study, correction_lists.Show.TYPOS).page(correction_lists.Position(0, 0))
+    assert [row.suggestion for row in page.rows] == ["well, he left", "she sang"]
+    corrections.correct(SHELL, study, [corrections.Change(1, row.answer, row.suggestion) for row in page.rows])
+    assert {text for _item, text in counts(study)} == {"well, he left", "she sang", "she left"}
+
+
+def test_erasing_identifiers_reaches_coded_texts(study, monkeypatch):
+    monkeypatch.setattr(jobs, "COLLECTED_AT_ONCE", 0)
     give(study, (BECAUSE, "I am 5f2b77c1d0"), (SO, "she sang"))
     study.participants.create(number=2, recruiter_id="5F2B77C1D0", progress="stopped")
     collecting.collect(study)

@@ -66,5 +66,8 @@ def test_a_second_file_replaces_only_its_coders_open_decisions(db):
     outcome = imported(study, "1,she sang,other,consequence", "2,he left,object,", coder="BEN")
     assert (outcome.stored, outcome.changed, outcome.settled) == (1, 1, 1)
     assert [(pair.second.name, *pair.agreement[:2]) for pair in account.agreements(study)] == [("Ben", 3, 1)]
-    assert "Coder Ann coded 3 distinct answers elsewhere, in a way that iwlab does not know." in account.method(study)
-    assert "coding page" not in " ".join(account.method(study))
+    assert (
+        "Coder Ann coded 3 distinct answers elsewhere, in a way that iwlab does not know."
+        in account.record(study).method
+    )
+    assert "coding page" not in " ".join(account.record(study).method)
