@@ -15,6 +15,8 @@ def small_percent(value: Any) -> str:
     """A model's probabilities are often far below one per cent."""
     if not isinstance(value, int | float):
         return "—"
+    if value == 0:
+        return "0%"
     if value < 0.0001:
         return "< 0.01%"
     return f"{value:.2%}" if value < 0.01 else f"{value:.1%}"

@@ -125,7 +125,7 @@ def _method(study: Study) -> list[str]:
         f"The categories for coding were {_listed(study.categories, 'and')}. "
         f"The {whose} gave {_counted(state.total.answers, 'usable answer')} to critical items{also_models}. "
         "Those that followed the same text and differed, after any corrections, only in capitals, spacing, quotation "
-        "marks or a final full stop were coded together, "
+        "marks or a final full stop or comma were coded together, "
         f"which left {_counted(state.total.distinct, 'distinct answer')}.",
         *_rules_method(study, state),
         *_coders_method(study),
