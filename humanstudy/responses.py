@@ -93,7 +93,8 @@ def fingerprint(study: Study) -> str:
 
 def flow(study: Study, **where: object) -> dict[str, int]:
     """How many consented or were imported, and where they are now. Each is in just one of the other counts."""
-    groups = people(study).filter(**where).annotate(included=Q(INCLUDED)).values_list("progress", "excluded", "included")
+    counted = people(study).filter(**where).annotate(included=Q(INCLUDED))
+    groups = counted.values_list("progress", "excluded", "included")
     counts: Counter[str] = Counter()
     for progress, excluded, included, count in groups.annotate(Count("pk")):
         if excluded and progress not in (Progress.WITHDRAWN, Progress.SCREENED_OUT):

@@ -27,12 +27,12 @@ def holds_model(folder: Path) -> bool:
 
 
 def allowed_model(name: str) -> str:
-    """A Hugging Face id or `api:NAME` as it is, or the path of a folder, which must be under MODELS_DIR."""
+    """A Hugging Face id as it is, or the path of a folder under MODELS_DIR. A form may name no other folder."""
     folder = settings.MODELS_DIR / name
     inside = folder.is_relative_to(settings.MODELS_DIR) and ".." not in Path(name).parts
     if inside and holds_model(folder):
         return str(folder)
-    if is_api_model(name) or (is_hub_id(name) and not Path(name).exists()):
+    if is_hub_id(name) and not Path(name).exists():
         return name
     raise forms.ValidationError(
         gettext("Give a Hugging Face id such as openai-community/gpt2, or the name of a model's folder in %(folder)s."),

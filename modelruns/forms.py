@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from iwproject.model_names import allowed_model, is_hub_id
+from iwproject.model_names import allowed_model, is_api_model, is_hub_id
 from modelruns import runs
 from modelruns.kinds import kind_for
 from modelruns.kinds.grid import DEFAULT_SEEDS
@@ -65,6 +65,14 @@ class ModelField(forms.CharField):
     def clean(self, value: Any) -> str:
         name = super().clean(value)
         return allowed_model(name) if name else name
+
+
+class WritingModelField(ModelField):
+    """Also takes a model behind an API, which can write continuations but gives no probabilities."""
+
+    def clean(self, value: Any) -> str:
+        name = str(value or "").strip()
+        return name if is_api_model(name) else super().clean(value)
 
 
 class SizedSelect(forms.Select):

@@ -9,7 +9,9 @@ from stimuli import boundaries, languages, manipulations
 PRESETS = {
     "human": _("People and models: 50 items, windows 8–12 (human)"),
     "human-scored": _("People and models: 500 items, a score for each answer, far more power (human-scored)"),
-    "human-short": _("People and models: 800 passages of 20 words, a score for each answer, the cheapest (human-short)"),
+    "human-short": _(
+        "People and models: 800 passages of 20 words, a score for each answer, the cheapest (human-short)"
+    ),
     "exp1": _("Models only: the full grid (exp1)"),
     "exp2-no-marker": _("Models only: without the stop (exp2-no-marker)"),
     "exp2-no-cue": _("Models only: without the stop and the capital (exp2-no-cue)"),

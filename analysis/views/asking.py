@@ -12,14 +12,14 @@ from humanstudy.admin.tabs import for_roles
 from humanstudy.models import Study
 from iwproject.dashboard import form_page, page
 from modelruns import runs
-from modelruns.forms import ModelField
+from modelruns.forms import WritingModelField
 from modelruns.models import can_score
 
 TEMPLATE = "analysis/ask_model.html"
 
 
 class AskForm(forms.Form):
-    model = ModelField(
+    model = WritingModelField(
         help_text=gettext_lazy(
             "A Hugging Face id, or api:NAME for a model on the server that your administrator has set."
         )

@@ -130,6 +130,10 @@ class RunKind(kinds.Kind):
         """Say for a command's output how much the run scores."""
         return f"{run.items:,} items ({self.prompts_in_all(run):,} prompts)"
 
+    def counts(self, run: Run, first: int, scores: Sequence[ItemScore]) -> dict[str, int]:
+        """Return what is counted once, when a shard is stored, so that `outcome` need not read every score."""
+        return {}
+
     def outcome(self, run: Run, translate: Callable[[str], str]) -> str:
         """Say how a finished run ended, if there is more to say than that it is done."""
         return ""

@@ -70,16 +70,24 @@ class Continuations(RunKind):
     def size(self, run: Run) -> str:
         return f"{self.prompts_in_all(run):,} prompts ({run.samples:,} replies each)"
 
+    def counts(self, run: Run, first: int, scores: Sequence[ItemScore]) -> dict[str, int]:
+        replies = {
+            (place, *cell): own for place, score in enumerate(scores, first) for cell, own in score.replies.items()
+        }
+        outcomes = Counter(one.reading.outcome.value for one in results.read_replies(run, replies))
+        return dict(outcomes, varied_prompts=sum(len(set(own)) > 1 for own in replies.values()))
+
     def outcome(self, run: Run, translate: Callable[[str], str]) -> str:
-        replies = results.scores(run).replies
-        counts = Counter(one.reading.outcome for one in results.read_replies(run, replies))
+        counts: Counter[str] = Counter()
+        for of_shard in run.shards.values_list("facts__counts", flat=True):
+            counts.update(of_shard)
         told = noop("Replies that are answers: {answers:,}. Refusals: {refusals:,}. No continuation: {others:,}.")
         sentences = [
             translate(told).format(
                 answers=counts[Outcome.ANSWER], refusals=counts[Outcome.REFUSAL], others=counts[Outcome.NO_CONTINUATION]
             )
         ]
-        if run.samples > 1 and all(len(set(own)) == 1 for own in replies.values()):
+        if run.samples > 1 and not counts["varied_prompts"]:
             told = noop("Each text got one and the same reply every time, so the server may not be sampling.")
             sentences.append(translate(told))
         return " ".join(sentences)

@@ -82,6 +82,7 @@ def _workers_died(shard: Shard) -> Refusal:
 
 def store(shard: Shard, scores: Sequence[ItemScore], facts: dict[str, Any]) -> None:
     """Keep a shard's result. It is dropped if another worker was quicker, or has cut the shard since."""
+    facts = facts | {"counts": shard.run.kind.counts(shard.run, shard.first, scores)}
     columns = {
         "result": pack(scores),
         "digest": joint_digest([score.digest for score in scores]),

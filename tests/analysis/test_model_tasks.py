@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 from django.urls import reverse
+from rest_framework.test import APIClient
 
 from humanstudy.studies import change_study, create_study
 from iwproject.actions import SHELL
@@ -164,3 +165,15 @@ def test_transformers_serve_is_made_to_sample(study, monkeypatch):
     replies = texts_of(Run.objects.get())
     assert [len(own) for own in replies.values()] == [2, 2]
     assert any(first != second for first, second in replies.values())
+
+
+def test_the_api_tells_the_size_first_and_no_form_takes_a_server_for_probabilities(study, admin_user):
+    study.members.create(user=admin_user, role="owner")
+    client = APIClient()
+    client.force_authenticate(admin_user)
+    asked = {"stimuli": study.stimuli_id, "model": "api:org/chat:8b", "samples": 5}
+    assert client.post("/api/runs/size/", asked, format="json").json()["replies"] == 10
+    assert not Run.objects.exists()
+    assert client.post("/api/runs/", asked, format="json").status_code == 201
+    assert Run.objects.get().source == "api:org/chat:8b"
+    assert client.patch(f"/api/studies/{study.pk}/settings/", {"reference": "api:chat"}, format="json").status_code == 400

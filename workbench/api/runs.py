@@ -19,6 +19,7 @@ from humanstudy import access
 from iwproject.errors import Refusal
 from modelruns import runs
 from modelruns.cluster import run_files
+from modelruns.forms import WritingModelField
 from modelruns.jobs import import_scores
 from modelruns.models import Run
 from modelruns.science.predictions import PRECISIONS
@@ -51,6 +52,9 @@ class NewRun(ModelChoice):
     instructed = serializers.BooleanField(default=False, help_text="Give a chat model the participants' instructions.")
     samples = number(required=False, help_text="First words or continuations a prompt. Intact texts get none unasked.")
     frees_disk = serializers.BooleanField(default=False, help_text="Delete the download once it is scored.")
+
+    def validate_model(self, name: str) -> str:
+        return WritingModelField().clean(name)
 
 
 class RunChoice(serializers.Serializer):
