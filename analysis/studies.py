@@ -266,6 +266,7 @@ class Analysis:
             "numbers": sorted({answer.participant for answer in self.answers}),
             "is_complete": self.is_complete,
             "uncounted": self.uncounted,
+            "without_answers": len(self.people) - len({answer.participant for answer in self.answers}),
             "runs": [run.pk for run in self.runs],
             "continuations": [run.pk for run in self.writing_runs],
             "reference": scorer and {name: getattr(scorer, name) for name in ("model", "revision", "precision")},

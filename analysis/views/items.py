@@ -14,22 +14,26 @@ from humanstudy import responses
 from humanstudy.access import READERS
 from humanstudy.admin.tabs import for_roles
 from humanstudy.coding.corrections import counting_of
+from humanstudy.coding.final import Categories
 from humanstudy.models import Study
 from iwproject.dashboard import page
 from stimuli.items import sets
 from stimuli.science.counting import Counting
 
 
-def _summary(typed: list[str], item: int, counting: Counting) -> dict[str, Any]:
+def _summary(typed: list[str], item: int, counting: Counting, categories: Categories) -> dict[str, Any]:
     """The shares among the answers that have a unit, as in the results, and every answer as it was typed."""
     usable = [counted for answer in typed if (counted := counting.count(item, answer)).unit]
     units = Counter(counted.unit for counted in usable).most_common(studies.SHOWN_UNITS)
+    coded = Counter(categories.of(item, counted.text) for counted in usable)
+    given = [(answer, count, counting.count(item, answer)) for answer, count in Counter(typed).most_common()]
     has_target = usable and item in counting.targets
     return {
         "usable": len(usable),
         "shares": [(unit, count / len(usable)) for unit, count in units],
         "target_share": sum(bool(one.matches_target) for one in usable) / len(usable) if has_target else None,
-        "typed": [(answer, count, counting.count(item, answer)) for answer, count in Counter(typed).most_common()],
+        "categories": coded.most_common() if categories.has_categories else [],
+        "typed": [(answer, count, one, one.unit and categories.of(item, one.text)) for answer, count, one in given],
     }
 
 
@@ -42,7 +46,7 @@ def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         if row.included and not (row.flagged and study.excludes_flagged):
             typed[prompt_of((number, row.condition, row.window or 0))].append(row.answer)
     content = studies.stored(study, studies.Options())[0] or {"likeliest": {}, "unsampled": []}
-    counting = counting_of(study)
+    counting, categories = counting_of(study), Categories(study, only=number)
     written: dict[PromptKey, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for one in continuations.answers(study):
         if one.item == number:
@@ -59,10 +63,11 @@ def item(request: HttpRequest, study: Study, number: int) -> HttpResponse:
                     (names[source], shares, source in content["unsampled"]) for source, shares in models.items()
                 ],
                 "writers": [
-                    {"name": names[source]} | _summary(own, number, counting) for source, own in written[key].items()
+                    {"name": names[source]} | _summary(own, number, counting, categories)
+                    for source, own in written[key].items()
                 ],
             }
-            rows.append({"prompt": prompt} | of_models | _summary(typed[key], number, counting))
+            rows.append({"prompt": prompt} | of_models | _summary(typed[key], number, counting, categories))
     return page(
         request,
         "analysis/item.html",

@@ -66,14 +66,15 @@ class StudyRules:
 
 
 class Categories:
-    """A study's decisions and rules, read once."""
+    """A study's decisions and rules, read once. Given an item's number, only the decisions about its answers."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, only: int | None = None) -> None:
         self.language = study.stimuli.language_rules
         self.has_categories = bool(study.categories)
         self.rules = StudyRules(study)
         self.fingerprint = fingerprint(study)
-        by_people = with_status(study.distinct_answers.all()).exclude(status__in=[Status.RULE, Status.UNCODED])
+        answers = study.distinct_answers.all() if only is None else study.distinct_answers.filter(item__number=only)
+        by_people = with_status(answers).exclude(status__in=[Status.RULE, Status.UNCODED])
         rows = by_people.values_list("item__number", "text", "status", "resolution", "chosen")
         self.known = {(item, text): decided_category(*decided) for item, text, *decided in rows}
 

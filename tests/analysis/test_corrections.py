@@ -276,7 +276,7 @@ def test_peelles_raw_answers_and_corrections_give_their_published_modal_cloze():
     """Their shares are rounded, and count empty answers too."""
     folder = texts.shared("data/studies/peelle")
     command("import_items", "items", folder / "mturk-35.csv", "--language", "en")
-    command("create_study", "study", "--stimuli", "items", "--unit", "answer")
+    command("create_study", "study", "--stimuli", "items")
     command("import_responses", "study", folder / "mturk-35.csv")
     study = Study.named("study")
     exclude_imported(SHELL, study, (folder / "excluded-workers.txt").read_text().split(), "As published")
@@ -290,4 +290,6 @@ def test_peelles_raw_answers_and_corrections_give_their_published_modal_cloze():
 
     assert largest_gap() > 0.025
     assert "imported: 55." in command("import_corrections", "study", folder / "replacements-35.csv")
+    assert largest_gap() <= 0.025
+    studies.change_study(SHELL, study, unit="answer")
     assert largest_gap() <= 0.025

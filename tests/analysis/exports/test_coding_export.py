@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connections
+from django.urls import reverse
+from django.utils.html import strip_tags
 
 from analysis import studies
 from analysis.exports import contents, inputs
@@ -32,7 +34,7 @@ def table(path):
         return list(csv.DictReader(file))
 
 
-def test_the_export_has_every_decision_and_says_how_coding_was_done(db, tmp_path):
+def test_the_export_has_every_decision_and_says_how_coding_was_done(admin_client, tmp_path):
     study = new_study(coding_rules=[starts("subject", "she", "Nora")], outcome="subject")
     texts = ["tom sang", "it rained", "her dog sang", "his dog sang", "we left"]
     for text in [*texts, "she sang", "She sang.", "nobody came"]:
@@ -67,6 +69,10 @@ def test_the_export_has_every_decision_and_says_how_coding_was_done(db, tmp_path
         "No category had been given to 2 distinct answers (2 answers), including 1 on which coders still disagreed.",
     ):
         assert sentence in report
+
+    page = " ".join(strip_tags(admin_client.get(reverse("analysis:item", args=[study.pk, BECAUSE])).text).split())
+    assert "Categories: subject ×3; other ×2; uncoded ×2; object ×1." in page
+    assert "her dog sang (subject) his dog sang we left (other)" in page
 
     inputs.reanalyse(tmp_path / "out", tmp_path / "again")
     means = table(tmp_path / "out/condition_means.csv")
@@ -105,7 +111,8 @@ def test_an_export_keeps_to_the_decisions_at_its_start_while_coders_go_on(transa
 
 def test_an_export_starts_again_if_an_answer_is_corrected_meanwhile(db, tmp_path, monkeypatch):
     study = new_study()
-    give(study, (BECAUSE, "shee sang"), (SO, "...he left"))
+    give(study, (BECAUSE, "shee sang"))
+    give(study, (SO, "...he left"))
     compute = studies.compute
 
     def compute_then_correct(*arguments):
@@ -118,4 +125,6 @@ def test_an_export_starts_again_if_an_answer_is_corrected_meanwhile(db, tmp_path
     contents.export_study(SHELL, study, tmp_path)
     assert [row["unit"] for row in table(tmp_path / "responses.csv")] == ["she", ""]
     assert [row["unit"] for row in table(tmp_path / "cloze.csv")] == ["she"]
-    assert "It left out 1 further answer that did not start with a word" in (tmp_path / "report.html").read_text()
+    report = (tmp_path / "report.html").read_text()
+    assert "It left out 1 further answer that did not start with a word" in report
+    assert "Further included participants, who gave no usable answer: 1." in report
