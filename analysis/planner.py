@@ -54,6 +54,7 @@ def plan(
     With a `reference` model, scores for each answer are tried too. With `control`, so is a second set. The last
     of these sets is also drawn with each of the passage lengths `spans`.
     """
+    check_spans(spans)
     own = _own_plan(stimuli)
     if own.measure.needs_reference:
         reference = reference or model
@@ -81,6 +82,11 @@ def plan(
         inputs,
         lambda: Planner(runs, reference).content(own, trials, size, answers, statistic) | {"key": inputs},
     )
+
+
+def check_spans(spans: Sequence[int] | None) -> None:
+    if len(set(spans or ())) > MAX_SPANS:
+        raise Refusal("The planner tries at most {most} passage lengths, such as 20, 30.", most=MAX_SPANS)
 
 
 def can_plan(stimuli: StimulusSet) -> bool:
@@ -123,8 +129,6 @@ def _other_lengths(actor: Actor, stimuli: StimulusSet, spans: Sequence[int] | No
     if not spans:
         least = max(2 * design.windows[-1], design.distances[-1] + 1)
         spans = [span for span in USUAL_SPANS if least <= span < design.span and _has_text(corpus)]
-    if len(set(spans)) > MAX_SPANS:
-        raise Refusal("The planner tries at most {most} passage lengths, such as 20, 30.", most=MAX_SPANS)
     others = [replace(design, span=span) for span in sorted(set(spans) - {design.span})]
     return [
         sets.find_or_make(actor, f"{stimuli.name} ({other.span} words)", corpus, stimuli.preset, other)

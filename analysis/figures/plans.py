@@ -12,7 +12,7 @@ def figures(options: list[Row], statistic: str, currency: str) -> list[Figure]:
     def points(column: str, x: str = "participants", of: str = "") -> list[Point]:
         return [
             Point(row["design"], f"{row['items']} items", row[x], row[column], marked=row["recommended"])
-            for row in options
+            for row in sorted(options, key=lambda row: row["items"])
             if row.get(column) is not None and row.get(f"power_{statistic}") is not None and of in ("", row["measure"])
         ]
 

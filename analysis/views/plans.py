@@ -23,6 +23,7 @@ def ask(request: HttpRequest) -> HttpResponse:
         return redirect("admin:stimuli_stimulusset_add")
 
     def start(stimuli: StimulusSet, **choices: Any) -> HttpResponse:
+        planner.check_spans(choices["spans"])
         return redirect(jobs.plan.enqueue(request.user, stimuli=stimuli.pk, **choices))
 
     intro = _("How many people and items does a study need? The planner simulates thousands of studies to find out.")

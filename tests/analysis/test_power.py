@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from django.urls import reverse
 
 from analysis.science import power, verdicts
 from humanstudy.science import lists
@@ -63,3 +64,10 @@ def test_the_short_preset_costs_at_most_a_quarter(new_stimuli):
     assert (short.measure, short.windows, short.shows_normal, short.trials) == ("log_odds", [3, 4], False, 50)
     assert (short.size, short.minutes, short.fee) == (64, 10, 150)
     assert (scored.size, scored.minutes, scored.fee) == (100, 26, 400)
+
+
+def test_too_many_passage_lengths_are_refused_on_the_form(admin_client, new_stimuli):
+    stimuli = new_stimuli("en", items=2)
+    given = {"stimuli": stimuli.pk, "model": "lab/model", "statistic": "step", "spans": "20-40"}
+    page = admin_client.post(reverse("analysis:new_plan"), given).text
+    assert ("at most 5 passage lengths" in page, 'value="20-40"' in page) == (True, True)

@@ -72,6 +72,7 @@ class Command(BaseCommand):
             *map(line, planner.frontier(plan["options"], statistic)),
             f"\nThe cheapest with 80% power:\n{line(best)}" if best else f"\nNothing is recommended: {why}.",
             f"\nThe model stood in for people. Items beyond its {plan['scored_items']} were drawn with replacement.",
+            "The best of many designs is also the luckiest, above all on fewer than a few hundred items.",
         ]
         if not plan["has_control"]:
             lines.append("--control would also try a design with a control distance.")
