@@ -24,6 +24,7 @@ from humanstudy.coding import corrections, final
 from humanstudy.coding.corrections import counting_of
 from humanstudy.models import INCLUDED, Study
 from humanstudy.participation import progress
+from iwproject.model_names import is_api_model
 from modelruns import results
 from modelruns.models import Run
 from modelruns.runs import are_scored_here
@@ -111,7 +112,7 @@ def _trained_models(study: Study) -> list[str]:
     trained = (run for run in needed_runs.finished_runs(study.stimuli) if not run.untrained)
     models = [run.model for run in sorted(trained, key=lambda run: run.pk)]
     models += [run.model for run in continuations.runs_of(study) if not run.is_instructed]
-    return list(dict.fromkeys(filter(None, [*models, study.reference])))
+    return [model for model in dict.fromkeys([*models, study.reference]) if model and not is_api_model(model)]
 
 
 def _typed_answers(study: Study) -> list[Answer]:
@@ -261,6 +262,7 @@ class Analysis:
         whole = material(self.study, self.answers, self.runs, probabilities)
         whole = replace(whole, models=[self._with_probabilities(model) for model in whole.models], writers=self.writers)
         scorer = self.asked[self.reference][0] if probabilities else None
+        comparable = self.paradigm.compared_models(_trained_models(self.study))
         return self.paradigm.results(whole, options) | {
             "people": self.people,
             "numbers": sorted({answer.participant for answer in self.answers}),
@@ -272,6 +274,7 @@ class Analysis:
             "reference": scorer and {name: getattr(scorer, name) for name in ("model", "revision", "precision")},
             "probabilities": [[item, one, *both] for item, own in probabilities.items() for one, both in own.items()],
             "likeliest": _likeliest(whole),
+            "withheld": [model for model in comparable if model not in self.compared_models],
             "unsampled": [model.source for model in whole.models if not model.scores.predictions],
         }
 

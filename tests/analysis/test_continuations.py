@@ -124,7 +124,7 @@ def test_entropy_asks_a_base_model_for_continuations_but_never_a_server(study, s
     assert means[2:] == [None, None]
 
 
-def test_a_model_is_matched_to_people_in_a_study_with_windows(server, tmp_path):  # noqa: F811
+def test_a_model_is_matched_to_people_in_a_study_with_windows(server, tiny, tmp_path):  # noqa: F811
     stimuli = own_set(
         ["item", "text"], [[label, text] for label, version, text, _ in pairs() if version == "comma"], windows=[4]
     )
@@ -144,6 +144,10 @@ def test_a_model_is_matched_to_people_in_a_study_with_windows(server, tmp_path):
     command("export", "--study=study", "--out", out := tmp_path / "out")
     deficits = {row["source"]: float(row["deficit"]) for row in table(out, "deficits", condition=condition)}
     assert deficits == pytest.approx({"human": 0, CHAT: np.log(2)})
+
+    change_study(SHELL, study, measure="surprisal", reference=str(tiny["en"]))
+    command("export", "--study=study", "--out", scored := tmp_path / "scored")
+    assert {row["unit"] for row in table(scored, "reference")} == {"boat", "road"}
 
 
 def test_written_answers_are_drawn_without_replacement_or_not_at_all():

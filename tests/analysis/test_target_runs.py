@@ -1,6 +1,7 @@
 """Runs that give the targets' probabilities, alone and in a study."""
 
 import math
+from dataclasses import replace
 from statistics import fmean
 
 import pytest
@@ -9,14 +10,15 @@ from scipy import stats
 from transformers import AutoTokenizer
 
 from analysis import studies as study_results
-from analysis.science import target_results
-from analysis.science.study import Options
+from analysis.science import cloze, target_results
+from analysis.science.study import Answer, Model, Options
 from analysis.surprisals import surprisal
 from humanstudy import studies
 from iwproject.actions import SHELL
 from modelruns import results
 from modelruns.cluster import commands, run_files
 from modelruns.models import Run
+from modelruns.science.predictions import Scores
 from modelruns.workers import waiting
 from tests.analysis.exports.test_export import table
 from tests.analysis.test_own_items import own_set, sheet
@@ -61,11 +63,15 @@ def test_intact_texts_are_sampled_only_on_request_and_likeness_needs_no_samples(
     )
 
 
-def test_other_hosts_get_participants_words_only_for_the_named_reference(study, tiny, monkeypatch):
+def test_other_hosts_get_participants_words_only_for_the_named_reference(study, tiny, monkeypatch, admin_client):
     command("run_model", "own", "--model", tiny["en"], "--wait")
     monkeypatch.setattr(study_results, "are_scored_here", lambda: False)
     assert study_results.compute(study, Options())["tables"]["target_probabilities"]
     assert kinds() == ["targets"]
+    assert (
+        "tiny-en is not asked for its probabilities"
+        in admin_client.get(reverse("analysis:study", args=[study.pk])).text
+    )
 
     studies.change_study(SHELL, study, reference=str(tiny["en"]))
     study_results.compute(study, Options())
@@ -135,3 +141,12 @@ def test_a_passage_longer_than_the_context_is_scored_as_the_surprisal_command_do
     found = {row["item"]: float(row["surprisal"]) for row in table(out, "target_probabilities")}
     assert found == pytest.approx(expected, abs=1e-4)
     assert "sliding window" in (out / "report.html").read_text("utf-8")
+
+
+def test_a_models_overlap_with_unanimous_people_is_its_probability_of_their_answer(study):
+    answers = [Answer(person, (item, "normal", 0), False, "a", "a", "a") for person in range(40) for item in (1, 2, 3)]
+    probabilities = {item: {"a": (item / 10, 0), "b": (0.5, 0)} for item in (1, 2, 3)}
+    models = [Model("model", 0, Scores([]), 0, probabilities)]
+    material = replace(study_results.material(study, answers, [], {}), models=models)
+    _people, model = cloze.likeness_rows(material.pool_for_overlap(Options()))
+    assert model["value"] == pytest.approx(0.2, abs=0.015)
