@@ -181,7 +181,9 @@ def test_runs_stand_in_the_papers_order_whenever_their_sets_were_made(new_stimul
 
 def test_the_planner_tries_a_control_distance_and_creates_a_study(admin_client, new_stimuli, tiny):
     stimuli = new_stimuli("zh", items=20)
-    plan = json.loads(command("plan", stimuli.name, "--model", tiny["zh"], "--participants=50", "--control", "--json"))
+    options = "--participants=50", "--control", "--spans=100", "--json"
+    plan = json.loads(command("plan", stimuli.name, "--model", tiny["zh"], *options))
+    assert {option["span"] for option in plan["options"]} == {100}
     assert (plan["participants"], plan["items"]) == (50, 20)
     assert 0 < plan["power_step"] <= 1
     assert max(option["items"] for option in plan["options"]) <= stimuli.corpus.articles.count()
