@@ -212,6 +212,11 @@ def render_runs(
         | {"runs": [run for run in runs if run.stimuli == stimuli], "windows": format_lengths(stimuli.design.windows)}
         for stimuli in dict.fromkeys(run.stimuli for run in runs)
     ]
-    shown = {"title": title, "figures": _embedded(figures, drawn), "methods": methods, "version": __version__}
+    shown: dict[str, Any] = {
+        "title": title,
+        "figures": _embedded(figures, drawn),
+        "methods": methods,
+        "version": __version__,
+    }
     shown["has_deficits"] = any(run.stimuli.design.conditions for run in runs)
     return render_to_string("analysis/runs_report.html", runs_context(runs, tables) | shown)

@@ -73,7 +73,7 @@ def _write_study(study: Study, folder: Path, detail: bool, options: studies.Opti
     with unchanged([], study=study):
         study.refresh_from_db()
     paradigm, coding = PARADIGMS[study.paradigm], account.record(study)
-    content = studies.compute(study, options, coding.categories) | {"coding_method": coding.method}
+    content: Row = studies.compute(study, options, coding.categories) | {"coding_method": coding.method}
     tables, stimuli, source = content["tables"], study.stimuli, studies.source_of(study)
     runs = [Run.objects.get(pk=pk) for pk in content["runs"]]
     writing_runs = [Run.objects.get(pk=pk) for pk in content["continuations"]]

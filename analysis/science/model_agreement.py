@@ -25,10 +25,10 @@ def tables(material: Material, counted: Tables) -> Tables:
     # A target that nobody gave is in `model_cloze` too, but is no answer.
     given = [row | {"n": answers[row["item"]]} for row in counted["model_cloze"] if row["cloze"]]
     given += _writers_shares(counted, answers)
-    correlations = []
-    for model in [*material.models, *material.writers]:
+    correlations: list[Row] = []
+    for source in [model.source for model in material.models] + [writer.source for writer in material.writers]:
         for words, rows in ((ONE_A_TEXT, compared), (ALL_ANSWERS, given)):
-            if own := [row for row in rows if row["source"] == model.source]:
+            if own := [row for row in rows if row["source"] == source]:
                 correlations += ({"words": words} | row for row in _correlation_rows(material, own))
     return {"cloze_comparison": compared, "cloze_correlations": correlations}
 

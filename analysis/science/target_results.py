@@ -32,7 +32,7 @@ class ScoredTargets:
 
     @classmethod
     def from_json(cls, values: Row) -> Self:
-        by_number = {
+        by_number: Row = {
             field: {int(number): own for number, own in values[field].items()} for field in ("names", "surprisals")
         }
         return cls(**values | by_number | {"versions": Versions.from_json(values["versions"])})

@@ -29,7 +29,7 @@ AT_WORK_SHOWN = 30
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     people = responses.people(study)
     flow = responses.flow(study)
-    labels = dict(Participant.Progress.choices + Participant.Inclusion.choices)
+    labels: dict[str, object] = dict(Participant.Progress.choices + Participant.Inclusion.choices)
     has_imported = people.filter(origin=Participant.Origin.IMPORTED).exists()
     labels["consented"] = _("in all") if has_imported else _("consented")
     link = links.absolute(study.entry_path, request) + study.recruitment.link_suffix

@@ -154,7 +154,7 @@ class _Reader:
                 for answer, code in self._codes(row):
                     codes[answer].append(code)
         chosen = {}
-        conflicting = {}
+        conflicting: dict[str, sheets.Row] = {}
         for answer, found in codes.items():
             narrowest = min(code.width for code in found)
             deciding = [code for code in found if code.width == narrowest]

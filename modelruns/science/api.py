@@ -54,7 +54,7 @@ class Server:
         if self.takes_serve_sampling:
             options["extra_body"] = SERVE_SAMPLING
         try:
-            completion = self.client.chat.completions.create(**options, **SAMPLING)
+            completion = self.client.chat.completions.create(**options | SAMPLING)
             replies = [_reply(choice) for choice in completion.choices]
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             if error.code == "content_filter":

@@ -104,9 +104,9 @@ class _Pass:
     def run(self, model: LanguageModel) -> Iterator[NDArray[np.float64]]:
         logs = np.zeros(self._ways)
         if self.rows:
-            for ways, factors in model.summarise(list(self.rows), self._factors):
+            for owners, factors in model.summarise(list(self.rows), self._factors):
                 model.check_finite(factors)
-                np.add.at(logs, ways, factors.cpu().double().log().numpy())
+                np.add.at(logs, owners, factors.cpu().double().log().numpy())
         start = 0
         for question in self.questions:
             found = []

@@ -83,9 +83,9 @@ class GivenTexts:
         """The prompt's tokens, less as many half contexts from its beginning as it takes to leave room for `spare`."""
         vocabulary, context = self.model.vocabulary, self.model.context
         tokens = vocabulary.packed([prompt])[0]
-        excess = len(tokens) + spare - context if context else 0
-        if excess <= 0:
+        if not context or len(tokens) + spare <= context:
             return tuple(tokens)
+        excess = len(tokens) + spare - context
         stride = context // 2
         dropped = -(-excess // stride) * stride
         kept = tokens[len(vocabulary.start) + dropped :]

@@ -76,7 +76,8 @@ class Passes:
         while pending:
             start, members = pending.pop()
             by_length = defaultdict(list)
-            for _token, alike in groupby(members, lambda member, start=start: sequences[member][start.length]):
+            next_tokens = {member: sequences[member][start.length] for member in members}
+            for _token, alike in groupby(members, next_tokens.get):
                 group = list(alike)
                 in_common = shared[group[:-1]]
                 if (in_common - start.length).sum() >= least_saving:

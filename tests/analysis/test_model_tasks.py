@@ -176,4 +176,6 @@ def test_the_api_tells_the_size_first_and_no_form_takes_a_server_for_probabiliti
     assert not Run.objects.exists()
     assert client.post("/api/runs/", asked, format="json").status_code == 201
     assert Run.objects.get().source == "api:org/chat:8b"
-    assert client.patch(f"/api/studies/{study.pk}/settings/", {"reference": "api:chat"}, format="json").status_code == 400
+    assert (
+        client.patch(f"/api/studies/{study.pk}/settings/", {"reference": "api:chat"}, format="json").status_code == 400
+    )
