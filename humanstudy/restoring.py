@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from humanstudy import erasure
 from humanstudy.access import PAYERS, action
+from humanstudy.coding import collecting
 from humanstudy.models import Credit, Participant, Payee, Study
 from humanstudy.participation import progress
 from iwproject.actions import SHELL, Actor, log
@@ -101,6 +102,7 @@ def _erase_again(erasures: Erasures, taken: datetime) -> None:
             person = study.participants.get(token=by_digest[digest])
             progress.withdraw(person)
             log(SHELL, study, "Withdrew participant {number} again after a restore", number=person.number)
+        collecting.forget_erased(study)
 
         if _digest(study.key) in erasures.erased_studies and not study.erased_at:
             study.lock()

@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from humanstudy import studies
+from humanstudy.admin.tabs import url
 from iwproject.actions import SHELL
 from tests.dashboard import command
 from tests.humanstudy.imports.surveys import ITEMS, load, study_of
@@ -38,13 +39,16 @@ def test_the_procedure_is_claimed_only_for_people_who_took_part_here(admin_clien
     assert "This procedure holds only for the people who took part in iwlab." in report
 
 
-def test_choosing_the_question_after_an_import_plans_no_size(tmp_path):
+def test_choosing_the_question_after_an_import_plans_no_size(admin_client, tmp_path):
     study = study_of(["item", "text"], ITEMS)
     load(study, [["participant", "1", "2"], ["a", "loaf", "mat"], ["b", "ham", "mat"]])
     studies.change_study(SHELL, study, unit="answer")
     report = report_of(study, tmp_path)
     assert "Chosen after the answers were imported" in report
     assert [claim for claim in ("Interim", "N = ", "before or after this declaration") if claim in report] == []
+
+    page = admin_client.get(url(study, "person", 1)).text
+    assert ("Exclude from the results" in page, "still paid" in page) == (True, False)
 
     studies.open_study(SHELL, study)
     studies.pause_study(SHELL, study)
