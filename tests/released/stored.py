@@ -61,7 +61,7 @@ def assert_same_tables(expected, found, ignored=()):
     """Of CSV texts by file name. Later releases may add columns.
 
     Up to 0.3.0, intervals and p values about people were over items alone. Those of models must not change.
-    The power of a score was that of such a test too, and against zero.
+    So were the interval and the power that a study of scores could expect.
     """
     for name, text in expected.items():
         old, new = (list(csv.DictReader(io.StringIO(table))) for table in (text, found[name]))
@@ -69,7 +69,7 @@ def assert_same_tables(expected, found, ignored=()):
             is_about_people = before.get("source") in PEOPLE_NAMES or name in ("differences.csv", "likeness.csv")
             changed = {"low", "high", "p"} if is_about_people else set()
             if name == "expected_scores.csv":
-                changed.add("power")
+                changed = {"low", "high", "power"}
             for column in before.keys() - set(ignored) - changed:
                 value = before[column]
                 assert now[column] == value or float(now[column]) == pytest.approx(float(value), abs=1e-6), name
