@@ -8,10 +8,12 @@ from django.utils.translation import gettext as _
 from humanstudy import access
 from humanstudy.models import Study
 from humanstudy.participation import trials
+from humanstudy.studies import unsaved_study
 from humanstudy.wording import texts
 from iwproject.actions import Actor
 from iwproject.errors import Refusal
 from iwproject.model_names import is_api_model
+from modelruns import names, runs
 from modelruns.science.replies import MAX_CHOICES, Task
 from modelruns.science.work import cells
 from stimuli.models import StimulusSet
@@ -59,15 +61,18 @@ def run_options(
     if study and study not in readable:
         raise Refusal("“{study}” is no study of yours that uses “{name}”.", study=study, name=stimuli)
     study = study or _only_study(stimuli, list(readable))
-    return {
-        "task": task_of(study, instructed=instructed),
-        "samples": usual_samples(study) if samples is None else samples,
-    }
+    task = task_of(study, instructed=instructed)
+    samples = usual_samples(study) if samples is None else samples
+    # The size of a run is shown before it starts, and one that would be refused has none.
+    runs.check_task(names.canonical(model), task, samples)
+    runs.check_samples(samples)
+    return {"task": task, "samples": samples}
 
 
 def _only_study(stimuli: StimulusSet, studies: list[Study]) -> Study:
+    """Without any, it is the study that the set would get by default, so that such a study later uses the run."""
     if not studies:
-        raise Refusal("A model gets its instructions from a study. Create a study of “{name}” first.", name=stimuli)
+        return unsaved_study(stimuli.name, stimuli)
     if len({task_of(study, instructed=True) for study in studies}) > 1:
         raise Refusal(
             "Several studies use “{name}”. Name the one whose instructions the model gets (--study): {studies}.",

@@ -40,22 +40,25 @@ SETTINGS = (*LOCKED, *QUESTION, *texts.TEXTS, *PAY, *CODING, "size", "contact", 
 
 
 @transaction.atomic
-def create_study(
-    actor: Actor,
-    name: str,
-    stimuli: StimulusSet,
-    deed: str = "Created",
-    *,
-    answers: int | None = None,
-    whole_continuations: bool = False,
-    **settings: Any,
+def create_study(actor: Actor, name: str, stimuli: StimulusSet, deed: str = "Created", **settings: Any) -> Study:
+    """A draft that the actor owns. `settings` are those of `unsaved_study`."""
+    Study.check_new_name(name)
+    study = unsaved_study(name, stimuli, **settings)
+    _store(study)
+    if actor.pk:
+        study.members.create(user=actor, role=OWNER)
+    log(actor, study, deed)
+    return study
+
+
+def unsaved_study(
+    name: str, stimuli: StimulusSet, *, answers: int | None = None, whole_continuations: bool = False, **settings: Any
 ) -> Study:
-    """A draft that the actor owns. `settings` are fields of `Study` or a recruiter's codes.
+    """A new study with its defaults filled in. `settings` are fields of `Study` or a recruiter's codes.
 
     With `answers`, it gets the size that gives every item that many in each condition. `whole_continuations` makes
     room for a few sentences in an answer, and so does counting by whole answers.
     """
-    Study.check_new_name(name)
     if not stimuli.for_people:
         raise Refusal("“{name}” is a grid for models; make a stimulus set with the preset `human`.", name=stimuli.name)
     paradigm = _paradigm(stimuli, settings.pop("paradigm", None))
@@ -69,9 +72,6 @@ def create_study(
     _set(study, {name: text for name, text in texts.defaults(study).items() if name not in settings})
     study.currency = study.currency or study.recruitment.currency or stimuli.language_rules.currency
     _complete(study, answers)
-    if actor.pk:
-        study.members.create(user=actor, role=OWNER)
-    log(actor, study, deed)
     return study
 
 
@@ -124,6 +124,7 @@ def change_study(
     else:
         _set(study, settings)
     _complete(study, answers)
+    _store(study)
     if study.size < size_before and is_locked(study):
         raise Refusal("A study that has started can only grow; close it to stop early.")
     if study.size != size_before and "size" not in changed:
@@ -210,7 +211,7 @@ def digests(study: Study, settings: Iterable[str]) -> dict[str, str]:
 
 
 def _complete(study: Study, answers: int | None) -> None:
-    """Fill in what was left to follow from the rest, check the whole, and store it."""
+    """Fill in what was left to follow from the rest, and check the whole."""
     design = study.stimuli.design
     for name in SELECTED:
         offered = getattr(design, name)
@@ -238,6 +239,9 @@ def _complete(study: Study, answers: int | None) -> None:
         raise Refusal("The shortest answer cannot be longer than the longest.")
     questions.parse(study.questions)
     scheme.complete(study)
+
+
+def _store(study: Study) -> None:
     study.save()
     texts.publish_consent(study)
 

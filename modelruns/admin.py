@@ -45,7 +45,7 @@ class RunAdmin(PagedAdmin):
 
     @admin.display(description=gettext_lazy("model"), ordering="model")
     def source(self, run: Run) -> str:
-        return run.source
+        return f"{run.source} ({_(run.kind.title_note)})" if run.kind.title_note else run.source
 
     @admin.display(description=gettext_lazy("Margin (nats)"), ordering="until")
     def margin(self, run: Run) -> str:

@@ -80,8 +80,7 @@ def find_or_queue(
     seeds = kind.seeds(seeds)
     if precision not in PRECISIONS:
         raise Refusal("Choose a precision among {choices}.", choices=", ".join(PRECISIONS))
-    if not 1 <= samples <= MAX_SAMPLES:
-        raise Refusal("Ask for 1 to {most:,} samples a prompt.", most=MAX_SAMPLES)
+    check_samples(samples)
 
     work = {"kind_name": kind.name, "model": model, "stamp": names.stamp(model), "untrained": untrained, "seeds": seeds}
     with transaction.atomic():
@@ -116,6 +115,11 @@ def _usual_kind(
     if not stimuli.design.conditions and samples is None and until is None:
         return RUN_KINDS[Targets.name]
     return kind_for(stimuli.design, until)
+
+
+def check_samples(samples: int) -> None:
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise Refusal("Ask for 1 to {most:,} samples a prompt.", most=MAX_SAMPLES)
 
 
 def check_task(model: str, task: Task | None, samples: int) -> None:

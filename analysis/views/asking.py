@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from analysis import cache as store
 from analysis import model_tasks
 from humanstudy.access import READERS
 from humanstudy.admin.tabs import for_roles
@@ -41,9 +42,8 @@ def ask_model(request: HttpRequest, study: Study) -> HttpResponse:
             request.user, study.stimuli, model, study=study, instructed=instructed, samples=samples
         )
         task = options["task"]
-        runs.check_task(model, task, samples)
         # A run starts only with the settings whose size was shown, whatever has changed in the form or the study since.
-        reviewed = repr((model, bool(task.instructions), samples, task.prompts))
+        reviewed = store.digest(model, samples, task.to_json())
         if request.POST.get("start") == reviewed:
             return redirect(runs.start_run(request.user, study.stimuli, model, **options))
         if request.POST.get("elsewhere") == reviewed:

@@ -13,6 +13,7 @@ from django.core.management import call_command
 from django.urls import reverse
 from rest_framework.test import APIClient
 
+from analysis import continuations
 from humanstudy.studies import change_study, create_study
 from iwproject.actions import SHELL
 from iwproject.errors import Refusal
@@ -131,8 +132,47 @@ def test_the_dashboard_starts_only_what_it_has_shown(study, admin_client, admin_
     assert "4 requests, or 60 if" in page
     start = {"start": html.unescape(re.search('name="start" value="(.*?)"', page)[1])}
     assert "or 600 if" in admin_client.post(path, form | start | {"samples": 300}).text
+    change_study(SHELL, study, instructions="Guess.")
+    page = admin_client.post(path, form | start).text
+    assert "Guess." in page
     assert not Run.objects.exists()
+
+    start = {"start": html.unescape(re.search('name="start" value="(.*?)"', page)[1])}
     assert admin_client.post(path, form | start).url == Run.objects.get(samples=30).get_absolute_url()
+    Run.objects.update(state=Run.State.RUNNING)
+    assert "downloaded" not in admin_client.get(Run.objects.get().get_absolute_url()).text
+
+
+def test_a_set_without_a_study_gets_a_new_studys_task(server):
+    design, items = own_items.read(SHEET, "items.csv", "en")
+    stimuli = own_items.import_items(SHELL, "own", "en", design, items)
+    assert "has no study" in run_model("--model=api:chat", "--samples=2")
+    assert "Write what comes to mind first" in server.requests[-1]["messages"][0]["content"]
+    assert not stimuli.studies.exists()
+
+    later = create_study(SHELL, "later", stimuli)
+    assert continuations.runs_of(later) == [Run.objects.get()]
+    assert "has no study" not in run_model("--model=api:chat", "--samples=2")
+    assert server.given == 4
+
+
+@pytest.mark.parametrize(("samples", "told"), [(-3, "Ask for 1 to"), (300_000, "at most 500,000 replies")])
+def test_a_dry_run_refuses_what_the_run_would_refuse(study, samples, told):
+    with pytest.raises(Refusal, match=told):
+        run_model("--model=api:chat", f"--samples={samples}", "--dry-run")
+
+
+def test_the_api_gives_a_runs_counts_and_says_where_its_replies_are(study, server, admin_user):
+    run_model("--model=api:chat")
+    client, run = APIClient(), Run.objects.get()
+    client.force_authenticate(admin_user)
+    shown = client.get(f"/api/runs/{run.pk}/").json()
+    assert (shown["kind"], shown["source"]) == ("api", "api:chat")
+    assert "answers: 6. Refusals: 0." in shown["outcome"]
+    for call in ("compare", "export"):
+        refused = client.post(f"/api/runs/{call}/", {"runs": [run.pk]}, format="json")
+        assert refused.status_code == 400
+        assert "no results of their own" in refused.json()["detail"]
 
 
 def test_a_cluster_writes_the_same_continuations_as_the_site(study, tiny, tmp_path, admin_client):

@@ -30,12 +30,15 @@ from workbench.api.views import FILE, FILES, JOB, JSON, Shared, schema
 
 class RunSerializer(serializers.ModelSerializer):
     error = serializers.SerializerMethodField()
+    kind = serializers.CharField(source="kind_name", read_only=True)
+    source = serializers.CharField(read_only=True, help_text="Its name in results and exports.")
+    outcome = serializers.CharField(read_only=True, help_text="Once it is done, such as the numbers of refusals.")
 
     class Meta:
         model = Run
         fields = [
-            *("id", "stimuli", "model", "untrained", "seeds", "until", "precision", "revision"),
-            *("state", "error", "items", "items_done", "created_at", "finished_at"),
+            *("id", "stimuli", "kind", "model", "source", "untrained", "seeds", "until", "precision", "revision"),
+            *("state", "error", "outcome", "items", "items_done", "created_at", "finished_at"),
         ]
 
     def get_error(self, run: Run) -> str:
@@ -65,7 +68,9 @@ class RunChoice(serializers.Serializer):
         for run in (get_object_or_404(visible, pk=pk) for pk in pks):
             if run.state != Run.State.DONE:
                 raise Refusal("The run of {model} has not finished.", model=run.source)
-        return run_results.finished(pks)
+        if finished := run_results.finished(pks):
+            return finished
+        raise Refusal("These runs have no results of their own. Ask for the results or the export of a study.")
 
 
 class Runs(Shared):

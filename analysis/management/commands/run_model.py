@@ -31,6 +31,11 @@ class Command(BaseCommand):
         for one, chosen in options.items():
             if "task" in chosen:
                 self.stdout.write(model_tasks.size(one, chosen["task"], chosen["samples"]))
+        if any("task" in chosen for chosen in options.values()) and not drawn.studies.exists():
+            self.stdout.write(
+                f"“{drawn}” has no study, so a new study's instructions and length limits are used. "
+                "To export the replies, create that study (`iwlab create_study`) and export it."
+            )
         if given["dry_run"]:
             self.stdout.write("Nothing was started.")
             return
