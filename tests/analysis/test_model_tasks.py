@@ -219,3 +219,11 @@ def test_the_api_tells_the_size_first_and_no_form_takes_a_server_for_probabiliti
     assert (
         client.patch(f"/api/studies/{study.pk}/settings/", {"reference": "api:chat"}, format="json").status_code == 400
     )
+
+
+def test_the_list_of_runs_tells_one_models_runs_apart(study, admin_client):
+    call_command("run_model", "own", "--model=org/name", stdout=io.StringIO())
+    call_command("run_model", "own", "--model=org/name", "--study=cloze", stdout=io.StringIO())
+    page = admin_client.get(reverse("admin:modelruns_run_changelist")).text
+    assert ">org/name (probabilities of the targets)<" in page
+    assert ">org/name (continuations)<" in page
