@@ -31,7 +31,6 @@ from workbench.api.views import FILE, FILES, JOB, JSON, Shared, schema
 class RunSerializer(serializers.ModelSerializer):
     error = serializers.SerializerMethodField()
     kind = serializers.CharField(source="kind_name", read_only=True)
-    source = serializers.CharField(read_only=True, help_text="Its name in results and exports.")
     outcome = serializers.CharField(read_only=True, help_text="Once it is done, such as the numbers of refusals.")
 
     class Meta:
