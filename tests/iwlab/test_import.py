@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import iwlab
-from analysis import notebook
+from analysis import notebook, surprisals
 from iwproject import errors
 from stimuli import reading
 from stimuli.science import articles, design
@@ -35,6 +35,7 @@ def test_the_names_are_those_of_the_documented_modules():
         "Refusal": errors.Refusal,
         "measure": notebook.measure,
         "read": reading.read,
+        "surprisal": surprisals.surprisal,
     }
 
 

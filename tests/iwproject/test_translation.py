@@ -29,7 +29,10 @@ def test_placeholders_agree():
     def placeholders(text):
         return Counter(re.findall(r"\{[^}]*\}|[{}]|%%|%(?:\(\w+\))?[sd]|%", text))
 
-    written = translations(polib.pofile(OURS))
+    # Chinese has one form for all numbers, which translates the English plural.
+    written = {
+        entry.msgid_plural or entry.msgid: entry.msgstr or entry.msgstr_plural[0] for entry in polib.pofile(OURS)
+    }
     assert [source for source, chinese in written.items() if placeholders(source) != placeholders(chinese)] == []
 
 
