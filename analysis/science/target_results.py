@@ -35,7 +35,8 @@ class ScoredTargets:
         by_number: Row = {
             field: {int(number): own for number, own in values[field].items()} for field in ("names", "surprisals")
         }
-        return cls(**values | by_number | {"versions": Versions.from_json(values["versions"])})
+        fields: Row = values | by_number | {"versions": Versions.from_json(values["versions"])}
+        return cls(**fields)
 
 
 def analyse(runs: Sequence[ScoredTargets]) -> Tables:

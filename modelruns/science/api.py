@@ -48,13 +48,18 @@ class Server:
             yield received
 
     def _request(self, messages: list[dict[str, str]], count: int, most_tokens: int) -> list[Reply]:
-        options: dict[str, Any] = {"model": self.model, "messages": messages, self.limit_option: most_tokens}
+        options: dict[str, Any] = {
+            "model": self.model,
+            "messages": messages,
+            self.limit_option: most_tokens,
+            **SAMPLING,
+        }
         if self.takes_choices and count > 1:
             options["n"] = count
         if self.takes_serve_sampling:
             options["extra_body"] = SERVE_SAMPLING
         try:
-            completion = self.client.chat.completions.create(**options | SAMPLING)
+            completion = self.client.chat.completions.create(**options)
             replies = [_reply(choice) for choice in completion.choices]
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             if error.code == "content_filter":
