@@ -28,7 +28,6 @@ from iwproject.model_names import is_api_model
 from modelruns import results
 from modelruns.models import Run
 from modelruns.runs import are_scored_here
-from stimuli.science import randomness
 from stimuli.science.design import NORMAL
 
 SHOWN_UNITS = 6
@@ -127,9 +126,7 @@ def _typed_answers(study: Study) -> list[Answer]:
 def material(study: Study, answers: list[Answer], runs: list[Run], probabilities: Probabilities) -> Material:
     models = []
     for run in runs:
-        model = Model(
-            run.source, randomness.number(run.source), results.scores(run), run.provenance()["unknown_tokens"]
-        )
+        model = Model(run.source, continuations.seed_of(run), results.scores(run), run.provenance()["unknown_tokens"])
         models.append(model.with_surprisals(needed_runs.surprisals(run), study.language))
     return Material(
         name=source_of(study),
@@ -168,6 +165,8 @@ class Analysis:
         self.compared_models = self.paradigm.compared_models(_askable(study))
         self.people = list(study.participants.filter(INCLUDED).values_list("pk", flat=True))
         self.is_complete = study.is_complete
+        self.trained_models = _trained_models(study)
+        self.comparable_models = self.paradigm.compared_models(self.trained_models)
         self.writing_runs = continuations.runs_of(study)
         self.asked = progress.unless_withdrawn(study, self._read, self._ask)
         self.further_runs = [*self._ask_for_targets(), *self._ask_for_continuations()]
@@ -212,7 +211,7 @@ class Analysis:
         finished = {run.source: run for run in needed_runs.finished_runs(stimuli)}
         return [
             needed_runs.targets_run(stimuli, model)
-            for model in self.paradigm.compared_models(_trained_models(self.study))
+            for model in self.comparable_models
             if model not in finished or (has_targets and not needed_runs.surprisals(finished[model]))
         ]
 
@@ -226,7 +225,7 @@ class Analysis:
             # Matching takes as many usable answers as people gave, and some replies are none.
             least = self._most_answers()
             samples = 2 * max(least, model_tasks.answers_a_prompt(study))
-        asked = (continuations.ask(study, model, least, samples) for model in _trained_models(study))
+        asked = (continuations.ask(study, model, least, samples) for model in self.trained_models)
         return list(filter(None, asked))
 
     def _most_answers(self) -> int:
@@ -262,7 +261,6 @@ class Analysis:
         whole = material(self.study, self.answers, self.runs, probabilities)
         whole = replace(whole, models=[self._with_probabilities(model) for model in whole.models], writers=self.writers)
         scorer = self.asked[self.reference][0] if probabilities else None
-        comparable = self.paradigm.compared_models(_trained_models(self.study))
         return self.paradigm.results(whole, options) | {
             "people": self.people,
             "numbers": sorted({answer.participant for answer in self.answers}),
@@ -274,7 +272,7 @@ class Analysis:
             "reference": scorer and {name: getattr(scorer, name) for name in ("model", "revision", "precision")},
             "probabilities": [[item, one, *both] for item, own in probabilities.items() for one, both in own.items()],
             "likeliest": _likeliest(whole),
-            "withheld": [model for model in comparable if model not in self.compared_models],
+            "withheld": [model for model in self.comparable_models if model not in self.compared_models],
             "unsampled": [model.source for model in whole.models if not model.scores.predictions],
         }
 

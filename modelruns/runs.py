@@ -122,11 +122,16 @@ def check_samples(samples: int) -> None:
         raise Refusal("Ask for 1 to {most:,} samples a prompt.", most=MAX_SAMPLES)
 
 
-def check_task(model: str, task: Task | None, samples: int) -> None:
-    if is_api_model(model) and not (task and task.instructions):
+def check_needs_no_instructions(model: str) -> None:
+    if is_api_model(model):
         raise Refusal(
             "{model} can only be given a study's instructions. Open the study and choose Ask a model.", model=model
         )
+
+
+def check_task(model: str, task: Task | None, samples: int) -> None:
+    if not (task and task.instructions):
+        check_needs_no_instructions(model)
     if task and task.prompts * samples > MAX_REPLIES:
         raise Refusal("A run holds at most {most:,} replies; ask for fewer to each text.", most=MAX_REPLIES)
 

@@ -28,7 +28,7 @@ def covering(
     """
     StimulusSet.objects.select_for_update().get(pk=stimuli.pk)
     model = names.canonical(model)
-    runs.check_task(model, None, samples=0)
+    runs.check_needs_no_instructions(model)
     stamp = names.stamp(model)
     found = list(stimuli.runs.filter(usable, kind_name=kind, model=model, stamp=stamp).order_by("pk"))
     missing = _missing_words(wanted, found)
